@@ -1,0 +1,5 @@
+package nodepool
+
+type jobLinks struct{}
+
+type processLinks struct{}

@@ -1,0 +1,52 @@
+package config
+
+import "github.com/berth/berth/nodepool/quantity"
+
+// Policy is the way in which a class is given resources.
+type Policy string
+
+// The policies.
+const (
+	FixedShare Policy = "FIXED_SHARE"
+	Reserve    Policy = "RESERVE"
+	FairShare  Policy = "FAIR_SHARE"
+)
+
+// Pool is a nodepool with its place in the tree worked out.
+type Pool struct {
+	Name     string
+	Index    int // position in Resolved.Pools
+	Parent   *Pool
+	Root     *Pool // itself, for a top-level pool
+	Children []*Pool
+	Quantum  int64 // bytes; always the root's
+}
+
+// Rules is a class with inheritance and defaults applied.
+type Rules struct {
+	Name     string
+	Index    int // position in Resolved.Classes
+	Policy   Policy
+	Pool     *Pool
+	Priority int
+	Weight   int
+	Default  bool
+	Paused   bool
+	Users    []string // empty admits everyone
+
+	Limit            quantity.List // an absent resource has no cap
+	Guarantee        quantity.List
+	DefaultResources quantity.List // always states memory and cpu
+	ReserveOverage   int64         // bytes
+
+	MaxProcesses *int              // nil is no cap
+	MaxTime      quantity.Duration // 0 is no cap
+	HoldAfter    quantity.Duration
+	HoldPatience quantity.Duration
+	PreemptGrace quantity.Duration
+	MaxRetries   int
+
+	MaxDriverShare    int64 // millionths
+	InitializationCap int   // 0 is no cap
+	ExpandByDoubling  bool
+}

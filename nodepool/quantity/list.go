@@ -1,0 +1,80 @@
+// Package quantity holds exact amounts of resources and time, and their spellings.
+package quantity
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// The resources that have a meaning of their own. Any other name is a whole count.
+const (
+	Memory = "memory" // bytes
+	CPU    = "cpu"    // thousandths of a CPU
+	Disk   = "disk"   // bytes
+	GPU    = "gpu"    // a count
+)
+
+// Max bounds every amount, so that the sum of two cannot overflow.
+const Max = 1<<62 - 1
+
+// Size is a number of bytes.
+type Size int64
+
+// Duration is a length of time, spelt as 90s, 1h30m or 2d.
+type Duration time.Duration
+
+// Amount is so much of one resource, in that resource's unit.
+type Amount struct {
+	Name  string
+	Value int64
+}
+
+// List holds each resource at most once, in the order of CompareNames. A stated 0 is kept, since
+// for a limit or a request it differs from saying nothing. A List is never changed once shared.
+type List []Amount
+
+// CompareNames orders resources: memory, cpu, then the rest by name.
+func CompareNames(a, b string) int {
+	if a == b {
+		return 0
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+}
+
+func rank(name string) int {
+	switch name {
+	case Memory:
+		return 0
+	case CPU:
+		return 1
+	}
+	return 2
+}
+
+// Lookup returns the amount of a resource, and whether the list states one.
+func (l List) Lookup(name string) (int64, bool) {
+	for _, a := range l {
+		if a.Name == name {
+			return a.Value, true
+		}
+	}
+	return 0, false
+}
+
+// Get returns the amount of a resource, 0 if the list does not state it.
+func (l List) Get(name string) int64 {
+	value, _ := l.Lookup(name)
+	return value
+}
+
+// With returns a copy in which the resource has the given value.
+func (l List) With(name string, value int64) List {
+	i, found := slices.BinarySearchFunc(l, name, func(a Amount, name string) int { return CompareNames(a.Name, name) })
+	if found {
+		l = slices.Clone(l)
+		l[i].Value = value
+		return l
+	}
+	return slices.Concat(l[:i], List{{name, value}}, l[i:])
+}

@@ -1,0 +1,63 @@
+package nodepool
+
+import (
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Request is what a user asks for.
+type Request struct {
+	Name string
+	*Shape
+	Exec *Exec // nil for a plain allocation
+}
+
+// Shape is the part of a request that bears on scheduling. Like jobs share one.
+//
+// A request may leave Class, Policy, Processes and TimeLimit unset; a job's Shape has them filled in.
+// Resources stay as they were asked: Cluster.Effective gives them after defaults and rounding.
+type Shape struct {
+	User          string
+	Class         string
+	Policy        config.Policy
+	Processes     int
+	Resources     quantity.List
+	Constraints   []Constraint
+	Machines      []string
+	DistinctHosts bool
+	TimeLimit     quantity.Duration // 0 is none
+	Ports         []int             // 0 is any free port
+	Volumes       []quantity.Size
+	Driver        *Driver
+}
+
+// Driver asks for one coordinating process that is never preempted.
+type Driver struct {
+	Resources quantity.List
+}
+
+// Exec is what agents run for a job.
+type Exec struct {
+	Command       []string
+	DriverCommand []string // empty means that the driver runs Command too
+	Env           map[string]string
+	Workdir       string
+	Requeue       bool // wait again, rather than fail, when a machine goes down
+}
+
+// Operator compares a machine's label with a constraint's values.
+type Operator string
+
+// The operators. A machine that lacks the label passes only NotIn.
+const (
+	In     Operator = "in"
+	NotIn  Operator = "not_in"
+	Exists Operator = "exists"
+)
+
+// Constraint limits a job to machines with certain labels.
+type Constraint struct {
+	Label  string   `json:"label"`
+	Op     Operator `json:"op"`
+	Values []string `json:"values,omitempty"`
+}

@@ -1,0 +1,45 @@
+package nodepool
+
+import (
+	"math"
+	"time"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Time is microseconds since the Unix epoch, which is what Postgres keeps. 0 means "not set".
+type Time int64
+
+// never is later than every real time.
+const never Time = math.MaxInt64
+
+// TimeOf converts from the standard library's form.
+func TimeOf(t time.Time) Time {
+	if t.IsZero() {
+		return 0
+	}
+	return Time(t.UnixMicro())
+}
+
+// UTC converts to the standard library's form; an unset time gives the zero time.
+func (t Time) UTC() time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(int64(t)).UTC()
+}
+
+// Add returns the time d after t.
+func (t Time) Add(d quantity.Duration) Time {
+	if t == never {
+		return never
+	}
+	return t + Time(time.Duration(d).Microseconds())
+}
+
+// Sub returns how long after earlier t is.
+func (t Time) Sub(earlier Time) quantity.Duration {
+	return quantity.Duration(time.Duration(t-earlier) * time.Microsecond)
+}
+
+func (t Time) String() string { return t.UTC().Format(time.RFC3339) }
