@@ -22,6 +22,7 @@ type commands struct {
 
 	// Administration
 	Config configCmd `cmd:"" group:"admin" help:"Read, check and change the configuration."`
+	Token  tokenCmd  `cmd:"" group:"admin" help:"Create, list and revoke tokens."`
 
 	// Running Berth
 }
