@@ -1,0 +1,145 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Action is what a Change does to an entry.
+type Action string
+
+// The actions.
+const (
+	Added   Action = "added"
+	Removed Action = "removed"
+	Changed Action = "changed"
+)
+
+// Change is one difference between two documents.
+type Change struct {
+	Action Action `json:"action" enum:"added,removed,changed"`
+	Kind   string `json:"kind" enum:"document,nodepool,class,user"`
+	Name   string `json:"name,omitempty" doc:"The entry; absent for the document's own keys."`
+	Field  string `json:"field,omitempty" doc:"The key; absent when a whole entry is added or removed."`
+	From   string `json:"from,omitempty" doc:"The old value, long lists cut short; absent if it was unset."`
+	To     string `json:"to,omitempty" doc:"The new value, long lists cut short; absent if it is now unset."`
+	Text   string `json:"text" doc:"The change in one line."`
+}
+
+// Diff lists what differs between two documents as they are stated, before inheritance.
+func Diff(before, after Document) []Change {
+	changes := diffKeys("document", "", Document{Allotment: before.Allotment}, Document{Allotment: after.Allotment})
+	changes = append(changes, diffEntries("nodepool", before.Nodepools, after.Nodepools)...)
+	// The order of pools decides which of them a machine joins.
+	was, now := Names(before.Nodepools), Names(after.Nodepools)
+	if !slices.Equal(filter(was, now, true), filter(now, was, true)) {
+		changes = append(changes, Change{Changed, "document", "", "nodepools", brief(was), brief(now), "nodepools reordered: " + brief(now)})
+	}
+	changes = append(changes, diffEntries("class", before.Classes, after.Classes)...)
+	return append(changes, diffEntries("user", before.Users, after.Users)...)
+}
+
+func diffEntries[E Entry](kind string, before, after []E) []Change {
+	unmatched := make(map[string]int, len(before))
+	for i := range before {
+		unmatched[before[i].name()] = i
+	}
+	var changes []Change
+	for _, entry := range after {
+		name := entry.name()
+		i, existed := unmatched[name]
+		delete(unmatched, name)
+		if !existed {
+			keys := summary(entry)
+			text := strings.TrimSuffix(fmt.Sprintf("%s %s added: %s", kind, name, keys), ": ")
+			changes = append(changes, Change{Action: Added, Kind: kind, Name: name, To: keys, Text: text})
+		} else if !reflect.DeepEqual(before[i], entry) {
+			changes = append(changes, diffKeys(kind, name, before[i], entry)...)
+		}
+	}
+	for _, i := range slices.Sorted(maps.Values(unmatched)) {
+		name := before[i].name()
+		changes = append(changes, Change{Action: Removed, Kind: kind, Name: name, From: summary(before[i]), Text: kind + " " + name + " removed"})
+	}
+	return changes
+}
+
+func diffKeys(kind, name string, before, after any) []Change {
+	changes := []Change{}
+	was, now := maps.Collect(stated(before)), maps.Collect(stated(after))
+	for _, key := range keysOf[reflect.TypeOf(before)] {
+		text := describe(was[key], now[key])
+		if text == "" {
+			continue
+		}
+		text = key + " " + text
+		if name != "" {
+			text = kind + " " + name + ": " + text
+		}
+		changes = append(changes, Change{Changed, kind, name, key, brief(was[key]), brief(now[key]), text})
+	}
+	return changes
+}
+
+// describe words the step between two values, nil if unset, or is empty if they mean the same.
+func describe(was, now any) string {
+	oldItems, _ := was.([]string)
+	newItems, _ := now.([]string)
+	switch {
+	case reflect.DeepEqual(was, now):
+		return ""
+	case was == nil:
+		return "set to " + brief(now)
+	case now == nil:
+		return "unset (was " + brief(was) + ")"
+	case len(oldItems) == 0 || len(newItems) == 0:
+		return brief(was) + " → " + brief(now)
+	}
+	var parts []string
+	if added := filter(newItems, oldItems, false); len(added) > 0 {
+		parts = append(parts, "gains "+brief(added))
+	}
+	if removed := filter(oldItems, newItems, false); len(removed) > 0 {
+		parts = append(parts, "loses "+brief(removed))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// filter returns the items that are among others, or those that are not.
+func filter(items, others []string, among bool) []string {
+	set := make(map[string]bool, len(others))
+	for _, other := range others {
+		set[other] = true
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return set[item] != among })
+}
+
+func summary(entry any) string {
+	var parts []string
+	for key, value := range stated(entry) {
+		if key != "name" {
+			parts = append(parts, key+" "+brief(value))
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// brief is valueText on one line of a readable length.
+func brief(value any) string {
+	const items, letters = 10, 300
+	if value == nil {
+		return ""
+	}
+	if list, ok := value.([]string); ok && len(list) > items {
+		return fmt.Sprintf("%s and %d more", valueText(list[:items]), len(list)-items)
+	}
+	text := cmp.Or(valueText(value), "(empty)")
+	if short := fmt.Sprintf("%.*s", letters, text); short != text {
+		return short + "…"
+	}
+	return text
+}

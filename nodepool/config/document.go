@@ -1,0 +1,128 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Document is the configuration as an admin states it, and as the API and the store carry it. In
+// it and its entries the zero value means unset, so a stated 0, false or empty list is kept.
+// Treat its slices and pointers as immutable: documents share them.
+type Document struct {
+	Allotment *quantity.Size `json:"allotment,omitempty" doc:"Each user's cap on non-preemptable memory."`
+	Nodepools []Nodepool     `json:"nodepools,omitzero"`
+	Classes   []Class        `json:"classes,omitzero"`
+	Users     []User         `json:"users,omitzero"`
+}
+
+// Nodepool is a set of machines.
+type Nodepool struct {
+	Name        string            `json:"name,omitempty"`
+	Parent      string            `json:"parent,omitempty"`
+	Quantum     *quantity.Size    `json:"quantum,omitempty" doc:"The size of a memory share; top-level pools only."`
+	Hosts       []string          `json:"hosts,omitempty"`
+	HostPattern string            `json:"host_pattern,omitempty" doc:"A regular expression for whole machine names."`
+	Selector    map[string]string `json:"selector,omitempty" doc:"Labels, set by an admin, that a machine must all have."`
+}
+
+// Class is a kind of work and the rules for it.
+type Class struct {
+	Name     string   `json:"name,omitempty"`
+	Extends  string   `json:"extends,omitempty" doc:"The class whose keys it inherits, but for default and abstract."`
+	Abstract bool     `json:"abstract,omitempty" doc:"It only serves to be extended."`
+	Policy   Policy   `json:"policy,omitempty" doc:"FIXED_SHARE, RESERVE or FAIR_SHARE."`
+	Nodepool string   `json:"nodepool,omitempty"`
+	Priority *int     `json:"priority,omitempty" doc:"Lower goes first."`
+	Weight   *int     `json:"weight,omitempty"`
+	Default  bool     `json:"default,omitempty" doc:"It takes its policy's jobs that name no class."`
+	Paused   *bool    `json:"paused,omitempty"`
+	Users    []string `json:"users,omitzero" doc:"Who may submit; empty admits everyone."`
+
+	Limit            quantity.List  `json:"limit,omitzero"`
+	Guarantee        quantity.List  `json:"guarantee,omitzero"`
+	DefaultResources quantity.List  `json:"default_resources,omitzero"`
+	ReserveOverage   *quantity.Size `json:"reserve_overage,omitempty"`
+
+	MaxProcesses *int               `json:"max_processes,omitempty"`
+	MaxTime      *quantity.Duration `json:"max_time,omitempty"`
+	HoldAfter    *quantity.Duration `json:"hold_after,omitempty"`
+	HoldPatience *quantity.Duration `json:"hold_patience,omitempty"`
+	PreemptGrace *quantity.Duration `json:"preempt_grace,omitempty"`
+	MaxRetries   *int               `json:"max_retries,omitempty"`
+
+	MaxDriverShare    *float64 `json:"max_driver_share,omitempty"`
+	InitializationCap *int     `json:"initialization_cap,omitempty"`
+	ExpandByDoubling  *bool    `json:"expand_by_doubling,omitempty"`
+}
+
+// User holds one user's exceptions to the document's settings.
+type User struct {
+	Name      string         `json:"name,omitempty"`
+	Allotment *quantity.Size `json:"allotment,omitempty"`
+}
+
+// Entry is a named part of a document.
+type Entry interface {
+	Nodepool | Class | User
+	name() string
+}
+
+func (p Nodepool) name() string { return p.Name }
+func (c Class) name() string    { return c.Name }
+func (u User) name() string     { return u.Name }
+
+// Default returns the document of a new installation.
+func Default() Document {
+	const pool = "default"
+	return Document{
+		Nodepools: []Nodepool{{Name: pool, Quantum: new(defaultQuantum)}},
+		Classes: []Class{
+			{Name: "reserve", Policy: Reserve, Nodepool: pool, Priority: new(defaultPriority[Reserve]), Default: true},
+			{Name: "fixed", Policy: FixedShare, Nodepool: pool, Priority: new(defaultPriority[FixedShare]), Default: true},
+			{Name: "normal", Policy: FairShare, Nodepool: pool, Priority: new(defaultPriority[FairShare]), Weight: new(defaultWeight), Default: true},
+		},
+	}
+}
+
+// Find returns the named entry, as in Find(doc.Classes, "fixed").
+func Find[E Entry](entries []E, name string) (entry E, found bool) {
+	if i := indexOf(entries, name); i >= 0 {
+		return entries[i], true
+	}
+	return entry, false
+}
+
+// Put returns a copy in which entry replaces the one of its name, or else comes last, as in
+// doc.Classes = Put(doc.Classes, class).
+func Put[E Entry](entries []E, entry E) []E {
+	i := indexOf(entries, entry.name())
+	if i < 0 {
+		return append(slices.Clip(entries), entry)
+	}
+	entries = slices.Clone(entries)
+	entries[i] = entry
+	return entries
+}
+
+// Delete returns a copy without the named entry, and whether there was one.
+func Delete[E Entry](entries []E, name string) (rest []E, found bool) {
+	i := indexOf(entries, name)
+	if i < 0 {
+		return entries, false
+	}
+	return slices.Concat(entries[:i], entries[i+1:]), true
+}
+
+// Names returns the entries' names in order.
+func Names[E Entry](entries []E) []string {
+	names := make([]string, len(entries))
+	for i := range entries {
+		names[i] = entries[i].name()
+	}
+	return names
+}
+
+func indexOf[E Entry](entries []E, name string) int {
+	return slices.IndexFunc(entries, func(e E) bool { return e.name() == name })
+}

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Limits on a document's text.
+const (
+	MaxBytes = 16 << 20
+
+	maxItems = 1_000_000 // lines and commas; each may cost a node of about 200 bytes
+	maxDepth = 16
+)
+
+// Parse reads a document in YAML or JSON, and resolves it. Its error is Problems, in line order.
+func Parse(data []byte) (*Resolved, error) {
+	root, problems := load(data)
+	if root == nil {
+		return nil, problems
+	}
+	var doc Document
+	d := decode(root, reflect.ValueOf(&doc).Elem())
+	if d.spent() || root.Kind != yaml.MappingNode {
+		return nil, d.problems
+	}
+	resolved, faults := resolve(doc)
+	problems = d.problems
+	for _, fault := range faults {
+		if !d.explains(fault.Path) {
+			problems.addAt(lineOf(root, fault.Path), fault.Path, "%s", fault.Message)
+		}
+	}
+	if len(problems) > 0 {
+		slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+		return nil, problems
+	}
+	return resolved, nil
+}
+
+// Decode reads one entry in YAML or JSON, checking its keys and their types. Its error is Problems.
+// What the entry means is checked when a document that holds it is resolved.
+func Decode[E Entry](data []byte) (entry E, err error) {
+	root, problems := load(data)
+	if root != nil {
+		problems = decode(root, reflect.ValueOf(&entry).Elem()).problems
+	}
+	if len(problems) > 0 {
+		return entry, problems
+	}
+	return entry, nil
+}
+
+// load parses the text into a tree, with aliases left unexpanded.
+func load(data []byte) (root *yaml.Node, problems Problems) {
+	if len(data) > MaxBytes {
+		problems.add("", "the document is larger than %s", quantity.Size(MaxBytes))
+		return nil, problems
+	}
+	if bytes.Count(data, []byte{'\n'})+bytes.Count(data, []byte{','}) > maxItems {
+		problems.add("", "the document has more than %d lines and commas", maxItems)
+		return nil, problems
+	}
+	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
+	for err == nil {
+		var document yaml.Node
+		if err = loader.Load(&document); err != nil || isNull(document.Content[0]) {
+			continue
+		}
+		if root != nil {
+			problems.addAt(document.Line, "", "a second YAML document starts here: join the two")
+			return nil, problems
+		}
+		root = document.Content[0]
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, Problems{syntaxProblem(data, err)}
+	}
+	if root == nil {
+		problems.add("", "the document is empty")
+	}
+	return root, problems
+}
+
+func syntaxProblem(data []byte, err error) Problem {
+	fault, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return Problem{Message: "this is not valid YAML or JSON: " + err.Error()}
+	}
+	problem := Problem{Line: fault.Mark.Line, Message: "this is not valid YAML or JSON: " + fault.Message}
+	if fault.ContextMsg != "" && fault.ContextMark.Line != fault.Mark.Line {
+		problem.Message += ", " + fault.ContextMsg + " from line " + strconv.Itoa(fault.ContextMark.Line)
+	}
+	if fault.Stage == yaml.ReaderStage { // it counts bytes, not lines
+		problem.Line = 1 + bytes.Count(data[:min(fault.Mark.Index, len(data))], []byte{'\n'})
+		problem.Message += "; save it as UTF-8 text, with no NUL or other control characters"
+	}
+	return problem
+}
+
+// lineOf returns the line of a path, or of as much of it as the text states.
+func lineOf(node *yaml.Node, path string) int {
+	line := node.Line
+	for step := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '.' || c == '[' || c == ']' }) {
+		parent := node
+		node = nil
+		if i, err := strconv.Atoi(step); err == nil && parent.Kind == yaml.SequenceNode && i < len(parent.Content) && i >= 0 {
+			node, line = parent.Content[i], parent.Content[i].Line
+		}
+		for i := 0; parent.Kind == yaml.MappingNode && i < len(parent.Content); i += 2 {
+			if key := parent.Content[i]; strings.EqualFold(key.Value, step) {
+				node, line = parent.Content[i+1], key.Line
+				break
+			}
+		}
+		if node == nil {
+			break
+		}
+	}
+	return line
+}
