@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/berth/berth/nodepool"
+)
+
+// FinishedJob returns a job that has ended and holds nothing. Look in the snapshot first: a job
+// that has left it is here, but one may arrive here between the two looks.
+func (s *Store) FinishedJob(ctx context.Context, id nodepool.JobID) (*nodepool.Job, error) {
+	jobs, err := s.FinishedJobsByID(ctx, []nodepool.JobID{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(jobs) == 0 {
+		return nil, ErrNotFound
+	}
+	return jobs[0], nil
+}
+
+// FinishedJobsByID returns those of the jobs that have finished, by rising id.
+func (s *Store) FinishedJobsByID(ctx context.Context, ids []nodepool.JobID) ([]*nodepool.Job, error) {
+	return s.finishedJobs(ctx, `SELECT id, request, status FROM finished_jobs WHERE id = ANY($1) ORDER BY id`, ids)
+}
+
+// JobFilter chooses a page of finished jobs. An unset field matches every job.
+type JobFilter struct {
+	State       nodepool.State
+	Class, User string
+	Name        string         // part of the name, in any letter case; no index serves it
+	Cursor      nodepool.JobID // the last id of the previous page
+	Descending  bool
+	Limit       int
+}
+
+// FinishedJobs returns up to f.Limit jobs, in order of id.
+func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job, error) {
+	states := []nodepool.State{nodepool.Succeeded, nodepool.Failed, nodepool.Cancelled}
+	if f.State != "" {
+		states = []nodepool.State{f.State}
+	}
+	if !states[0].Ended() || !storable(string(f.State), f.Class, f.User, f.Name) {
+		return nil, nil
+	}
+
+	// The sort key picks the index: see the schema.
+	key, direction, beyond := "id + 0", "ASC", ">"
+	if f.User == "" && f.Class == "" {
+		key = "id * 1"
+	}
+	if f.Descending {
+		direction, beyond = "DESC", "<"
+	}
+	conditions := []string{"state = wanted"}
+	args := []any{pgx.QueryExecModeCacheDescribe, states, f.Limit} // planned for these values each time
+	where := func(given bool, condition string, value any) {
+		if given {
+			conditions = append(conditions, fmt.Sprintf(condition, len(args)))
+			args = append(args, value)
+		}
+	}
+	where(f.User != "", "user_name = $%d", f.User)
+	where(f.Class != "", "class = $%d", f.Class)
+	where(f.Name != "", "strpos(lower(name), lower($%d)) > 0", f.Name)
+	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
+	return s.finishedJobs(ctx, fmt.Sprintf(`
+		SELECT id, request, status FROM unnest($1::text[]) AS wanted, LATERAL (
+			SELECT id, request, status FROM finished_jobs WHERE %s ORDER BY %s %[3]s LIMIT $2) AS page
+		ORDER BY id %[3]s LIMIT $2`, strings.Join(conditions, " AND "), key, direction), args...)
+}
+
+func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*nodepool.Job, error) {
+	ctx, cancel := s.bounded(ctx)
+	defer cancel()
+	jobs, err := queryJobs(ctx, s.pool, newReader(), sql, args...)
+	return jobs, unavailable(err)
+}

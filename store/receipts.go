@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// receiptLife leaves an hour over the promised day, for clocks that disagree.
+const receiptLife = 25 * time.Hour
+
+// Receipt records that a request with an idempotency key has taken effect.
+type Receipt struct {
+	Key  Hash // from ReceiptKey
+	Body Hash
+	Memo []byte // what is needed to answer a repeat
+}
+
+// ReceiptKey scopes an idempotency key to its user.
+func ReceiptKey(user, key string) Hash { return HashOf(user + "\x00" + key) }
+
+func (tx *transaction) putReceipts(receipts []Receipt) {
+	if len(receipts) == 0 {
+		return
+	}
+	var keys, bodies, memos blobs
+	for i := range receipts {
+		r := &receipts[i]
+		keys, bodies, memos = append(keys, r.Key[:]), append(bodies, r.Body[:]), append(memos, r.Memo)
+	}
+	tx.Queue(`INSERT INTO idempotency_keys SELECT unnest($1::bytea[]), $2, unnest($3::bytea[]), unnest($4::bytea[])`,
+		keys, tx.at, bodies, memos)
+}
+
+// Recall returns the receipts that exist for the keys. Only the caller commits, so none can appear
+// before its next commit. A failure ends the lease.
+func (l *Lease) Recall(keys []Hash) (map[Hash]Receipt, error) {
+	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout)
+	defer cancel()
+	wanted := make(blobs, len(keys))
+	for i := range keys {
+		wanted[i] = keys[i][:]
+	}
+	receipts := map[Hash]Receipt{}
+	var key, body, memo []byte
+	err := eachRow(ctx, l.writer, `SELECT key, body, memo FROM idempotency_keys WHERE key = ANY($1)`,
+		[]any{wanted}, []any{&key, &body, &memo}, func() error {
+			receipts[Hash(key)] = Receipt{Hash(key), Hash(body), memo}
+			return nil
+		})
+	if err != nil {
+		l.end(err)
+		return nil, unavailable(l.Err())
+	}
+	return receipts, nil
+}

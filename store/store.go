@@ -1,0 +1,168 @@
+// Package store keeps Berth's state in Postgres.
+//
+// Any instance may read through a Store. Only the holder of the Lease may change the cluster, and
+// each of its transactions checks the lease's epoch. When a commit fails, nobody can tell whether
+// it took effect: the holder must release the lease, take it again and load afresh.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/berth/berth/migrations"
+)
+
+// The errors that callers tell apart.
+var (
+	ErrNotFound    = errors.New("not found")
+	ErrUnavailable = errors.New("the database is unavailable")
+	ErrNewerSchema = errors.New("the database was written by a newer release of Berth")
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	readTimeout    = 10 * time.Second
+	minPoolSize    = 8
+)
+
+// Store is a database with Berth's schema. It is safe for concurrent use.
+type Store struct {
+	pool   *pgxpool.Pool
+	schema int64 // the last migration that this release knows
+	clock  clock
+}
+
+// Open connects to the database at url and brings its schema up to date.
+func Open(ctx context.Context, url string) (*Store, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("reading the database URL: %w", err)
+	}
+	cfg.MaxConns = max(cfg.MaxConns, minPoolSize)
+	if cfg.ConnConfig.ConnectTimeout == 0 {
+		cfg.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	// These outrank the settings of the server, the database and the role.
+	params := cfg.ConnConfig.RuntimeParams
+	params["synchronous_commit"] = "on"
+	params["default_transaction_isolation"] = "read committed" // the fence must see the latest epoch
+	params["client_encoding"] = "UTF8"
+	params["statement_timeout"] = "0"
+	params["jit"] = "off"
+	if params["application_name"] == "" {
+		params["application_name"] = "berth"
+	}
+
+	pool, err := pgxpool.NewWithConfig(ctx, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the database: %w", err)
+	}
+	s := &Store{pool: pool, clock: clock{start: time.Now()}}
+	if err := s.prepare(ctx); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close ends the Store's connections. Release any Lease first.
+func (s *Store) Close() { s.pool.Close() }
+
+func (s *Store) prepare(ctx context.Context) error {
+	var now time.Time
+	var encoding string
+	err := s.pool.QueryRow(ctx, `SELECT clock_timestamp(), current_setting('server_encoding')`).Scan(&now, &encoding)
+	if err != nil {
+		return unavailable(err)
+	}
+	if encoding != "UTF8" && encoding != "SQL_ASCII" {
+		return fmt.Errorf("the database's encoding, %s, cannot hold every name: create it with ENCODING 'UTF8'", encoding)
+	}
+	s.clock.reach(now)
+
+	db := stdlib.OpenDBFromPool(s.pool)
+	defer db.Close()
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files,
+		goose.WithSessionLocker(locker), goose.WithTableName("berth_migrations"))
+	if err != nil {
+		return err
+	}
+	sources := provider.ListSources()
+	s.schema = sources[len(sources)-1].Version
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	return s.checkSchema(ctx, s.pool)
+}
+
+// querier is a pool, a connection or a transaction.
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+func (s *Store) checkSchema(ctx context.Context, db querier) error {
+	var version int64
+	if err := db.QueryRow(ctx, `SELECT max(version_id) FROM berth_migrations`).Scan(&version); err != nil {
+		return unavailable(err)
+	}
+	if version > s.schema {
+		return fmt.Errorf("%w: its schema is version %d and this release knows up to %d, so upgrade Berth",
+			ErrNewerSchema, version, s.schema)
+	}
+	return nil
+}
+
+// bounded keeps a read from waiting for ever on a hung database.
+func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, readTimeout)
+}
+
+// consistently runs reads that must all see the same commit.
+func (s *Store) consistently(ctx context.Context, read func(context.Context, querier) error) error {
+	ctx, cancel := s.bounded(ctx)
+	defer cancel()
+	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	return unavailable(pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error { return read(ctx, tx) }))
+}
+
+// unavailable turns the driver's errors into this package's.
+func unavailable(err error) error {
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return ErrNotFound
+	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, errUnreadable):
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+}
+
+// eachRow scans each row of a query into the targets and calls visit.
+func eachRow(ctx context.Context, db querier, sql string, args, targets []any, visit func() error) error {
+	rows, err := db.Query(ctx, sql, args...)
+	if err != nil {
+		return err
+	}
+	_, err = pgx.ForEachRow(rows, targets, visit)
+	return err
+}
+
+// storable reports whether a text column can hold each of the values.
+func storable(values ...string) bool {
+	return !slices.ContainsFunc(values, func(v string) bool { return !utf8.ValidString(v) || strings.ContainsRune(v, 0) })
+}
