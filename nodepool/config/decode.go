@@ -19,18 +19,19 @@ type decoder struct {
 	problems Problems
 	// budget is how many more bytes may be read. An alias is paid for each time it is followed.
 	budget int
+	// verbatim keeps the outer spaces of quoted strings.
+	verbatim bool
 }
 
 // nodeCost is what a node is charged besides its text.
 const nodeCost = 8
 
-func decode(root *yaml.Node, into reflect.Value) *decoder {
-	d := &decoder{budget: MaxBytes + 2*maxItems*nodeCost}
-	d.value(root, "", into)
+func (d *decoder) decode(root *yaml.Node, path string, into reflect.Value) {
+	d.budget = MaxBytes + 2*maxItems*nodeCost
+	d.value(root, path, into)
 	if d.spent() {
 		d.problems = Problems{{Message: "the document is too large once its aliases are expanded"}}
 	}
-	return d
 }
 
 func (d *decoder) spent() bool { return d.budget < 0 }
@@ -59,7 +60,20 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 	if node = d.follow(node); d.spent() || isNull(node) {
 		return
 	}
+	if into.Kind() == reflect.Pointer {
+		before, fresh := len(d.problems), reflect.New(into.Type().Elem())
+		if d.value(node, path, fresh.Elem()); len(d.problems) == before {
+			into.Set(fresh)
+		}
+		return
+	}
 	switch target := into.Addr().Interface().(type) {
+	case encoding.TextUnmarshaler:
+		if node.Kind != yaml.ScalarNode {
+			d.mistyped(node, path, "a single value")
+		} else if err := target.UnmarshalText([]byte(strings.TrimSpace(node.Value))); err != nil {
+			d.refuseQuantity(node.Line, path, err)
+		}
 	case *quantity.List:
 		*target = d.resources(node, path)
 	case *map[string]string:
@@ -77,10 +91,11 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 }
 
 func (d *decoder) entry(node *yaml.Node, path string, into reflect.Value) {
-	keys := keysOf[into.Type()]
+	layout := layoutOf(into.Type())
+	keys := layout.keys
 	for _, m := range d.members(node, path, "keys and values, such as {"+keys[0]+": …}") {
 		if i := slices.Index(keys, m.key); i >= 0 {
-			d.value(m.value, keyPath(path, m.key), into.Field(i))
+			d.value(m.value, keyPath(path, m.key), into.FieldByIndex(layout.indexes[i]))
 		} else if !d.problems.full() {
 			d.problems.addAt(m.line, memberPath(path, m.key), "unknown key %s%s", quote(m.key), suggest(m.key, keys))
 		}
@@ -94,7 +109,11 @@ func (d *decoder) list(node *yaml.Node, path string, into reflect.Value) {
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
 	for i := 0; i < len(node.Content) && !d.spent(); i++ {
-		d.value(node.Content[i], itemPath(path, i), into.Index(i))
+		if item := node.Content[i]; isNull(item) {
+			d.mistyped(item, itemPath(path, i), "an item")
+		} else {
+			d.value(item, itemPath(path, i), into.Index(i))
+		}
 	}
 }
 
@@ -127,11 +146,11 @@ func (d *decoder) refuseQuantity(line int, path string, err error) {
 
 func (d *decoder) labels(node *yaml.Node, path string) map[string]string {
 	labels := map[string]string{}
-	for _, m := range d.members(node, path, "labels and values, such as {tier: big}") {
+	for _, m := range d.members(node, path, "names and values, such as {tier: big}") {
 		if value := d.follow(m.value); value.Kind != yaml.ScalarNode || isNull(value) {
-			d.mistyped(value, memberPath(path, m.key), "the label's value")
+			d.mistyped(value, memberPath(path, m.key), "a single value")
 		} else {
-			labels[m.key] = strings.TrimSpace(value.Value)
+			labels[m.key] = d.text(value)
 		}
 	}
 	return labels
@@ -139,46 +158,56 @@ func (d *decoder) labels(node *yaml.Node, path string) map[string]string {
 
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
-func (d *decoder) scalar(node *yaml.Node, path string, into reflect.Value) {
-	fresh := reflect.New(into.Type())
-	if into.Kind() == reflect.Pointer {
-		fresh = reflect.New(into.Type().Elem())
+func (d *decoder) text(node *yaml.Node) string {
+	if d.verbatim {
+		return node.Value
 	}
-	text := strings.TrimSpace(node.Value)
-	single := node.Kind == yaml.ScalarNode
-	bare := single && node.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) == 0
+	return strings.TrimSpace(node.Value)
+}
+
+// scalar takes a number or boolean as text where a string is wanted, but never the reverse.
+func (d *decoder) scalar(node *yaml.Node, path string, into reflect.Value) {
+	var want string
 	var err error
-	want, ok := "a single value", single
-	switch target := fresh.Interface().(type) {
-	case encoding.TextUnmarshaler:
-		if err = target.UnmarshalText([]byte(text)); single && err != nil {
-			d.refuseQuantity(node.Line, path, err)
-			return
+	ok := node.Kind == yaml.ScalarNode
+	value := reflect.New(into.Type()).Elem()
+	switch {
+	case into.Kind() == reflect.String:
+		if ok {
+			into.SetString(d.text(node))
+		} else {
+			d.mistyped(node, path, "a single value")
 		}
-	case *bool:
-		*target, ok = booleans[strings.ToLower(text)]
-		want, ok = "true or false", ok && bare
-	case *int:
-		*target, err = strconv.Atoi(text)
-		want, ok = "a whole number", err == nil && bare
-		if errors.Is(err, strconv.ErrRange) {
-			want = "a whole number up to " + strconv.Itoa(maxCount)
-		}
-	case *float64:
-		*target, err = strconv.ParseFloat(text, 64)
-		want, ok = "a number, such as 0.5", err == nil && bare
+		return
+	case into.Kind() == reflect.Bool:
+		truth, known := booleans[strings.ToLower(node.Value)]
+		value.SetBool(truth)
+		want, ok = "true or false", known
+	case into.CanFloat():
+		var number float64
+		number, err = strconv.ParseFloat(node.Value, 64)
+		value.SetFloat(number)
+		want = "a number, such as 0.5"
+	case into.CanUint():
+		var number uint64
+		number, err = strconv.ParseUint(node.Value, 10, into.Type().Bits())
+		value.SetUint(number)
+		want = "a whole number, 0 or more"
 	default:
-		fresh.Elem().SetString(text)
+		var number int64
+		number, err = strconv.ParseInt(node.Value, 10, into.Type().Bits())
+		value.SetInt(number)
+		want = "a whole number"
 	}
 	switch {
-	case !ok && single && !bare:
-		d.mistyped(node, path, want+" without quotes")
-	case !ok:
+	case errors.Is(err, strconv.ErrRange):
+		d.problems.addAt(node.Line, path, "%s is out of range: use a smaller number", quote(node.Value))
+	case !ok || err != nil:
 		d.mistyped(node, path, want)
-	case into.Kind() == reflect.Pointer:
-		into.Set(fresh)
+	case node.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0:
+		d.mistyped(node, path, want+" without quotes")
 	default:
-		into.Set(fresh.Elem())
+		into.Set(value)
 	}
 }
 
@@ -193,60 +222,4 @@ func (d *decoder) mistyped(node *yaml.Node, path, want string) {
 		found = "nothing"
 	}
 	d.problems.addAt(node.Line, path, "expected %s, but found %s", want, found)
-}
-
-// member is one key of a mapping.
-type member struct {
-	key   string
-	line  int
-	value *yaml.Node
-}
-
-// memberPath is keyPath for a key that the user chose, which is left out if it is unfit to print.
-func memberPath(path, key string) string {
-	if textFault(key) != "" {
-		return path
-	}
-	return keyPath(path, key)
-}
-
-// members returns a mapping's keys, each once, followed by those that it merges in with <<.
-func (d *decoder) members(node *yaml.Node, path, want string) []member {
-	var members []member
-	taken := map[string]bool{}
-	var collect func(mapping *yaml.Node, depth int)
-	collect = func(mapping *yaml.Node, depth int) {
-		if depth > maxDepth { // a mapping may merge itself
-			d.budget = -1
-		}
-		if d.spent() {
-			return
-		}
-		if mapping.Kind != yaml.MappingNode {
-			d.mistyped(mapping, path, want)
-			return
-		}
-		var merged []*yaml.Node
-		for i := 0; i < len(mapping.Content); i += 2 {
-			key, value := d.follow(mapping.Content[i]), mapping.Content[i+1]
-			switch name := strings.TrimSpace(key.Value); {
-			case key.Kind != yaml.ScalarNode:
-				d.mistyped(key, path, "a key")
-			case name == "<<" && value.Kind == yaml.SequenceNode:
-				merged = append(merged, value.Content...)
-			case name == "<<":
-				merged = append(merged, value)
-			case !taken[name]:
-				taken[name] = true
-				members = append(members, member{name, key.Line, value})
-			case depth == 0:
-				d.problems.addAt(key.Line, memberPath(path, name), "key %s is given twice: keep one", quote(name))
-			}
-		}
-		for _, source := range merged {
-			collect(d.follow(source), depth+1)
-		}
-	}
-	collect(node, 0)
-	return members
 }

@@ -71,7 +71,7 @@ func diffEntries[E Entry](kind string, before, after []E) []Change {
 func diffKeys(kind, name string, before, after any) []Change {
 	changes := []Change{}
 	was, now := maps.Collect(stated(before)), maps.Collect(stated(after))
-	for _, key := range keysOf[reflect.TypeOf(before)] {
+	for _, key := range layoutOf(reflect.TypeOf(before)).keys {
 		text := describe(was[key], now[key])
 		if text == "" {
 			continue

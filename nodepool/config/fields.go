@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -8,30 +9,42 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// keysOf holds the key of each field of the document's structs. Reading, writing, inheriting and
-// comparing all go by it, so a key is declared once, in its struct tag.
-var keysOf = func() map[reflect.Type][]string {
-	keys := map[reflect.Type][]string{}
-	for _, part := range []any{Document{}, Nodepool{}, Class{}, User{}} {
-		t := reflect.TypeOf(part)
-		for field := range t.Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			keys[t] = append(keys[t], key)
+// layout holds a struct's keys, from its json tags, with embedded structs flattened. Reading, writing
+// and comparing all go by it, so a key is declared once.
+type layout struct {
+	keys    []string
+	indexes [][]int // of each key's field
+}
+
+var layouts sync.Map // reflect.Type to *layout
+
+func layoutOf(t reflect.Type) *layout {
+	if cached, ok := layouts.Load(t); ok {
+		return cached.(*layout)
+	}
+	l := &layout{}
+	for _, field := range reflect.VisibleFields(t) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if key != "-" && field.IsExported() && (key != "" || !field.Anonymous) {
+			l.keys, l.indexes = append(l.keys, cmp.Or(key, strings.ToLower(field.Name))), append(l.indexes, field.Index)
 		}
 	}
-	return keys
-}()
+	layouts.Store(t, l)
+	return l
+}
 
 // stated yields the keys that a document or an entry sets, with their values, pointers followed.
 func stated(part any) iter.Seq2[string, any] {
 	return func(yield func(string, any) bool) {
 		v := reflect.ValueOf(part)
-		for i, key := range keysOf[v.Type()] {
-			if field := v.Field(i); !field.IsZero() && !yield(key, reflect.Indirect(field).Interface()) {
+		l := layoutOf(v.Type())
+		for i, key := range l.keys {
+			if field := v.FieldByIndex(l.indexes[i]); !field.IsZero() && !yield(key, reflect.Indirect(field).Interface()) {
 				return
 			}
 		}

@@ -31,7 +31,8 @@ func Parse(data []byte) (*Resolved, error) {
 		return nil, problems
 	}
 	var doc Document
-	d := decode(root, reflect.ValueOf(&doc).Elem())
+	var d decoder
+	d.decode(root, "", reflect.ValueOf(&doc).Elem())
 	if d.spent() || root.Kind != yaml.MappingNode {
 		return nil, d.problems
 	}
@@ -52,14 +53,33 @@ func Parse(data []byte) (*Resolved, error) {
 // Decode reads one entry in YAML or JSON, checking its keys and their types. Its error is Problems.
 // What the entry means is checked when a document that holds it is resolved.
 func Decode[E Entry](data []byte) (entry E, err error) {
+	err = (&decoder{}).unmarshal(data, &entry)
+	return entry, err
+}
+
+// Unmarshal reads another kind of YAML or JSON file into a struct, by its json tags, under the
+// document's rules and limits. Quoted strings keep their spaces, and a file that is one bare list goes
+// to the struct's last field if that is a list. Its error is Problems.
+func Unmarshal(data []byte, into any) error {
+	return (&decoder{verbatim: true}).unmarshal(data, into)
+}
+
+func (d *decoder) unmarshal(data []byte, into any) error {
 	root, problems := load(data)
-	if root != nil {
-		problems = decode(root, reflect.ValueOf(&entry).Elem()).problems
+	if root == nil {
+		return problems
 	}
-	if len(problems) > 0 {
-		return entry, problems
+	target, path := reflect.ValueOf(into).Elem(), ""
+	if root.Kind == yaml.SequenceNode && target.Kind() == reflect.Struct {
+		l := layoutOf(target.Type())
+		if last := len(l.keys) - 1; target.FieldByIndex(l.indexes[last]).Kind() == reflect.Slice {
+			target, path = target.FieldByIndex(l.indexes[last]), l.keys[last]
+		}
 	}
-	return entry, nil
+	if d.decode(root, path, target); len(d.problems) > 0 {
+		return d.problems
+	}
+	return nil
 }
 
 // load parses the text into a tree, with aliases left unexpanded.
