@@ -1,0 +1,161 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	mathrand "math/rand/v2"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	firstPause = 50 * time.Millisecond
+	lastPause  = time.Second
+)
+
+// exchange tries a call until accept has taken a successful answer, or trying is of no more use.
+func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Response) error) error {
+	body, header, err := c.prepare(call)
+	if err != nil {
+		return err
+	}
+	giveUp, pause := time.Now().Add(c.retryFor), firstPause
+	for tries := 1; ; tries++ {
+		instance := c.current.Load()
+		wait, err := c.attempt(ctx, c.urls[instance], call, header, body, accept)
+		if err == nil || ctx.Err() != nil || !transient(err) {
+			return err
+		}
+		if StatusOf(err) != http.StatusTooManyRequests {
+			c.current.CompareAndSwap(instance, (instance+1)%int64(len(c.urls)))
+			wait = 0
+		}
+		if tries%len(c.urls) == 0 {
+			// A server that was never there is a wrong address or not started, and waiting would not help.
+			if !c.reached.Load() {
+				return err
+			}
+			wait = max(wait, pause/2+mathrand.N(pause/2))
+			pause = min(2*pause, lastPause)
+		}
+		if time.Until(giveUp) <= wait {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w, after: %v", ctx.Err(), err) //nolint:errorlint // the earlier failure is only context
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (c *Client) prepare(call Call) (body []byte, header http.Header, err error) {
+	header = http.Header{"Authorization": {c.authorization}}
+	switch value := call.Body.(type) {
+	case nil:
+	case []byte:
+		body = value
+	default:
+		if body, err = json.Marshal(value); err != nil {
+			return nil, nil, err
+		}
+	}
+	if len(body) > 0 {
+		header.Set("Content-Type", "application/json")
+	}
+	if call.Method != http.MethodGet && c.retryFor > 0 {
+		header.Set("Idempotency-Key", rand.Text())
+	}
+	maps.Copy(header, call.Header)
+	return body, header, nil
+}
+
+// attempt makes one try. With a refusal it returns how long the server asks it to wait.
+func (c *Client) attempt(ctx context.Context, base string, call Call, header http.Header, body []byte, accept func(*http.Response) error) (time.Duration, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	request, err := http.NewRequestWithContext(ctx, call.Method, base+call.Path, bytes.NewReader(body))
+	if err != nil {
+		cancel(nil)
+		return 0, err
+	}
+	request.Header = header
+	timeout := cmp.Or(call.Timeout, c.attemptTimeout)
+	timer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no answer within %s", timeout)) })
+	response, err := c.http.Do(request)
+	timer.Stop()
+	if failure, ok := errors.AsType[*net.OpError](err); !ok || failure.Op != "dial" {
+		c.reached.Store(true)
+	}
+	if err != nil {
+		cancel(nil)
+		return 0, connectionError{err}
+	}
+	response.Body = &watchedBody{ReadCloser: response.Body, timer: timer, timeout: timeout, cancel: cancel, watched: !call.mayIdle}
+	if response.StatusCode < http.StatusMultipleChoices {
+		if err := accept(response); err != nil {
+			return 0, connectionError{err}
+		}
+		return 0, nil
+	}
+	defer response.Body.Close()
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	return time.Duration(seconds) * time.Second, problemOf(response)
+}
+
+// connectionError is a failure to get a whole answer.
+type connectionError struct{ error }
+
+func (e connectionError) Unwrap() error { return e.error }
+
+func transient(err error) bool {
+	switch StatusOf(err) {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, lost := errors.AsType[connectionError](err)
+	return lost && !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
+}
+
+func problemOf(response *http.Response) *Problem {
+	var problem Problem
+	if json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &problem) != nil || problem.Detail == "" {
+		problem = Problem{Title: http.StatusText(response.StatusCode), Detail: response.Request.URL.Redacted() + " answered " + response.Status}
+	}
+	problem.Status = response.StatusCode
+	return &problem
+}
+
+// watchedBody ends its request's context when it is closed, or when it is watched and the
+// server falls silent.
+type watchedBody struct {
+	io.ReadCloser
+	timer   *time.Timer
+	timeout time.Duration
+	cancel  context.CancelCauseFunc
+	watched bool
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	if b.watched {
+		b.timer.Reset(b.timeout)
+		defer b.timer.Stop()
+	}
+	return b.ReadCloser.Read(p)
+}
+
+func (b *watchedBody) Close() error {
+	defer b.cancel(nil)
+	return b.ReadCloser.Close()
+}

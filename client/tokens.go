@@ -1,0 +1,90 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Role is what a token may do.
+type Role string
+
+// The roles.
+const (
+	RoleAdmin  Role = "admin"  // everything
+	RoleUser   Role = "user"   // sees the queue, and changes only their own jobs
+	RoleViewer Role = "viewer" // sees the queue
+	RoleAgent  Role = "agent"  // its own machine only
+)
+
+// Roles lists every role.
+var Roles = []Role{RoleAdmin, RoleUser, RoleViewer, RoleAgent}
+
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	Name string `json:"name" doc:"The user; for an agent, the machine"`
+	Role Role   `json:"role" enum:"admin,user,viewer,agent"`
+}
+
+// Token describes a token.
+type Token struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Role      Role      `json:"role"`
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
+	Secret    string    `json:"token,omitzero" doc:"Shown once, when it is made; absent from a repeat with the same Idempotency-Key"`
+}
+
+// TokenList is every token, oldest first.
+type TokenList struct {
+	Tokens []Token `json:"tokens"`
+}
+
+// Identity is who a token stands for.
+type Identity struct {
+	Name    string `json:"name"`
+	Role    Role   `json:"role"`
+	TokenID string `json:"token_id"`
+}
+
+// SignInLink signs one browser in to the dashboard, once.
+type SignInLink struct {
+	Path      string    `json:"path" doc:"To be put after the server's URL"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// CreateToken makes a token, whose Secret is shown this once.
+func (c *Client) CreateToken(ctx context.Context, request TokenRequest) (Token, error) {
+	token, err := fetch[Token](ctx, c, http.MethodPost, "/tokens", request)
+	if err != nil || token.Secret != "" {
+		return token, err
+	}
+	// The first answer was lost, and the secret with it.
+	if err := c.DeleteToken(ctx, token.ID); err != nil {
+		return Token{}, err
+	}
+	return c.CreateToken(ctx, request)
+}
+
+// Tokens returns every token, without secrets.
+func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
+	list, err := fetch[TokenList](ctx, c, http.MethodGet, "/tokens", nil)
+	return list.Tokens, err
+}
+
+// DeleteToken revokes a token, and ends its event streams and dashboard sessions.
+func (c *Client) DeleteToken(ctx context.Context, id string) error {
+	return c.Do(ctx, http.MethodDelete, Prefix+"/tokens/"+url.PathEscape(id), nil, nil)
+}
+
+// WhoAmI returns who the client's token stands for.
+func (c *Client) WhoAmI(ctx context.Context) (Identity, error) {
+	return fetch[Identity](ctx, c, http.MethodGet, "/whoami", nil)
+}
+
+// SignInLink makes a one-time link to the dashboard for the client's token.
+func (c *Client) SignInLink(ctx context.Context) (SignInLink, error) {
+	return fetch[SignInLink](ctx, c, http.MethodPost, "/signin-links", nil)
+}
