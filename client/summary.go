@@ -1,6 +1,8 @@
 package client
 
 import (
+	"context"
+	"net/http"
 	"time"
 
 	"github.com/berth/berth/nodepool/quantity"
@@ -98,4 +100,14 @@ type ClassUse struct {
 	Wanted   quantity.List `json:"wanted"`
 	Over     quantity.List `json:"over" doc:"How far its use is over its limit"`
 	Headroom quantity.List `json:"headroom" doc:"The unused part of its guarantee"`
+}
+
+// Deferrals returns the waiting work, summed by class and code.
+func (c *Client) Deferrals(ctx context.Context) (Deferrals, error) {
+	return fetch[Deferrals](ctx, c, http.MethodGet, "/deferrals", nil)
+}
+
+// Shares returns each class's and user's demand, entitlement and use.
+func (c *Client) Shares(ctx context.Context) (Shares, error) {
+	return fetch[Shares](ctx, c, http.MethodGet, "/shares", nil)
 }
