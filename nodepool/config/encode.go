@@ -76,7 +76,11 @@ func valueNode(value any) *yaml.Node {
 
 // textNode is quoted where it would otherwise read as a number, null or the like.
 func textNode(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if isMerge(node) {
+		node.Style = yaml.SingleQuotedStyle
+	}
+	return node
 }
 
 func bareNode(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }

@@ -43,9 +43,9 @@ func (d *decoder) members(node *yaml.Node, path, want string) []member {
 			switch name := strings.TrimSpace(key.Value); {
 			case key.Kind != yaml.ScalarNode:
 				d.mistyped(key, path, "a key")
-			case name == "<<" && value.Kind == yaml.SequenceNode:
+			case isMerge(key) && value.Kind == yaml.SequenceNode:
 				merged = append(merged, value.Content...)
-			case name == "<<":
+			case isMerge(key):
 				merged = append(merged, value)
 			case !taken[name]:
 				taken[name] = true
@@ -61,3 +61,5 @@ func (d *decoder) members(node *yaml.Node, path, want string) []member {
 	collect(node, 0)
 	return members
 }
+
+func isMerge(key *yaml.Node) bool { return key.Value == "<<" && key.Style == 0 }

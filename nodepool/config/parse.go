@@ -3,12 +3,14 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -20,7 +22,7 @@ import (
 const (
 	MaxBytes = 16 << 20
 
-	maxItems = 1_000_000 // lines and commas; each may cost a node of about 200 bytes
+	maxItems = 2_000_000 // lines and commas; each may cost a node of about 200 bytes
 	maxDepth = 16
 )
 
@@ -92,6 +94,18 @@ func load(data []byte) (root *yaml.Node, problems Problems) {
 		problems.add("", "the document has more than %d lines and commas", maxItems)
 		return nil, problems
 	}
+	if utf8.Valid(data) && json.Valid(data) {
+		root, problems = loadJSON(data)
+	} else {
+		root, problems = loadYAML(data)
+	}
+	if len(problems) == 0 && (root == nil || isNull(root)) {
+		return nil, Problems{{Message: "the document is empty"}}
+	}
+	return root, problems
+}
+
+func loadYAML(data []byte) (root *yaml.Node, problems Problems) {
 	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
 	for err == nil {
 		var document yaml.Node
@@ -107,10 +121,7 @@ func load(data []byte) (root *yaml.Node, problems Problems) {
 	if !errors.Is(err, io.EOF) {
 		return nil, Problems{syntaxProblem(data, err)}
 	}
-	if root == nil {
-		problems.add("", "the document is empty")
-	}
-	return root, problems
+	return root, nil
 }
 
 func syntaxProblem(data []byte, err error) Problem {
