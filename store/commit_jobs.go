@@ -72,9 +72,9 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 			rows = &finished.jobRows
 			finished.endedAt = append(finished.endedAt, timestamp(job.Outcome.At))
 			finished.states = append(finished.states, string(job.State))
-			finished.users = append(finished.users, job.User)
-			finished.classes = append(finished.classes, job.Class)
-			finished.names = append(finished.names, job.Name)
+			finished.users = append(finished.users, columnText(job.User))
+			finished.classes = append(finished.classes, columnText(job.Class))
+			finished.names = append(finished.names, columnText(job.Name))
 		case before == nil:
 			rows = &added
 		}

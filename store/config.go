@@ -17,21 +17,21 @@ type ConfigVersion struct {
 
 func (tx *transaction) putConfigs(versions []ConfigVersion) {
 	for _, v := range versions {
-		tx.Queue(`INSERT INTO config_versions VALUES ($1, $2, $3, $4)`, v.Version, timestamp(v.At), v.Author, string(v.Document))
+		tx.Queue(`INSERT INTO config_versions VALUES ($1, $2, $3, $4)`, v.Version, timestamp(v.At), columnText(v.Author), string(v.Document))
 	}
 }
 
 // ConfigVersion returns one version.
 func (s *Store) ConfigVersion(ctx context.Context, version int64) (ConfigVersion, error) {
-	return s.configVersion(ctx, `WHERE version = $1`, version)
-}
-
-func (s *Store) configVersion(ctx context.Context, choice string, args ...any) (ConfigVersion, error) {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
+	return configVersion(ctx, s.pool, `WHERE version = $1`, version)
+}
+
+func configVersion(ctx context.Context, db querier, choice string, args ...any) (ConfigVersion, error) {
 	var v ConfigVersion
 	var at time.Time
-	err := s.pool.QueryRow(ctx, `SELECT version, at, author, document FROM config_versions `+choice, args...).
+	err := db.QueryRow(ctx, `SELECT version, at, author, document FROM config_versions `+choice, args...).
 		Scan(&v.Version, &at, &v.Author, &v.Document)
 	v.At = nodepool.TimeOf(at)
 	return v, unavailable(err)

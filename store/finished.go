@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -42,9 +43,9 @@ type JobFilter struct {
 func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job, error) {
 	states := []nodepool.State{nodepool.Succeeded, nodepool.Failed, nodepool.Cancelled}
 	if f.State != "" {
-		states = []nodepool.State{f.State}
+		states = slices.DeleteFunc(states, func(s nodepool.State) bool { return s != f.State })
 	}
-	if !states[0].Ended() || !storable(string(f.State), f.Class, f.User, f.Name) {
+	if len(states) == 0 {
 		return nil, nil
 	}
 
@@ -64,9 +65,9 @@ func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job,
 			args = append(args, value)
 		}
 	}
-	where(f.User != "", "user_name = $%d", f.User)
-	where(f.Class != "", "class = $%d", f.Class)
-	where(f.Name != "", "strpos(lower(name), lower($%d)) > 0", f.Name)
+	where(f.User != "", "user_name = $%d", columnText(f.User))
+	where(f.Class != "", "class = $%d", columnText(f.Class))
+	where(f.Name != "", "strpos(lower(name), lower($%d)) > 0", columnText(f.Name))
 	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
 	return s.finishedJobs(ctx, fmt.Sprintf(`
 		SELECT id, request, status FROM unnest($1::text[]) AS wanted, LATERAL (

@@ -72,6 +72,9 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 	if epoch == 0 {
 		return nil, holder, nil
 	}
+	if c.givenUp != 0 {
+		c.store.pool.Reset() // whatever ended the last lease may have left these connections dead
+	}
 	c.givenUp = epoch
 
 	if _, err := c.conn.Exec(ctx, "LISTEN "+tokenChannel); err != nil {

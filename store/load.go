@@ -21,8 +21,11 @@ type State struct {
 
 // Load reads the live state, and moves the clock past the last commit. Nobody else can be writing,
 // so its queries need no transaction.
-func (l *Lease) Load() (*State, error) {
-	ctx, db := l.ctx, l.store.pool
+func (l *Lease) Load(ctx context.Context) (*State, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.ctx, cancel)()
+	db := l.writer
 	state := &State{Stored: nodepool.Stored{Reasons: map[nodepool.CohortID]nodepool.Deferral{}}}
 	in := newReader()
 
@@ -62,10 +65,10 @@ func (l *Lease) Load() (*State, error) {
 	if state.Jobs, err = loadJobs(ctx, db, in); err != nil {
 		return nil, fmt.Errorf("loading jobs: %w", unavailable(err))
 	}
-	if state.Tokens, err = l.store.Tokens(ctx); err != nil {
+	if state.Tokens, err = loadTokens(ctx, db); err != nil {
 		return nil, fmt.Errorf("loading tokens: %w", err)
 	}
-	state.Version, err = l.store.configVersion(ctx, `ORDER BY version DESC LIMIT 1`)
+	state.Version, err = configVersion(ctx, db, `ORDER BY version DESC LIMIT 1`)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, fmt.Errorf("loading the configuration: %w", err)
 	}

@@ -9,10 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -162,7 +160,7 @@ func eachRow(ctx context.Context, db querier, sql string, args, targets []any, v
 	return err
 }
 
-// storable reports whether a text column can hold each of the values.
-func storable(values ...string) bool {
-	return !slices.ContainsFunc(values, func(v string) bool { return !utf8.ValidString(v) || strings.ContainsRune(v, 0) })
+// columnText replaces what a text column would refuse, since one such value would fail a whole commit.
+func columnText(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }

@@ -25,7 +25,7 @@ type Token struct {
 const insertTokenSQL = `INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (hash) DO NOTHING`
 
 func (t *Token) row() []any {
-	return []any{t.ID, t.Hash[:], t.Name, t.Role, timestamp(t.CreatedAt), t.CreatedBy}
+	return []any{t.ID, t.Hash[:], columnText(t.Name), t.Role, timestamp(t.CreatedAt), columnText(t.CreatedBy)}
 }
 
 func (tx *transaction) putTokens(added []Token, deleted []string) {
@@ -52,11 +52,15 @@ func (s *Store) InsertToken(ctx context.Context, t Token) error {
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
+	return loadTokens(ctx, s.pool)
+}
+
+func loadTokens(ctx context.Context, db querier) ([]Token, error) {
 	var tokens []Token
 	var t Token
 	var hash []byte
 	var at time.Time
-	err := eachRow(ctx, s.pool, `SELECT id, hash, name, role, created_at, created_by FROM tokens ORDER BY created_at, id`,
+	err := eachRow(ctx, db, `SELECT id, hash, name, role, created_at, created_by FROM tokens ORDER BY created_at, id`,
 		nil, []any{&t.ID, &hash, &t.Name, &t.Role, &at, &t.CreatedBy}, func() error {
 			copy(t.Hash[:], hash)
 			t.CreatedAt = nodepool.TimeOf(at)
