@@ -171,6 +171,7 @@ func (d *decoder) scalar(node *yaml.Node, path string, into reflect.Value) {
 	var err error
 	ok := node.Kind == yaml.ScalarNode
 	value := reflect.New(into.Type()).Elem()
+	whole := strings.TrimSuffix(node.Value, ".0") // as programs that only have floats write it
 	switch {
 	case into.Kind() == reflect.String:
 		if ok {
@@ -190,12 +191,12 @@ func (d *decoder) scalar(node *yaml.Node, path string, into reflect.Value) {
 		want = "a number, such as 0.5"
 	case into.CanUint():
 		var number uint64
-		number, err = strconv.ParseUint(node.Value, 10, into.Type().Bits())
+		number, err = strconv.ParseUint(whole, 10, into.Type().Bits())
 		value.SetUint(number)
 		want = "a whole number, 0 or more"
 	default:
 		var number int64
-		number, err = strconv.ParseInt(node.Value, 10, into.Type().Bits())
+		number, err = strconv.ParseInt(whole, 10, into.Type().Bits())
 		value.SetInt(number)
 		want = "a whole number"
 	}

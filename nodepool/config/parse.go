@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,8 +138,35 @@ func syntaxProblem(data []byte, err error) Problem {
 	if fault.Stage == yaml.ReaderStage { // it counts bytes, not lines
 		problem.Line = 1 + bytes.Count(data[:min(fault.Mark.Index, len(data))], []byte{'\n'})
 		problem.Message += "; save it as UTF-8 text, with no NUL or other control characters"
+		return problem
 	}
+	problem.Message += syntaxHint(data, problem.Line)
 	return problem
+}
+
+// syntaxHints pairs what often spoils YAML, unseen or unsuspected, with its cure.
+var syntaxHints = []struct {
+	sign *regexp.Regexp
+	cure string
+}{
+	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile("^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`^\s*//`), "a comment starts with #"},
+	{regexp.MustCompile(`\x{A0}`), "replace the no-break space with an ordinary one"},
+	{regexp.MustCompile(`host_pattern: +([^' ].*)?[*\\\[]`), "put the pattern in single quotes"},
+}
+
+// syntaxHint looks at the given line, then at the one before, since a fault may show late.
+func syntaxHint(data []byte, line int) string {
+	lines := bytes.SplitN(data, []byte{'\n'}, line+1)
+	for i := min(line, len(lines)) - 1; i >= max(line-2, 0); i-- {
+		for _, hint := range syntaxHints {
+			if hint.sign.Match(lines[i]) {
+				return fmt.Sprintf("; on line %d, %s", i+1, hint.cure)
+			}
+		}
+	}
+	return ""
 }
 
 // lineOf returns the line of a path, or of as much of it as the text states.

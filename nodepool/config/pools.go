@@ -44,6 +44,13 @@ func (r *resolver) resolvePools() {
 		} else if r.membership.rest == nil {
 			r.membership.rest = pool
 		}
+		// Pools inherit nothing, so empty is unset, as it is once the document has been stored.
+		if len(entries[i].Hosts) == 0 {
+			entries[i].Hosts = nil
+		}
+		if len(entries[i].Selector) == 0 {
+			entries[i].Selector = nil
+		}
 		path := itemPath("nodepools", i)
 		r.addHosts(path+".hosts", pool, entries[i].Hosts)
 		r.addPattern(path+".host_pattern", pool, entries[i].HostPattern)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -68,9 +69,11 @@ func (ps *Problems) addAt(line int, path, format string, args ...any) {
 // addUnknown reports a reference to a nodepool or class that is not among names.
 func (ps *Problems) addUnknown(path, kind, name string, names []string) {
 	if !ps.full() {
-		ps.add(path, "there is no %s %s%s", kind, quote(name), suggest(name, names))
+		ps.add(path, "there is no %s %s%s", kind, quote(name), suggest(name, slices.DeleteFunc(slices.Clone(names), isBadName)))
 	}
 }
+
+func isBadName(name string) bool { return nameFault(name) != "" }
 
 func itemPath(list string, index int) string { return list + "[" + strconv.Itoa(index) + "]" }
 

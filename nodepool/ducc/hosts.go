@@ -49,7 +49,10 @@ func (im *importer) addHosts(nodefiles []setting, rest int) {
 		case isRegexFile(file.values[0]):
 			r.readRegex(pool, file.values[0], file.at)
 		default:
-			r.readList(pool, file.values[0], file.at)
+			before := len(r.hosts)
+			if r.readList(pool, file.values[0], file.at); len(r.hosts) == before {
+				r.note(file.at, "%s gives nodepool %s no hosts", file.values[0], im.doc.Nodepools[pool].Name)
+			}
 		}
 	}
 	r.listHosts()
@@ -93,6 +96,8 @@ func (r *nodeReader) readRegex(pool int, name string, namedAt Position) {
 	switch {
 	case err != nil:
 		r.fault(start, "%v", err)
+	case pattern == "":
+		r.note(start, "%s gives nodepool %s no hosts", name, r.doc.Nodepools[pool].Name)
 	case strings.Contains(pattern, "&&") || nestedClass.MatchString(pattern):
 		r.fault(start, "Java's unions and intersections of character classes mean something else in RE2 syntax: write one plain [class]")
 	default:

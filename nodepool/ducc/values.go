@@ -1,9 +1,11 @@
 package ducc
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,11 +87,15 @@ func (im *importer) word(set setting) string {
 // integer returns nil for a value that it refuses. DUCC's integers have 32 bits.
 func (im *importer) integer(set setting) *int {
 	n, err := strconv.ParseInt(set.text(), 10, 32)
-	if err != nil {
-		im.fault(set.at, "%s must be an integer of at most 2147483647, but is %.80q", set.key, set.text())
-		return nil
+	switch {
+	case err == nil:
+		return new(int(n))
+	case errors.Is(err, strconv.ErrRange):
+		im.fault(set.at, "%s is out of range: the most is %d", set.key, math.MaxInt32)
+	default:
+		im.fault(set.at, "%s must be an integer, but is %.80q", set.key, set.text())
 	}
-	return new(int(n))
+	return nil
 }
 
 // gibibytes returns nil for a value that it refuses.
