@@ -23,7 +23,7 @@ func (im *importer) read(path string) (string, error) {
 	var data []byte
 	file, err := im.Open(path)
 	if err == nil {
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		text := transform.NewReader(file, unicodetext.BOMOverride(unicodetext.UTF8.NewDecoder()))
 		data, err = io.ReadAll(io.LimitReader(text, config.MaxBytes+1))
 	}
