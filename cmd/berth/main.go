@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"runtime/pprof"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -17,14 +18,34 @@ type commands struct {
 	Globals
 
 	// Jobs
+	Submit  submitCmd  `cmd:"" group:"jobs" help:"Submit a job, and see at once where it runs or why it waits."`
+	Jobs    jobsCmd    `cmd:"" group:"jobs" help:"List jobs."`
+	Job     jobCmd     `cmd:"" group:"jobs" help:"Show a job and its timeline."`
+	Why     whyCmd     `cmd:"" group:"jobs" help:"Explain why a job waits, and what would start it."`
+	Wait    waitCmd    `cmd:"" group:"jobs" help:"Wait until jobs have started or ended."`
+	Change  changeCmd  `cmd:"" group:"jobs" help:"Change a job's request."`
+	Release releaseCmd `cmd:"" group:"jobs" help:"End jobs as succeeded."`
+	Cancel  cancelCmd  `cmd:"" group:"jobs" help:"End jobs as cancelled."`
+	Process processCmd `cmd:"" group:"jobs" help:"Speak for one process of a job."`
 
 	// Cluster
+	Deferrals deferralsCmd `cmd:"" group:"cluster" help:"Sum up the waiting work by class and reason."`
+	Machines  machinesCmd  `cmd:"" group:"cluster" help:"List, import, drain and remove machines."`
+	Pools     poolsCmd     `cmd:"" group:"cluster" help:"Show the nodepools and their use."`
+	Classes   classesCmd   `cmd:"" group:"cluster" help:"Show the classes and their use."`
+	Shares    sharesCmd    `cmd:"" group:"cluster" help:"Show what each class and user wants, is due and holds."`
+	Usage     usageCmd     `cmd:"" group:"cluster" help:"Report resource-hours and waiting time."`
+	Events    eventsCmd    `cmd:"" group:"cluster" help:"Print changes as they happen."`
+	UI        uiCmd        `cmd:"" group:"cluster" help:"Print a one-time link that signs in to the dashboard."`
 
 	// Administration
 	Config configCmd `cmd:"" group:"admin" help:"Read, check and change the configuration."`
 	Token  tokenCmd  `cmd:"" group:"admin" help:"Create, list and revoke tokens."`
+	Whoami whoamiCmd `cmd:"" group:"admin" help:"Show who your token stands for."`
 
 	// Running Berth
+	Completion completionCmd `cmd:"" group:"run" help:"Print a shell completion script."`
+	Complete   completeCmd   `cmd:"" hidden:""`
 }
 
 // version is set by the release build.
@@ -67,7 +88,23 @@ func run(args []string) int {
 	}
 	command, err := parser.Parse(args)
 	if err == nil {
-		err = command.Run()
+		err = profiled(func() error { return command.Run() })
 	}
 	return report(ctx, err)
+}
+
+// profiled runs a command, and writes its CPU profile to the file that BERTH_CPU_PROFILE names, if any.
+func profiled(command func() error) error {
+	if path := os.Getenv("BERTH_CPU_PROFILE"); path != "" {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	return command()
 }

@@ -1,4 +1,58 @@
 package main
 
+import (
+	"context"
+	"io"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/render"
+)
+
 type tokenCmd struct {
+	Create tokenCreateCmd `cmd:"" help:"Make a token, and print it this once."`
+	List   tokenListCmd   `cmd:"" help:"List the tokens."`
+	Revoke tokenRevokeCmd `cmd:"" help:"Revoke a token."`
+}
+
+type tokenCreateCmd struct {
+	Name string      `arg:"" help:"The user; for an agent, the machine."`
+	Role client.Role `enum:"user,admin,viewer,agent" default:"user" help:"user, admin, viewer or agent."`
+}
+
+func (cmd *tokenCreateCmd) Run(ctx context.Context, g *Globals) error {
+	return callAndShow(g, func(c *client.Client) (client.Token, error) {
+		return c.CreateToken(ctx, client.TokenRequest{Name: cmd.Name, Role: cmd.Role})
+	}, func(w io.Writer, token client.Token) {
+		note("Made %s token %s for %s. Give it as BERTH_TOKEN; it is not shown again.", token.Role, token.ID, token.Name)
+		render.Line(w, "%s", token.Secret)
+	})
+}
+
+type tokenListCmd struct{}
+
+func (*tokenListCmd) Run(ctx context.Context, g *Globals) error {
+	return callAndShow(g, func(c *client.Client) (list client.TokenList, err error) {
+		list.Tokens, err = c.Tokens(ctx)
+		return list, err
+	}, render.Tokens)
+}
+
+type tokenRevokeCmd struct {
+	ID string `arg:"" help:"The token's id, as 'berth token list' shows it."`
+}
+
+func (cmd *tokenRevokeCmd) Run(ctx context.Context, g *Globals) error {
+	type answer struct {
+		Revoked string `json:"revoked"`
+	}
+	return callAndShow(g,
+		func(c *client.Client) (answer, error) { return answer{cmd.ID}, c.DeleteToken(ctx, cmd.ID) },
+		func(w io.Writer, a answer) { render.Line(w, "revoked token %s", a.Revoked) })
+}
+
+type whoamiCmd struct{}
+
+func (*whoamiCmd) Run(ctx context.Context, g *Globals) error {
+	return callAndShow(g, func(c *client.Client) (client.Identity, error) { return c.WhoAmI(ctx) },
+		func(w io.Writer, me client.Identity) { render.Line(w, "%s (%s)", me.Name, me.Role) })
 }

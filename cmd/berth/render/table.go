@@ -42,3 +42,15 @@ func (t *Table) Field(name, value string) {
 
 // Flush prints the table.
 func (t *Table) Flush() { _ = t.out.Flush() }
+
+// heading starts a part of a longer answer.
+func heading(w io.Writer, format string, args ...any) {
+	Line(w, "")
+	Line(w, format, args...)
+}
+
+// section starts a table under a heading.
+func section(w io.Writer, title string, header ...string) *Table {
+	heading(w, "%s", title)
+	return indentedTable(w, "  ", header...)
+}

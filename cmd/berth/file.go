@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/berth/berth/nodepool/config"
+)
+
+// inputFile is the path of a YAML or JSON file, or "-" for standard input.
+type inputFile string
+
+// read stops one byte past the largest document, which is enough for it to be refused.
+func (f inputFile) read(ctx context.Context) ([]byte, error) {
+	return interruptibly(ctx, func() (data []byte, err error) {
+		file := os.Stdin
+		if f != "-" {
+			if file, err = os.Open(string(f)); err != nil {
+				return nil, err
+			}
+			defer file.Close()
+		}
+		return io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
+	})
+}
+
+func decodeFile[T any](ctx context.Context, f inputFile) (content T, err error) {
+	data, err := f.read(ctx)
+	if err != nil {
+		return content, err
+	}
+	return content, f.blame(config.Unmarshal(data, &content))
+}
+
+// blame names the file in each line of an error about its content.
+func (f inputFile) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	name := string(f) + ": "
+	if f == "-" {
+		name = "standard input: "
+	}
+	return errors.New(name + strings.ReplaceAll(err.Error(), "\n", "\n"+name))
+}

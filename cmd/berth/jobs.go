@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/nodepool"
+)
+
+// filterFlags choose jobs. They are pointers so that an empty shell variable is refused, where it
+// would otherwise widen a cancel to everyone's jobs.
+type filterFlags struct {
+	State *string `placeholder:"STATE" suggest:"deferred,running,succeeded,failed,cancelled" help:"Only jobs in this state: deferred, running, succeeded, failed or cancelled."`
+	Class *string `placeholder:"CLASS" help:"Only jobs of this class."`
+	User  *string `xor:"user" placeholder:"USER" help:"Only this user's jobs."`
+	Mine  bool    `xor:"user" help:"Only your own jobs."`
+	Code  *string `placeholder:"CODE" help:"Only jobs that wait with this code, such as hosts_busy."`
+	Name  *string `placeholder:"TEXT" help:"Only jobs with this text in their name."`
+}
+
+func (f filterFlags) filter(ctx context.Context, c *client.Client) (filter client.JobFilter, err error) {
+	value := func(flag string, stated *string) string {
+		if stated == nil {
+			return ""
+		}
+		if *stated == "" {
+			err = fail(exitUsage, "--%s is empty: give it a value, or leave it out", flag)
+		}
+		return *stated
+	}
+	filter = client.JobFilter{
+		State: nodepool.State(strings.ToLower(value("state", f.State))), Code: nodepool.Code(strings.ToLower(value("code", f.Code))),
+		Class: value("class", f.Class), User: value("user", f.User), Name: value("name", f.Name),
+	}
+	if err != nil || !f.Mine {
+		return filter, err
+	}
+	me, err := c.WhoAmI(ctx)
+	filter.User = me.Name
+	return filter, err
+}
+
+type jobsCmd struct {
+	filterFlags
+	All bool `short:"a" help:"Finished jobs too, newest first."`
+	limitFlag
+	Quiet bool `short:"q" help:"Print only the ids."`
+}
+
+func (cmd *jobsCmd) Run(ctx context.Context, g *Globals) error {
+	text := render.Jobs
+	if cmd.Quiet {
+		text = render.JobIDs
+	}
+	var list client.JobList
+	defer func() { noteMore(list.NextCursor) }()
+	return callAndShow(g, func(c *client.Client) (client.JobList, error) {
+		filter, err := cmd.filter(ctx, c)
+		if err != nil {
+			return list, err
+		}
+		if filter.State == "" && !cmd.All {
+			filter.State = client.Live
+		}
+		past := filter.State != client.Live && filter.State.Ended()
+		list.Jobs, list.NextCursor, err = collect(cmd.limitFlag, past, func(page client.Page) ([]client.Job, string, error) {
+			part, err := c.Jobs(ctx, client.JobQuery{JobFilter: filter, Page: page, Descending: past})
+			return part.Jobs, part.NextCursor, err
+		})
+		return list, err
+	}, text)
+}
+
+type jobCmd struct {
+	ID int64 `arg:"" help:"The job."`
+}
+
+func (cmd *jobCmd) Run(ctx context.Context, g *Globals) error {
+	type answer struct {
+		client.Job
+		History client.History `json:"history"`
+	}
+	return callAndShow(g, func(c *client.Client) (a answer, err error) {
+		if a.Job, err = c.Job(ctx, cmd.ID); err == nil {
+			a.History, err = c.History(ctx, cmd.ID)
+		}
+		return a, err
+	}, func(w io.Writer, a answer) { render.Job(w, a.Job, a.History) })
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// moment is a time as typed: exact, or as a distance from now.
+type moment struct {
+	at       time.Time
+	distance time.Duration
+}
+
+var momentLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly}
+
+func (m *moment) UnmarshalText(text []byte) error {
+	typed := strings.TrimSpace(string(text))
+	for _, layout := range momentLayouts {
+		if at, err := time.ParseInLocation(layout, strings.ToUpper(typed), time.Local); err == nil {
+			*m = moment{at: at}
+			return nil
+		}
+	}
+	distance, err := quantity.ParseDuration(typed)
+	if err != nil {
+		return fmt.Errorf("%q is not a time: write it like 2030-06-01, \"2030-06-01 18:00\" or 2030-06-01T18:00:00Z, or as a distance from now, like 2d", typed)
+	}
+	*m = moment{distance: time.Duration(distance)}
+	return nil
+}
+
+// ahead takes a distance to lie in the future. A flag that was not given is the zero time.
+func (m *moment) ahead() time.Time { return m.resolve(1) }
+
+// ago takes a distance to lie in the past.
+func (m *moment) ago() time.Time { return m.resolve(-1) }
+
+func (m *moment) resolve(direction time.Duration) time.Time {
+	switch {
+	case m == nil:
+		return time.Time{}
+	case m.at.IsZero():
+		return time.Now().Add(direction * m.distance).UTC()
+	}
+	return m.at.UTC()
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"math"
+	"os"
+
+	"github.com/berth/berth/client"
+)
+
+// screenful is the default length of a list that a person reads, or that has no natural end.
+const screenful = 100
+
+type limitFlag struct {
+	Limit *uint `placeholder:"N" help:"List at most this many; 0 is all. Default: 100 on a terminal and for past records, otherwise all."`
+}
+
+// collect reads pages up to the limit. The cursor is empty if that was all.
+func collect[T any](f limitFlag, endless bool, read func(client.Page) (items []T, next string, err error)) (all []T, cursor string, err error) {
+	limit := math.MaxInt
+	if f.Limit == nil && (endless || isTerminal(os.Stdout)) {
+		limit = screenful
+	} else if f.Limit != nil && *f.Limit > 0 {
+		limit = int(min(*f.Limit, math.MaxInt))
+	}
+	for more := true; more && len(all) < limit; more = cursor != "" {
+		var items []T
+		if items, cursor, err = read(client.Page{Limit: min(limit-len(all), client.MaxPage), Cursor: cursor}); err != nil {
+			return nil, "", err
+		}
+		all = append(all, items...)
+	}
+	return all, cursor, nil
+}
+
+// noteMore follows a list that was cut short.
+func noteMore(cursor string) {
+	if cursor != "" {
+		note("There are more: --limit 0 lists them all.")
+	}
+}

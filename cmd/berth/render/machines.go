@@ -1,0 +1,81 @@
+package render
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+)
+
+// Machines prints a table of machines.
+func Machines(w io.Writer, list client.MachineList) {
+	if len(list.Machines) == 0 {
+		Line(w, "No machines. 'berth agent' on a machine adds it, and 'berth machines import' adds those in a file.")
+		return
+	}
+	t := NewTable(w, "NAME", "POOL", "STATE", "JOBS", "FREE/TOTAL", "LABELS", "NOTES")
+	for _, m := range list.Machines {
+		t.Row(m.Name, m.Nodepool, string(m.State), number(len(m.Jobs)), partOf(m.Free, m.Resources), clip(pairs(m.Labels), 48),
+			phrase("; ", drain(m), when(m.HeldFor > 0, "held for job "+number(m.HeldFor))))
+	}
+	t.Flush()
+}
+
+func drain(m client.Machine) string {
+	if m.Drain == nil {
+		return ""
+	}
+	text := phrase(" ", "drained by "+m.Drain.By, "from "+Time(m.Drain.At), when(m.Drain.Until != nil, "until "+optionalTime(m.Drain.Until)))
+	return phrase(": ", when(m.State == nodepool.Online, "to be ")+text, m.Drain.Reason)
+}
+
+// MachineStatus prints one line on a machine's state.
+func MachineStatus(w io.Writer, m client.Machine) {
+	state := phrase(", ", when(m.State != nodepool.Drained, string(m.State)), drain(m))
+	Line(w, "%s is %s", m.Name, phrase("; ", state, when(m.Drain != nil && len(m.Jobs) > 0, "it still has "+jobsNamed(m.Jobs))))
+}
+
+// Machine prints all that is known of a machine.
+func Machine(w io.Writer, m client.Machine) {
+	t := NewTable(w)
+	t.Field("Name", m.Name)
+	t.Field("Nodepool", m.Nodepool)
+	t.Field("State", phrase("; ", string(m.State), drain(m)))
+	t.Field("Resources", m.Resources.String())
+	t.Field("Free", m.Free.String())
+	t.Field("Memory shares", number(m.ShareOrder)+", "+number(m.FreeShares)+" free")
+	t.Field("Labels", pairs(m.Labels))
+	t.Field("Ports", strings.Join(m.Ports, ", "))
+	t.Field("Volumes", volumes(m.Volumes))
+	agent := "none, so it takes only jobs without a command"
+	if m.Agent {
+		agent = "joined" + when(m.OnlyUser != "", "; runs only the commands of "+m.OnlyUser)
+	}
+	t.Field("Agent", agent)
+	t.Field("Held for", when(m.HeldFor > 0, "job "+number(m.HeldFor)))
+	t.Field("Jobs", some(numbers(m.Jobs), 100))
+	t.Flush()
+}
+
+// Imported says which pools the machines have joined.
+func Imported(w io.Writer, list client.MachineList) {
+	counts := map[string]int{}
+	for _, m := range list.Machines {
+		counts[m.Nodepool]++
+	}
+	for _, pool := range slices.Sorted(maps.Keys(counts)) {
+		Line(w, "imported %s into nodepool %s", Count(counts[pool], "machine"), pool)
+	}
+}
+
+// DrainPlan prints what a drain would do.
+func DrainPlan(w io.Writer, plan client.DrainPlan) {
+	if len(plan.Running) > 0 {
+		Line(w, "Now on the machine: %s", jobsNamed(plan.Running))
+	}
+	impact(w, plan.Impact)
+	Line(w, "Nothing was changed.")
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/render"
+)
+
+type submitCmd struct {
+	requestFlags
+	DryRun bool `xor:"wait,quiet" help:"Show what would be decided, and submit nothing."`
+	Wait   bool `short:"w" xor:"wait" help:"Then wait, as 'berth wait' does."`
+	waitFlags
+	Quiet bool `short:"q" xor:"quiet" help:"Print only the id."`
+	commandArgs
+}
+
+func (*submitCmd) Help() string {
+	return "With no command the job is a plain allocation, held until it is released. Examples:\n\n" +
+		"\tberth submit --memory 28GiB --processes 2\n" +
+		"\tberth submit --gpu 1 --constraint model=A100 --time-limit 2h -- python3 train.py\n" +
+		"\tberth submit --file jobs.yaml"
+}
+
+func (cmd *submitCmd) Run(ctx context.Context, g *Globals) error {
+	if cmd.DryRun {
+		request, err := cmd.request(ctx, cmd.commandArgs)
+		if err != nil {
+			return err
+		}
+		return callAndShow(g, func(c *client.Client) (client.JobPlan, error) { return c.PlanJob(ctx, request) }, render.JobPlan)
+	}
+	if !cmd.Wait && cmd.waitFlags != (waitFlags{}) {
+		return fail(exitUsage, "--until and --timeout go with --wait; to limit how long the job runs, use --time-limit")
+	}
+	requests, batch, err := cmd.requests(ctx, cmd.commandArgs)
+	if err != nil {
+		return err
+	}
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	jobs := make([]client.Job, 1)
+	if batch {
+		jobs, err = c.SubmitBatch(ctx, requests)
+	} else {
+		jobs[0], err = c.Submit(ctx, requests[0])
+	}
+	if err != nil {
+		return err
+	}
+	if cmd.Wait {
+		if len(jobs) == 1 {
+			note("submitted job %d", jobs[0].ID)
+		} else {
+			note("submitted jobs %d to %d", jobs[0].ID, jobs[len(jobs)-1].ID)
+		}
+		err = cmd.awaitAll(ctx, c, jobs)
+	}
+	text := render.Statuses
+	if cmd.Quiet {
+		text = render.JobIDs
+	}
+	return cmp.Or(showJobs(g, jobs, batch, text), err)
+}
+
+// showJobs prints one job's JSON, or a list's, as the API would.
+func showJobs(g *Globals, jobs []client.Job, asList bool, text func(io.Writer, client.JobList)) error {
+	if g.JSON && !asList {
+		return show(g, jobs[0], nil)
+	}
+	return show(g, client.JobList{Jobs: jobs}, text)
+}
