@@ -1,0 +1,22 @@
+package supervisor
+
+import (
+	"os"
+	"syscall"
+)
+
+func executable() (string, error) { return os.Executable() }
+
+// confine has nothing to work with: macOS has neither cgroups nor a way to adopt orphans.
+func (s *supervisor) confine(*syscall.SysProcAttr) error { return nil }
+
+// give makes the job's account the owner of a FIFO. A nameless pipe has no owner here.
+func (s *supervisor) give(pipe *os.File) error {
+	if s.Account == nil || pipe.Name() != s.Initialized {
+		return nil
+	}
+	return pipe.Chown(s.Account.UID, s.Account.GID)
+}
+
+// renice is a courtesy to other work, so a command runs even where it fails.
+func renice(pid, nice int) { _ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice) }

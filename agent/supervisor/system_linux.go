@@ -1,0 +1,41 @@
+package supervisor
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// executable names the running program even after an upgrade has replaced its file.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+// confine arranges that nothing the command starts can leave the supervisor's sight, or its cgroup.
+func (s *supervisor) confine(attributes *syscall.SysProcAttr) (err error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("cannot adopt orphans: %w", err)
+	}
+	attributes.Pdeathsig = syscall.SIGKILL // tied to this thread, which is the main one during init
+	if s.Cgroup != "" {
+		attributes.UseCgroupFD = true
+		attributes.CgroupFD, err = makeCgroup(&s.Spec)
+	}
+	return err
+}
+
+// give makes the job's account the owner of a pipe.
+func (s *supervisor) give(pipe *os.File) error {
+	if s.Account == nil {
+		return nil
+	}
+	return pipe.Chown(s.Account.UID, s.Account.GID)
+}
+
+// renice is a courtesy to other work, so a command runs even where it fails.
+func renice(pid, nice int) {
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice)
+	// Where the kernel shares CPU among sessions first, it is the session's own value that counts.
+	_ = writeSetting("/proc/self", "autogroup", strconv.Itoa(nice))
+}

@@ -1,0 +1,84 @@
+package supervisor
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
+)
+
+// tree is a command and all that descends from it. Orphans go to launchd, so it is those in the
+// supervisor's session, those seen in the tree before, and their descendants.
+type tree struct {
+	command int
+	mutex   sync.Mutex
+	seen    map[int]unix.Timeval // with when each started, since ids are reused
+}
+
+func newTree(command int) *tree { return &tree{command: command} }
+
+func (t *tree) empty() bool { return len(t.members()) == 0 }
+
+func (t *tree) waitEmpty() {
+	for !t.empty() {
+		time.Sleep(killInterval)
+	}
+}
+
+func (t *tree) members() []int {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	parents, started := make(map[int]int), make(map[int]unix.Timeval)
+	var roots []int
+	for _, p := range listProcesses() {
+		pid := int(p.Proc.P_pid)
+		parents[pid], started[pid] = int(p.Eproc.Ppid), p.Proc.P_starttime
+		session, _ := unix.Getsid(pid)
+		if at, seen := t.seen[pid]; seen && at == started[pid] || session == os.Getpid() && pid != session {
+			roots = append(roots, pid)
+		}
+	}
+	t.seen = make(map[int]unix.Timeval)
+	for _, pid := range slices.Concat(roots, descendants(parents, roots...)) {
+		t.seen[pid] = started[pid]
+	}
+	return slices.Collect(maps.Keys(t.seen))
+}
+
+// memoryOver returns the tree's memory if that is over the limit, and otherwise 0.
+func (t *tree) memoryOver(limit int64) int64 {
+	var used int64
+	for _, pid := range t.members() {
+		if memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo(); err == nil {
+			used += int64(memory.RSS)
+		}
+	}
+	if used <= limit {
+		return 0
+	}
+	return used
+}
+
+func listProcesses() []unix.KinfoProc {
+	const zombie = 5
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	return slices.DeleteFunc(all, func(p unix.KinfoProc) bool { return p.Proc.P_stat == zombie })
+}
+
+// marked lists the processes whose environment has the given entry, and every process's parent.
+func marked(entry string) (pids []int, parents map[int]int) {
+	parents = make(map[int]int)
+	for _, p := range listProcesses() {
+		pid := int(p.Proc.P_pid)
+		parents[pid] = int(p.Eproc.Ppid)
+		if arguments, _ := unix.SysctlRaw("kern.procargs2", pid); bytes.Contains(arguments, []byte(entry+"\x00")) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, parents
+}

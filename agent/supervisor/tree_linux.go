@@ -1,0 +1,144 @@
+package supervisor
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// tree is a command and all that descends from it. The supervisor adopts orphans, so these are exactly its own descendants.
+type tree struct {
+	command int
+	foreign map[int]bool // processes that memoryOver need not read again
+}
+
+func newTree(command int) *tree { return &tree{command: command} }
+
+func (t *tree) empty() bool {
+	for {
+		if pid, err := wait(-1, nil, syscall.WNOHANG); err != nil || pid == 0 {
+			return err != nil
+		}
+	}
+}
+
+func (t *tree) waitEmpty() {
+	for {
+		if _, err := wait(-1, nil, 0); err != nil {
+			return
+		}
+	}
+}
+
+func (t *tree) members() []int {
+	parents := make(map[int]int)
+	for _, pid := range listProcesses() {
+		if parent, _, ok := readStat(pid); ok {
+			parents[pid] = parent
+		}
+	}
+	return descendants(parents, os.Getpid())
+}
+
+// memoryOver returns the tree's memory if that is over the limit, and otherwise 0.
+func (t *tree) memoryOver(limit int64) int64 {
+	parents, resident, foreign := make(map[int]int), make(map[int]int64), make(map[int]bool, len(t.foreign))
+	for _, pid := range listProcesses() {
+		if t.foreign[pid] {
+			foreign[pid] = true
+		} else if parent, size, ok := readStat(pid); ok {
+			parents[pid], resident[pid] = parent, size
+			if parent == 0 || t.foreign[parent] && parent != os.Getpid() {
+				foreign[pid] = true
+			}
+		}
+	}
+	t.foreign = foreign
+	members := descendants(parents, os.Getpid())
+	var used int64
+	for _, pid := range members {
+		used += resident[pid]
+	}
+	if used <= limit {
+		return 0
+	}
+	// Resident sizes count mapped files, and shared pages once for each process. The exact figure is slow to get.
+	used = 0
+	for _, pid := range members {
+		if !sharesMemory(pid, parents[pid]) {
+			used += proportionalSize(pid, resident[pid])
+		}
+	}
+	if used <= limit {
+		return 0
+	}
+	return used
+}
+
+// sharesMemory reports whether a process is between vfork and exec, when it shows all of its parent's memory as its own.
+func sharesMemory(pid, parent int) bool {
+	const sameAddressSpace = 1
+	order, _, errno := syscall.Syscall6(unix.SYS_KCMP, uintptr(pid), uintptr(parent), sameAddressSpace, 0, 0, 0)
+	return errno == 0 && order == 0
+}
+
+func proportionalSize(pid int, resident int64) int64 {
+	rollup, err := readProc(pid, "smaps_rollup")
+	if os.IsPermission(err) {
+		return resident
+	}
+	sizes := make(map[string]int64)
+	for line := range strings.Lines(string(rollup)) {
+		if fields := strings.Fields(line); len(fields) == 3 {
+			kibibytes, _ := strconv.ParseInt(fields[1], 10, 64)
+			sizes[fields[0]] = kibibytes << 10
+		}
+	}
+	return sizes["Pss:"] - sizes["Pss_File:"]
+}
+
+func listProcesses() (pids []int) {
+	proc, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer proc.Close()
+	names, _ := proc.Readdirnames(0)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func readProc(pid int, name string) ([]byte, error) {
+	return os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
+}
+
+func readStat(pid int) (parent int, resident int64, ok bool) {
+	stat, err := readProc(pid, "stat")
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])) // the name before may hold anything
+	if err != nil || len(fields) < 22 {
+		return 0, 0, false
+	}
+	parent, _ = strconv.Atoi(fields[1])
+	pages, _ := strconv.ParseInt(fields[21], 10, 64)
+	return parent, pages * int64(os.Getpagesize()), true
+}
+
+// marked lists the processes whose environment has the given entry, and every process's parent.
+func marked(entry string) (pids []int, parents map[int]int) {
+	parents = make(map[int]int)
+	for _, pid := range listProcesses() {
+		parents[pid], _, _ = readStat(pid)
+		if environment, _ := readProc(pid, "environ"); bytes.Contains(environment, []byte(entry+"\x00")) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, parents
+}

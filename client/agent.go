@@ -1,0 +1,136 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// MaxHold is the longest that the server holds a Heartbeat, or a read of output, that has nothing to answer.
+const MaxHold = 15 * time.Second
+
+// heldTimeout allows for a held call's way there and back.
+const heldTimeout = MaxHold + 5*time.Second
+
+// Join is what an agent says of its machine. What it leaves out stays as an admin set it.
+type Join struct {
+	Instance  string            `json:"instance" minLength:"1" maxLength:"64" doc:"Names the agent's data directory; a machine has one at a time"`
+	Session   string            `json:"session" minLength:"1" maxLength:"64" doc:"New each time the agent starts"`
+	Resources quantity.List     `json:"resources"`
+	Labels    map[string]string `json:"labels,omitempty" doc:"Constraints see these, but they cannot choose a nodepool"`
+	Ports     []string          `json:"ports,omitempty"`
+	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
+	OnlyUser  string            `json:"only_user,omitzero" doc:"It can run only this user's commands"`
+}
+
+// ProcessID names one run of a process.
+type ProcessID struct {
+	Job     int64 `json:"job"`
+	Serial  int32 `json:"serial"`
+	Granted int64 `json:"granted" doc:"In microseconds since 1970; it tells this job from another database's of the same id"`
+}
+
+// Leader names one spell of leadership.
+type Leader struct {
+	Epoch int64 `json:"epoch"`
+	Since int64 `json:"since" doc:"In microseconds since 1970"`
+}
+
+// Precedes reports whether l was replaced by other. A lower epoch that began later is a new or restored database's.
+func (l Leader) Precedes(other Leader) bool { return l.Epoch < other.Epoch && l.Since <= other.Since }
+
+// Heartbeat lists every process that an agent has been told to start and not yet to drop, ended or not.
+type Heartbeat struct {
+	Instance string      `json:"instance"`
+	Session  string      `json:"session"`
+	Leader   Leader      `json:"leader,omitzero" doc:"The latest that it has obeyed"`
+	Running  []ProcessID `json:"running,omitempty"`
+	Stopping []ProcessID `json:"stopping,omitempty" doc:"Those that it has been told to stop"`
+}
+
+// Orders is the difference between a Heartbeat and what the machine should be running.
+type Orders struct {
+	Leader Leader      `json:"leader"`
+	Drop   []ProcessID `json:"drop,omitempty" doc:"No longer the machine's: kill at once if still running, and forget"`
+	Stop   []Stop      `json:"stop,omitempty"`
+	Start  []Launch    `json:"start,omitempty"`
+}
+
+// Stop orders SIGTERM now and SIGKILL after Grace. The agent reports an exit even if it never started the process.
+type Stop struct {
+	ProcessID
+	Grace quantity.Duration `json:"grace"`
+}
+
+// Launch orders some of one job's processes to start.
+type Launch struct {
+	Name          string            `json:"name,omitzero"`
+	User          string            `json:"user"`
+	Command       []string          `json:"command"`
+	DriverCommand []string          `json:"driver_command,omitempty"`
+	Env           map[string]string `json:"env,omitempty"`
+	Workdir       string            `json:"workdir,omitzero"`
+	Count         int               `json:"count" doc:"How many processes the job asks for"`
+	Elastic       bool              `json:"elastic,omitzero" doc:"It matters when a process has initialised"`
+	Grace         quantity.Duration `json:"grace" doc:"For children that outlive the command"`
+	OutputHead    int64             `json:"output_head" doc:"How many of a process's first bytes of output are kept"`
+	OutputTail    int64             `json:"output_tail" doc:"How many of its last"`
+	Peers         []Peer            `json:"peers" doc:"All of the job's running processes"`
+	Processes     []Grant           `json:"processes"`
+}
+
+// Peer is where one of a job's processes is.
+type Peer struct {
+	Index   int32  `json:"index"`
+	Machine string `json:"machine"`
+	Ports   []int  `json:"ports,omitempty"`
+}
+
+// Grant is what one process may use.
+type Grant struct {
+	ProcessID
+	Index     int32             `json:"index"`
+	Resources quantity.List     `json:"resources"`
+	Ports     []int             `json:"ports,omitempty"`
+	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
+}
+
+// Report is news of an agent's processes. Repeating any of it is harmless.
+type Report struct {
+	Processes []ProcessReport `json:"processes" maxItems:"10000"`
+}
+
+// ProcessReport is news of one process. Its output is stored before its exit is.
+type ProcessReport struct {
+	ProcessID
+	Offset      int64  `json:"offset,omitzero" minimum:"0" maximum:"4611686018427387904" doc:"Where output begins, in all that the process has written"`
+	Output      []byte `json:"output,omitempty"`
+	Initialized bool   `json:"initialized,omitzero"`
+	Exit        *Exit  `json:"exit,omitzero"`
+}
+
+// Exit says that a process and all that it started have gone.
+type Exit struct {
+	Code  int    `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
+	Cause string `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
+}
+
+// Join adds or updates an agent's machine. It is refused with 409 while another agent has the name.
+func (c *Client) Join(ctx context.Context, machine string, join Join) (Machine, error) {
+	return fetch[Machine](ctx, c, http.MethodPut, machinePath(machine)+"/agent", join)
+}
+
+// Heartbeat returns as soon as there are orders, and otherwise within MaxHold. After 404 or 409 the agent must join again.
+func (c *Client) Heartbeat(ctx context.Context, machine string, beat Heartbeat) (orders Orders, err error) {
+	call := Call{Method: http.MethodPost, Path: Prefix + machinePath(machine) + "/agent/heartbeat", Body: beat, Timeout: heldTimeout}
+	err = c.Call(ctx, call, &orders)
+	return orders, err
+}
+
+// Report returns once all of the report is stored.
+func (c *Client) Report(ctx context.Context, machine string, report Report) error {
+	return c.Do(ctx, http.MethodPost, Prefix+machinePath(machine)+"/agent/report", report, nil)
+}
