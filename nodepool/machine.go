@@ -27,6 +27,11 @@ type Volume struct {
 type Agent struct {
 	Labels   map[string]string // constraints see these too, but an admin's label of the same name wins
 	OnlyUser string            // if set, it can run only this user's commands
+	Instance string            // names its data directory, so that a second agent of the same name is told apart
+
+	// Which parts of the MachineSpec it stated. The rest are an admin's.
+	Resources      []string
+	Ports, Volumes bool
 }
 
 // Drain stops new placements on a machine from At, until Until or a resume.

@@ -150,6 +150,10 @@ func machineFormat(c *codec, m *nodepool.Machine) {
 	optional(c, &m.Agent, func(c *codec, a *nodepool.Agent) {
 		dictionary(c, &a.Labels)
 		word(c, &a.OnlyUser)
+		word(c, &a.Instance)
+		list(c, &a.Resources, word)
+		flag(c, &a.Ports)
+		flag(c, &a.Volumes)
 	})
 	optional(c, &m.Drain, func(c *codec, d *nodepool.Drain) {
 		word(c, &d.Reason)

@@ -24,6 +24,7 @@ const (
 var deleteJobsSQL = []string{
 	`DELETE FROM finished_jobs WHERE id = ANY($1)`,
 	`DELETE FROM job_events WHERE job = ANY($1)`,
+	`DELETE FROM job_output WHERE job = ANY($1)`,
 }
 
 // Expire deletes the idempotency keys, sessions and sign-in links whose time is up.
