@@ -109,7 +109,7 @@ type JobFilter struct {
 
 // Page chooses a part of a list.
 type Page struct {
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"Unset: 100"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"Unset: 100, or for machines 1000"`
 	Cursor string `query:"cursor" doc:"The next_cursor of the page before"`
 }
 

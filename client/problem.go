@@ -11,6 +11,9 @@ type Problem struct {
 	Status int          `json:"status"`
 	Detail string       `json:"detail" doc:"The cause and the fix; it covers all of errors, one a line"`
 	Errors []FieldError `json:"errors,omitempty"`
+
+	// RetryAfter is the header of that name, in seconds. It is set when the same call may soon succeed.
+	RetryAfter int `json:"-"`
 }
 
 func (p *Problem) Error() string { return p.Detail }

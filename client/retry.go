@@ -33,13 +33,15 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 	giveUp, pause := time.Now().Add(c.retryFor), firstPause
 	for tries := 1; ; tries++ {
 		instance := c.current.Load()
-		wait, err := c.attempt(ctx, c.urls[instance], call, header, body, accept)
+		err := c.attempt(ctx, c.urls[instance], call, header, body, accept)
 		if err == nil || ctx.Err() != nil || !transient(err) {
 			return err
 		}
-		if StatusOf(err) != http.StatusTooManyRequests {
+		var wait time.Duration
+		if busy, ok := errors.AsType[*Problem](err); ok && busy.Status == http.StatusTooManyRequests {
+			wait = time.Duration(busy.RetryAfter) * time.Second
+		} else {
 			c.current.CompareAndSwap(instance, (instance+1)%int64(len(c.urls)))
-			wait = 0
 		}
 		if tries%len(c.urls) == 0 {
 			// A server that was never there is a wrong address or not started, and waiting would not help.
@@ -81,13 +83,12 @@ func (c *Client) prepare(call Call) (body []byte, header http.Header, err error)
 	return body, header, nil
 }
 
-// attempt makes one try. With a refusal it returns how long the server asks it to wait.
-func (c *Client) attempt(ctx context.Context, base string, call Call, header http.Header, body []byte, accept func(*http.Response) error) (time.Duration, error) {
+func (c *Client) attempt(ctx context.Context, base string, call Call, header http.Header, body []byte, accept func(*http.Response) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	request, err := http.NewRequestWithContext(ctx, call.Method, base+call.Path, bytes.NewReader(body))
 	if err != nil {
 		cancel(nil)
-		return 0, err
+		return err
 	}
 	request.Header = header
 	timeout := cmp.Or(call.Timeout, c.attemptTimeout)
@@ -99,18 +100,17 @@ func (c *Client) attempt(ctx context.Context, base string, call Call, header htt
 	}
 	if err != nil {
 		cancel(nil)
-		return 0, connectionError{err}
+		return connectionError{err}
 	}
 	response.Body = &watchedBody{ReadCloser: response.Body, timer: timer, timeout: timeout, cancel: cancel, watched: !call.mayIdle}
 	if response.StatusCode < http.StatusMultipleChoices {
 		if err := accept(response); err != nil {
-			return 0, connectionError{err}
+			return connectionError{err}
 		}
-		return 0, nil
+		return nil
 	}
 	defer response.Body.Close()
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return time.Duration(seconds) * time.Second, problemOf(response)
+	return problemOf(response)
 }
 
 // connectionError is a failure to get a whole answer.
@@ -119,9 +119,8 @@ type connectionError struct{ error }
 func (e connectionError) Unwrap() error { return e.error }
 
 func transient(err error) bool {
-	switch StatusOf(err) {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem.RetryAfter > 0 || problem.Status >= http.StatusBadGateway && problem.Status <= http.StatusGatewayTimeout
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, lost := errors.AsType[connectionError](err)
@@ -134,6 +133,7 @@ func problemOf(response *http.Response) *Problem {
 		problem = Problem{Title: http.StatusText(response.StatusCode), Detail: response.Request.URL.Redacted() + " answered " + response.Status}
 	}
 	problem.Status = response.StatusCode
+	problem.RetryAfter, _ = strconv.Atoi(response.Header.Get("Retry-After"))
 	return &problem
 }
 

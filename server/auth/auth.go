@@ -1,0 +1,64 @@
+// Package auth makes tokens and says what each role may do.
+package auth
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/store"
+)
+
+// Caller is who makes a call. The zero Caller may do nothing.
+type Caller client.Identity
+
+// CallerOf returns who a token stands for.
+func CallerOf(token store.Token) Caller {
+	return Caller{Name: token.Name, Role: client.Role(token.Role), TokenID: token.ID}
+}
+
+// Permission is the roles that may do a kind of thing.
+type Permission []client.Role
+
+// The permissions.
+var (
+	Read       = Permission{client.RoleAdmin, client.RoleUser, client.RoleViewer}
+	Submit     = Permission{client.RoleAdmin, client.RoleUser}
+	Administer = Permission{client.RoleAdmin}
+)
+
+// May reports whether the caller's role has the permission.
+func (c Caller) May(p Permission) bool { return slices.Contains(p, c.Role) }
+
+// IsAdmin reports whether the caller may do everything.
+func (c Caller) IsAdmin() bool { return c.Role == client.RoleAdmin }
+
+// ActsFor reports whether the caller may change a user's jobs, and see their commands and output.
+func (c Caller) ActsFor(user string) bool {
+	return c.IsAdmin() || c.Role == client.RoleUser && c.Name == user
+}
+
+// IsAgentOf reports whether the caller is that machine's agent.
+func (c Caller) IsAgentOf(machine string) bool {
+	return c.Role == client.RoleAgent && c.Name == machine
+}
+
+// Account is what the caller's idempotency keys and allowances are kept under. A machine or a viewer
+// that has a user's name is not that user.
+func (c Caller) Account() string {
+	if c.May(Submit) {
+		return c.Name
+	}
+	return string(c.Role) + " " + c.Name
+}
+
+// NewSecret returns 128 random bits, which is why a fast, unsalted hash is enough to store.
+// The prefix lets secret scanners know it.
+func NewSecret() string { return "berth_" + rand.Text() }
+
+// NewToken returns the record to store for a secret.
+func NewToken(secret, name string, role client.Role, createdBy string) store.Token {
+	id := strings.ToLower(rand.Text()[:16])
+	return store.Token{ID: id, Name: name, Role: string(role), Hash: store.HashOf(secret), CreatedBy: createdBy}
+}
