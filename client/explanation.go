@@ -4,10 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/report"
 )
 
 // Explanation says why a job waits and what would start it, as things stand when it is asked for.
@@ -15,128 +14,28 @@ import (
 type Explanation struct {
 	Job      int64          `json:"job,omitzero" doc:"Absent in a dry run"`
 	State    nodepool.State `json:"state"`
-	Class    string         `json:"class"`
-	User     string         `json:"user"`
-	Nodepool string         `json:"nodepool"`
-	At       time.Time      `json:"at"`
-
-	Deferral *Deferral  `json:"deferral"`
-	Also     []Deferral `json:"also" doc:"Every other reason that applies"`
-	Details  []string   `json:"details" doc:"The live figures of caps, contested, share, hold, maintenance, victims and fragmented, as plain sentences"`
-
-	Requested  quantity.List `json:"requested" doc:"What was asked for each process"`
-	Effective  quantity.List `json:"effective" doc:"What each process is charged, after defaults and rounding"`
-	ShareOrder int64         `json:"share_order"`
-	Quantum    quantity.Size `json:"quantum"`
-	Processes  int           `json:"processes" doc:"How many it wants"`
-	Held       int           `json:"held" doc:"How many it has"`
-
-	Funnel     Funnel        `json:"funnel"`
-	Nearest    []Miss        `json:"nearest"`
-	Fragmented bool          `json:"fragmented" doc:"Enough is free in total, but not in the right places"`
-	Free       quantity.List `json:"free" doc:"What is free in total on the suitable machines that are online"`
-
-	Caps        []Cap        `json:"caps" doc:"The caps that stand in its way"`
-	Contested   []Contested  `json:"contested" doc:"Who has the ports and volumes that it wants"`
-	Share       *Standing    `json:"share" doc:"For a fair-share job"`
-	Hold        *Hold        `json:"hold" doc:"The hold that it has, or that keeps it out"`
-	Maintenance *Maintenance `json:"maintenance"`
-	Victims     []Preemption `json:"victims" doc:"The processes that are leaving room for it"`
-
-	Blockers []Blocker `json:"blockers" doc:"Running jobs whose ending together makes room for it; none could be left out"`
-	Ahead    int       `json:"ahead" doc:"Waiting jobs before it in line for the same machines"`
-	Remedies []Remedy  `json:"remedies" doc:"Most practical first"`
-	Estimate Estimate  `json:"estimate"`
+	Deferral *Deferral      `json:"deferral"`
+	Also     []Deferral     `json:"also" doc:"Every other reason that applies"`
+	Findings
+	Remedies []Remedy `json:"remedies" doc:"Most practical first"`
 }
 
-// Funnel counts each machine that the class may use once: at the first check it fails, or in Fit.
-type Funnel struct {
-	Machines int     `json:"machines"`
-	Stages   []Stage `json:"stages"`
-	Fit      int     `json:"fit" doc:"Machines that could take a process now"`
-}
-
-// Stage is one check of a Funnel.
-type Stage struct {
-	Check    string `json:"check"`
-	Excluded int    `json:"excluded"`
-	Text     string `json:"text" doc:"What is wrong with these machines, such as: too little free memory"`
-}
-
-// Miss is a machine that nearly takes a process.
-type Miss struct {
-	Machine string        `json:"machine"`
-	Short   quantity.List `json:"short"`
-}
-
-// Cap is the live state of one resource of an allotment, a limit, the driver share or the room that
-// other classes' guarantees leave.
-type Cap struct {
-	Kind     string   `json:"kind" enum:"allotment,limit,driver_share,guarantee_headroom"`
-	Of       string   `json:"of" doc:"The user of an allotment; otherwise the class"`
-	Resource string   `json:"resource"`
-	Limit    string   `json:"limit"`
-	Used     string   `json:"used"`
-	Asked    string   `json:"asked"`
-	Holders  []Holder `json:"holders" doc:"The jobs that hold most of it"`
-}
-
-// Holder is a job that holds part of a Cap.
-type Holder struct {
-	Job    int64  `json:"job"`
-	User   string `json:"user"`
-	Amount string `json:"amount"`
-}
-
-// Contested is a port or a volume that a job wants and another has.
-type Contested struct {
-	Machine string `json:"machine"`
-	Port    int    `json:"port,omitzero"`
-	Volume  string `json:"volume,omitzero"`
-	Job     int64  `json:"job"`
-	User    string `json:"user"`
-}
-
-// Standing is where a fair-share job's class and user stand.
-type Standing struct {
-	Class Share `json:"class"`
-	User  Share `json:"user"`
-}
-
-// Hold keeps machines for one job.
-type Hold struct {
-	Job      int64      `json:"job"`
-	User     string     `json:"user"`
-	Machines []string   `json:"machines"`
-	StartBy  *time.Time `json:"start_by"`
-}
-
-// Maintenance is the planned drain that a job would run into.
-type Maintenance struct {
-	Machine          string             `json:"machine"`
-	Reason           string             `json:"reason"`
-	At               time.Time          `json:"at"`
-	Until            *time.Time         `json:"until"`
-	LongestTimeLimit *quantity.Duration `json:"longest_time_limit" doc:"The longest time limit with which the job would start now"`
-}
-
-// Preemption is a process that is told to leave.
-type Preemption struct {
-	Job     int64     `json:"job"`
-	User    string    `json:"user"`
-	Machine string    `json:"machine"`
-	StopBy  time.Time `json:"stop_by"`
-}
-
-// Blocker is a running job that is in another's way.
-type Blocker struct {
-	Job       int64         `json:"job"`
-	Name      string        `json:"name"`
-	User      string        `json:"user"`
-	Machine   string        `json:"machine" doc:"Where it is in the way; the first such machine if there are several"`
-	Resources quantity.List `json:"resources" doc:"All that it holds"`
-	EndsBy    *time.Time    `json:"ends_by" doc:"From its time limit"`
-}
+// The parts of an Explanation, as the scheduler gives them.
+type (
+	Findings    = report.Findings
+	Funnel      = report.Funnel
+	Stage       = report.Stage
+	Miss        = report.Miss
+	Cap         = report.Cap
+	Holder      = report.Holder
+	Contested   = report.Contested
+	Standing    = report.Standing
+	Hold        = report.Hold
+	Maintenance = report.Maintenance
+	Preemption  = report.Preemption
+	Blocker     = report.Blocker
+	Estimate    = report.Estimate
+)
 
 // The outcomes of a Remedy.
 const (
@@ -160,13 +59,6 @@ type RemedyRequest struct {
 	Path    string          `json:"path"`
 	Body    json.RawMessage `json:"body,omitzero"`
 	IfMatch string          `json:"if_match,omitzero" doc:"Send as the If-Match header, so that a configuration changed since is not overwritten"`
-}
-
-// Estimate is when a job will have started, going by time limits.
-type Estimate struct {
-	StartBy *time.Time `json:"start_by"`
-	Basis   string     `json:"basis" doc:"How it was worked out, or why it cannot be known"`
-	Promise bool       `json:"promise" doc:"Machines are held for the job, so no later job can delay it"`
 }
 
 // Explain says why a job waits and what would start it.
