@@ -1,0 +1,81 @@
+package nodepool
+
+import "github.com/berth/berth/nodepool/internal/cow"
+
+// agenda is what has changed since the last pass. It is why a pass costs in proportion to the
+// change: a waiting job is looked at again only if something here could alter its fate.
+type agenda struct {
+	stirred bool // a command was given, or a timer fired
+	cause   string
+
+	jobs     []jobBefore
+	cohorts  []CohortID // new, or with a new first job, or whose job changed
+	relabel  []CohortID // others whose reason may have changed; may repeat
+	judged   []CohortID // those whose verdict changed
+	accounts []int64    // whose entries in their class are out of date
+	capUsers []int64    // whose use of an allotment changed
+	capped   []int      // classes whose use of a limit or of the driver share changed
+	pools    []int      // where anything happened
+
+	touched []int64 // machines that changed
+	gained  []int64 // those of them where there may be more room than there was
+	gains   int     // rises with each gain, so that a round can tell whether it made room
+	moves   int     // rises with each change to a process
+
+	grew, shrank bool    // a machine came or became usable; one left or became unusable
+	resized      bool    // the totals that dominant shares are measured by may have changed
+	opened       bool    // some class or account is open
+	shifted      bool    // fair shares have changed
+	honoured     int     // gains, when promises were last looked at
+	seats        []seat  // a buffer for placements
+	holders      []JobID // for which a hold was made
+	evictions    []*Process
+	passedOver   map[int]cow.Key // by pool: the job whose hold ran out of patience
+	firstEvent   int             // where this pass's events begin
+}
+
+// jobBefore is a job as the last pass left it.
+type jobBefore struct {
+	id     JobID
+	state  State
+	cohort CohortID
+}
+
+// touch notes that an edited machine has changed.
+func (c *Cluster) touch(m *machine) {
+	if m.touchedIn != c.passes {
+		m.touchedIn = c.passes
+		c.agenda.touched = append(c.agenda.touched, m.id)
+	}
+	c.stirPool(m.pool)
+}
+
+// gain notes that an edited machine may now take something that it could not.
+func (c *Cluster) gain(m *machine) {
+	c.touch(m)
+	c.agenda.gains++
+	if m.gainedIn != c.passes {
+		m.gainedIn = c.passes
+		c.agenda.gained = append(c.agenda.gained, m.id)
+	}
+}
+
+func (c *Cluster) stirPool(index int) {
+	if c.pool(index).stirredIn != c.passes {
+		c.editPool(index).stirredIn = c.passes
+		c.agenda.pools = append(c.agenda.pools, index)
+	}
+}
+
+// openClass has the pass try all of a class's waiting jobs, wherever there is room.
+func (c *Cluster) openClass(index int) {
+	c.editClass(index).openIn = c.passes
+	c.agenda.gains++
+	c.agenda.opened = true
+}
+
+// openAccount does the same for one user's jobs in one class.
+func (c *Cluster) openAccount(id int64) {
+	c.editAccount(id).openIn = c.passes
+	c.agenda.gains++
+}

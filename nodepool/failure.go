@@ -1,0 +1,62 @@
+package nodepool
+
+import "slices"
+
+// failure is a search for victims that found nothing. It spares later claims in the same walk from
+// going through the same holders: one that needs no less, from no more machines, and would end up no
+// worse served, must fail too. A walk in which anything is granted is followed by another, so a
+// failure that has gone stale loses nothing.
+type failure struct {
+	*demand
+	searched                           reach
+	account                            int64
+	deadline                           Time
+	place                              int64
+	classAfter, accountAfter, jobAfter int64
+}
+
+const failuresKept = 16
+
+// comparable reports whether the claim depends on nothing that a failure does not record.
+func (cl *claim) comparable() bool {
+	a := cl.a
+	return a.workers == 1 && !a.withDriver && !a.worker.variable() && len(a.worker.ports) == 0 && len(a.pinned) == 0 &&
+		(!a.shape.DistinctHosts || len(a.job.Processes) == 0) && cl.withinLimit()
+}
+
+func (r *rivalry) noteFailure(cl *claim, searched reach) {
+	if cl.reset(); searched == (reach{}) || !cl.comparable() {
+		return
+	}
+	if len(r.failures) == failuresKept {
+		r.failures = slices.Delete(r.failures, 0, 1)
+	}
+	a := cl.a
+	r.failures = append(r.failures, failure{a.demand, searched, a.account, a.deadline(), a.job.Place, cl.classAfter, cl.accountAfter, cl.jobAfter})
+}
+
+// unfailed removes from a reach the holders that earlier failures have ruled out.
+func (r *rivalry) unfailed(cl *claim, within reach) reach {
+	if within == (reach{}) || len(r.failures) == 0 || !cl.comparable() {
+		return within
+	}
+	a := cl.a
+	fenced := cl.c.holds > 0 || !cl.c.drainTimers.Empty()
+	for i := range r.failures {
+		f := &r.failures[i]
+		if !a.worker.size.covers(&f.worker.size) || !a.narrows(f.demand) || cl.classAfter < f.classAfter ||
+			fenced && (a.deadline() < f.deadline || cl.c.aheadOfHold(a, f.place)) {
+			continue
+		}
+		within.outranked = within.outranked && !f.searched.outranked
+		within.others = within.others && (!f.searched.others || cl.accountAfter < f.accountAfter)
+		within.own = within.own && (!f.searched.own || f.account != a.account || cl.jobAfter < f.jobAfter)
+	}
+	return within
+}
+
+// narrows reports whether every machine that d matches is one that other matches, as far as is plain.
+func (d *demand) narrows(other *demand) bool {
+	return (!other.command || d.command && d.shape.User == other.shape.User) &&
+		(len(other.constraints) == 0 || slices.EqualFunc(d.constraints, other.constraints, Constraint.equal))
+}

@@ -1,0 +1,236 @@
+package cow
+
+import (
+	"iter"
+	"math"
+	"slices"
+)
+
+// Key orders an Index.
+type Key struct{ A, B, C int64 }
+
+// First is before every key in use.
+var First = Key{math.MinInt64, 0, 0}
+
+// Less reports whether k comes before other.
+func (k Key) Less(other Key) bool {
+	if k.A != other.A {
+		return k.A < other.A
+	}
+	if k.B != other.B {
+		return k.B < other.B
+	}
+	return k.C < other.C
+}
+
+// Next returns the key just after k.
+func (k Key) Next() Key { return Key{k.A, k.B, k.C + 1} }
+
+// Trait is what a search can filter on. To find entries that are small enough, negate the amounts.
+type Trait struct {
+	X, Y, Z int64
+	Tags    uint64
+}
+
+// Any is met by every entry that has a tag.
+var Any = Trait{math.MinInt64, math.MinInt64, math.MinInt64, math.MaxUint64}
+
+// Meets reports whether t has at least want's amounts and one of its tags.
+func (t *Trait) Meets(want *Trait) bool {
+	return t.X >= want.X && t.Y >= want.Y && t.Z >= want.Z && t.Tags&want.Tags != 0
+}
+
+// Widen raises t so that it meets whatever other meets.
+func (t *Trait) Widen(other *Trait) {
+	t.X, t.Y, t.Z, t.Tags = max(t.X, other.X), max(t.Y, other.Y), max(t.Z, other.Z), t.Tags|other.Tags
+}
+
+// Entry is one item of an Index.
+type Entry struct {
+	Key Key
+	Trait
+	ID int64
+}
+
+// Index is an ordered set whose inner nodes summarise the traits below them, so that a search skips
+// whole subtrees that have no match. It is a B+ tree that frees a node only when it is empty.
+type Index struct {
+	root *node
+}
+
+const nodeSize = 24
+
+// node is a leaf if kids is nil. Otherwise entries[i] has the summary of kids[i] and a key that is
+// not above any of its keys (except at i = 0, where the key is never consulted).
+type node struct {
+	owner   *Owner
+	entries []Entry
+	kids    []*node
+}
+
+// Empty reports whether the index has no entry.
+func (x Index) Empty() bool { return x.root == nil }
+
+// Summary returns a trait that meets whatever any entry meets. It has no tags if the index is empty.
+func (x Index) Summary() Trait {
+	if x.root == nil {
+		return Trait{}
+	}
+	return x.root.summary()
+}
+
+func (n *node) summary() Trait {
+	sum := n.entries[0].Trait
+	for i := 1; i < len(n.entries); i++ {
+		sum.Widen(&n.entries[i].Trait)
+	}
+	return sum
+}
+
+func (n *node) ownedBy(owner *Owner) *node {
+	if n.owner == owner {
+		return n
+	}
+	entries := append(make([]Entry, 0, len(n.entries)+1), n.entries...)
+	return &node{owner, entries, slices.Clone(n.kids)}
+}
+
+// after returns the position of the first entry from start on whose key is greater.
+func (n *node) after(start int, key Key) int {
+	low, high := start, len(n.entries)
+	for low < high {
+		if mid := (low + high) >> 1; key.Less(n.entries[mid].Key) {
+			high = mid
+		} else {
+			low = mid + 1
+		}
+	}
+	return low
+}
+
+// Insert adds an entry, whose key must not be present.
+func (x *Index) Insert(owner *Owner, e Entry) {
+	if x.root == nil {
+		x.root = &node{owner: owner}
+	}
+	x.root = x.root.ownedBy(owner)
+	if right := x.root.insert(owner, &e); right != nil {
+		left := x.root
+		x.root = &node{owner, []Entry{left.heading(), right.heading()}, []*node{left, right}}
+	}
+}
+
+func (n *node) heading() Entry { return Entry{Key: n.entries[0].Key, Trait: n.summary()} }
+
+// insert returns the node's upper part if it had to split.
+func (n *node) insert(owner *Owner, e *Entry) *node {
+	var at int
+	if n.kids == nil {
+		at = n.after(0, e.Key)
+		n.entries = slices.Insert(n.entries, at, *e)
+	} else {
+		at = n.after(1, e.Key)
+		kid := n.kids[at-1].ownedBy(owner)
+		n.kids[at-1] = kid
+		right := kid.insert(owner, e)
+		if right == nil {
+			n.entries[at-1].Widen(&e.Trait)
+			return nil
+		}
+		n.entries[at-1].Trait = kid.summary()
+		n.entries, n.kids = slices.Insert(n.entries, at, right.heading()), slices.Insert(n.kids, at, right)
+	}
+	if len(n.entries) < nodeSize {
+		return nil
+	}
+	cut := nodeSize / 2
+	if at == nodeSize-1 {
+		cut = nodeSize * 3 / 4 // keys that arrive in order would leave every node half empty
+	}
+	right := &node{owner: owner, entries: append(make([]Entry, 0, nodeSize), n.entries[cut:]...)}
+	n.entries = n.entries[:cut]
+	if n.kids != nil {
+		right.kids = slices.Clone(n.kids[cut:])
+		n.kids = slices.Delete(n.kids, cut, len(n.kids))
+	}
+	return right
+}
+
+// Delete removes the entry with this key, if there is one.
+func (x *Index) Delete(owner *Owner, key Key) {
+	if x.root == nil {
+		return
+	}
+	x.root = x.root.ownedBy(owner)
+	x.root.delete(owner, key)
+	for len(x.root.kids) == 1 {
+		x.root = x.root.kids[0]
+	}
+	if len(x.root.entries) == 0 {
+		x.root = nil
+	}
+}
+
+// delete reports whether the node's summary may have changed.
+func (n *node) delete(owner *Owner, key Key) bool {
+	if n.kids == nil {
+		i := n.after(0, key) - 1
+		if i < 0 || n.entries[i].Key != key {
+			return false
+		}
+		n.entries = append(n.entries[:i], n.entries[i+1:]...)
+		return true
+	}
+	i := n.after(1, key) - 1
+	kid := n.kids[i].ownedBy(owner)
+	n.kids[i] = kid
+	if !kid.delete(owner, key) {
+		return false
+	}
+	if len(kid.entries) == 0 {
+		n.entries, n.kids = slices.Delete(n.entries, i, i+1), slices.Delete(n.kids, i, i+1)
+		return true
+	}
+	before := n.entries[i].Trait
+	n.entries[i].Trait = kid.summary()
+	return n.entries[i].Trait != before
+}
+
+// Search yields, in order, the entries at or after from that meet want. The loop must not write to the index.
+func (x Index) Search(from Key, want Trait) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		if x.root != nil {
+			x.root.search(from, &want, yield)
+		}
+	}
+}
+
+// All yields every entry that has a tag, in order.
+func (x Index) All() iter.Seq[*Entry] { return x.Search(First, Any) }
+
+// Find returns the first entry that Search would yield, or nil. It is valid until the next write.
+func (x Index) Find(from Key, want Trait) *Entry {
+	for e := range x.Search(from, want) {
+		return e
+	}
+	return nil
+}
+
+func (n *node) search(from Key, want *Trait, yield func(*Entry) bool) bool {
+	start := 0
+	if from != First {
+		start = n.after(1, from) - 1
+		if n.kids == nil && n.entries[start].Key.Less(from) {
+			start++
+		}
+	}
+	for i := start; i < len(n.entries); i++ {
+		if e := &n.entries[i]; e.Meets(want) {
+			if n.kids == nil && !yield(e) || n.kids != nil && !n.kids[i].search(from, want, yield) {
+				return false
+			}
+		}
+		from = First
+	}
+	return true
+}

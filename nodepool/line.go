@@ -1,0 +1,252 @@
+package nodepool
+
+import (
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+)
+
+// lane is one class's part in a walk through a priority level.
+type lane struct {
+	rules    *config.Rules
+	preempts bool
+	open     bool      // all its accounts are
+	near     cow.Trait // the most room that has appeared in this pass
+	wide     cow.Trait // the most room anywhere in its pools
+	rank     cow.Key
+	queues   heap[*queue]
+	rivalry  *rivalry
+	failures int
+}
+
+// queue is a cursor in one account's waiting cohorts.
+type queue struct {
+	lane    *lane
+	account int64
+	open    bool
+	from    cow.Key
+	rank    cow.Key
+}
+
+func queueBefore(a, b *queue) bool { return a.rank.Less(b.rank) }
+
+// serveLevel returns false if the round must start over.
+func (c *Cluster) serveLevel(l level) bool {
+	if !l.fair {
+		return c.serveInOrder(l.classes)
+	}
+	// Free room is shared out before anything is taken from anyone.
+	c.serveFairly(l.classes, false)
+	c.serveFairly(l.classes, true)
+	return true
+}
+
+// lanes returns the classes that have a job worth trying, each with its queues.
+func (c *Cluster) lanes(classes []*config.Rules, preempts bool) (lanes []*lane) {
+	c.refreshAccounts()
+	for _, rules := range classes {
+		class := c.class(rules.Index)
+		if class.waiting.Empty() || rules.Paused {
+			continue
+		}
+		l := &lane{rules: rules, preempts: preempts, queues: heap[*queue]{less: queueBefore}}
+		l.open = class.openIn == c.passes || c.pool(rules.Pool.Index).openIn == c.passes || len(c.agenda.gained) > fewHosts
+		if preempts {
+			if l.rivalry = c.rivalryOf(rules); l.rivalry == nil && isFair(rules) {
+				continue
+			}
+		}
+		c.measureRoom(l)
+		want := flip(l.room(l.open))
+		if isFair(rules) && preempts && c.agenda.shifted {
+			want = cow.Any
+		}
+		for e := range class.waiting.Search(cow.First, want) {
+			a := c.accounts.Get(e.ID)
+			q := queue{lane: l, account: a.id, open: l.open || a.openIn == c.passes, from: cow.First}
+			if c.advance(&q) != 0 {
+				l.queues.items = append(l.queues.items, new(q))
+			}
+		}
+		if !l.queues.empty() {
+			lanes = append(lanes, l)
+		}
+	}
+	return lanes
+}
+
+// measureRoom bounds the needs that are worth trying. The bounds may go stale, since within a walk
+// room only shrinks, or else there is another round.
+func (c *Cluster) measureRoom(l *lane) {
+	v, indexes := nowView, []int{byRoom}
+	switch {
+	case !isFair(l.rules):
+		v, indexes = firmView, []int{byRoom, byEmptiness, byFirmRoom}
+	case l.preempts && l.rivalry.outranks:
+		v, indexes = firmView, []int{byRoom, byFirmRoom}
+	case l.preempts:
+		v, indexes = laterView, []int{byRoom, byLaterRoom}
+	}
+	l.near, l.wide = c.gainedRoom(v), roomless
+	for _, pool := range c.scope(l.rules, isFair(l.rules)) {
+		for _, index := range indexes {
+			if machines := c.pool(pool).index[index]; !machines.Empty() {
+				l.wide.Widen(new(machines.Summary()))
+			}
+		}
+	}
+}
+
+func (l *lane) room(open bool) cow.Trait {
+	if open {
+		return l.wide
+	}
+	return l.near
+}
+
+// gainedRoom returns the most room, in a view, on the machines that have gained in this pass.
+func (c *Cluster) gainedRoom(v view) cow.Trait {
+	if len(c.agenda.gained) > fewHosts {
+		return boundless
+	}
+	room := roomless
+	for _, id := range c.agenda.gained {
+		if m := c.machines.Get(id); m != nil && m.online {
+			s := c.spaceOf(m, v)
+			room.Widen(new(s.free.offering(m.tags)))
+		}
+	}
+	return room
+}
+
+// advance moves a queue to its next cohort that is worth trying, and returns it, or 0.
+func (c *Cluster) advance(q *queue) CohortID {
+	l, a := q.lane, c.accounts.Get(q.account)
+	bound := tighter(l.room(q.open), c.allowance(l.rules, c.users.Get(a.user)))
+	if l.preempts && isFair(l.rules) && c.agenda.shifted {
+		bound.Widen(new(c.dueByShare(l.rivalry, a)))
+	}
+	e := a.waiting.Find(q.from, flip(bound))
+	if e == nil {
+		return 0
+	}
+	if q.from, q.rank = e.Key, e.Key; isFair(l.rules) {
+		q.rank = cow.Key{A: c.share(l.rules, &a.later), B: a.lastGrant, C: e.Key.C}
+	}
+	return CohortID(e.ID)
+}
+
+// step tries the cohort at the head of a queue, and reports whether the queue has more.
+func (c *Cluster) step(q *queue) bool {
+	turn := q.rank
+	id := c.advance(q)
+	if id == 0 || turn.Less(q.rank) {
+		return id != 0 // what it stood in line with no longer fits, so its turn comes later
+	}
+	if !c.attempt(c.cohort(id), q) {
+		q.from = q.from.Next()
+		if q.lane.failures++; q.lane.failures&15 == 1 {
+			c.measureRoom(q.lane)
+		}
+	}
+	return c.advance(q) != 0
+}
+
+// serveInOrder admits non-preemptable jobs, oldest first. It stops, returning false, when a hold
+// ends, since those that it has passed over come first for the machines that were held.
+func (c *Cluster) serveInOrder(classes []*config.Rules) bool {
+	line := heap[*queue]{less: queueBefore}
+	for _, l := range c.lanes(classes, true) {
+		line.items = append(line.items, l.queues.items...)
+	}
+	holds := c.holds
+	for line.order(); !line.empty() && c.holds == holds; {
+		line.fixTop(c.step(line.top()))
+	}
+	return c.holds == holds
+}
+
+// serveFairly grants one process at a time to the least served job of the least served user of the
+// class that is least served for its weight. That is progressive filling, which ends at max-min.
+func (c *Cluster) serveFairly(classes []*config.Rules, preempts bool) {
+	lanes := heap[*lane]{c.lanes(classes, preempts), func(a, b *lane) bool { return a.rank.Less(b.rank) }}
+	rank := func(l *lane) {
+		class := c.class(l.rules.Index)
+		l.rank = cow.Key{A: c.weighted(l.rules, &class.later), B: class.lastGrant, C: l.queues.top().rank.C}
+	}
+	for _, l := range lanes.items {
+		l.queues.order()
+		rank(l)
+	}
+	for lanes.order(); !lanes.empty(); {
+		l := lanes.top()
+		if l.queues.fixTop(c.step(l.queues.top())); !l.queues.empty() {
+			rank(l)
+		}
+		lanes.fixTop(!l.queues.empty())
+	}
+}
+
+// attempt starts a cohort's first job, or its next process, or preempts for it.
+func (c *Cluster) attempt(co *cohort, q *queue) bool {
+	l := q.lane
+	thorough := co.urgent || q.open
+	byShare := l.preempts && isFair(l.rules)
+	if !thorough && !byShare && !c.nearGain(co, l.rules) {
+		return false
+	}
+	if co.standing == nil && co.worker.variable() {
+		c.restand(co.id)
+		co = c.cohort(co.id)
+	}
+	a := c.askOf(co)
+	if c.admit(&a, co.standing, l, thorough) {
+		return true
+	}
+	if co.urgent && l.preempts {
+		c.listCohort(c.editCohort(co.id), false)
+	}
+	if !byShare && co.dirtyIn != c.passes {
+		c.agenda.relabel = append(c.agenda.relabel, co.id)
+	}
+	return false
+}
+
+// nearGain reports whether a machine that has gained could take one of the cohort's processes.
+func (c *Cluster) nearGain(co *cohort, rules *config.Rules) bool {
+	for _, id := range c.agenda.gained {
+		m := c.machines.Get(id)
+		if m == nil || !m.online || m.pool != rules.Pool.Index && (!isFair(rules) || !within(c.cfg.Pools[m.pool], rules.Pool)) {
+			continue
+		}
+		if room := m.firm.offering(m.tags); room.Meets(&co.probe) && co.runsOn(m.host) && co.chooses(m.host) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Cluster) admit(a *ask, s *standing, l *lane, thorough bool) bool {
+	if s != nil && s.code != "" || c.ramping(a).code != "" {
+		return false
+	}
+	b := a.bill(s.charge(a))
+	capped := c.overCap(a, &b, withHoldings).code
+	// Under its class's limit, a fair-share job may still be due what another job of the class holds.
+	swaps := capped == LimitReached && isFair(a.rules) && c.overDriverShare(a, withHoldings).code == ""
+	if capped != "" && !swaps || c.overHeadroom(a, &b, withHoldings).code != "" {
+		return false
+	}
+	if capped == "" && c.startInFreeRoom(a) {
+		return true
+	}
+	return l.rivalry != nil && c.preemptFor(a, &b, l.rivalry, thorough)
+}
+
+func (c *Cluster) startInFreeRoom(a *ask) bool {
+	seats, ok := c.place(a, nowView, allFences, c.agenda.seats[:0])
+	if ok {
+		c.agenda.seats = seats
+		c.grant(c.editJob(a.job.ID), a, seats, Active)
+	}
+	return ok
+}

@@ -1,0 +1,125 @@
+package nodepool
+
+import "github.com/berth/berth/nodepool/internal/cow"
+
+// Pass starts every job that can start, preempts and holds where the rules allow, and gives every
+// job that still waits its reason. A pass with nothing new and nothing due does no work.
+func (c *Cluster) Pass() {
+	c.fireTimers()
+	// As a planned drain nears, it comes to bar jobs that only a hold barred.
+	creeping := c.holds > 0 && !c.drainTimers.Empty()
+	if !c.agenda.stirred && c.now < c.holdsDue && !creeping {
+		c.agenda.cause = ""
+		return
+	}
+	c.reassess()
+	if c.now >= c.holdsDue {
+		c.reviewDueHolds()
+	}
+	c.serve()
+	if c.hastenPromises() {
+		c.serve()
+	}
+	for {
+		gains := c.agenda.gains
+		c.label()
+		if c.reviewHolds(); c.agenda.gains == gains {
+			break
+		}
+		c.serve()
+	}
+	c.conclude()
+	c.passes++
+	c.agenda = agenda{firstEvent: len(c.changes.Events)}
+}
+
+// serve goes through the priorities until a round changes nothing that another could use.
+func (c *Cluster) serve() {
+	for {
+		c.honourPromises()
+		gains, moves := c.agenda.gains, c.agenda.moves
+		for _, level := range c.levels {
+			if !c.serveLevel(level) {
+				break
+			}
+		}
+		// A grant alters who may preempt whom, but only among fair-share work.
+		if c.agenda.gains == gains && (c.agenda.moves == moves || !c.agenda.shifted) {
+			return
+		}
+	}
+}
+
+func (c *Cluster) fireTimers() {
+	due := func(timers cow.Index) int64 {
+		if e := timers.Find(cow.First, cow.Any); e != nil && Time(e.Key.A) <= c.now {
+			c.agenda.stirred = true
+			return e.ID
+		}
+		return 0
+	}
+	for id := due(c.drainTimers); id != 0; id = due(c.drainTimers) {
+		record := *c.machines.Get(id).record
+		if until := record.Drain.Until; until != 0 && until <= c.now {
+			record.Drain = nil
+		}
+		c.setRecord(id, &record)
+	}
+	for id := due(c.jobTimers); id != 0; id = due(c.jobTimers) {
+		c.expire(c.editJob(JobID(id)))
+	}
+}
+
+// NextDue returns a time before which a pass with no command changes nothing; 0 if it never would.
+func (c *Cluster) NextDue() Time {
+	due := c.holdsDue
+	for _, timers := range []cow.Index{c.jobTimers, c.drainTimers} {
+		if e := timers.Find(cow.First, cow.Any); e != nil {
+			due = min(due, Time(e.Key.A))
+		}
+	}
+	if due == never {
+		return 0
+	}
+	return due
+}
+
+// reassess follows up changes to the machines.
+func (c *Cluster) reassess() {
+	g := &c.agenda
+	if g.resized {
+		c.remeasure()
+	}
+	if !g.grew && !g.shrank {
+		return
+	}
+	for _, pool := range g.pools {
+		c.editPool(pool).holdEra++
+		if len(c.guaranteed[pool]) > 0 {
+			c.openPool(pool)
+		}
+	}
+	for co := range c.cohorts.All() {
+		if co.standing == nil {
+			continue
+		}
+		if g.resized && co.driver != nil {
+			c.stirCohort(co.id) // the driver share is a part of the pool
+		} else if g.resized && co.worker.borrows && co.key == "" && (g.shrank || co.verdict != nil && co.verdict.Code == AtMaximum) {
+			g.relabel = append(g.relabel, co.id)
+		}
+		if g.shrank || co.standing != sound {
+			c.restand(co.id)
+		}
+	}
+}
+
+// restand works out a cohort's standing again, and stirs the cohort if it has changed.
+func (c *Cluster) restand(id CohortID) {
+	co := c.cohort(id)
+	a := c.askOf(co)
+	if s := c.assess(&a); co.standing == nil || !s.equal(co.standing) {
+		c.editCohort(id).standing = s
+		c.stirCohort(id)
+	}
+}

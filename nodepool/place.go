@@ -1,0 +1,246 @@
+package nodepool
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+)
+
+// ask is the next step that a waiting job would take: all that it wants if it is all-or-none, and
+// otherwise one worker, with the driver if that has not started.
+type ask struct {
+	*demand
+	job        *Job
+	rules      *config.Rules
+	account    int64
+	workers    int
+	withDriver bool
+	start      Time // when the processes would start
+}
+
+func (c *Cluster) askOf(co *cohort) ask {
+	job := c.jobs.Get(int64(co.first))
+	a := ask{demand: co.demand, job: job, rules: c.cfg.Classes[co.class], account: job.account, start: c.now}
+	a.workers, a.withDriver = job.wants()
+	if a.worker.borrows {
+		a.workers = min(1, a.workers)
+	}
+	return a
+}
+
+// deadline is when the processes would run out of time.
+func (a *ask) deadline() Time {
+	switch {
+	case a.shape.TimeLimit == 0:
+		return never
+	case a.job.StartedAt != 0:
+		return a.job.StartedAt.Add(a.shape.TimeLimit)
+	}
+	return a.start.Add(a.shape.TimeLimit)
+}
+
+// fences are the reasons for which a job may be kept from room that is free.
+type fences uint8
+
+const (
+	openDrains   fences = 1 << iota // planned drains with no end
+	closedDrains                    // planned drains with one
+	holdFence
+	capFence     // caps, where the charge depends on the machine
+	offlineFence // only emptyView has to ask for this
+
+	drainFence = openDrains | closedDrains
+	allFences  = drainFence | holdFence | capFence
+)
+
+// barred reports whether a fence keeps a process off a machine.
+func (c *Cluster) barred(m *machine, a *ask, n *need, f fences) bool {
+	return f&offlineFence != 0 && !m.online ||
+		m.record.Drain != nil && f&drainKind(m.record.Drain) != 0 && runsIntoDrain(m, a, n) ||
+		m.heldFor != 0 && f&holdFence != 0 && c.keptByHold(m, a, n)
+}
+
+func drainKind(drain *Drain) fences {
+	if drain.Until == 0 {
+		return openDrains
+	}
+	return closedDrains
+}
+
+// runsIntoDrain is the test behind maintenance_ahead.
+func runsIntoDrain(m *machine, a *ask, n *need) bool {
+	return m.record.Drain != nil && !n.borrows && a.deadline() > m.record.Drain.At
+}
+
+// seat is some processes of one need on one machine.
+type seat struct {
+	host  int64
+	need  *need
+	count int
+}
+
+// fewHosts is the most that are quicker to try one by one than to search an index for.
+const fewHosts = 64
+
+// candidates yields the machines that match the job and may have room in the view, best fit first.
+// The view is nowView or emptyView.
+func (c *Cluster) candidates(a *ask, n *need, v view) iter.Seq[*machine] {
+	return func(yield func(*machine) bool) {
+		index := byRoom
+		switch {
+		case v == emptyView:
+			for h := range c.suitableHosts(a, n) {
+				if !yield(c.machines.Get(h.id)) {
+					return
+				}
+			}
+			return
+		case n.whole:
+			index = byEmptiness
+		}
+		for m := range c.indexed(a, n, index) {
+			if !yield(m) {
+				return
+			}
+		}
+	}
+}
+
+// indexed yields the machines in one index of the need's pools that match the job and may hold it.
+func (c *Cluster) indexed(a *ask, n *need, index int) iter.Seq[*machine] {
+	return func(yield func(*machine) bool) {
+		want := n.probe(a.rules, a.probe.Tags)
+		if len(a.pinned) > 0 || a.probe.Tags != plainTag {
+			if shelves, hosts := c.shortlist(a, n); hosts <= fewHosts {
+				for _, e := range c.entriesOn(shelves, a, n, index, &want) {
+					if !yield(c.machines.Get(e.ID)) {
+						return
+					}
+				}
+				return
+			}
+		}
+		for _, pool := range c.scope(a.rules, n.borrows) {
+			for e := range c.pool(pool).index[index].Search(cow.First, want) {
+				if index == byEmptiness && e.Key.A > n.ceiling {
+					break
+				}
+				if m := c.machines.Get(e.ID); a.matches(m.host, n) && !yield(m) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// entriesOn does for a few hosts what searching the index would do.
+func (c *Cluster) entriesOn(shelves []shelf, a *ask, n *need, index int, want *cow.Trait) (entries []cow.Entry) {
+	for kind := range kindsOn(shelves) {
+		for _, h := range kind {
+			m := c.machines.Get(h.id)
+			if m.firm.memory < want.X {
+				continue
+			}
+			var l listing
+			if c.listingOf(m, &l); l.entries[index].Meets(want) && a.matches(h, n) {
+				entries = append(entries, l.entries[index])
+			}
+		}
+	}
+	borrowed := func(e *cow.Entry) bool { return c.machines.Get(e.ID).pool != a.rules.Pool.Index }
+	slices.SortFunc(entries, func(x, y cow.Entry) int {
+		if order := compareBools(borrowed(&x), borrowed(&y)); order != 0 {
+			return order
+		}
+		return compareBools(y.Key.Less(x.Key), x.Key.Less(y.Key))
+	})
+	return entries
+}
+
+// placement is one search for seats.
+type placement struct {
+	c      *Cluster
+	a      *ask
+	view   view
+	fences fences
+	seats  []seat
+	spent  vec // by the workers seated, where capFence applies
+}
+
+// place finds seats for the whole of an ask, appending them to buffer. It changes nothing.
+func (c *Cluster) place(a *ask, v view, f fences, buffer []seat) ([]seat, bool) {
+	p := placement{c: c, a: a, view: v, fences: f, seats: buffer}
+	if !p.seatAll(&a.worker, a.workers) {
+		return nil, false
+	}
+	if !a.withDriver || p.seatAll(a.driver, 1) {
+		return p.seats, true
+	}
+	// The driver fits only where workers sit. Give it the machine where it displaces fewest.
+	best, fewest := int64(0), 0
+	for _, taken := range p.seats {
+		m := c.machines.Get(taken.host)
+		s := c.spaceOf(m, v)
+		if m.pool != a.rules.Pool.Index || c.barred(m, a, a.driver, f) || s.count(a, a.driver, 1) == 0 {
+			continue
+		}
+		before := s.count(a, &a.worker, MaxProcesses)
+		s.free.add(&a.driver.size, -1)
+		if displaced := before - s.count(a, &a.worker, MaxProcesses); best == 0 || displaced < fewest {
+			best, fewest = m.id, displaced
+		}
+	}
+	p.seats, p.spent = append(p.seats[:0], seat{best, a.driver, 1}), vec{}
+	if best == 0 || !p.seatAll(&a.worker, a.workers) {
+		return nil, false
+	}
+	return p.seats, true
+}
+
+// seatAll fills the best-fitting machine, then the next, until count processes have seats.
+func (p *placement) seatAll(n *need, count int) bool {
+	if count == 0 {
+		return true
+	}
+	others := p.seats
+	for m := range p.c.candidates(p.a, n, p.view) {
+		if p.c.barred(m, p.a, n, p.fences) {
+			continue
+		}
+		s := p.c.spaceOf(m, p.view)
+		for _, other := range others {
+			if other.host == m.id {
+				s.free.add(&other.need.size, -int64(other.count))
+			}
+		}
+		fit := s.count(p.a, n, count)
+		if fit > 0 && p.fences&capFence != 0 && n.variable() {
+			fit = p.c.afford(p.a, &p.spent, s.charges(n, fit))
+		}
+		if fit > 0 {
+			p.seats = append(p.seats, seat{m.id, n, fit})
+			if count -= fit; count == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// workersCharge returns what the workers in some seats would count against caps.
+func (c *Cluster) workersCharge(a *ask, seats []seat, v view) (total vec) {
+	if !a.worker.variable() {
+		return a.worker.size.times(a.workers)
+	}
+	for _, taken := range seats {
+		if taken.need == &a.worker {
+			s := c.spaceOf(c.machines.Get(taken.host), v)
+			for _, charge := range s.charges(taken.need, taken.count) {
+				total.add(&charge, 1)
+			}
+		}
+	}
+	return total
+}

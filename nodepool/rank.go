@@ -1,0 +1,202 @@
+package nodepool
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+)
+
+// rivalry is what one class's claims have in common during a walk.
+type rivalry struct {
+	rules    *config.Rules
+	classes  []*config.Rules // those whose work it might preempt, in the order in which to look
+	outranks bool            // it might preempt some of them whatever the shares
+	failures []failure
+
+	peer   int64 // richestPeer, as of the agenda's peerAt-th move
+	peerAt int
+}
+
+// rivalryOf returns nil if preemption has nothing to offer the class.
+func (c *Cluster) rivalryOf(rules *config.Rules) *rivalry {
+	var classes []*config.Rules
+	outranks := false
+	for _, other := range c.fair {
+		class := c.class(other.Index)
+		above, below := within(rules.Pool, other.Pool), isFair(rules) && within(other.Pool, rules.Pool)
+		if class.yielding == 0 || !above && !below && class.strays == 0 {
+			continue
+		}
+		borrows := above && other.Pool != rules.Pool || class.strays > 0
+		stronger := other != rules && (borrows || len(rules.Guarantee) > 0 || compareLevels(rules, other) < 0)
+		if stronger || compareLevels(rules, other) == 0 {
+			classes, outranks = append(classes, other), outranks || stronger
+		}
+	}
+	leaving := func(pool int) bool { return !c.pool(pool).index[byLaterRoom].Empty() }
+	if len(classes) == 0 && !slices.ContainsFunc(c.scope(rules, isFair(rules)), leaving) {
+		return nil
+	}
+	slices.SortStableFunc(classes, func(a, b *config.Rules) int {
+		return cmp.Or(compareBools(within(a.Pool, rules.Pool), within(b.Pool, rules.Pool)), cmp.Compare(b.Priority, a.Priority),
+			cmp.Compare(c.weighted(b, &c.class(b.Index).later), c.weighted(a, &c.class(a.Index).later)))
+	})
+	return &rivalry{rules: rules, classes: classes, outranks: outranks, peerAt: -1}
+}
+
+// outranks compares the claim with a process's on its machine: within a guarantee, then the pool's own
+// work, then priority. 0 leaves it to fair share. It takes account of the victims already chosen.
+func (cl *claim) outranks(p *Process, theirs *config.Rules, m *machine) int {
+	mine := cl.a.rules
+	if theirs == mine {
+		return 0
+	}
+	myPool, theirPool := m.pool == mine.Pool.Index, m.pool == theirs.Pool.Index
+	protected := theirPool && len(theirs.Guarantee) > 0 && covered(theirs, new(cl.classLeft(theirs)), p.charge)
+	return cmp.Or(compareBools(cl.covered && myPool, protected), compareBools(myPool, theirPool), compareLevels(theirs, mine))
+}
+
+// mayTake reports whether the claim may preempt a process, on top of the victims already chosen. By
+// fair share it may only if, at the level where the two part ways, the holder stays at least as well
+// served as the claimant becomes: with one slot, a second user gets nothing.
+func (cl *claim) mayTake(p *Process, m *machine) bool {
+	if !p.preemptable || p.Phase == Stopping || p.Job == cl.a.job.ID || cl.gone[p] {
+		return false
+	}
+	c := cl.c
+	holder := c.accounts.Get(p.account)
+	theirs := c.cfg.Classes[holder.class]
+	if rank := cl.outranks(p, theirs, m); rank != 0 || !cl.byShare {
+		return rank > 0
+	}
+	switch {
+	case theirs != cl.a.rules:
+		return c.weighted(theirs, new(cl.classLeft(theirs).minus(p.charge))) >= cl.classAfter
+	case holder.id != cl.a.account:
+		return c.share(theirs, new(cl.accountLeft(holder).minus(p.charge))) >= cl.accountAfter
+	}
+	return c.share(theirs, new(cl.jobLeft(p.Job).minus(p.charge))) >= cl.jobAfter
+}
+
+// harm is the cost of some victims, compared field by field.
+type harm struct {
+	size    int64 // of a machine to be reserved: the smallest comes first
+	owners  int   // victims that are not borrowers
+	regrets int   // victims whose holders would in turn preempt someone else
+	work    int64 // dominant share × time running
+	victims int
+}
+
+func (h harm) compare(other harm) int {
+	return cmp.Or(cmp.Compare(h.size, other.size), cmp.Compare(h.owners, other.owners), cmp.Compare(h.regrets, other.regrets),
+		cmp.Compare(h.work, other.work), cmp.Compare(h.victims, other.victims))
+}
+
+func (h *harm) add(other harm) {
+	h.owners, h.regrets, h.work, h.victims = h.owners+other.owners, h.regrets+other.regrets, h.work+other.work, h.victims+other.victims
+}
+
+func (cl *claim) harmOf(p *Process, m *machine) harm {
+	c := cl.c
+	holder := c.accounts.Get(p.account)
+	theirs, class := c.cfg.Classes[holder.class], c.class(holder.class)
+	h := harm{victims: 1}
+	if m.pool == theirs.Pool.Index {
+		h.owners = 1
+	}
+	if p.Phase == Active && p.grantedIn != c.passes {
+		const precision = 20 // bits of share, which leaves room for years of milliseconds
+		h.work = (min(c.share(theirs, p.charge)>>(shareBits-precision), 1<<precision) + 1) * (int64(c.now-p.StartedAt)/1000 + 1)
+	}
+	richerClass := slices.ContainsFunc(cl.rivalry.classes, func(other *config.Rules) bool {
+		return other != theirs && other.Pool == theirs.Pool && (other.Priority > theirs.Priority ||
+			other.Priority == theirs.Priority && cl.spareOf(other) >= c.weighted(theirs, new(cl.classLeft(theirs))))
+	})
+	for _, regret := range []bool{
+		richerClass,
+		richerThan(class.richest, holder.id, c.share(theirs, new(cl.accountLeft(holder)))),
+		richerThan(holder.holders, int64(p.Job), c.share(theirs, new(cl.jobLeft(p.Job)))),
+	} {
+		h.regrets += compareBools(regret, false)
+	}
+	return h
+}
+
+// spareOf is classSpare, worked out once for the claim.
+func (cl *claim) spareOf(rules *config.Rules) int64 {
+	spare, known := cl.spares[rules]
+	if !known {
+		spare = cl.c.classSpare(rules)
+		cl.spares[rules] = spare
+	}
+	return spare
+}
+
+// richerThan reports whether the richest holder is another, who could lose a process and keep this share.
+func richerThan(holders cow.Index, self, share int64) bool {
+	e := holders.Find(cow.First, cow.Any)
+	return e != nil && e.ID != self && -e.Key.A >= share
+}
+
+// reach says whose processes a search for victims goes through.
+type reach struct {
+	outranked bool // other classes', by rank
+	others    bool // other classes' and users', by share
+	own       bool // the user's other jobs'
+	classOnly bool // none of other classes'
+}
+
+// suspects yields processes that the claim might take, the best served holders and their youngest
+// processes first. It may yield ones that mayTake refuses, and the loop must not change the cluster.
+func (cl *claim) suspects(r reach) iter.Seq[*Process] {
+	return func(yield func(*Process) bool) {
+		c, mine := cl.c, cl.a.rules
+		basis := c.basis(mine)
+		// A holder that must keep a share is passed over if it has no process small enough to lose.
+		jobsOf := func(a *account, bound cow.Trait, keeps int64) bool {
+			for e := range a.holders.Search(cow.First, flip(bound)) {
+				if -e.Key.A < keeps {
+					break
+				}
+				for _, p := range slices.Backward(c.jobs.Get(e.ID).Processes) {
+					if p.preemptable && p.Phase != Stopping && !yield(p) {
+						return false
+					}
+				}
+			}
+			return true
+		}
+		for _, theirs := range cl.rivalry.classes {
+			class, bound := c.class(theirs.Index), boundless
+			level := compareLevels(mine, theirs) == 0 && !cl.covered && within(theirs.Pool, mine.Pool) && class.strays == 0
+			switch {
+			case theirs == mine && !r.others, theirs != mine && r.classOnly:
+				continue
+			case theirs == mine:
+			case r.outranked && !level:
+			case r.others && theirs.Priority == mine.Priority && cl.spareOf(theirs) >= cl.classAfter:
+				bound = slack(&class.later, scale(cl.classAfter, int64(theirs.Weight), 1), c.basis(theirs))
+			default:
+				continue
+			}
+			for e := range class.richest.Search(cow.First, flip(bound)) {
+				a, bound := c.accounts.Get(e.ID), bound
+				if theirs == mine {
+					if -e.Key.A < cl.accountAfter {
+						break
+					}
+					bound = slack(&a.later, cl.accountAfter, basis)
+				}
+				if a.id != cl.a.account && !jobsOf(a, bound, 0) {
+					return
+				}
+			}
+		}
+		if r.own {
+			jobsOf(c.accounts.Get(cl.a.account), boundless, cl.jobAfter)
+		}
+	}
+}
