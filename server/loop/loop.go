@@ -1,0 +1,176 @@
+// Package loop is the single writer. It takes the commands that are queued, applies them to the
+// cluster, runs a pass, commits commands and decisions together, publishes a snapshot, and only
+// then answers.
+//
+// A command that is refused or panics fails alone. When a commit fails or the lease is lost,
+// callers get ErrUnavailable, memory is thrown away, and the loop contends for the lease again;
+// whoever gets it loads what the database has.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store"
+)
+
+// The errors that the loop itself gives.
+var (
+	// ErrUnavailable means that this instance is not leading. A command that gets it may have been committed.
+	ErrUnavailable = store.ErrUnavailable
+	ErrBusy        = errors.New("too many changes are waiting to be committed")
+	ErrKeyReused   = errors.New("this idempotency key was used with a different request")
+	ErrPanic       = errors.New("the scheduler failed on this request, and nothing was changed")
+)
+
+const (
+	pollEvery  = 200 * time.Millisecond
+	maxBackoff = 5 * time.Second
+)
+
+// Options configures a Loop. Only Store is required.
+type Options struct {
+	Store        *store.Store
+	Log          zerolog.Logger
+	AdvertiseURL string        // where standbys forward to while this instance leads
+	Interval     time.Duration // between periodic passes; 1s by default
+	Retention    time.Duration // for finished jobs, history and output; 0 keeps them for ever
+	QueueSize    int           // in commands; 4096 by default
+}
+
+// Loop leads or stands by. It is safe for concurrent use.
+type Loop struct {
+	options   Options
+	published atomic.Pointer[Snapshot] // nil unless leading
+	leaderURL atomic.Value             // string
+
+	mu        sync.Mutex
+	observers []func(*Commit)
+	began     chan struct{} // closed and replaced when a term begins
+}
+
+// New returns a Loop that does nothing until Run.
+func New(options Options) *Loop {
+	options.Interval = cmp.Or(options.Interval, time.Second)
+	options.QueueSize = cmp.Or(options.QueueSize, 4096)
+	return &Loop{options: options, began: make(chan struct{})}
+}
+
+// Run stands by, leads when it can, and recovers from failures, until ctx ends.
+func (l *Loop) Run(ctx context.Context) {
+	log := l.options.Log
+	contender := l.options.Store.Contend(l.options.AdvertiseURL)
+	defer contender.Close()
+	defer l.leaderURL.Store("")
+
+	var backoff time.Duration
+	var complaint string
+	for {
+		lease, holder, err := contender.Try(ctx)
+		l.follow(holder)
+		wait := pollEvery
+		switch {
+		case lease != nil:
+			complaint = ""
+			began := time.Now()
+			if err := l.lead(ctx, lease); ctx.Err() == nil {
+				log.Error().Err(err).Int64("epoch", lease.Epoch).Msg("stopped leading; recovering")
+			}
+			// One failure is retried at once. A fault that repeats must not spin.
+			if time.Since(began) > maxBackoff {
+				backoff = 0
+			}
+			wait, backoff = backoff, min(2*backoff+pollEvery/2, maxBackoff)
+		case err != nil && ctx.Err() == nil && err.Error() != complaint:
+			complaint = err.Error()
+			log.Error().Err(err).Msg("cannot take the lease; retrying")
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+func (l *Loop) follow(holder string) {
+	if holder == l.options.AdvertiseURL {
+		holder = "" // forwarding there would go round in a circle
+	}
+	if l.leaderURL.Swap(holder) != holder && holder != "" {
+		l.options.Log.Info().Str("leader", holder).Msg("standing by")
+	}
+}
+
+// LeaderURL returns the advertised URL of another instance that holds the lease, or "".
+func (l *Loop) LeaderURL() string {
+	url, _ := l.leaderURL.Load().(string)
+	return url
+}
+
+// Snapshot returns the latest committed state, or ErrUnavailable unless this instance leads.
+func (l *Loop) Snapshot() (*Snapshot, error) {
+	if s := l.published.Load(); s != nil && s.Lease.Valid() {
+		return s, nil
+	}
+	return nil, ErrUnavailable
+}
+
+// Await waits until this instance leads.
+func (l *Loop) Await(ctx context.Context) (*Snapshot, error) {
+	for {
+		l.mu.Lock()
+		began := l.began
+		l.mu.Unlock()
+		if s, err := l.Snapshot(); err == nil {
+			return s, nil
+		}
+		select {
+		case <-began:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Now returns the time on the clock that the cluster uses.
+func (l *Loop) Now() nodepool.Time { return l.options.Store.Now() }
+
+// Queued returns how many commands wait for their turn.
+func (l *Loop) Queued() int {
+	if s := l.published.Load(); s != nil {
+		return s.queue.len()
+	}
+	return 0
+}
+
+// Observe has a function called after every pass, once its snapshot is published and before its
+// commands are answered. It runs on the loop's goroutine, so it must be quick and must not call Do.
+func (l *Loop) Observe(observer func(*Commit)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.observers = append(l.observers, observer)
+}
+
+func (l *Loop) publish(commit *Commit) {
+	l.published.Store(commit.Snapshot)
+	l.mu.Lock()
+	observers, began := l.observers, l.began
+	if commit.Loaded {
+		l.began = make(chan struct{})
+		defer close(began)
+	}
+	l.mu.Unlock()
+	for _, observe := range observers {
+		l.survive("an observer", func() { observe(commit) })
+	}
+}

@@ -1,0 +1,89 @@
+package loop
+
+import (
+	"slices"
+	"sync"
+)
+
+const (
+	// batchWeight is the most that one command counts for: the API's largest batch.
+	batchWeight = 10_000
+	// smallWeight is the further room in each turn, so that single requests ride with a large
+	// batch and do not wait behind all the others.
+	smallWeight = 2_000
+	queueWeight = 20 * batchWeight
+)
+
+// queue holds the commands that wait for a turn. Urgent ones have as much room again of their own.
+type queue struct {
+	size  int
+	ready chan struct{} // holds a signal while there may be something to take
+
+	mu               sync.Mutex
+	waiting          []*request
+	ordinary, urgent load
+}
+
+type load struct{ commands, weight int }
+
+func newQueue(size int) *queue { return &queue{size: size, ready: make(chan struct{}, 1)} }
+
+func (q *queue) loadOf(r *request) *load {
+	if r.Urgent {
+		return &q.urgent
+	}
+	return &q.ordinary
+}
+
+func (q *queue) len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting)
+}
+
+// push reports whether there was room. Batches cannot use up the room of single requests.
+func (q *queue) push(r *request) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	load := q.loadOf(r)
+	if load.commands >= q.size || r.Weight > 1 && load.weight+r.Weight > queueWeight {
+		return false
+	}
+	load.commands++
+	load.weight += r.Weight
+	q.waiting = append(q.waiting, r)
+	q.signal()
+	return true
+}
+
+func (q *queue) signal() {
+	select {
+	case q.ready <- struct{}{}:
+	default:
+	}
+}
+
+// take returns the oldest command, and the later ones with the same Cause that fit beside it.
+// It drops those whose callers have gone.
+func (q *queue) take() (batch []*request) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	room := batchWeight + smallWeight
+	q.waiting = slices.DeleteFunc(q.waiting, func(r *request) bool {
+		if !closed(r.abandoned) {
+			if r.Weight > room || len(batch) > 0 && r.Cause != batch[0].Cause {
+				return false
+			}
+			room -= r.Weight
+			batch = append(batch, r)
+		}
+		load := q.loadOf(r)
+		load.commands--
+		load.weight -= r.Weight
+		return true
+	})
+	if len(q.waiting) > 0 {
+		q.signal()
+	}
+	return batch
+}

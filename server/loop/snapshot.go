@@ -1,0 +1,67 @@
+package loop
+
+import (
+	"time"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/store"
+)
+
+// Snapshot is the state after one commit. It never changes.
+type Snapshot struct {
+	Cluster      *nodepool.Cluster
+	Config       *Config
+	Tokens       Tokens
+	LastEvent    store.EventID
+	Lease        *store.Lease
+	LeadingSince nodepool.Time
+
+	superseded chan struct{}
+	queue      *queue
+	feed       *feed
+}
+
+// Superseded is closed by the next commit that changes anything, or when leadership ends.
+func (s *Snapshot) Superseded() <-chan struct{} { return s.superseded }
+
+// Config is a version of the configuration.
+type Config struct {
+	Version int64
+	At      nodepool.Time
+	Author  string
+	*config.Resolved
+}
+
+// Commit is one turn of the loop.
+type Commit struct {
+	*Snapshot
+	Changes    nodepool.Changes
+	Loaded     bool // it is the first of an epoch, so what an observer has derived is out of date
+	Commands   int
+	PassTime   time.Duration
+	CommitTime time.Duration // 0 if there was nothing to write
+
+	departed map[nodepool.JobID]*nodepool.Job
+}
+
+// Job returns a job as this commit left it, also if it has just finished; otherwise nil.
+func (c *Commit) Job(id nodepool.JobID) *nodepool.Job {
+	if job := c.departed[id]; job != nil {
+		return job
+	}
+	return c.Cluster.Job(id)
+}
+
+func departures(changes []nodepool.JobChange) map[nodepool.JobID]*nodepool.Job {
+	var departed map[nodepool.JobID]*nodepool.Job
+	for _, change := range changes {
+		if job := change.After; job.State.Ended() {
+			if departed == nil {
+				departed = map[nodepool.JobID]*nodepool.Job{}
+			}
+			departed[job.ID] = job
+		}
+	}
+	return departed
+}
