@@ -23,6 +23,7 @@ type Job struct {
 type Grant struct {
 	Machine   string
 	Resources quantity.List
+	Stopping  bool
 }
 
 // Ledger adds up what jobs hold on each machine.
@@ -49,7 +50,13 @@ func New(specs []nodepool.MachineSpec) *Ledger {
 // Add enters a job. It fails if the job waits without a reason, holds the wrong thing or overcommits a machine.
 func (l *Ledger) Add(job Job) error {
 	l.jobs++
-	if waits := len(job.Holds) < job.Wants; waits != (job.Code != "") || len(job.Holds) > job.Wants {
+	staying := 0
+	for _, grant := range job.Holds {
+		if !grant.Stopping {
+			staying++
+		}
+	}
+	if len(job.Holds) < job.Wants && job.Code == "" || staying == job.Wants && job.Code != "" || staying > job.Wants {
 		return fmt.Errorf("job %d holds %d of %d processes, and its deferral is %q", job.ID, len(job.Holds), job.Wants, job.Code)
 	}
 	for _, grant := range job.Holds {
@@ -92,11 +99,11 @@ func (l *Ledger) Used(resource string) float64 {
 }
 
 // CheckReasons works out the code of up to sample waiting jobs of one process, and compares.
-// It is right only for one pool of online machines with no cap, hold or preemption.
+// It is right only for one pool of online machines with no cap or preemption.
 func (l *Ledger) CheckReasons(sample int) error {
 	for i := 0; i < len(l.waiting); i += (len(l.waiting) + sample - 1) / sample {
 		job := l.waiting[i]
-		if job.Wants > 1 {
+		if job.Wants > 1 || job.Code == nodepool.HeldForJob {
 			continue
 		}
 		truth := nodepool.NoMatchingHost

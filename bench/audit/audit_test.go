@@ -19,9 +19,9 @@ func TestWrongOutcomesAreCaught(t *testing.T) {
 		{Job{Each: gpus(2), Code: nodepool.HostsBusy}, ""},
 		{Job{Each: gpus(5), Code: nodepool.NoHostLargeEnough}, ""},
 		{Job{Each: gpus(2)}, `deferral is ""`},
-		{Job{Each: gpus(2), Holds: []Grant{{"node1", gpus(2)}}}, "overcommits"},
-		{Job{Each: gpus(2), Holds: []Grant{{"node1", gpus(1)}}}, "not what it asked for"},
-		{Job{Each: gpus(1), Holds: []Grant{{"node1", gpus(1)}}, Constraints: onlyA100}, "not what it asked for"},
+		{Job{Each: gpus(2), Holds: []Grant{{Machine: "node1", Resources: gpus(2)}}}, "overcommits"},
+		{Job{Each: gpus(2), Holds: []Grant{{Machine: "node1", Resources: gpus(1)}}}, "not what it asked for"},
+		{Job{Each: gpus(1), Holds: []Grant{{Machine: "node1", Resources: gpus(1)}}, Constraints: onlyA100}, "not what it asked for"},
 		{Job{Each: gpus(1), Code: nodepool.HostsBusy}, "fits on node1"},
 		{Job{Each: gpus(2), Code: nodepool.NoHostLargeEnough}, "the truth is hosts_busy"},
 		{Job{Each: gpus(1), Code: nodepool.HostsBusy, Constraints: onlyA100}, "the truth is no_matching_host"},
@@ -29,7 +29,7 @@ func TestWrongOutcomesAreCaught(t *testing.T) {
 		ledger := New([]nodepool.MachineSpec{{Name: "node1", Resources: gpus(4)}})
 		test.job.Wants = 1
 		err := cmp.Or(
-			ledger.Add(Job{Wants: 1, Each: gpus(3), Holds: []Grant{{"node1", gpus(3)}}}),
+			ledger.Add(Job{Wants: 1, Each: gpus(3), Holds: []Grant{{Machine: "node1", Resources: gpus(3)}}}),
 			ledger.Add(test.job), ledger.CheckReasons(10), ledger.Expect(2))
 		if (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%+v: got %v, want %q", test.job, err, test.want)

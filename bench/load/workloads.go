@@ -39,8 +39,8 @@ var Mixed = Workload{"mixed", usual, mixedMachine, mixedJob}
 // Uniform is the load that Slurm is measured with: 32 jobs of 1 CPU and 1GiB fill a machine.
 var Uniform = Workload{"uniform", usual,
 	func(int) nodepool.MachineSpec { return nodepool.MachineSpec{Resources: resources(128*gib, 32*cpu)} },
-	func(*rand.Rand, int) *nodepool.Shape {
-		return &nodepool.Shape{User: "user0", Resources: resources(gib, cpu)}
+	func(random *rand.Rand, _ int) *nodepool.Shape {
+		return &nodepool.Shape{User: user(random, 200), Resources: resources(gib, cpu)}
 	},
 }
 

@@ -1,0 +1,208 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/berth/berth/bench/load"
+	"github.com/berth/berth/bench/report"
+	"github.com/berth/berth/bench/service"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+)
+
+// site is a running server with a workload's configuration and machines.
+type site struct {
+	*run
+	*service.Server
+	workload load.Workload
+	machines []nodepool.MachineSpec
+	jobs     *load.Jobs
+	live     int // how many jobs should be live
+}
+
+// startServer starts an empty server, which is removed when the row ends.
+func (r *run) startServer() (_ *service.Server, err error) {
+	if r.binary == "" {
+		if r.binary, err = service.Build(r.ctx, r.dir); err != nil {
+			return nil, err
+		}
+	}
+	server, err := service.Start(r.ctx, r.binary, r.Dir, func() string {
+		if r.CPUProfile == "" {
+			return ""
+		}
+		r.servers++
+		return r.profile("server" + strconv.Itoa(r.servers))
+	})
+	if err == nil {
+		r.cleanups = append(r.cleanups, server.Remove)
+	}
+	return server, err
+}
+
+func (r *run) newSite(workload load.Workload, machines int) (*site, error) {
+	server, err := r.startServer()
+	if err != nil {
+		return nil, err
+	}
+	s := &site{run: r, Server: server, workload: workload, jobs: workload.Jobs(r.Seed)}
+	if _, err := s.Client.PutConfig(r.ctx, []byte(workload.Config), 0); err != nil {
+		return nil, err
+	}
+	_, err = s.addMachines(workload.Machines(machines))
+	return s, err
+}
+
+// usualSite has 10,000 machines and so many jobs, both scaled.
+func (r *run) usualSite(workload load.Workload, jobs int) (*site, error) {
+	s, err := r.newSite(workload, r.scaled(usualMachines))
+	if err == nil {
+		_, err = s.submit(s.jobs.Take(r.scaled(jobs)))
+	}
+	return s, err
+}
+
+// api encodes a request for a path under the API's prefix.
+func (s *site) api(method, path string, body any) service.Request {
+	return s.Request(method, client.Prefix+path, body)
+}
+
+func (s *site) addMachines(specs []nodepool.MachineSpec) (time.Duration, error) {
+	var batches []service.Request
+	for batch := range slices.Chunk(load.WireMachines(specs), client.MaxBatch) {
+		batches = append(batches, s.api(http.MethodPost, "/machines/batch", client.MachineBatch{Machines: batch}))
+	}
+	s.machines = append(s.machines, specs...)
+	_, took, err := s.Flood(s.ctx, 1, batches, "")
+	return took, err
+}
+
+// submit sends jobs in the largest batches, one after another.
+func (s *site) submit(requests []nodepool.Request) (time.Duration, error) {
+	var batches []service.Request
+	for batch := range slices.Chunk(requests, client.MaxBatch) {
+		batches = append(batches, s.api(http.MethodPost, "/jobs/batch", client.JobBatch{Jobs: load.WireJobs(batch)}))
+	}
+	s.live += len(requests)
+	_, took, err := s.Flood(s.ctx, 1, batches, "")
+	return took, err
+}
+
+// singles encodes the next n jobs as one request each, and counts them as live.
+func (s *site) singles(n int) []service.Request {
+	requests := make([]service.Request, n)
+	for i, request := range load.WireJobs(s.jobs.Take(n)) {
+		requests[i] = s.api(http.MethodPost, "/jobs", request)
+	}
+	s.live += n
+	return requests
+}
+
+// fillBacklog submits jobs until at least so many wait.
+func (s *site) fillBacklog(waiting int) error {
+	for {
+		deferrals, err := s.Client.Deferrals(s.ctx)
+		if err != nil || deferrals.Jobs >= waiting {
+			return err
+		}
+		missing := waiting - deferrals.Jobs
+		if _, err := s.submit(s.jobs.Take(missing + missing/100 + 10)); err != nil {
+			return err
+		}
+	}
+}
+
+// repeat times n requests (scaled), one at a time, and returns the size of the largest answer too.
+func (s *site) repeat(n int, next func() service.Request, want string) (samples report.Samples, largest int, err error) {
+	ctx, hangUp := context.WithCancel(s.ctx)
+	defer hangUp()
+	conn, err := s.Dial(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	samples, err = s.sample(n, func() (time.Duration, error) {
+		body, took, err := conn.Do(next())
+		if largest = max(largest, len(body)); err == nil && !bytes.Contains(body, []byte(want)) {
+			err = fmt.Errorf("an answer lacks %s: %.300s", want, body)
+		}
+		return took, err
+	})
+	return samples, largest, err
+}
+
+// bystander does some work while another user submits and cancels one job over and over, and
+// records how long that user was held up.
+func (s *site) bystander(name string, work func() error) error {
+	ctx, hangUp := context.WithCancel(s.ctx)
+	defer hangUp()
+	conn, err := s.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	request := load.WireJobs(s.workload.Jobs(s.Seed).Take(1))[0]
+	request.Processes = 1
+	submit := s.api(http.MethodPost, "/jobs", request)
+	var samples report.Samples
+	turn := func() error {
+		var job struct {
+			ID int64 `json:"id"`
+		}
+		body, submitting, err := conn.Do(submit)
+		if err := cmp.Or(err, json.Unmarshal(body, &job)); err != nil {
+			return err
+		}
+		_, cancelling, err := conn.Do(s.api(http.MethodPost, jobPath(job.ID, "/cancel"), nil))
+		samples = append(samples, submitting, cancelling)
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for {
+		if err := turn(); err != nil {
+			return errors.Join(err, <-done)
+		}
+		select {
+		case err := <-done:
+			if err == nil {
+				s.record(report.Time(name+": others' p99", samples.Percentile(99)), report.Time(name+": others' longest", samples.Percentile(100)).AtMost(holdUp))
+			}
+			return err
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+func jobPath(id int64, rest string) string { return "/jobs/" + strconv.FormatInt(id, 10) + rest }
+
+// restart stops the server with a signal, starts it again, and fails unless its state is the same.
+func (s *site) restart(signal syscall.Signal, before *census) (time.Duration, error) {
+	s.Stop(signal)
+	took, err := s.Restart(s.ctx)
+	if err != nil {
+		return 0, err
+	}
+	after, err := s.census()
+	if err == nil && after.digest != before.digest {
+		err = fmt.Errorf("jobs or machines differ after the server was %s and restarted", signal)
+	}
+	return took, err
+}
+
+func (s *site) recordMemory(name string, target float64) error {
+	megabytes, err := s.Megabytes()
+	if err == nil {
+		s.record(report.Amount(name, megabytes, report.Megabytes).AtMost(target))
+	}
+	return err
+}
