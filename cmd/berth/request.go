@@ -165,7 +165,7 @@ func (f *requestFlags) layOver(r *client.Request) (err error) {
 	}
 	var constraints []nodepool.Constraint
 	for _, rule := range f.Constraint {
-		constraints = append(constraints, parseConstraint(rule))
+		constraints = append(constraints, nodepool.ParseRule(rule))
 	}
 	var volumes []client.VolumeRequest
 	for _, size := range f.Volume {
@@ -200,19 +200,6 @@ func (f *requestFlags) layOver(r *client.Request) (err error) {
 	}
 	r.Env = env
 	return nil
-}
-
-func parseConstraint(rule string) nodepool.Constraint {
-	label, values, found := strings.Cut(rule, "=")
-	constraint := nodepool.Constraint{Op: nodepool.Exists}
-	if found {
-		constraint = nodepool.Constraint{Op: nodepool.In, Values: trimmed(strings.Split(strings.TrimPrefix(values, "="), ","))}
-		if label, found = strings.CutSuffix(label, "!"); found {
-			constraint.Op = nodepool.NotIn
-		}
-	}
-	constraint.Label = strings.TrimSpace(label)
-	return constraint
 }
 
 func trimmed(words []string) (clean []string) {

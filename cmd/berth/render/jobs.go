@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -145,10 +144,9 @@ func Job(w io.Writer, job client.Job, history client.History) {
 }
 
 func constraints(list []nodepool.Constraint) string {
-	operators := map[nodepool.Operator]string{nodepool.In: "=", nodepool.NotIn: "!="}
 	var rules []string
 	for _, c := range list {
-		rules = append(rules, c.Label+operators[c.Op]+strings.Join(c.Values, ","))
+		rules = append(rules, c.Rule())
 	}
 	return words(rules)
 }
