@@ -1,0 +1,129 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/server/auth"
+	"github.com/berth/berth/server/loop"
+)
+
+// ending is one of the two ways in which a caller ends a job.
+type ending struct {
+	state nodepool.State
+	verb  string
+}
+
+var (
+	release = ending{nodepool.Succeeded, "released"}
+	cancel  = ending{nodepool.Cancelled, "cancelled"}
+)
+
+func (e ending) cause(caller Caller) string { return e.verb + " by " + caller.Name }
+
+// Release ends a job as succeeded. If it has ended already, it is returned as it is.
+func (s *Service) Release(ctx context.Context, caller Caller, id int64) (client.Job, error) {
+	return s.endJob(ctx, caller, id, release)
+}
+
+// Cancel ends a job as cancelled. If it has ended already, it is returned as it is.
+func (s *Service) Cancel(ctx context.Context, caller Caller, id int64) (client.Job, error) {
+	return s.endJob(ctx, caller, id, cancel)
+}
+
+func (s *Service) endJob(ctx context.Context, caller Caller, id int64, how ending) (client.Job, error) {
+	job, _, err := s.withJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error {
+		tx.End(job.ID, how.state, how.cause(caller))
+		return nil
+	})
+	return job, err
+}
+
+// ReleaseJobs releases the selected jobs in one step.
+func (s *Service) ReleaseJobs(ctx context.Context, caller Caller, jobs client.Selection) (client.Ended, error) {
+	return s.endJobs(ctx, caller, jobs, release)
+}
+
+// CancelJobs cancels the selected jobs in one step.
+func (s *Service) CancelJobs(ctx context.Context, caller Caller, jobs client.Selection) (client.Ended, error) {
+	return s.endJobs(ctx, caller, jobs, cancel)
+}
+
+func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.Selection, how ending) (client.Ended, error) {
+	if err := require(caller, auth.Submit, "change jobs"); err != nil {
+		return client.Ended{}, err
+	}
+	choose, err := chooserOf(caller, selection)
+	if err != nil {
+		return client.Ended{}, err
+	}
+	cause := how.cause(caller)
+	ids, _, err := decide(ctx, s, loop.Command{Urgent: true, Weight: len(selection.IDs)}, func(tx *loop.Tx) ([]int64, error) {
+		ids, err := choose(tx.Cluster)
+		for _, id := range ids {
+			tx.End(nodepool.JobID(id), how.state, cause)
+		}
+		return ids, err
+	})
+	return client.Ended{Count: len(ids), IDs: orEmpty(ids)}, err
+}
+
+// A chooser returns the live jobs that are selected, by rising id, or none and an error.
+type chooser func(*nodepool.Cluster) ([]int64, error)
+
+func chooserOf(caller Caller, selection client.Selection) (chooser, error) {
+	filtered := selection.JobFilter != client.JobFilter{}
+	switch {
+	case filtered && selection.IDs != nil:
+		return nil, Invalid("ids", "give ids or a filter, not both")
+	case filtered:
+		return chooseByFilter(caller, selection.JobFilter)
+	case selection.IDs == nil:
+		return nil, Invalid("ids", `say which jobs: give ids, or a filter by state, class, user, code or name; for all, give {"state": "live"}`)
+	}
+	return chooseByID(caller, selection.IDs), checkBatch("ids", len(selection.IDs))
+}
+
+func chooseByID(caller Caller, stated []int64) chooser {
+	stated = slices.Compact(slices.Sorted(slices.Values(stated)))
+	return func(cluster *nodepool.Cluster) ([]int64, error) {
+		ids := make([]int64, 0, len(stated))
+		for _, id := range stated {
+			job := cluster.Job(nodepool.JobID(id))
+			if job == nil {
+				if !wasGiven(cluster, nodepool.JobID(id)) {
+					return nil, noJob(cluster, nodepool.JobID(id))
+				}
+				continue
+			}
+			if err := requireOwner(caller, job); err != nil {
+				return nil, err
+			}
+			if !job.State.Ended() {
+				ids = append(ids, id)
+			}
+		}
+		return ids, nil
+	}
+}
+
+func chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
+	if !caller.IsAdmin() {
+		if filter.User = cmp.Or(filter.User, caller.Name); filter.User != caller.Name {
+			return nil, Refuse(http.StatusForbidden, "only an admin may end the jobs of %s", quote(filter.User))
+		}
+	}
+	matches, err := matcherOf(filter)
+	return func(cluster *nodepool.Cluster) (ids []int64, _ error) {
+		for job := range cluster.Jobs(0) {
+			if !job.State.Ended() && matches(cluster, job) {
+				ids = append(ids, int64(job.ID))
+			}
+		}
+		return ids, nil
+	}, err
+}

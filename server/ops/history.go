@@ -1,0 +1,83 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/server/auth"
+	"github.com/berth/berth/store"
+)
+
+// History returns a job's timeline.
+func (s *Service) History(ctx context.Context, caller Caller, id int64) (client.History, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return client.History{}, err
+	}
+	job, err := s.findJob(ctx, snapshot.Cluster, nodepool.JobID(id))
+	if err != nil {
+		return client.History{}, err
+	}
+	stored, err := s.store.History(ctx, job.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		err = noJob(snapshot.Cluster, job.ID)
+	}
+	if err != nil {
+		return client.History{}, err
+	}
+
+	history := client.History{
+		Job: id, SubmittedAt: stored.SubmittedAt.UTC(),
+		Spans: make([]client.Span, len(stored.Spans)), Events: make([]client.JobEvent, len(stored.Events)),
+	}
+	shown := map[string]string{} // a span repeats the text of the event that began it
+	for i, event := range stored.Events {
+		history.Events[i] = viewStep(caller, job.User, event)
+		if job.Exec == nil {
+			history.Events[i].Text = event.Text
+		}
+		shown[event.Text] = history.Events[i].Text
+	}
+	now := s.loop.Now()
+	for i, span := range stored.Spans {
+		length := time.Duration(max(cmp.Or(span.Until, now), span.From).Sub(span.From))
+		history.Spans[i] = client.Span{
+			From: span.From.UTC(), Until: optionalTime(span.Until), Duration: quantity.Duration(length.Round(time.Millisecond)),
+			State: span.State, Deferral: viewDeferral(span.Deferral), Text: cmp.Or(shown[span.Text], span.Text), Cause: span.Cause,
+		}
+	}
+	return history, nil
+}
+
+// Usage returns resource-hours and waiting time by user and class.
+func (s *Service) Usage(ctx context.Context, caller Caller, period client.Period) (client.Usage, error) {
+	if err := require(caller, auth.Read, "see usage"); err != nil {
+		return client.Usage{}, err
+	}
+	if !period.To.IsZero() && period.To.Before(period.From) {
+		return client.Usage{}, Invalid("from", "must not be after to")
+	}
+	const month = 30 * 24 * time.Hour
+	now := s.loop.Now()
+	// A time before 1970 is as good as any other before the first job, and 0 would mean unset.
+	bounded := func(t, unset time.Time) nodepool.Time { return min(max(nodepool.TimeOf(cmp.Or(t, unset)), 1), now) }
+	to := bounded(period.To, now.UTC())
+	stored, err := s.store.Usage(ctx, bounded(period.From, to.UTC().Add(-month)), to)
+	if err != nil {
+		return client.Usage{}, err
+	}
+	usage := client.Usage{From: stored.From.UTC(), To: stored.To.UTC(), Accounts: make([]client.Account, len(stored.Accounts))}
+	for i, account := range stored.Accounts {
+		hours := make(map[string]float64, len(account.Resources))
+		for _, resource := range account.Resources {
+			hours[resource.Name] = resource.Hours()
+		}
+		usage.Accounts[i] = client.Account{User: account.User, Class: account.Class, Jobs: account.Submitted, WaitingSeconds: account.WaitingSeconds, ResourceHours: hours}
+	}
+	return usage, nil
+}

@@ -1,0 +1,151 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store"
+)
+
+// Job returns a live or finished job.
+func (s *Service) Job(ctx context.Context, caller Caller, id int64) (client.Job, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return client.Job{}, err
+	}
+	job, err := s.findJob(ctx, snapshot.Cluster, nodepool.JobID(id))
+	if err != nil {
+		return client.Job{}, err
+	}
+	return viewJob(snapshot.Cluster, caller, job), nil
+}
+
+// findJob looks in a snapshot's cluster, and then among the finished jobs.
+func (s *Service) findJob(ctx context.Context, cluster *nodepool.Cluster, id nodepool.JobID) (*nodepool.Job, error) {
+	if job := cluster.Job(id); job != nil {
+		return job, nil
+	}
+	if !wasGiven(cluster, id) {
+		return nil, noJob(cluster, id)
+	}
+	job, err := s.store.FinishedJob(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, noJob(cluster, id)
+	}
+	return job, err
+}
+
+// wasGiven reports whether a job has ever had that id.
+func wasGiven(cluster *nodepool.Cluster, id nodepool.JobID) bool {
+	return id > 0 && id <= cluster.Counters().Job
+}
+
+func noJob(cluster *nodepool.Cluster, id nodepool.JobID) error {
+	if wasGiven(cluster, id) {
+		return Refuse(http.StatusNotFound, "job %d has ended, and its record is past the retention time", id)
+	}
+	return Refuse(http.StatusNotFound, "there is no job %d", id)
+}
+
+// Jobs returns a page of live and finished jobs, in order of id.
+func (s *Service) Jobs(ctx context.Context, caller Caller, q client.JobQuery) (client.JobList, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return client.JobList{}, err
+	}
+	cluster := snapshot.Cluster
+	matches, filterErr := matcherOf(q.JobFilter)
+	limit, limitErr := pageSize(q.Page, 100)
+	position, cursorErr := numericCursor(q.Page)
+	if err := cmp.Or(filterErr, limitErr, cursorErr); err != nil {
+		return client.JobList{}, err
+	}
+	cursor := nodepool.JobID(position)
+
+	live := cluster.Jobs(cursor)
+	if q.Descending {
+		live = cluster.JobsBefore(cmp.Or(cursor, math.MaxInt64))
+	}
+	var jobs []*nodepool.Job // one more than the limit tells that there is a next page
+	for job := range live {
+		if matches(cluster, job) {
+			if jobs = append(jobs, job); len(jobs) > limit {
+				break
+			}
+		}
+	}
+	if q.Code == "" && (q.State == "" || slices.Contains(endedStates, q.State)) {
+		filter := store.JobFilter{State: q.State, Class: q.Class, User: q.User, Name: q.Name, Cursor: cursor, Descending: q.Descending, Limit: limit + 1}
+		if jobs, err = s.withFinished(ctx, cluster, jobs, filter); err != nil {
+			return client.JobList{}, err
+		}
+	}
+
+	var list client.JobList
+	if len(jobs) > limit {
+		jobs = jobs[:limit]
+		list.NextCursor = strconv.FormatInt(int64(jobs[limit-1].ID), 10)
+	}
+	list.Jobs = viewJobs(cluster, caller, jobs)
+	return list, nil
+}
+
+// withFinished merges a snapshot's jobs with those in the store, which may be ahead of the snapshot.
+func (s *Service) withFinished(ctx context.Context, cluster *nodepool.Cluster, jobs []*nodepool.Job, filter store.JobFilter) ([]*nodepool.Job, error) {
+	// Jobs newer than the snapshot are left for a later page, since their live neighbours are unknown.
+	beyond, direction := cluster.Counters().Job+1, 1
+	if filter.Descending {
+		filter.Cursor, direction = min(cmp.Or(filter.Cursor, beyond), beyond), -1
+	}
+	finished, err := s.store.FinishedJobs(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	jobs = append(jobs, slices.DeleteFunc(finished, func(job *nodepool.Job) bool { return job.ID >= beyond })...)
+	slices.SortStableFunc(jobs, func(a, b *nodepool.Job) int { return direction * cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(jobs, func(a, b *nodepool.Job) bool { return a.ID == b.ID }), nil
+}
+
+var (
+	endedStates  = []nodepool.State{nodepool.Succeeded, nodepool.Failed, nodepool.Cancelled}
+	filterStates = append([]nodepool.State{client.Live, nodepool.Deferred, nodepool.Running}, endedStates...)
+)
+
+type matcher func(*nodepool.Cluster, *nodepool.Job) bool
+
+func matcherOf(f client.JobFilter) (matcher, error) {
+	name := strings.ToLower(f.Name)
+	matches := func(cluster *nodepool.Cluster, job *nodepool.Job) bool {
+		return (f.State == "" || f.State == job.State || f.State == client.Live && !job.State.Ended()) &&
+			(f.Class == "" || f.Class == job.Class) &&
+			(f.User == "" || f.User == job.User) &&
+			(f.Code == "" || f.Code == cluster.Code(job)) &&
+			(name == "" || strings.Contains(strings.ToLower(job.Name), name))
+	}
+	return matches, cmp.Or(checkChoice("state", f.State, filterStates), checkChoice("code", f.Code, nodepool.Codes),
+		checkText("class", f.Class), checkText("user", f.User), checkText("name", f.Name))
+}
+
+func pageSize(page client.Page, unset int) (int, error) {
+	if page.Limit < 0 || page.Limit > client.MaxPage {
+		return 0, Invalid("limit", "must be from 1 to %d; follow next_cursor for more", client.MaxPage)
+	}
+	return cmp.Or(page.Limit, unset), nil
+}
+
+// numericCursor is 0 for the first page.
+func numericCursor(page client.Page) (int64, error) {
+	position, err := strconv.ParseUint(cmp.Or(page.Cursor, "0"), 10, 62)
+	if err != nil {
+		return 0, Invalid("cursor", "must be the next_cursor of the page before")
+	}
+	return int64(position), nil
+}

@@ -1,0 +1,114 @@
+package ops
+
+import (
+	"fmt"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+)
+
+// viewJob returns a job as the caller may see it. The job need not be in the cluster any more.
+func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client.Job {
+	view := client.Job{
+		ID:          int64(job.ID),
+		State:       job.State,
+		Allocations: viewAllocations(job),
+		SubmittedAt: job.SubmittedAt.UTC(),
+		StartedAt:   optionalTime(job.StartedAt),
+	}
+	request := job.Request
+	if request.Exec != nil && !caller.ActsFor(job.User) {
+		request.Exec, view.Redacted = nil, true
+	}
+	view.Request = viewRequest(request)
+	view.Effective, view.ShareOrder = cluster.Effective(job)
+	if !job.State.Ended() {
+		view.Deferral = viewDeferral(cluster.Deferral(job))
+	}
+	if job.Progress != nil {
+		view.Done = len(job.Progress.Done)
+	}
+	if outcome := job.Outcome; outcome != nil {
+		view.EndedAt, view.Cause, view.ExitCode = optionalTime(outcome.At), outcome.Cause, outcome.ExitCode
+		// An agent's account of a failure may quote the command.
+		if view.Redacted && job.State == nodepool.Failed && outcome.ExitCode != nil {
+			view.Cause = fmt.Sprintf("a process ended with code %d", *outcome.ExitCode)
+		}
+	}
+	return view
+}
+
+func viewJobs(cluster *nodepool.Cluster, caller Caller, jobs []*nodepool.Job) []client.Job {
+	views := make([]client.Job, len(jobs))
+	for i, job := range jobs {
+		views[i] = viewJob(cluster, caller, job)
+	}
+	return views
+}
+
+func viewAllocations(job *nodepool.Job) []client.Allocation {
+	allocations := make([]client.Allocation, 0, len(job.Processes))
+	for _, p := range job.Processes {
+		if p.Phase == nodepool.Promised {
+			continue
+		}
+		allocations = append(allocations, client.Allocation{
+			Serial: p.Serial, Index: p.Index, Driver: p.Index == nodepool.DriverIndex,
+			Machine: p.Machine, Resources: p.Resources, Ports: orEmpty(p.Ports), Volumes: orEmpty(p.Volumes),
+			Whole: p.Whole, Initialized: p.Initialized, StopBy: optionalTime(p.StopBy), PreemptedBy: int64(p.PreemptedBy),
+		})
+	}
+	return allocations
+}
+
+// viewDeferral is nil for nil.
+func viewDeferral(d *nodepool.Deferral) *client.Deferral {
+	if d == nil {
+		return nil
+	}
+	view := &client.Deferral{Code: d.Code, Message: d.Message, Since: d.Since.UTC()}
+	if d.Resource != "" {
+		view.Resource = new(d.Resource)
+	}
+	if d.ActionBy != nodepool.Nobody {
+		view.ActionBy = new(string(d.ActionBy))
+	}
+	return view
+}
+
+// viewRequest is the reverse of requestOf. It hides nothing.
+func viewRequest(r nodepool.Request) client.Request {
+	view := client.Request{
+		Name: r.Name, Class: r.Class, Policy: r.Policy, User: r.User, Processes: r.Processes, Resources: r.Resources,
+		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
+	}
+	for _, size := range r.Volumes {
+		view.Volumes = append(view.Volumes, client.VolumeRequest{Size: size})
+	}
+	if r.Driver != nil {
+		view.Driver = &client.Driver{Resources: r.Driver.Resources}
+	}
+	if r.Exec != nil {
+		view.Command, view.Env, view.Workdir, view.Requeue = r.Exec.Command, r.Exec.Env, r.Exec.Workdir, r.Exec.Requeue
+		if view.Driver != nil {
+			view.Driver.Command = r.Exec.DriverCommand
+		}
+	}
+	return view
+}
+
+// viewStep returns a step in the life of the user's job as the caller may see it.
+func viewStep(caller Caller, user string, event nodepool.Event) client.JobEvent {
+	step := client.JobEvent{At: event.At.UTC(), Kind: event.Kind, State: event.State, Other: int64(event.Other), Text: event.Text, Cause: event.Cause}
+	if caller.ActsFor(user) {
+		return step
+	}
+	// These may carry an agent's account of a failure, which may quote the command.
+	switch {
+	case event.Kind == nodepool.EventExited:
+		step.Text = "a process has gone"
+	case event.Kind == nodepool.EventEnded && event.State == nodepool.Failed:
+		step.Text = "failed"
+	}
+	return step
+}

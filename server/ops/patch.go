@@ -1,0 +1,140 @@
+package ops
+
+import (
+	"context"
+	"net/http"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/server/auth"
+	"github.com/berth/berth/server/loop"
+)
+
+// Patch applies a JSON merge patch to a job's request.
+func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []byte) (client.Job, error) {
+	// The merge is done ahead, off the loop, and again only if the request has changed since.
+	var from, to nodepool.Request
+	if snapshot, err := s.loop.Snapshot(); err == nil {
+		if job := snapshot.Cluster.Job(nodepool.JobID(id)); job != nil && caller.ActsFor(job.User) {
+			if to, err = patched(caller, job.Request, patch); err != nil {
+				return client.Job{}, err
+			}
+			from = job.Request
+		}
+	}
+	return s.changeJob(ctx, caller, id, false, func(tx *loop.Tx, job *nodepool.Job) (err error) {
+		request := to
+		if job.Request != from {
+			if request, err = patched(caller, job.Request, patch); err != nil {
+				return err
+			}
+		}
+		if err := s.quota.check(tx.Cluster, job.User, growth{text: textSize(request) - textSize(job.Request)}); err != nil {
+			return err
+		}
+		return tx.Patch(job.ID, request)
+	})
+}
+
+// patched returns a request after a merge patch.
+func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Request, error) {
+	var members map[string]jsontext.Value
+	if err := Decode(patch, &members); err != nil {
+		return request, err
+	}
+	if members == nil {
+		return request, Invalid("", "the body must be an object")
+	}
+	// The merge drops whatever is null, so a misspelt name would go unnoticed.
+	for name := range members {
+		probe, _ := json.Marshal(map[string]*int{name: nil})
+		if err := Decode(probe, new(client.Request)); err != nil {
+			return request, err
+		}
+	}
+
+	before := viewRequest(request)
+	// A class and a policy must agree, so the one that the patch leaves alone follows the other.
+	_, class := members["class"]
+	_, policy := members["policy"]
+	if class && members["class"].Kind() != 'n' {
+		before.Policy = ""
+	}
+	document, err := json.Marshal(before)
+	if err != nil {
+		return request, err
+	}
+	if document, err = jsonpatch.MergePatch(document, patch); err != nil {
+		return request, Invalid("", "the body is not a merge patch: %v", err)
+	}
+	var after client.Request
+	if err := Decode(document, &after); err != nil {
+		return request, err
+	}
+	if after.User != request.User {
+		return request, Invalid("user", "a job's user cannot be changed: cancel it and submit another")
+	}
+	result, refusal := requestOf(caller, &after)
+	if refusal != nil {
+		return request, refusal
+	}
+	if policy && !class && result.Policy != request.Policy {
+		result.Class = ""
+	}
+	return result, nil
+}
+
+// Initialized records that a process is ready.
+func (s *Service) Initialized(ctx context.Context, caller Caller, id int64, serial int32) (client.Job, error) {
+	return s.changeJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error { return tx.Initialized(job.ID, serial) })
+}
+
+// GiveBack returns one process of a fair-share plain allocation.
+func (s *Service) GiveBack(ctx context.Context, caller Caller, id int64, serial int32) (client.Job, error) {
+	return s.changeJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error { return tx.GiveBack(job.ID, serial) })
+}
+
+// changeJob changes one of the caller's live jobs, and returns it as the pass left it.
+func (s *Service) changeJob(ctx context.Context, caller Caller, id int64, urgent bool, change func(*loop.Tx, *nodepool.Job) error) (client.Job, error) {
+	job, found, err := s.withJob(ctx, caller, id, urgent, change)
+	if err == nil && !found {
+		return client.Job{}, Refuse(http.StatusConflict, "job %d has ended (%s), so it cannot be changed", id, job.State)
+	}
+	return job, err
+}
+
+// withJob is changeJob, but only reports it if the job had already left the cluster.
+func (s *Service) withJob(ctx context.Context, caller Caller, id int64, urgent bool, change func(*loop.Tx, *nodepool.Job) error) (view client.Job, found bool, err error) {
+	if err := require(caller, auth.Submit, "change jobs"); err != nil {
+		return view, false, err
+	}
+	jobID := nodepool.JobID(id)
+	found, result, err := decide(ctx, s, loop.Command{Urgent: urgent}, func(tx *loop.Tx) (bool, error) {
+		job := tx.Job(jobID)
+		if job == nil {
+			if !wasGiven(tx.Cluster, jobID) {
+				return false, noJob(tx.Cluster, jobID)
+			}
+			return false, nil
+		}
+		if err := requireOwner(caller, job); err != nil {
+			return false, err
+		}
+		return true, change(tx, job)
+	})
+	if err != nil {
+		return view, false, err
+	}
+	jobs, err := s.jobsAfter(ctx, result.Commit, jobID, 1)
+	if err != nil {
+		return view, false, err
+	}
+	if err := requireOwner(caller, jobs[0]); err != nil {
+		return view, false, err
+	}
+	return viewJob(result.Cluster, caller, jobs[0]), found, nil
+}

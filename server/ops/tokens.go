@@ -1,0 +1,119 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/server/auth"
+	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/store"
+)
+
+var errBadToken = Refuse(http.StatusUnauthorized, "this token is not known, or has been revoked: ask an admin for a new one")
+
+// Authenticate returns who a token stands for. It makes no database call.
+func (s *Service) Authenticate(secret string) (Caller, error) {
+	return s.callerBy(func(tokens loop.Tokens) (store.Token, bool) { return tokens.ByHash(store.HashOf(secret)) })
+}
+
+func (s *Service) callerByID(id string) (Caller, error) {
+	return s.callerBy(func(tokens loop.Tokens) (store.Token, bool) { return tokens.ByID(id) })
+}
+
+func (s *Service) callerBy(find func(loop.Tokens) (store.Token, bool)) (Caller, error) {
+	snapshot, err := s.loop.Snapshot()
+	if err != nil {
+		return Caller{}, err
+	}
+	token, found := find(snapshot.Tokens)
+	if !found {
+		return Caller{}, errBadToken
+	}
+	return auth.CallerOf(token), nil
+}
+
+func requireTokens(caller Caller) error { return require(caller, auth.Administer, "manage tokens") }
+
+// CreateToken makes a token. Only its hash is stored, so a repeat is answered without the secret.
+func (s *Service) CreateToken(ctx context.Context, caller Caller, request client.TokenRequest) (client.Token, error) {
+	if err := cmp.Or(requireTokens(caller), checkTokenName(request.Name), checkChoice("role", request.Role, client.Roles)); err != nil {
+		return client.Token{}, err
+	}
+	if request.Role == "" {
+		return client.Token{}, Invalid("role", "is required: use %s", either(client.Roles))
+	}
+	secret := auth.NewSecret()
+	token := auth.NewToken(secret, request.Name, request.Role, caller.Name)
+	id, result, err := decide(ctx, s, loop.Command{}, func(tx *loop.Tx) (string, error) {
+		tx.AddToken(token)
+		return token.ID, nil
+	})
+	if err != nil {
+		return client.Token{}, err
+	}
+	token, found := result.Tokens.ByID(id)
+	if !found {
+		return client.Token{}, Refuse(http.StatusConflict, "the token that this request made has been revoked since: use a new Idempotency-Key")
+	}
+	view := viewToken(token)
+	if !result.Replayed {
+		view.Secret = secret
+	}
+	return view, nil
+}
+
+func checkTokenName(name string) error {
+	const longest = 253
+	odd := func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == unicode.ReplacementChar }
+	if name == "" || len(name) > longest || strings.ContainsFunc(name, odd) {
+		return Invalid("name", "must name the user, or for an agent the machine, in 1 to %d characters with no spaces", longest)
+	}
+	return nil
+}
+
+func viewToken(token store.Token) client.Token {
+	return client.Token{ID: token.ID, Name: token.Name, Role: client.Role(token.Role), CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy}
+}
+
+// Tokens returns every token, oldest first.
+func (s *Service) Tokens(_ context.Context, caller Caller) ([]client.Token, error) {
+	if err := requireTokens(caller); err != nil {
+		return nil, err
+	}
+	snapshot, err := s.loop.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	tokens := []client.Token{}
+	for _, token := range snapshot.Tokens.All() {
+		tokens = append(tokens, viewToken(token))
+	}
+	return tokens, nil
+}
+
+// DeleteToken revokes a token, unless it is the last admin's.
+func (s *Service) DeleteToken(ctx context.Context, caller Caller, id string) error {
+	if err := requireTokens(caller); err != nil {
+		return err
+	}
+	// Urgent, since revoking a token is how an admin stops a flood.
+	_, err := s.do(ctx, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error {
+		token, found := tx.Tokens().ByID(id)
+		if !found {
+			// The text is not repeated, since it may be the secret, given in place of the id.
+			return Refuse(http.StatusNotFound, "no token has that id: the list of tokens shows their ids")
+		}
+		otherAdmin := func(t store.Token) bool { return t.ID != id && auth.CallerOf(t).IsAdmin() }
+		if auth.CallerOf(token).IsAdmin() && !slices.ContainsFunc(tx.Tokens().All(), otherAdmin) {
+			return Refuse(http.StatusConflict, "this is the only admin token: make another first")
+		}
+		tx.DeleteToken(id)
+		return nil
+	}})
+	return err
+}
