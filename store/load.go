@@ -17,6 +17,7 @@ type State struct {
 	Version         ConfigVersion // the latest; version 0 in a new database
 	Tokens          []Token
 	LastEvent       EventID
+	CommittedAt     nodepool.Time // the time of the last commit
 }
 
 // Load reads the live state, and moves the clock past the last commit. Nobody else can be writing,
@@ -37,6 +38,7 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 		return nil, fmt.Errorf("loading the journal: %w", unavailable(err))
 	}
 	l.store.clock.reach(at.Add(time.Microsecond))
+	state.CommittedAt = nodepool.TimeOf(at)
 	l.head = head{state.LastEvent, state.Counters}
 
 	var key int64

@@ -44,44 +44,43 @@ func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
 	defer background.Wait()
 	defer cancel()
 
-	err := ErrPanic
-	l.survive("the loop", func() {
+	var err error
+	returned := l.survive("the loop", func() {
 		began := time.Now()
-		if err = t.begin(ctx); err != nil {
-			return
+		if err = t.begin(ctx); err == nil {
+			l.options.Log.Info().Int64("epoch", lease.Epoch).Int64("load_ms", time.Since(began).Milliseconds()).Msg("leading")
+			background.Go(func() { l.tidy(ctx, lease) })
+			err = t.serve(ctx)
 		}
-		l.options.Log.Info().Int64("epoch", lease.Epoch).Dur("load_ms", time.Since(began)).Msg("leading")
-		background.Go(func() { l.tidy(ctx, lease) })
-		err = ErrPanic
-		err = t.serve(ctx)
 	})
+	if !returned {
+		return ErrPanic
+	}
 	return err
 }
 
-// begin loads the state and publishes its first pass.
+// begin loads the state and publishes its first pass. If that pass panics on something that has
+// fallen due, it starts from the time of the last commit instead. Reads then work, and so does a
+// command that removes what the scheduler trips over.
 func (t *term) begin(ctx context.Context) error {
-	if err := t.load(ctx); err != nil {
-		return err
-	}
-	tx := t.newTx(t.Now())
-	if tx.config.Version == 0 {
-		if _, err := tx.Configure(tx.config.Resolved, defaultAuthor); err != nil {
+	for _, rewind := range []bool{false, true} {
+		if err := t.load(ctx, rewind); err != nil {
 			return err
 		}
-	}
-	commit := &Commit{Loaded: true}
-	if !t.pass(tx, commit) {
-		// Serve what is stored, so that an admin can cancel the job that the scheduler trips over.
-		if err := t.load(ctx); err != nil {
-			return err
+		tx := t.newTx(0)
+		if tx.config.Version == 0 {
+			if _, err := tx.Configure(tx.config.Resolved, defaultAuthor); err != nil {
+				return err
+			}
 		}
-		tx = t.newTx(t.Now())
-		tx.Cluster, tx.update.Changes = t.cluster.Commit()
+		if commit := (&Commit{Loaded: true}); t.pass(tx, commit) {
+			return t.commit(tx, commit)
+		}
 	}
-	return t.commit(tx, commit)
+	return ErrPanic
 }
 
-func (t *term) load(ctx context.Context) error {
+func (t *term) load(ctx context.Context, rewind bool) error {
 	state, err := t.last.Lease.Load(ctx)
 	if err != nil {
 		return err
@@ -98,7 +97,11 @@ func (t *term) load(ctx context.Context) error {
 		return fmt.Errorf("reading configuration version %d: %w", version.Version, err)
 	}
 	t.last.LeadingSince = t.Now()
-	if t.cluster, err = nodepool.Restore(state.Stored, t.last.LeadingSince); err != nil {
+	now := t.last.LeadingSince
+	if rewind {
+		now = state.CommittedAt
+	}
+	if t.cluster, err = nodepool.Restore(state.Stored, now); err != nil {
 		return fmt.Errorf("restoring the cluster: %w", err)
 	}
 	t.last.Config = &Config{Version: version.Version, At: version.At, Author: version.Author, Resolved: state.Config}
