@@ -44,6 +44,9 @@ type commands struct {
 	Whoami whoamiCmd `cmd:"" group:"admin" help:"Show who your token stands for."`
 
 	// Running Berth
+	Serve      serveCmd      `cmd:"" group:"run" help:"Run the server: the scheduler, the API and the dashboard."`
+	Backup     backupCmd     `cmd:"" group:"run" help:"Save the database to a file; the server may be running."`
+	Restore    restoreCmd    `cmd:"" group:"run" help:"Load a backup into a new database or data directory."`
 	Completion completionCmd `cmd:"" group:"run" help:"Print a shell completion script."`
 	Complete   completeCmd   `cmd:"" hidden:""`
 }

@@ -9,9 +9,10 @@ import (
 )
 
 type tokenCmd struct {
-	Create tokenCreateCmd `cmd:"" help:"Make a token, and print it this once."`
-	List   tokenListCmd   `cmd:"" help:"List the tokens."`
-	Revoke tokenRevokeCmd `cmd:"" help:"Revoke a token."`
+	Create  tokenCreateCmd  `cmd:"" help:"Make a token, and print it this once."`
+	List    tokenListCmd    `cmd:"" help:"List the tokens."`
+	Revoke  tokenRevokeCmd  `cmd:"" help:"Revoke a token."`
+	Recover tokenRecoverCmd `cmd:"" help:"Make a new admin token, given the server's data directory or database."`
 }
 
 type tokenCreateCmd struct {

@@ -1,0 +1,65 @@
+# Example alerts for Berth, scraped as job "berth". A standby answers with the leader's
+# figures, so each rule takes the maximum over instances.
+groups:
+  - name: berth
+    rules:
+      - alert: BerthDown
+        expr: max(up{job="berth"}) == 0 or absent(up{job="berth"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No instance answers. Running jobs carry on, and nothing new is placed.
+
+      - alert: BerthInstanceDown
+        expr: up{job="berth"} == 0 and on () max(up{job="berth"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is down or cannot reach the leader."
+
+      - alert: BerthLeaderFlapping
+        expr: max(changes(berth_leader_epoch[15m])) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: The lease keeps changing hands. Look at the database's health.
+
+      - alert: BerthSlowCommits
+        expr: max(histogram_quantile(0.99, rate(berth_commit_duration_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Commits take over a second. Look at the database's disk.
+
+      - alert: BerthOverloaded
+        expr: max(rate(berth_api_refusals_total{status="429"}[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Calls are being refused with 429.
+
+      - alert: BerthJobsNeedAnAdmin
+        expr: max by (class, code) (berth_waiting_jobs{action_by="admin"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} jobs in class {{ $labels.class }} wait for an admin: {{ $labels.code }}."
+
+      - alert: BerthLongWait
+        expr: max by (class, code) (berth_longest_wait_seconds{action_by!~"user|admin"}) > 86400
+        labels: {severity: info}
+        annotations:
+          summary: "A job in class {{ $labels.class }} has waited over a day: {{ $labels.code }}."
+
+      - alert: BerthMachinesDown
+        expr: max by (nodepool) (berth_machines{state="down"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} machines in nodepool {{ $labels.nodepool }} are down."
+
+      - alert: BerthGuaranteeNotCovered
+        expr: max(berth_uncovered_guarantees) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Some nodepool's classes are guaranteed more than it has.

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+// DefaultMaxConnections leaves room for 10,000 agents and as many clients.
+const DefaultMaxConnections = 20_000
+
+// Options configures a Server. Only DatabaseURL is required, and AdvertiseURL if there are standbys.
+type Options struct {
+	DatabaseURL string
+	// AdvertiseURL is where other instances reach this one.
+	AdvertiseURL string
+	// Certificate turns on TLS.
+	Certificate *tls.Certificate
+	// Roots are what the leader's certificate is checked against; nil means the system's.
+	Roots *x509.CertPool
+
+	Interval       time.Duration // between periodic passes; 0 means 1s
+	Retention      time.Duration // 0 keeps everything
+	MaxLiveJobs    int           // for each user; 0 means ops.DefaultMaxLiveJobs
+	MaxConnections int           // 0 means DefaultMaxConnections
+
+	Version string
+	Log     zerolog.Logger
+}

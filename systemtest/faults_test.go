@@ -1,0 +1,230 @@
+package systemtest
+
+import (
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/server/servertest"
+)
+
+var (
+	longRun = flag.Duration("faults.for", 0, "put random faults to one installation for this long")
+	seed    = flag.Uint64("faults.seed", 1, "seeds the load and the order of faults")
+)
+
+// fault does harm while the load runs, and undoes only its own part: Berth must do the rest.
+type fault struct {
+	name   string
+	inject func(s *site, l *load, leader, standby *member)
+}
+
+var faults = []fault{
+	{"freeze the leader", func(s *site, l *load, leader, standby *member) {
+		leader.signal(syscall.SIGSTOP)
+		s.awaitTakeover(standby)
+		l.advance(30)
+		leader.signal(syscall.SIGCONT)
+	}},
+	{"freeze the leader in mid-transaction", func(s *site, l *load, leader, standby *member) {
+		commit := leader.wire.catch(uncommitted)
+		await(s.t, "a commit", commit.sprung)
+		leader.signal(syscall.SIGSTOP)
+		servertest.Eventually(s.t, "the transaction to hold its locks", func() bool {
+			return s.ask(`SELECT count(*) > 0 FROM pg_locks WHERE relation = 'journal'::regclass AND mode = 'RowExclusiveLock'`) == "true"
+		})
+		s.awaitTakeover(standby)
+		l.advance(30)
+		close(commit.release)
+		leader.signal(syscall.SIGCONT)
+		if verdict := await(s.t, "the old commit's fate", commit.verdict); !strings.Contains(verdict, "terminating connection") {
+			s.t.Errorf("the frozen leader's session was not ended: %q", verdict)
+		}
+	}},
+	{"hang the database", func(s *site, _ *load, leader, standby *member) {
+		leader.wire.flow.Lock()
+		defer leader.wire.flow.Unlock()
+		standby.wire.flow.Lock()
+		defer standby.wire.flow.Unlock()
+		s.expectUnavailable()
+	}},
+	{"cut the leader off from the database", func(s *site, l *load, leader, standby *member) {
+		leader.wire.flow.Lock()
+		defer leader.wire.flow.Unlock()
+		s.awaitTakeover(standby)
+		l.advance(30)
+		if status := leader.status(http.MethodGet, client.Prefix+"/jobs?state=live"); status != http.StatusServiceUnavailable {
+			s.t.Errorf("the deposed leader answered a read with %d", status)
+		}
+	}},
+	{"kill the leader", func(s *site, l *load, leader, standby *member) {
+		leader.kill()
+		s.awaitTakeover(standby)
+		l.advance(30)
+		leader.start()
+	}},
+	{"stop the leader", func(s *site, l *load, leader, standby *member) {
+		leader.stop()
+		s.awaitTakeover(standby)
+		l.advance(30)
+		leader.start()
+	}},
+	{"kill both servers", func(_ *site, _ *load, leader, standby *member) {
+		standby.kill()
+		leader.kill()
+		leader.start()
+		standby.start()
+	}},
+	{"lose the answer to a commit", func(s *site, l *load, _, _ *member) {
+		for range 3 {
+			leader, _ := s.roles()
+			commit := leader.wire.catch(unanswered)
+			if verdict := await(s.t, "a commit", commit.verdict); verdict != "" {
+				s.t.Errorf("the commit was refused, so no answer was lost: %q", verdict)
+			}
+			l.advance(20)
+		}
+	}},
+	{"restart the database", func(s *site, _ *load, _, _ *member) {
+		s.stopDatabase()
+		s.expectUnavailable()
+		s.startDatabase()
+	}},
+	{"kill the database", func(s *site, _ *load, _, _ *member) {
+		killed := s.postmaster()
+		if killed <= 1 {
+			s.t.Fatal("the database has no process id")
+		}
+		must(s.t, syscall.Kill(-killed, syscall.SIGKILL))
+		servertest.Eventually(s.t, "a new postmaster", func() bool { return s.postmaster() != killed && s.holder() != "" })
+	}},
+	{"make the database read-only", func(s *site, _ *load, _, _ *member) {
+		s.exec("ALTER SYSTEM SET default_transaction_read_only = on", "SELECT pg_reload_conf()")
+		s.expectUnavailable()
+		s.exec("ALTER SYSTEM RESET default_transaction_read_only", "SELECT pg_reload_conf()")
+	}},
+	{"refuse commits as a full disk does", func(s *site, _ *load, _, _ *member) {
+		s.exec(`CREATE SEQUENCE faults.refusals;
+			CREATE FUNCTION faults.refuse() RETURNS trigger LANGUAGE plpgsql AS
+				$$ BEGIN PERFORM nextval('faults.refusals'); RAISE disk_full; END $$;
+			CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON journal INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION faults.refuse()`)
+		servertest.Eventually(s.t, "several commits to be refused", func() bool {
+			return s.ask("SELECT last_value >= 4 FROM faults.refusals") == "true"
+		})
+		s.exec("DROP FUNCTION faults.refuse CASCADE; DROP SEQUENCE faults.refusals")
+	}},
+	{"step the database's clock", func(s *site, l *load, _, _ *member) {
+		for _, step := range []string{"1 hour", "-2 hours"} {
+			s.exec("UPDATE faults.clock SET step = step + interval '" + step + "'")
+			servertest.Eventually(s.t, "the lease to be renewed by the new time", func() bool {
+				return s.ask("SELECT abs(extract(epoch FROM renewed_at - clock_timestamp())) < 600 FROM lease") == "true"
+			})
+			l.advance(30)
+		}
+	}},
+}
+
+// stepServerClocks needs the long run's build.
+var stepServerClocks = fault{"step the servers' clocks", func(s *site, l *load, leader, standby *member) {
+	before := s.ask("SELECT epoch FROM lease")
+	for _, step := range []syscall.Signal{syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGUSR2} {
+		leader.signal(step)
+		standby.signal(syscall.SIGUSR1)
+		l.advance(100)
+	}
+	if after := s.ask("SELECT epoch FROM lease"); after != before {
+		s.t.Errorf("the lease went from epoch %s to %s", before, after)
+	}
+}}
+
+// expectUnavailable checks that both servers stay alive, and say that they cannot serve.
+func (s *site) expectUnavailable() {
+	s.t.Helper()
+	for _, m := range s.members {
+		servertest.Eventually(s.t, "/readyz to fail", func() bool { return m.status(http.MethodGet, "/readyz") == http.StatusServiceUnavailable })
+	}
+	for _, m := range s.members {
+		for _, call := range []struct {
+			method, path string
+			want         int
+		}{
+			{http.MethodGet, "/healthz", http.StatusOK},
+			{http.MethodGet, client.Prefix + "/jobs", http.StatusServiceUnavailable},
+			{http.MethodPost, client.Prefix + "/machines/m1/resume", http.StatusServiceUnavailable},
+		} {
+			if status := m.status(call.method, call.path); status != call.want {
+				s.t.Errorf("with the database away, %s %s answered %d", call.method, call.path, status)
+			}
+		}
+	}
+}
+
+func (f fault) apply(s *site, l *load) {
+	leader, standby := s.roles()
+	f.inject(s, l, leader, standby)
+	s.roles()
+	l.advance(60)
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	if *longRun > 0 {
+		runLong(t)
+		return
+	}
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			l := startLoad(s, *seed)
+			l.advance(2 * workers * jobsPerWorker)
+			f.apply(s, l)
+			l.check(s)
+		})
+	}
+}
+
+func runLong(t *testing.T) {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	all := append([]fault{stepServerClocks}, faults...)
+	s := newSite(t)
+	l := startLoad(s, *seed)
+	for end := time.Now().Add(*longRun); time.Now().Before(end) && !t.Failed(); {
+		for _, i := range random.Perm(len(all)) {
+			l.advance(random.Int64N(200))
+			t.Log(all[i].name)
+			all[i].apply(s, l)
+		}
+	}
+	l.check(s)
+}
+
+// BenchmarkFailover times from a leader's loss until a standby has acknowledged a write.
+func BenchmarkFailover(b *testing.B) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGSTOP} {
+		b.Run(signal.String(), func(b *testing.B) {
+			s := newSite(b)
+			_, err := s.members[0].client(adminToken).PutMachines(b.Context(), loadMachines)
+			must(b, err)
+			for b.Loop() {
+				b.StopTimer()
+				leader, standby := s.roles()
+				b.StartTimer()
+				leader.signal(signal)
+				servertest.Eventually(b, "the standby to lead", func() bool {
+					return standby.status(http.MethodPost, client.Prefix+"/machines/m1/resume") == http.StatusOK && s.holder() == standby.url
+				})
+				b.StopTimer()
+				_ = leader.cmd.Process.Kill() // it may have gone already
+				<-leader.exited
+				leader.start()
+				b.StartTimer()
+			}
+		})
+	}
+}
