@@ -41,12 +41,16 @@ func firstPass(r *run) error {
 	if err != nil {
 		return err
 	}
+	ledger, err := c.ledger()
+	if err != nil {
+		return err
+	}
 	r.record(
 		report.Time("taking the jobs in", c.submitTime),
 		report.Time("first pass and commit", c.passTime).AtMost(250).Beside(report.Peer{Name: "DUCC at a 15GiB quantum", Value: 86_000}),
-		report.Rate("jobs taken in and decided", c.live, c.submitTime+c.passTime).Beside(report.Peer{Name: "Armada's placement on 1,000 machines", Value: 22_000}),
+		report.Rate("jobs placed, taking in included", c.live-ledger.Waiting(), c.submitTime+c.passTime).Beside(report.Peer{Name: "Armada's placement on 1,000 machines", Value: 22_000}),
 	)
-	return c.check(load.Mixed)
+	return r.checkLedger(ledger, load.Mixed)
 }
 
 func idlePass(r *run) error {

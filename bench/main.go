@@ -26,7 +26,7 @@ type options struct {
 	Rows       []string `arg:"" optional:"" help:"Rows to run, by name or pattern, such as 'core/*'. Default: all."`
 	List       bool     `help:"List the rows."`
 	Seed       uint64   `default:"1" help:"Seed of every load."`
-	Scale      float64  `default:"1" help:"Multiplies every count of machines, jobs and samples. Targets are meant for 1."`
+	Scale      float64  `default:"1" help:"Multiplies every count of machines, jobs and samples. Targets are meant for 1, and peers are compared only then."`
 	OpenB      string   `name:"openb" type:"existingdir" placeholder:"DIR" help:"Directory with the openb trace's CSV files."`
 	CPUProfile string   `name:"cpu-profile" type:"path" placeholder:"DIR" help:"Write a CPU profile of each row and each server here. In core rows, 'go tool pprof -tagfocus timed=NAME' picks one timed step."`
 	Dir        string   `type:"existingdir" placeholder:"DIR" help:"Keep the databases here. Default: the temporary directory, which must be on a real disk for commits to cost what they should."`
@@ -52,6 +52,7 @@ func main() {
 	var opts options
 	parsed := kong.Parse(&opts, kong.Name("bench"), kong.Description("Measures Berth against its speed targets."))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	err := bench(ctx, opts, os.Stdout)
 	stop()
 	parsed.FatalIfErrorf(err)

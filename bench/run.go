@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -73,6 +74,9 @@ func (r *run) profile(process string) string {
 func (r *run) record(figures ...report.Figure) {
 	for _, figure := range figures {
 		figure.Row = r.row
+		if r.Scale != 1 { // peers were measured at full size
+			figure.Peer = nil
+		}
 		figure.Print(r.out)
 		r.figures = append(r.figures, figure)
 	}
@@ -101,12 +105,12 @@ func (r *run) sample(n int, step func() (time.Duration, error)) (report.Samples,
 	var samples report.Samples
 	for start := time.Now(); len(samples) < 3 || len(samples) < r.scaled(n) && time.Since(start) < samplingTime; {
 		took, err := step()
-		if err != nil {
+		if err := cmp.Or(err, r.ctx.Err()); err != nil {
 			return nil, err
 		}
 		samples = append(samples, took)
 	}
-	return samples, r.ctx.Err()
+	return samples, nil
 }
 
 func (s *suite) summarize() {
