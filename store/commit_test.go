@@ -1,0 +1,219 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/pgtest"
+)
+
+func TestAnOldEpochCannotWrite(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	pgtest.Exec(t, r.url, `UPDATE lease SET epoch = epoch + 1`)
+
+	var b pgx.Batch
+	b.Queue(`INSERT INTO machines VALUES ('late', '')`)
+	require.ErrorIs(t, r.lease.write(t.Context(), &b), ErrUnavailable)
+
+	require.NoError(t, r.cluster.PutMachines([]nodepool.MachineSpec{machine("late", 1)}))
+	r.cluster.Pass()
+	snapshot, changes := r.cluster.Commit()
+	_, err := r.lease.Commit(snapshot, &Update{Changes: changes})
+	require.ErrorIs(t, err, ErrUnavailable)
+	require.False(t, r.lease.Valid())
+	require.Zero(t, r.count(`SELECT count(*) FROM machines`))
+}
+
+func TestALargeCommitSpansJournalRows(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.addMachine(time.Second, "node", 1000)
+	r.submit(time.Second, slices.Repeat([]nodepool.Request{request("ann", 1)}, 3*eventsPerRow)...)
+	checkStream(r, 0)
+	events, err := r.Events(t.Context(), eventsPerRow+7)
+	require.NoError(t, err)
+	require.Equal(t, r.events[eventsPerRow+7], events[0])
+
+	usage, err := r.Usage(t.Context(), 0, r.cluster.Now()+3600e6)
+	require.NoError(t, err)
+	require.EqualValues(t, 3*eventsPerRow, usage.Accounts[0].Submitted)
+	require.InDelta(t, 1000, usage.Accounts[0].Resources[0].Hours(), 0)
+	require.InDelta(t, 500, usage.Accounts[0].Resources[1].Hours(), 0)
+	require.InDelta(t, (3*eventsPerRow-1000)*3600, usage.Accounts[0].WaitingSeconds, 0)
+}
+
+// rewritten sums a column's size over the rows that the last commit wrote.
+func (r *rig) rewritten(table, size string) int64 {
+	return r.count(fmt.Sprintf(`
+		SELECT coalesce(sum(%s), 0) FROM %s
+		WHERE xmin = (SELECT xmin FROM journal ORDER BY last_event DESC, at DESC LIMIT 1)`, size, table))
+}
+
+func TestOneExitOfALargeJobWritesLittle(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	spec, large := machine("node", 5000), request("ann", 1)
+	spec.Agent = &nodepool.Agent{}
+	large.Shape.Processes, large.Exec = 5000, &nodepool.Exec{Command: []string{"work"}}
+	r.after(time.Second, func(c *nodepool.Cluster) { require.NoError(t, c.PutMachines([]nodepool.MachineSpec{spec})) })
+	id := r.submit(time.Second, large)
+	exit := func(first, last int32) {
+		r.after(time.Second, func(c *nodepool.Cluster) {
+			for serial := first; serial <= last; serial++ {
+				c.Exited(id, serial, nodepool.Exit{})
+			}
+		})
+	}
+	exit(1, 2500)
+	exit(4000, 4000)
+	require.EqualValues(t, 1, r.rewritten("process_pages", "1"))
+	require.Less(t, r.rewritten("process_pages", "length(processes)")+r.rewritten("live_jobs", "length(status || events)"), int64(2000))
+	checkReload(r, map[string]bool{})
+
+	exit(2501, 5000)
+	require.Zero(t, r.count(`SELECT count(*) FROM process_pages`))
+	job, err := r.FinishedJob(t.Context(), id)
+	require.NoError(t, err)
+	require.Equal(t, nodepool.Succeeded, job.State)
+}
+
+func TestAChangeOfReasonIsOneRowAndShowsInEveryHistory(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.addMachine(time.Second, "node7", 64)
+	blocker := r.submit(time.Second, request("bob", 64))
+	first := r.submit(time.Second, slices.Repeat([]nodepool.Request{request("ann", 64)}, 500)...)
+	r.after(time.Minute, func(c *nodepool.Cluster) {
+		c.Attribute("node7 drained by root")
+		require.NoError(t, c.Drain("node7", nodepool.Drain{}))
+	})
+	require.EqualValues(t, 1, r.rewritten("live_reasons", "1"))
+	require.Zero(t, r.rewritten("live_jobs", "1"))
+	r.release(time.Hour, blocker)
+	r.after(time.Hour, func(c *nodepool.Cluster) { require.NoError(t, c.Resume("node7")) })
+	r.release(time.Second, first)
+
+	lines := func(id nodepool.JobID) (lines []string) {
+		history, err := r.History(t.Context(), id)
+		require.NoError(t, err)
+		for _, span := range history.Spans {
+			what := span.Text
+			if span.Deferral != nil {
+				what = string(span.Deferral.Code)
+			}
+			lines = append(lines, fmt.Sprintf("%s %s %s [%s]", time.Duration(max(span.Until.Sub(span.From), 0)), span.State, what, span.Cause))
+		}
+		return lines
+	}
+	require.Equal(t, []string{
+		"1m0s deferred hosts_busy []",
+		"2h0m0s deferred hosts_unavailable [node7 drained by root]",
+		"1s running started on node7 []",
+		"0s succeeded released by ann []",
+	}, lines(first))
+	require.Equal(t, lines(first)[:2], lines(first + 499)[:2])
+}
+
+func TestFinishedJobsAreFilteredAndPaged(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	var all []*nodepool.Job
+	changes := r.after(time.Second, func(c *nodepool.Cluster) {
+		for i := range 60 {
+			job := request([]string{"ann", "bob"}[i%2], 1)
+			job.Class, job.Name = []string{"fixed", "reserve", "fixed"}[i%3], fmt.Sprint("Train_", i)
+			ids, err := c.Submit([]nodepool.Request{job})
+			require.NoError(t, err)
+			c.End(ids[0], []nodepool.State{nodepool.Succeeded, nodepool.Cancelled}[i%5/3], "ended")
+		}
+	})
+	for _, change := range changes.Jobs {
+		all = append(all, change.After)
+	}
+	slices.SortFunc(all, func(a, b *nodepool.Job) int { return int(a.ID - b.ID) })
+
+	for _, f := range []JobFilter{
+		{}, {User: "ann"}, {Class: "reserve"}, {State: nodepool.Cancelled}, {Name: "tRAIN_1"}, {Name: "%"},
+		{User: "bob", Class: "fixed", State: nodepool.Succeeded}, {State: nodepool.Running}, {User: "a\x00\xff"},
+	} {
+		for _, f.Descending = range []bool{false, true} {
+			var want, got []nodepool.JobID
+			for _, j := range all {
+				if cmp.Or(f.User, j.User) == j.User && cmp.Or(f.Class, j.Class) == j.Class && cmp.Or(f.State, j.State) == j.State &&
+					strings.Contains(strings.ToLower(j.Name), strings.ToLower(f.Name)) {
+					want = append(want, j.ID)
+				}
+			}
+			if f.Descending {
+				slices.Reverse(want)
+			}
+			for f.Cursor, f.Limit = 0, 7; ; f.Cursor = got[len(got)-1] {
+				page, err := r.FinishedJobs(t.Context(), f)
+				require.NoError(t, err)
+				require.LessOrEqual(t, len(page), f.Limit)
+				for _, job := range page {
+					got = append(got, job.ID)
+				}
+				if len(page) < f.Limit {
+					break
+				}
+			}
+			require.Equal(t, want, got, "%+v", f)
+		}
+	}
+	jobs, err := r.FinishedJobsByID(t.Context(), []nodepool.JobID{9, 1000, 2})
+	require.NoError(t, err)
+	require.Equal(t, dump([]*nodepool.Job{all[1], all[8]}), dump(jobs))
+}
+
+func TestRetentionEmptiesTheTablesButKeepsTheCounters(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	var ids []nodepool.JobID
+	first := r.submit(time.Second, slices.Repeat([]nodepool.Request{request("ann", 1)}, 2*sweepRows+1)...)
+	for job := range r.snapshot.Jobs(0) {
+		ids = append(ids, job.ID)
+	}
+	r.addMachine(time.Second, "node", 8)
+	r.release(time.Second, ids...)
+	ended := r.cluster.Now()
+
+	require.NoError(t, r.lease.Prune(t.Context(), ended+1))
+	require.NoError(t, r.lease.Prune(t.Context(), ended-5e6), "a longer retention time follows a shorter one")
+	for _, table := range []string{"finished_jobs", "job_events", "past_reasons", "live_reasons"} {
+		require.Zero(t, r.count(`SELECT count(*) FROM `+table), table)
+	}
+	require.EqualValues(t, 1, r.count(`SELECT count(DISTINCT at) FROM journal`))
+	usage, err := r.Usage(t.Context(), 0, ended+100)
+	require.NoError(t, err)
+	require.Equal(t, &Usage{From: ended + 1, To: ended + 100}, usage)
+
+	checkReload(r, map[string]bool{})
+	require.Equal(t, first+nodepool.JobID(len(ids)), r.submit(time.Second, request("ann", 1)))
+}
+
+func TestReceiptsLastADay(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	var receipts []Receipt
+	for _, age := range []time.Duration{26 * time.Hour, 24 * time.Hour} {
+		r.cluster.Advance(r.Now() - nodepool.Time(age.Microseconds()))
+		r.after(0, nil)
+		receipts = append(receipts, Receipt{ReceiptKey("ann", age.String()), HashOf("body"), []byte("memo")})
+		_, err := r.lease.Commit(r.snapshot, &Update{Receipts: receipts[len(receipts)-1:]})
+		require.NoError(t, err)
+	}
+	require.NoError(t, r.lease.Expire(t.Context()))
+	kept, err := r.lease.Recall([]Hash{receipts[0].Key, receipts[1].Key})
+	require.NoError(t, err)
+	require.Equal(t, map[Hash]Receipt{receipts[1].Key: receipts[1]}, kept)
+}
