@@ -21,8 +21,11 @@ type ask struct {
 }
 
 func (c *Cluster) askOf(co *cohort) ask {
-	job := c.jobs.Get(int64(co.first))
-	a := ask{demand: co.demand, job: job, rules: c.cfg.Classes[co.class], account: job.account, start: c.now}
+	return c.askFor(c.jobs.Get(int64(co.first)), co.demand, c.cfg.Classes[co.class])
+}
+
+func (c *Cluster) askFor(job *Job, d *demand, rules *config.Rules) ask {
+	a := ask{demand: d, job: job, rules: rules, account: job.account, start: c.now}
 	a.workers, a.withDriver = job.wants()
 	if a.worker.borrows {
 		a.workers = min(1, a.workers)

@@ -29,6 +29,14 @@ func (t Time) UTC() time.Time {
 	return time.UnixMicro(int64(t)).UTC()
 }
 
+// Optional is UTC, but nil for a time that is unset or never comes.
+func (t Time) Optional() *time.Time {
+	if t == 0 || t == never {
+		return nil
+	}
+	return new(t.UTC())
+}
+
 // Add returns the time d after t.
 func (t Time) Add(d quantity.Duration) Time {
 	if t == never {

@@ -50,7 +50,9 @@ func (s *selection) end(ctx context.Context, g *Globals, verb, done string, call
 			}
 		}
 		return call(c, ctx, client.Selection{JobFilter: filter})
-	}, func(w io.Writer, ended client.Ended) { render.Ended(w, done, ended, len(slices.Compact(slices.Sorted(slices.Values(s.IDs))))) })
+	}, func(w io.Writer, ended client.Ended) {
+		render.Ended(w, done, ended, len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
+	})
 }
 
 // confirmFilter shows the first of the jobs that a filter would end, and asks.

@@ -43,6 +43,8 @@ type commands struct {
 	Token  tokenCmd  `cmd:"" group:"admin" help:"Create, list and revoke tokens."`
 	Whoami whoamiCmd `cmd:"" group:"admin" help:"Show who your token stands for."`
 
+	Simulate simulateCmd `cmd:"" group:"admin" help:"Play a workload on the scheduler, to compare configurations."`
+
 	// Running Berth
 	Serve      serveCmd      `cmd:"" group:"run" help:"Run the server: the scheduler, the API and the dashboard."`
 	Backup     backupCmd     `cmd:"" group:"run" help:"Save the database to a file; the server may be running."`

@@ -48,6 +48,7 @@ func New(options Options) *API {
 	a.router.MethodNotAllowed(a.noRoute)
 
 	a.jobRoutes()
+	a.explanationRoutes()
 	a.machineRoutes()
 	a.configRoutes()
 	a.eventRoutes()

@@ -14,6 +14,8 @@ func (a *API) metricsRoutes() {
 		state.Snapshot, errs[0] = a.ops.Snapshot(c.caller)
 		state.Classes, errs[1] = a.ops.Classes(c.ctx, c.caller)
 		state.Nodepools, errs[2] = a.ops.Nodepools(c.ctx, c.caller)
+		state.Deferrals, errs[3] = a.ops.Deferrals(c.ctx, c.caller)
+		state.Shares, errs[4] = a.ops.Shares(c.ctx, c.caller)
 		if err := cmp.Or(errs[:]...); err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 type section[E config.Entry, V any] struct {
 	kind    string
 	entries func(*config.Document) *[]E
-	view    func(*loop.Snapshot, E) V
+	view    func(*Service, *loop.Snapshot, E) V
 }
 
 var (
@@ -23,16 +23,16 @@ var (
 	userSection  = section[config.User, client.User]{"entry for the user", func(d *config.Document) *[]config.User { return &d.Users }, viewUser}
 )
 
-func viewClass(snapshot *loop.Snapshot, class config.Class) client.Class {
-	return client.Class{Class: class, Inherited: snapshot.Config.Inherited(class), Versioned: versionOf(snapshot.Config)}
+func viewClass(s *Service, snapshot *loop.Snapshot, class config.Class) client.Class {
+	return client.Class{Class: class, Inherited: snapshot.Config.Inherited(class), ClassUse: s.classUse(snapshot.Cluster, class.Name), Versioned: versionOf(snapshot.Config)}
 }
 
-func viewNodepool(snapshot *loop.Snapshot, pool config.Nodepool) client.Nodepool {
+func viewNodepool(s *Service, snapshot *loop.Snapshot, pool config.Nodepool) client.Nodepool {
 	quantum := quantity.Size(snapshot.Config.Pool(pool.Name).Quantum)
-	return client.Nodepool{Nodepool: pool, EffectiveQuantum: quantum, Versioned: versionOf(snapshot.Config)}
+	return client.Nodepool{Nodepool: pool, EffectiveQuantum: quantum, NodepoolUse: s.nodepoolUse(snapshot.Cluster, pool.Name), Versioned: versionOf(snapshot.Config)}
 }
 
-func viewUser(snapshot *loop.Snapshot, user config.User) client.User {
+func viewUser(_ *Service, snapshot *loop.Snapshot, user config.User) client.User {
 	return client.User{User: user, Versioned: versionOf(snapshot.Config)}
 }
 
@@ -43,7 +43,7 @@ func (sec section[E, V]) list(s *Service, caller Caller) ([]V, client.Versioned,
 	}
 	views := []V{}
 	for _, entry := range *sec.entries(&snapshot.Config.Document) {
-		views = append(views, sec.view(snapshot, entry))
+		views = append(views, sec.view(s, snapshot, entry))
 	}
 	return views, versionOf(snapshot.Config), nil
 }
@@ -53,16 +53,16 @@ func (sec section[E, V]) get(s *Service, caller Caller, name string) (view V, er
 	if err != nil {
 		return view, err
 	}
-	return sec.find(snapshot, name)
+	return sec.find(s, snapshot, name)
 }
 
-func (sec section[E, V]) find(snapshot *loop.Snapshot, name string) (view V, err error) {
+func (sec section[E, V]) find(s *Service, snapshot *loop.Snapshot, name string) (view V, err error) {
 	entries := *sec.entries(&snapshot.Config.Document)
 	entry, found := config.Find(entries, name)
 	if !found {
 		return view, sec.missing(entries, name)
 	}
-	return sec.view(snapshot, entry), nil
+	return sec.view(s, snapshot, entry), nil
 }
 
 func (sec section[E, V]) missing(entries []E, name string) error {
@@ -81,7 +81,7 @@ func (sec section[E, V]) put(ctx context.Context, s *Service, caller Caller, nam
 	if err != nil {
 		return view, err
 	}
-	return sec.find(snapshot, name)
+	return sec.find(s, snapshot, name)
 }
 
 func (sec section[E, V]) remove(ctx context.Context, s *Service, caller Caller, name string, ifVersion int64) error {

@@ -80,7 +80,7 @@ func (s *Service) Machines(_ context.Context, caller Caller, q client.MachineQue
 func viewMachine(cluster *nodepool.Cluster, m nodepool.MachineView) client.Machine {
 	view := client.Machine{
 		Name: m.Name, Nodepool: m.Nodepool, State: m.State(cluster.Now()), ShareOrder: m.ShareOrder, FreeShares: m.FreeShares,
-		Resources: m.Resources, Free: m.Free(), AdminLabels: m.Labels, Ports: make([]string, len(m.Ports)), Volumes: orEmpty(m.Volumes),
+		Resources: m.Resources, Free: m.Free(), AdminLabels: m.Labels, Ports: viewPorts(m.Ports), Volumes: orEmpty(m.Volumes),
 		HeldFor: int64(m.HeldFor), Jobs: make([]int64, 0, len(m.Processes)),
 	}
 	if view.AdminLabels == nil {
@@ -92,11 +92,6 @@ func viewMachine(cluster *nodepool.Cluster, m nodepool.MachineView) client.Machi
 		maps.Copy(view.Labels, m.Agent.Labels)
 		maps.Copy(view.Labels, m.Labels)
 	}
-	for i, ports := range m.Ports {
-		if view.Ports[i] = strconv.Itoa(ports.First); ports.Last != ports.First {
-			view.Ports[i] += "-" + strconv.Itoa(ports.Last)
-		}
-	}
 	if m.Drain != nil {
 		view.Drain = &client.Drain{Reason: m.Drain.Reason, By: m.Drain.By, At: m.Drain.At.UTC(), Until: optionalTime(m.Drain.Until)}
 	}
@@ -107,6 +102,16 @@ func viewMachine(cluster *nodepool.Cluster, m nodepool.MachineView) client.Machi
 	}
 	slices.Sort(view.Jobs)
 	view.Jobs = slices.Compact(view.Jobs)
+	return view
+}
+
+func viewPorts(ranges []nodepool.PortRange) []string {
+	view := make([]string, len(ranges))
+	for i, ports := range ranges {
+		if view[i] = strconv.Itoa(ports.First); ports.Last != ports.First {
+			view[i] += "-" + strconv.Itoa(ports.Last)
+		}
+	}
 	return view
 }
 

@@ -33,11 +33,15 @@ type Service struct {
 	loop  *loop.Loop
 	store *store.Store
 	quota quota
+
+	lanes    lanes
+	surveyor surveyor
 }
 
 // New returns a Service.
 func New(options Options) *Service {
 	s := &Service{loop: options.Loop, store: options.Store, quota: quota{maxJobs: cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs)}}
+	s.lanes = newLanes()
 	s.loop.Observe(s.quota.observe)
 	return s
 }

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/simulate"
+	"github.com/berth/berth/server/ops"
+)
+
+type simulateCmd struct {
+	Workload inputFile   `arg:"" help:"The jobs, with when they arrive and how long they run; - is standard input."`
+	Machines inputFile   `required:"" placeholder:"FILE" help:"The machines, as for 'berth machines import'."`
+	Config   []inputFile `placeholder:"FILE" sep:"none" help:"The configuration; repeat it to compare several. Unset: that of a new installation."`
+}
+
+func (*simulateCmd) Help() string {
+	return "It needs no server. A workload is job requests, each with runs_for and perhaps at, count and every:\n\n" +
+		"\tjobs:\n" +
+		"\t  - {user: ann, resources: {memory: 24GiB}, runs_for: 25m, count: 100, every: 2m}\n" +
+		"\t  - {user: bob, class: normal, processes: 40, runs_for: 20m, at: 1h}"
+}
+
+// workloadFile is what a workload's YAML or JSON holds.
+type workloadFile struct {
+	Jobs []struct {
+		client.Request
+		At            quantity.Duration `json:"at"`
+		RunsFor       quantity.Duration `json:"runs_for"`
+		InitializesIn quantity.Duration `json:"initializes_in"`
+		Count         *int              `json:"count"`
+		Every         quantity.Duration `json:"every"`
+	} `json:"jobs"`
+}
+
+const maxSimulatedJobs = 2_000_000
+
+func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
+	machines, machinesErr := cmd.readMachines(ctx)
+	workload, workloadErr := cmd.readWorkload(ctx)
+	configs, configErr := cmd.readConfigs(ctx)
+	if err := errors.Join(machinesErr, workloadErr, configErr); err != nil {
+		return err
+	}
+	answer := render.Simulation{Runs: make([]render.SimulationRun, len(configs))}
+	for i, cfg := range configs {
+		name := "default"
+		if len(cmd.Config) > 0 {
+			name = string(cmd.Config[i])
+		}
+		bar := io.Discard
+		if isTerminal(os.Stderr) {
+			bar = os.Stderr
+		}
+		progress := render.NewProgress(bar, name, len(workload))
+		report, err := simulate.Run(ctx, simulate.Scenario{Config: cfg, Machines: machines, Workload: workload}, progress.Show)
+		progress.Erase()
+		if refusal, ok := errors.AsType[*nodepool.Error](err); ok {
+			return cmd.Machines.blame(fmt.Errorf("machines[%d].%w", refusal.Item, refusal))
+		} else if err != nil {
+			return err
+		}
+		answer.Runs[i] = render.SimulationRun{Config: name, Report: *report}
+	}
+	return show(g, answer, render.Simulations)
+}
+
+func (cmd *simulateCmd) readConfigs(ctx context.Context) (configs []*config.Resolved, _ error) {
+	if len(cmd.Config) == 0 {
+		cfg, err := config.Resolve(config.Default())
+		return []*config.Resolved{cfg}, err
+	}
+	for _, file := range cmd.Config {
+		data, err := file.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		cfg, err := config.Parse(data)
+		if err != nil {
+			return nil, file.blame(err)
+		}
+		configs = append(configs, cfg)
+	}
+	return configs, nil
+}
+
+func (cmd *simulateCmd) readMachines(ctx context.Context) (specs []nodepool.MachineSpec, _ error) {
+	file, err := decodeFile[client.MachineBatch](ctx, cmd.Machines)
+	if err != nil {
+		return nil, err
+	}
+	if len(file.Machines) == 0 {
+		return nil, cmd.Machines.blame(errors.New("it lists no machines"))
+	}
+	for i, stated := range file.Machines {
+		spec, refusal := ops.SpecOf(stated)
+		if refusal != nil {
+			return nil, cmd.Machines.blame(fmt.Errorf("machines[%d].%w", i, refusal))
+		}
+		specs = append(specs, spec)
+	}
+	return specs, nil
+}
+
+func (cmd *simulateCmd) readWorkload(ctx context.Context) (arrivals []simulate.Arrival, _ error) {
+	file, err := decodeFile[workloadFile](ctx, cmd.Workload)
+	if err != nil {
+		return nil, err
+	}
+	if len(file.Jobs) == 0 {
+		return nil, cmd.Workload.blame(errors.New("it lists no jobs"))
+	}
+	for i, job := range file.Jobs {
+		request, refusal := ops.RequestOf("user", job.Request)
+		count := *cmp.Or(job.Count, new(1))
+		switch {
+		case refusal != nil:
+			err = refusal
+		case job.RunsFor == 0:
+			err = errors.New("runs_for: say how long each process runs, such as 20m")
+		case count < 1:
+			err = errors.New("count: must be at least 1")
+		case count > maxSimulatedJobs-len(arrivals):
+			err = fmt.Errorf("count: a workload may have at most %d jobs in all", maxSimulatedJobs)
+		case job.Every > (quantity.MaxDuration-job.At)/quantity.Duration(count):
+			err = fmt.Errorf("every: the last job would arrive after more than %s", quantity.MaxDuration)
+		}
+		if err != nil {
+			return nil, cmd.Workload.blame(fmt.Errorf("jobs[%d].%w", i, err))
+		}
+		for n := range quantity.Duration(count) {
+			arrivals = append(arrivals, simulate.Arrival{At: job.At + n*job.Every, RunsFor: job.RunsFor, InitializesIn: job.InitializesIn, Request: request})
+		}
+	}
+	return arrivals, nil
+}

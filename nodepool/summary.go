@@ -1,0 +1,180 @@
+package nodepool
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/report"
+)
+
+// Deferrals sums the waiting work by class and code, with waits measured up to now.
+func (s *Survey) Deferrals(now Time) report.Deferrals {
+	all := report.Deferrals{Groups: make([]report.DeferralGroup, 0, len(s.groups))}
+	for _, key := range slices.SortedFunc(maps.Keys(s.groups), func(a, b groupKey) int {
+		return cmp.Or(compareBools(a.actor == Nobody, b.actor == Nobody), s.groups[b].jobs-s.groups[a].jobs,
+			a.class-b.class, slices.Index(Codes, a.code)-slices.Index(Codes, b.code))
+	}) {
+		g := s.groups[key]
+		oldest, _ := g.firsts.Min()
+		row := report.DeferralGroup{
+			Class: s.of.cfg.Classes[key.class].Name, Code: string(key.code), Jobs: g.jobs, Processes: g.processes, Resources: g.wanted.list(),
+			OldestJob: int64(oldest.job), Since: oldest.since.UTC(), LongestWait: truncate(max(0, now.Sub(oldest.since)), time.Second),
+			Message: s.of.Deferral(s.of.Job(oldest.job)).Message,
+		}
+		if key.actor != Nobody {
+			row.ActionBy = new(string(key.actor))
+		}
+		all.Jobs += g.jobs
+		all.Groups = append(all.Groups, row)
+	}
+	return all
+}
+
+func truncate(d quantity.Duration, unit time.Duration) quantity.Duration {
+	return quantity.Duration(time.Duration(d).Truncate(unit))
+}
+
+// Nodepool returns the live state of a pool of the snapshot's configuration.
+func (s *Survey) Nodepool(name string) report.NodepoolUse {
+	pool := s.of.cfg.Pool(name)
+	sums := &s.pools[pool.Index]
+	use := report.NodepoolUse{
+		Children: []string{}, Machines: s.of.pool(pool.Index).machines,
+		Online: sums.states[Online], Drained: sums.states[Drained], Down: sums.states[Down],
+		Capacity: sums.capacity.list(), Shares: sums.shares, FreeShares: sums.freeShares,
+		Buckets: make([]report.Bucket, 0, len(sums.buckets)),
+	}
+	use.Used, use.Free = stating(sums.used.list(), use.Capacity), stating(sums.free.list(), use.Capacity)
+	for parent := pool.Parent; parent != nil; parent = parent.Parent {
+		use.Depth++
+	}
+	for _, child := range pool.Children {
+		use.Children = append(use.Children, child.Name)
+	}
+	var wanted sum
+	for _, rules := range s.of.cfg.Classes {
+		if rules.Pool == pool {
+			use.Waiting += s.classes[rules.Index].waiting
+			wanted.merge(&s.classes[rules.Index].wanted)
+		}
+	}
+	use.Wanted = wanted.list()
+	for _, order := range slices.Sorted(maps.Keys(sums.buckets)) {
+		b := sums.buckets[order]
+		use.Buckets = append(use.Buckets, report.Bucket{
+			Order: order, Memory: quantity.Size(order * pool.Quantum), Machines: b.machines, Free: b.free, Wanted: b.wanted,
+		})
+	}
+	return use
+}
+
+// stating gives a list a 0 for each resource that only another states.
+func stating(list, other quantity.List) quantity.List {
+	for _, a := range other {
+		if _, stated := list.Lookup(a.Name); !stated {
+			list = list.With(a.Name, 0)
+		}
+	}
+	return list
+}
+
+// Class returns the live state of a class. An abstract one has none.
+func (s *Survey) Class(name string) report.ClassUse {
+	rules := s.of.cfg.Class(name)
+	if rules == nil {
+		return report.ClassUse{}
+	}
+	sums := &s.classes[rules.Index]
+	use := report.ClassUse{Running: sums.running, Waiting: sums.waiting, Used: stating(sums.use.list(), rules.Limit), Wanted: sums.wanted.list()}
+	for _, limit := range rules.Limit {
+		if over := use.Used.Get(limit.Name) - limit.Value; over > 0 {
+			use.Over = append(use.Over, quantity.Amount{Name: limit.Name, Value: over})
+		}
+	}
+	for _, g := range rules.Guarantee {
+		use.Headroom = append(use.Headroom, quantity.Amount{Name: g.Name, Value: max(0, g.Value-use.Used.Get(g.Name))})
+	}
+	return use
+}
+
+// Shares returns each class's and user's demand, entitlement and use.
+func (s *Survey) Shares() report.Shares {
+	shares := report.Shares{Classes: make([]report.ClassShare, len(s.classes)), Uncovered: []report.UncoveredGuarantee{}}
+	entitlements := s.entitlements()
+	for _, rules := range s.of.cfg.Classes {
+		shares.Classes[rules.Index] = s.classShare(rules, entitlements[rules.Index])
+	}
+	for _, pool := range s.of.cfg.Pools {
+		shares.Uncovered = append(shares.Uncovered, s.uncovered(pool)...)
+	}
+	return shares
+}
+
+// Standing returns the shares of a fair-share class and of one user who has work in it.
+func (s *Survey) Standing(class, user string) *report.Standing {
+	rules := s.of.cfg.Class(class)
+	share := s.classShare(rules, s.entitlements()[rules.Index])
+	i := slices.IndexFunc(share.Users, func(u report.Share) bool { return u.Name == user })
+	return &report.Standing{Class: share.Share, User: share.Users[i]}
+}
+
+func (s *Survey) classShare(rules *config.Rules, due portion) report.ClassShare {
+	sums := &s.classes[rules.Index]
+	share := report.ClassShare{
+		Share: sums.share(rules.Name), Policy: string(rules.Policy), Nodepool: rules.Pool.Name,
+		Priority: rules.Priority, Weight: rules.Weight, Guarantee: rules.Guarantee, Users: make([]report.Share, 0, len(sums.users)),
+	}
+	names := slices.Sorted(maps.Keys(sums.users))
+	for _, name := range names {
+		share.Users = append(share.Users, sums.users[name].share(name))
+	}
+	if isFair(rules) {
+		d := s.dividerOf(rules.Pool)
+		share.Entitlement = d.list(due)
+		claims := make([]*claimant, len(names))
+		for i, name := range names {
+			claims[i] = d.claimant(sums.users[name], 1)
+		}
+		d.fill(claims, slices.Clone(due))
+		for i, claim := range claims {
+			share.Users[i].Entitlement = d.list(claim.due())
+		}
+	}
+	return share
+}
+
+func (w *workSums) share(name string) report.Share {
+	demand := w.use.with(&w.wanted).list()
+	return report.Share{Name: name, Jobs: w.jobs, Demand: demand, Use: stating(w.use.list(), demand)}
+}
+
+// uncovered compares a pool's guarantees with its online machines.
+func (s *Survey) uncovered(pool *config.Pool) (found []report.UncoveredGuarantee) {
+	var guaranteed sum
+	for _, rules := range s.of.guaranteed[pool.Index] {
+		guaranteed.add(new(vecOf(rules.Guarantee)), 1)
+	}
+	online := s.pools[pool.Index].online.list()
+	for _, total := range guaranteed.list() {
+		have := online.Get(total.Name)
+		if total.Value <= have {
+			continue
+		}
+		u := report.UncoveredGuarantee{
+			Nodepool: pool.Name, Resource: total.Name,
+			Guaranteed: quantity.Format(total.Name, total.Value), Capacity: quantity.Format(total.Name, have),
+		}
+		for _, rules := range s.of.guaranteed[pool.Index] {
+			if rules.Guarantee.Get(total.Name) > 0 {
+				u.Classes = append(u.Classes, rules.Name)
+			}
+		}
+		u.Text = "nodepool " + pool.Name + " guarantees " + total.String() + " to " + listed(u.Classes, "and") + ", but its online machines have " + u.Capacity
+		found = append(found, u)
+	}
+	return found
+}

@@ -1,0 +1,14 @@
+package ops
+
+import (
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+)
+
+// RequestOf reads a request as the API would if this admin sent it, for use without a server.
+func RequestOf(admin string, stated client.Request) (nodepool.Request, *nodepool.Error) {
+	return requestOf(Caller{Name: admin, Role: client.RoleAdmin}, &stated)
+}
+
+// SpecOf reads a machine's description as the API would, for use without a server.
+func SpecOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) { return specOf(stated) }

@@ -1,0 +1,76 @@
+package ops
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/server/auth"
+	"github.com/berth/berth/server/loop"
+)
+
+// PlanJob returns the decision that submitting the request now would give, and changes nothing.
+func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Request) (client.JobPlan, error) {
+	if err := require(caller, auth.Submit, "submit jobs"); err != nil {
+		return client.JobPlan{}, err
+	}
+	request, refusal := requestOf(caller, &stated)
+	if refusal != nil {
+		return client.JobPlan{}, refusal
+	}
+	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, cfg *loop.Config) (client.JobPlan, error) {
+		// Only the loop knows the text of the user's other jobs, so this request's is held to the quota alone.
+		if err := (&quota{maxJobs: s.quota.maxJobs}).check(cluster, request.User, growth{1, textSize(request)}); err != nil {
+			return client.JobPlan{}, err
+		}
+		plan, err := cluster.PlanJob(request)
+		if err != nil {
+			return client.JobPlan{}, err
+		}
+		why, err := viewExplanation(plan.Explain(s.standingIn(plan.After)), plan.Job, cfg, func(request nodepool.Request) (call, error) {
+			return call{http.MethodPost, "/jobs", viewRequest(request)}, nil
+		})
+		return client.JobPlan{
+			State: plan.Job.State, Allocations: viewAllocations(plan.Job), Deferral: why.Deferral, Explanation: &why, Preempts: viewIDs(plan.Preempts),
+		}, err
+	})
+}
+
+// PlanConfig returns what applying a document in YAML or JSON would do, and changes nothing.
+func (s *Service) PlanConfig(ctx context.Context, caller Caller, document []byte) (client.ConfigPlan, error) {
+	if err := RequireConfigure(caller); err != nil {
+		return client.ConfigPlan{}, err
+	}
+	resolved, err := config.Parse(document)
+	if err != nil {
+		return client.ConfigPlan{}, err
+	}
+	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, cfg *loop.Config) (client.ConfigPlan, error) {
+		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.SetConfig(resolved) })
+		return client.ConfigPlan{Version: cfg.Version, Changes: config.Diff(cfg.Document, resolved.Document), Impact: viewImpact(impact)}, err
+	})
+}
+
+// PlanDrain returns what draining a machine would do, and changes nothing.
+func (s *Service) PlanDrain(ctx context.Context, caller Caller, name string, request client.DrainRequest) (client.DrainPlan, error) {
+	if err := require(caller, auth.Administer, "drain, resume or remove machines"); err != nil {
+		return client.DrainPlan{}, err
+	}
+	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Config) (client.DrainPlan, error) {
+		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.Drain(name, drainOf(caller, request)) })
+		if err != nil {
+			return client.DrainPlan{}, err
+		}
+		machine, err := findMachine(cluster, name)
+		return client.DrainPlan{Running: machine.Jobs, Impact: viewImpact(impact)}, err
+	})
+}
+
+func viewImpact(impact nodepool.Impact) client.Impact {
+	return client.Impact{
+		Starts: viewIDs(impact.Starts), Preempts: viewIDs(impact.Preempts),
+		BecomesImpossible: viewIDs(impact.BecomesImpossible), BecomesPossible: viewIDs(impact.BecomesPossible),
+	}
+}
