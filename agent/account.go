@@ -1,0 +1,154 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/agent/supervisor"
+)
+
+const (
+	accountLife   = time.Minute // a change of groups, or a removal, takes effect within this
+	lookupTimeout = 30 * time.Second
+)
+
+// account is whom a process runs as.
+type account struct {
+	name, home string
+	ids        *supervisor.Account // nil for the agent's own
+	foundAt    time.Time
+}
+
+// accounts decides which account a job's processes get.
+type accounts struct {
+	onlyUser string // set if the agent is not root
+	runAs    string
+	firstUID int // lower ones are the system's
+
+	mu    sync.Mutex
+	known map[string]account
+}
+
+func newAccounts(runAs string) (*accounts, error) {
+	a := &accounts{runAs: runAs, firstUID: firstPersonalUID("/etc/login.defs"), known: make(map[string]account)}
+	if os.Geteuid() != 0 {
+		own, err := user.Current()
+		if err != nil {
+			return nil, fmt.Errorf("cannot tell whose agent this is: %w", err)
+		}
+		if runAs != "" && runAs != own.Username {
+			return nil, fmt.Errorf("--run-as %s needs root: without it an agent runs only the jobs of its own user, %s", runAs, own.Username)
+		}
+		a.onlyUser, a.known[own.Username] = own.Username, account{name: own.Username, home: own.HomeDir}
+	} else if runAs != "" {
+		if _, err := a.find(runAs); err != nil {
+			return nil, fmt.Errorf("--run-as: %w", err)
+		}
+	}
+	return a, nil
+}
+
+func (a *accounts) String() string {
+	switch {
+	case a.onlyUser != "":
+		return "only the jobs of " + a.onlyUser
+	case a.runAs != "":
+		return "every job as " + a.runAs
+	}
+	return "each job as its user"
+}
+
+// of returns the account for a job of the given user.
+func (a *accounts) of(jobUser string) (account, error) {
+	switch {
+	case a.onlyUser == jobUser:
+		return a.known[jobUser], nil
+	case a.onlyUser != "":
+		return account{}, fmt.Errorf("this agent runs only the jobs of %s", a.onlyUser)
+	case a.runAs != "":
+		return a.find(a.runAs)
+	}
+	found, err := a.find(jobUser)
+	if err == nil && (found.ids.UID < a.firstUID || isNobody(found.ids.UID)) {
+		err = fmt.Errorf("%s is a system account", jobUser)
+	}
+	if err != nil {
+		return account{}, fmt.Errorf("%w; submit as a user who has an ordinary account there, or start the agent with --run-as", err)
+	}
+	return found, nil
+}
+
+func isNobody(uid int) bool { return uid == 65534 || uid == 65535 || uid >= 1<<32-2 }
+
+// find looks up any account but root's.
+func (a *accounts) find(name string) (account, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if found, ok := a.known[name]; ok && time.Since(found.foundAt) < accountLife {
+		return found, nil
+	}
+	found, err := lookUp(name)
+	if err != nil {
+		return account{}, err
+	}
+	if found.ids.UID == 0 {
+		return account{}, errors.New("commands never run as root")
+	}
+	a.known[name] = found
+	return found, nil
+}
+
+// lookUp asks the system's own tools, since without cgo package user does not know of LDAP and the like.
+func lookUp(name string) (account, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+	defer cancel()
+	entry, homeField := exec.CommandContext(ctx, "getent", "passwd", "--", name), 5
+	if runtime.GOOS == "darwin" {
+		entry, homeField = exec.CommandContext(ctx, "id", "-P", "--", name), 8
+	}
+	line, err := entry.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !exit.Exited()) {
+		return account{}, fmt.Errorf("cannot look up account %s: %w", name, err)
+	}
+	// Both tools also take a number, and a user named 1000 is not the account with that id.
+	fields := strings.Split(strings.TrimSpace(string(line)), ":")
+	if len(fields) <= homeField || fields[0] != name {
+		return account{}, fmt.Errorf("the machine has no account named %s", name)
+	}
+	groups, err := exec.CommandContext(ctx, "id", "-G", "--", name).Output()
+	if err != nil {
+		return account{}, fmt.Errorf("cannot look up the groups of %s: %w", name, err)
+	}
+	var ids []int
+	for _, text := range append(fields[2:4:4], strings.Fields(string(groups))...) {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return account{}, fmt.Errorf("account %s: %w", name, err)
+		}
+		ids = append(ids, int(uint32(id))) // macOS spells nobody as -2
+	}
+	return account{name: name, home: fields[homeField], foundAt: time.Now(), ids: &supervisor.Account{UID: ids[0], GID: ids[1], Groups: ids[2:]}}, nil
+}
+
+func firstPersonalUID(loginDefs string) int {
+	if runtime.GOOS == "darwin" {
+		return 501
+	}
+	settings, _ := os.ReadFile(loginDefs) // it is optional
+	for line := range strings.Lines(string(settings)) {
+		var uid int
+		if _, err := fmt.Sscanf(strings.TrimSpace(line), "UID_MIN %d", &uid); err == nil {
+			return uid
+		}
+	}
+	return 1000
+}

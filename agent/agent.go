@@ -1,0 +1,188 @@
+// Package agent runs on a machine: it reports the machine to the server and runs the commands placed there.
+//
+// It only connects outward. One loop sends heartbeats, which list its processes and are answered with
+// orders; another reports output and exits. Each command runs under a supervisor that outlives the agent,
+// and is forgotten only on the server's order. So stopping or killing the agent, or losing the server,
+// ends no command, loses no exit code and starts nothing twice.
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/client"
+)
+
+const (
+	retryPause = 250 * time.Millisecond // on top of the client's own pauses
+	joinPause  = time.Second
+	cgroupRoot = "/sys/fs/cgroup"
+)
+
+// Options configures an agent.
+type Options struct {
+	Client  *client.Client
+	Log     zerolog.Logger
+	Name    string
+	DataDir string
+	RunAs   string // the account for every job; empty for each job's own user
+	Machine Machine
+}
+
+type agent struct {
+	Options
+	data     *dataDir
+	accounts *accounts
+	join     client.Join
+	cgroup   string // the parent of processes' cgroups; empty if memory is watched instead
+
+	news chan struct{} // wakes the reporter
+
+	mu        sync.Mutex
+	processes map[client.ProcessID]*process
+}
+
+// Run serves until ctx ends, and leaves commands running. It fails only at the start, for a fault that waiting cannot mend.
+func Run(ctx context.Context, options Options) error {
+	a := &agent{Options: options, news: make(chan struct{}, 1), processes: make(map[client.ProcessID]*process)}
+	var err error
+	if a.accounts, err = newAccounts(a.RunAs); err != nil {
+		return err
+	}
+	if a.join, err = a.Machine.describe(ctx, a.Log); err != nil {
+		return err
+	}
+	if a.data, err = openDataDir(a.DataDir, a.Name); err != nil {
+		return err
+	}
+	defer a.data.close()
+	a.join.Instance, a.join.Session, a.join.OnlyUser = a.data.Instance, rand.Text(), a.accounts.onlyUser
+	if a.cgroup, err = supervisor.PrepareCgroups(cgroupRoot); err != nil {
+		a.Log.Info().Str("why", err.Error()).Msg("enforcing memory by watching processes, not by cgroups")
+	}
+	if err := errors.Join(withholdDescriptors(), a.adopt()); err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	var reporter sync.WaitGroup
+	defer reporter.Wait()
+	defer cancel()
+	reporter.Go(func() { a.report(ctx) })
+	return a.obey(ctx)
+}
+
+// obey joins, and then follows orders until ctx ends.
+func (a *agent) obey(ctx context.Context) error {
+	trouble := troubleLog{log: a.Log, failing: "cannot get orders; running commands are kept", mended: "connected"}
+	var joined, everJoined bool
+	for ctx.Err() == nil {
+		var err error
+		if !joined {
+			err = a.register(ctx)
+			if joined = err == nil; !joined && !everJoined && refusedForGood(err) {
+				return fmt.Errorf("cannot join as %s: %w", a.Name, err)
+			}
+			everJoined = everJoined || joined
+		}
+		// An agent that has been replaced must still learn that its processes are no longer wanted.
+		if beat := a.heartbeat(); joined || client.StatusOf(err) == http.StatusConflict && len(beat.Running)+len(beat.Stopping) > 0 {
+			err = a.exchange(ctx, beat)
+		}
+		trouble.note(ctx, err)
+		if status := client.StatusOf(err); status == http.StatusNotFound || status == http.StatusConflict {
+			joined = false
+		}
+		if err != nil && joined {
+			sleep(ctx, retryPause)
+		} else if err != nil {
+			sleep(ctx, joinPause)
+		}
+	}
+	return nil
+}
+
+func refusedForGood(err error) bool {
+	status := client.StatusOf(err)
+	return status/100 == 4 && status != http.StatusConflict && status != http.StatusTooManyRequests
+}
+
+func (a *agent) register(ctx context.Context) error {
+	machine, err := a.Client.Join(ctx, a.Name, a.join)
+	if err == nil {
+		a.Log.Info().Str("machine", machine.Name).Str("nodepool", machine.Nodepool).Stringer("resources", machine.Resources).
+			Str("runs", a.accounts.String()).Msg("joined")
+	}
+	return err
+}
+
+func (a *agent) heartbeat() client.Heartbeat {
+	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for id, p := range a.processes {
+		if p.killAt.IsZero() {
+			beat.Running = append(beat.Running, id)
+		} else {
+			beat.Stopping = append(beat.Stopping, id)
+		}
+	}
+	return beat
+}
+
+// exchange sends a heartbeat and carries out the answer. Only it adds and removes processes, so the
+// orders always fit the list that was sent.
+func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
+	orders, err := a.Client.Heartbeat(ctx, a.Name, beat)
+	if err != nil {
+		return err
+	}
+	if orders.Leader.Precedes(a.data.Leader) {
+		return fmt.Errorf("refused orders of epoch %d, having obeyed epoch %d", orders.Leader.Epoch, a.data.Leader.Epoch)
+	}
+	if err := a.data.follow(orders.Leader); err != nil {
+		a.Log.Error().Err(err).Msg("cannot record the leader") // no reason to let the machine go down
+	}
+	a.drop(orders.Drop)
+	for _, stop := range orders.Stop {
+		a.stop(stop.ProcessID, time.Duration(stop.Grace))
+	}
+	for i := range orders.Start {
+		a.launch(ctx, &orders.Start[i])
+	}
+	return nil
+}
+
+// troubleLog logs a failure when it begins or changes, and when it is over.
+type troubleLog struct {
+	log             zerolog.Logger
+	failing, mended string
+	last            string
+}
+
+func (t *troubleLog) note(ctx context.Context, err error) {
+	switch {
+	case ctx.Err() != nil:
+	case err != nil && err.Error() != t.last:
+		t.last = err.Error()
+		t.log.Warn().Err(err).Msg(t.failing)
+	case err == nil && t.last != "":
+		t.last = ""
+		t.log.Info().Msg(t.mended)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

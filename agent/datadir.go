@@ -1,0 +1,153 @@
+package agent
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/berth/berth/client"
+)
+
+// identity is what an agent remembers of itself. A later release reads it back, so fields may only be added.
+type identity struct {
+	Machine  string        `json:"machine"`
+	Instance string        `json:"instance"`
+	Leader   client.Leader `json:"leader"`
+}
+
+// dataDir is an agent's directory, locked for as long as it is open.
+type dataDir struct {
+	identity
+	path string
+	lock *os.File
+}
+
+// DefaultDataDir returns where an agent of that name keeps its state unless told otherwise.
+func DefaultDataDir(name string) (string, error) {
+	if os.Geteuid() == 0 {
+		return filepath.Join("/var/lib/berth-agent", name), nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); state != "" {
+		return filepath.Join(state, "berth-agent", name), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local/state/berth-agent", name), err
+}
+
+func openDataDir(path, machine string) (*dataDir, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &dataDir{path: path}
+	if err := os.MkdirAll(d.processesDir(), 0o700); err != nil {
+		return nil, err
+	}
+	if d.lock, err = os.Open(d.processesDir()); err != nil {
+		return nil, err
+	}
+	if err := d.take(machine); err != nil {
+		d.close()
+		return nil, fmt.Errorf("data directory %s: %w", path, err)
+	}
+	return d, nil
+}
+
+func (d *dataDir) take(machine string) error {
+	// The records in it say what to kill and delete, so no other account may be able to plant one.
+	for _, dir := range []string{d.path, d.processesDir()} {
+		info, err := os.Stat(dir)
+		if err != nil {
+			return err
+		}
+		if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() || info.Mode()&0o002 != 0 {
+			return errors.New("another account owns it or may write to it: give the agent a directory of its own")
+		}
+	}
+	if err := syscall.Flock(int(d.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		return errors.New("another agent is using it")
+	} else if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(d.identityFile())
+	if err == nil {
+		err = json.Unmarshal(data, &d.identity)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) || d.Machine == machine {
+		return err
+	}
+	if ids, err := d.processes(); err != nil {
+		return err
+	} else if len(ids) > 0 {
+		return fmt.Errorf("it holds the work of machine %q, which joining as %q would kill: use that name, or another directory", d.Machine, machine)
+	}
+	d.identity = identity{Machine: machine, Instance: rand.Text()}
+	return d.save()
+}
+
+func (d *dataDir) close() { _ = d.lock.Close() }
+
+func (d *dataDir) follow(leader client.Leader) error {
+	if leader == d.Leader {
+		return nil
+	}
+	d.Leader = leader
+	return d.save()
+}
+
+func (d *dataDir) save() error {
+	file, err := os.OpenFile(d.identityFile()+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(file).Encode(d.identity), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), d.identityFile())
+}
+
+func (d *dataDir) identityFile() string { return filepath.Join(d.path, "agent.json") }
+func (d *dataDir) processesDir() string { return filepath.Join(d.path, "processes") }
+
+const processName = "%d-%d-%d"
+
+func nameOf(id client.ProcessID) string {
+	return fmt.Sprintf(processName, id.Job, id.Serial, id.Granted)
+}
+
+func (d *dataDir) processDir(id client.ProcessID) string {
+	return filepath.Join(d.processesDir(), nameOf(id))
+}
+
+func (d *dataDir) processes() (ids []client.ProcessID, err error) {
+	entries, err := os.ReadDir(d.processesDir())
+	for _, entry := range entries {
+		var id client.ProcessID
+		if _, err := fmt.Sscanf(entry.Name(), processName, &id.Job, &id.Serial, &id.Granted); err == nil && nameOf(id) == entry.Name() {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// withholdDescriptors keeps what the agent's own parent left open from reaching jobs.
+func withholdDescriptors() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"crypto/rand"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+const (
+	defaultPath = "/usr/local/bin:/usr/bin:/bin"
+	// maxVariable is just under Linux's limit for one environment variable.
+	maxVariable = 127 << 10
+)
+
+// specOf turns an order into what a supervisor needs.
+func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (supervisor.Spec, error) {
+	account, err := a.accounts.of(launch.User)
+	if err != nil {
+		return supervisor.Spec{}, err
+	}
+	name, cpu := nameOf(grant.ProcessID), grant.Resources.Get(quantity.CPU)
+	spec := supervisor.Spec{
+		Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
+		Marker: "BERTH_PROCESS_ID=" + name,
+		Memory: grant.Resources.Get(quantity.Memory), GPUs: gpus,
+		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,
+	}
+	if grant.Index == nodepool.DriverIndex && len(launch.DriverCommand) > 0 {
+		spec.Command = launch.DriverCommand
+	}
+	if a.cgroup != "" {
+		spec.Cgroup, spec.Weight = filepath.Join(a.cgroup, name), weightOf(cpu)
+	} else {
+		spec.Nice = niceOf(cpu, a.join.Resources.Get(quantity.CPU))
+	}
+	initialized := os.DevNull
+	if launch.Elastic {
+		spec.Initialized = "/tmp/berth-initialized-" + rand.Text() // the agent's own directories are closed to the job
+		initialized = spec.Initialized
+	}
+
+	env := map[string]string{"PATH": defaultPath, "HOME": account.home, "USER": account.name, "LOGNAME": account.name, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+	maps.Copy(env, launch.Env)
+	maps.Copy(env, peerVariables(launch.Peers))
+	maps.Copy(env, map[string]string{
+		"BERTH_JOB_ID":         strconv.FormatInt(grant.Job, 10),
+		"BERTH_JOB_NAME":       launch.Name,
+		"BERTH_JOB_USER":       launch.User,
+		"BERTH_PROCESS_ID":     name,
+		"BERTH_PROCESS_INDEX":  strconv.Itoa(int(grant.Index)),
+		"BERTH_PROCESS_COUNT":  strconv.Itoa(launch.Count),
+		"BERTH_MACHINE":        a.Name,
+		"BERTH_MEMORY_BYTES":   strconv.FormatInt(spec.Memory, 10),
+		"BERTH_CPU":            quantity.Format(quantity.CPU, cpu),
+		"BERTH_PORTS":          commas(grant.Ports, strconv.Itoa),
+		"BERTH_VOLUMES":        commas(grant.Volumes, func(v nodepool.Volume) string { return v.Name }),
+		"BERTH_GPUS":           commas(gpus, strconv.Itoa),
+		"CUDA_VISIBLE_DEVICES": commas(gpus, strconv.Itoa),
+		"BERTH_INITIALIZED":    initialized,
+	})
+	for _, key := range slices.Sorted(maps.Keys(env)) {
+		spec.Env = append(spec.Env, key+"="+env[key])
+	}
+	return spec, nil
+}
+
+// peerVariables lists machines and first ports by index; an index that is not running leaves an empty place.
+func peerVariables(peers []client.Peer) map[string]string {
+	variables := make(map[string]string)
+	var workers []client.Peer
+	for _, peer := range peers {
+		if peer.Index == nodepool.DriverIndex {
+			variables["BERTH_DRIVER"], variables["BERTH_DRIVER_PORTS"] = peer.Machine, commas(peer.Ports, strconv.Itoa)
+			continue
+		}
+		for len(workers) <= int(peer.Index) {
+			workers = append(workers, client.Peer{})
+		}
+		workers[peer.Index] = peer
+	}
+	variables["BERTH_PEERS"] = commas(workers, func(p client.Peer) string { return p.Machine })
+	if slices.ContainsFunc(workers, func(p client.Peer) bool { return len(p.Ports) > 0 }) {
+		variables["BERTH_PEER_PORTS"] = commas(workers, func(p client.Peer) string { return commas(p.Ports[:min(1, len(p.Ports))], strconv.Itoa) })
+	}
+	// Without the list a huge job can still ask the API; with it, it could not start.
+	maps.DeleteFunc(variables, func(_, value string) bool { return len(value) > maxVariable })
+	return variables
+}
+
+func commas[T any](items []T, spell func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = spell(item)
+	}
+	return strings.Join(texts, ",")
+}
+
+// weightOf gives a cgroup 10 for each CPU, so that the kernel's range of 1 to 10,000 covers 0.1 to 1,000 CPUs.
+func weightOf(milliCPU int64) int { return int(min(max(milliCPU/100, 1), 10_000)) }
+
+// niceOf is 0 for the whole machine. Each step up weighs a fifth less: half of the machine gives 3, a tenth gives 10.
+func niceOf(milliCPU, machineMilliCPU int64) int {
+	steps := math.Log(float64(max(machineMilliCPU, 1))/float64(max(milliCPU, 1))) / math.Log(1.25)
+	return int(min(max(math.Round(steps), 0), 19))
+}
