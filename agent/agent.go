@@ -153,7 +153,7 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 	}
 	a.drop(orders.Drop)
 	for _, stop := range orders.Stop {
-		a.stop(stop.ProcessID, time.Duration(stop.Grace))
+		a.stop(stop.ID, time.Duration(stop.Grace))
 	}
 	for i := range orders.Start {
 		a.launch(ctx, &orders.Start[i])

@@ -115,21 +115,15 @@ func (d *dataDir) save() error {
 func (d *dataDir) identityFile() string { return filepath.Join(d.path, "agent.json") }
 func (d *dataDir) processesDir() string { return filepath.Join(d.path, "processes") }
 
-const processName = "%d-%d-%d"
-
-func nameOf(id client.ProcessID) string {
-	return fmt.Sprintf(processName, id.Job, id.Serial, id.Granted)
-}
-
 func (d *dataDir) processDir(id client.ProcessID) string {
-	return filepath.Join(d.processesDir(), nameOf(id))
+	return filepath.Join(d.processesDir(), id.String())
 }
 
 func (d *dataDir) processes() (ids []client.ProcessID, err error) {
 	entries, err := os.ReadDir(d.processesDir())
 	for _, entry := range entries {
 		var id client.ProcessID
-		if _, err := fmt.Sscanf(entry.Name(), processName, &id.Job, &id.Serial, &id.Granted); err == nil && nameOf(id) == entry.Name() {
+		if id.UnmarshalText([]byte(entry.Name())) == nil {
 			ids = append(ids, id)
 		}
 	}

@@ -68,7 +68,7 @@ func (a *agent) launch(ctx context.Context, launch *client.Launch) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, grant := range launch.Processes {
-		p := a.add(grant.ProcessID, a.freeGPUs(grant.Resources.Get(quantity.GPU)))
+		p := a.add(grant.ID, a.freeGPUs(grant.Resources.Get(quantity.GPU)))
 		go func() {
 			if err := a.start(ctx, p, launch, grant); err != nil {
 				a.ended(p, supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error()})

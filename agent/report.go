@@ -100,7 +100,7 @@ func (a *agent) entryOf(p *process, limit int64) client.ProcessReport {
 	a.mu.Lock()
 	handle, exit := p.handle, p.exit
 	a.mu.Unlock()
-	entry := client.ProcessReport{ProcessID: p.id}
+	entry := client.ProcessReport{ID: p.id}
 	if handle != nil {
 		entry.Initialized = handle.Initialized != "" && !p.initialized && handle.Status().Initialized
 		var err error

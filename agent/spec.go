@@ -29,7 +29,7 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 	if err != nil {
 		return supervisor.Spec{}, err
 	}
-	name, cpu := nameOf(grant.ProcessID), grant.Resources.Get(quantity.CPU)
+	name, cpu := grant.ID.String(), grant.Resources.Get(quantity.CPU)
 	spec := supervisor.Spec{
 		Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
 		Marker: "BERTH_PROCESS_ID=" + name,
@@ -54,7 +54,7 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 	maps.Copy(env, launch.Env)
 	maps.Copy(env, peerVariables(launch.Peers))
 	maps.Copy(env, map[string]string{
-		"BERTH_JOB_ID":         strconv.FormatInt(grant.Job, 10),
+		"BERTH_JOB_ID":         strconv.FormatInt(grant.ID.Job, 10),
 		"BERTH_JOB_NAME":       launch.Name,
 		"BERTH_JOB_USER":       launch.User,
 		"BERTH_PROCESS_ID":     name,

@@ -1,8 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/nodepool"
@@ -26,11 +30,30 @@ type Join struct {
 	OnlyUser  string            `json:"only_user,omitzero" doc:"It can run only this user's commands"`
 }
 
-// ProcessID names one run of a process.
+// ProcessID names one run of a process, and is spelt JOB-SERIAL-GRANTED.
 type ProcessID struct {
-	Job     int64 `json:"job"`
-	Serial  int32 `json:"serial"`
-	Granted int64 `json:"granted" doc:"In microseconds since 1970; it tells this job from another database's of the same id"`
+	Job     int64
+	Serial  int32
+	Granted int64 // in microseconds since 1970; it tells this job from another database's of the same id
+}
+
+func (id ProcessID) String() string { return fmt.Sprintf("%d-%d-%d", id.Job, id.Serial, id.Granted) }
+
+// MarshalText gives String.
+func (id ProcessID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reads String.
+func (id *ProcessID) UnmarshalText(text []byte) error {
+	job, rest, _ := strings.Cut(string(text), "-")
+	serial, granted, _ := strings.Cut(rest, "-")
+	j, jobErr := strconv.ParseInt(job, 10, 64)
+	s, serialErr := strconv.ParseInt(serial, 10, 32)
+	g, grantedErr := strconv.ParseInt(granted, 10, 64)
+	if cmp.Or(jobErr, serialErr, grantedErr) != nil {
+		return fmt.Errorf("%.80q is not a process's id: use the one that the orders gave", text)
+	}
+	*id = ProcessID{Job: j, Serial: int32(s), Granted: g}
+	return nil
 }
 
 // Leader names one spell of leadership.
@@ -61,7 +84,7 @@ type Orders struct {
 
 // Stop orders SIGTERM now and SIGKILL after Grace. The agent reports an exit even if it never started the process.
 type Stop struct {
-	ProcessID
+	ID    ProcessID         `json:"id"`
 	Grace quantity.Duration `json:"grace"`
 }
 
@@ -91,7 +114,7 @@ type Peer struct {
 
 // Grant is what one process may use.
 type Grant struct {
-	ProcessID
+	ID        ProcessID         `json:"id"`
 	Index     int32             `json:"index"`
 	Resources quantity.List     `json:"resources"`
 	Ports     []int             `json:"ports,omitempty"`
@@ -100,16 +123,16 @@ type Grant struct {
 
 // Report is news of an agent's processes. Repeating any of it is harmless.
 type Report struct {
-	Processes []ProcessReport `json:"processes" maxItems:"10000"`
+	Processes []ProcessReport `json:"processes"`
 }
 
 // ProcessReport is news of one process. Its output is stored before its exit is.
 type ProcessReport struct {
-	ProcessID
-	Offset      int64  `json:"offset,omitzero" minimum:"0" maximum:"4611686018427387904" doc:"Where output begins, in all that the process has written"`
-	Output      []byte `json:"output,omitempty"`
-	Initialized bool   `json:"initialized,omitzero"`
-	Exit        *Exit  `json:"exit,omitzero"`
+	ID          ProcessID `json:"id"`
+	Offset      int64     `json:"offset,omitzero" minimum:"0" doc:"Where output begins, in all that the process has written"`
+	Output      []byte    `json:"output,omitempty"`
+	Initialized bool      `json:"initialized,omitzero"`
+	Exit        *Exit     `json:"exit,omitzero"`
 }
 
 // Exit says that a process and all that it started have gone.

@@ -51,8 +51,8 @@ func (c *Client) Logs(ctx context.Context, id int64, q LogQuery, w io.Writer) er
 	return WriteLogs(w, q, func(q OutputQuery) (Output, error) { return c.Output(ctx, id, q) })
 }
 
-// WriteLogs turns pages into text, with one Write for each. It marks what is missing and, where
-// several processes write, begins each line with the index of its own.
+// WriteLogs turns pages into text, with one Write for each, even if it is empty. It marks what
+// is missing and, where several processes write, begins each line with the index of its own.
 func WriteLogs(w io.Writer, q LogQuery, read func(OutputQuery) (Output, error)) error {
 	text := logText{next: make(map[int32]int64)}
 	for q := (OutputQuery{LogQuery: q}); ; q.Tail = 0 {
@@ -63,9 +63,10 @@ func WriteLogs(w io.Writer, q LogQuery, read func(OutputQuery) (Output, error)) 
 		for _, chunk := range page.Chunks {
 			text.add(chunk, page.Several)
 		}
-		if _, err := text.WriteTo(w); err != nil || page.Done {
+		if _, err := w.Write(text.Bytes()); err != nil || page.Done {
 			return err
 		}
+		text.Reset()
 		q.After = page.Cursor
 	}
 }

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/nodepool"
+)
+
+// quietStart spares a job that starts and ends at once the cost of being watched for reasons.
+const quietStart = time.Second
+
+type runCmd struct {
+	requestFlags
+	commandArgs
+}
+
+func (*runCmd) Help() string {
+	return "It exits with the command's own code, and Ctrl-C cancels the job. The command starts in the present directory, " +
+		"with the present PATH, unless --workdir and --env say otherwise. Example:\n\n" +
+		"\tberth run --memory 8GiB -- python train.py"
+}
+
+func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
+	request, err := cmd.requestHere(ctx)
+	if err != nil {
+		return err
+	}
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	// Ctrl-C must not cut a submission short, or there could be a job that nobody cancels.
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	job, err := c.Submit(lasting, request)
+	if err != nil {
+		return err
+	}
+	// Jobs outlast an outage, so following one does too.
+	patient := c.RetryingFor(365 * 24 * time.Hour)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe, as after "| head", then fails a write
+	attended := make(chan error, 1)
+	go func() { attended <- attend(lasting, patient, job) }()
+
+	select {
+	case err := <-attended:
+		if errors.Is(err, syscall.EPIPE) {
+			return cmp.Or[error](cancelRun(lasting, c, job.ID), exitCode(128+int(syscall.SIGPIPE)))
+		} else if err != nil {
+			return fmt.Errorf("%w\nJob %d may still be running: see 'berth job %[2]d'", err, job.ID)
+		}
+		if job, err = patient.Job(ctx, job.ID); err != nil {
+			return err
+		}
+		return verdict(job)
+	case <-ctx.Done():
+		if err := cancelRun(lasting, c, job.ID); err != nil {
+			return err
+		}
+		<-attended // for what it prints as it stops; a second Ctrl-C does not wait
+		return exitCode(exitInterrupted)
+	}
+}
+
+// requestHere makes the command mean what it would in the caller's shell.
+func (cmd *runCmd) requestHere(ctx context.Context) (client.Request, error) {
+	request, err := cmd.request(ctx, cmd.commandArgs)
+	if err != nil {
+		return request, err
+	}
+	if len(request.Command) == 0 {
+		return request, fail(exitUsage, "give a command, as in 'berth run -- hostname'; 'berth submit' makes a plain allocation")
+	}
+	if _, stated := request.Env["PATH"]; !stated && os.Getenv("PATH") != "" {
+		request.Env["PATH"] = os.Getenv("PATH")
+	}
+	if request.Workdir == "" {
+		request.Workdir, err = os.Getwd()
+	}
+	return request, err
+}
+
+// attend prints a job's output, and why it waits whenever it does, until its last process has gone.
+func attend(ctx context.Context, c *client.Client, job client.Job) error {
+	var narrator sync.WaitGroup
+	defer narrator.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	narrator.Go(func() {
+		if job.Deferral == nil {
+			select {
+			case <-time.After(quietStart):
+			case <-ctx.Done():
+				return
+			}
+		}
+		_, _ = awaitJob(ctx, c, job, ended) // whatever stops it stops the output too, which reports it
+	})
+	return printLogs(ctx, c, job.ID, client.LogQuery{Follow: true})
+}
+
+func cancelRun(ctx context.Context, c *client.Client, id int64) error {
+	job, err := c.Cancel(ctx, id)
+	if err != nil {
+		return fmt.Errorf("%w\nJob %d may still be running: end it with 'berth cancel %[2]d'", err, id)
+	}
+	note("%s", render.Status(job))
+	return nil
+}
+
+func verdict(job client.Job) error {
+	if job.State == nodepool.Succeeded {
+		return nil
+	}
+	note("%s", render.Status(job))
+	if job.ExitCode != nil && *job.ExitCode != 0 {
+		return exitCode(*job.ExitCode)
+	}
+	return exitCode(exitJobFailed)
+}

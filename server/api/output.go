@@ -1,0 +1,81 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/berth/berth/client"
+)
+
+// outputCost is a page of output, as it is read and as it is written.
+const outputCost = 1 << 20
+
+type logsParams struct {
+	ID int64 `path:"id"`
+	client.LogQuery
+}
+
+type outputParams struct {
+	ID int64 `path:"id"`
+	client.OutputQuery
+}
+
+func (a *API) outputRoutes() {
+	const tag = "Jobs"
+	// They draw on the budget of streams, so that followers do not shut out requests.
+	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/logs", ID: "get-logs", Tag: tag, Urgent: true, Summary: "Get a job's output as text"}, a.logs)
+	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/output", ID: "get-output", Tag: tag, Urgent: true,
+		Summary: "Get a page of a job's output, with a cursor to go on from; follow waits up to 15 s for some"},
+		func(c *call, p outputParams, _ none) (page client.Output, err error) {
+			err = a.readingOutput(c, p.Follow, func(ctx context.Context) error {
+				page, err = a.ops.Output(ctx, c.caller, p.ID, p.OutputQuery)
+				return err
+			})
+			return page, err
+		})
+}
+
+func (a *API) readingOutput(c *call, follow bool, read func(context.Context) error) error {
+	cost := int64(outputCost)
+	if follow {
+		cost = 4 * smallCost // followers mostly wait
+	}
+	release, err := a.limits.streams.take(c.caller.Account(), cost, "readers of output")
+	if err != nil {
+		return err
+	}
+	defer release()
+	ctx, done := a.untilClosing(c)
+	defer done()
+	return read(ctx)
+}
+
+func (a *API) logs(c *call, p logsParams, _ none) (written, error) {
+	p.Follow = p.Follow && c.r.Method != http.MethodHead
+	w := &textStream{w: c.w}
+	err := a.readingOutput(c, p.Follow, func(ctx context.Context) error { return a.ops.Logs(ctx, c.caller, p.ID, p.LogQuery, w) })
+	if err != nil && w.begun {
+		panic(http.ErrAbortHandler) // part of the output must not pass for all of it
+	}
+	return written{}, err
+}
+
+// textStream sends each write at once, and drops a reader that stalls.
+type textStream struct {
+	w     http.ResponseWriter
+	begun bool
+}
+
+func (s *textStream) Write(text []byte) (int, error) {
+	if !s.begun {
+		s.begun = true
+		s.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		s.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	connection := http.NewResponseController(s.w)
+	deadline := connection.SetWriteDeadline(time.Now().Add(streamStall))
+	n, err := s.w.Write(text)
+	return n, cmp.Or(deadline, err, connection.Flush(), connection.SetWriteDeadline(time.Time{}))
+}

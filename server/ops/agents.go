@@ -1,0 +1,125 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/server/auth"
+	"github.com/berth/berth/server/loop"
+)
+
+const (
+	maxAgentID   = 64
+	maxExitCause = 1000
+)
+
+func requireAgent(caller Caller, name string) error {
+	return requireMachine(caller, name, auth.Administer, "act as a machine's agent")
+}
+
+func checkAgentID(field, id string) error {
+	if id == "" || len(id) > maxAgentID {
+		return Invalid(field, "must be random text of 1 to %d bytes", maxAgentID)
+	}
+	return checkText(field, id)
+}
+
+// Join adds or updates a machine as its agent describes it.
+func (s *Service) Join(ctx context.Context, caller Caller, name string, join client.Join) (client.Machine, error) {
+	if err := cmp.Or(requireAgent(caller, name), checkAgentID("instance", join.Instance), checkAgentID("session", join.Session)); err != nil {
+		return client.Machine{}, err
+	}
+	stated, refusal := specOf(client.MachineSpec{Name: name, Resources: join.Resources, Ports: join.Ports, Volumes: join.Volumes})
+	if refusal != nil {
+		return client.Machine{}, refusal
+	}
+	stated.Agent = &nodepool.Agent{
+		Labels: join.Labels, OnlyUser: join.OnlyUser, Instance: join.Instance, Ports: len(join.Ports) > 0, Volumes: len(join.Volumes) > 0,
+	}
+	for _, amount := range join.Resources {
+		stated.Agent.Resources = append(stated.Agent.Resources, amount.Name)
+	}
+	// No idempotency key is stored: joining twice is joining once.
+	result, err := s.loop.Do(ctx, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error {
+		if err := s.agents.Admit(tx.Cluster, name, join.Instance, join.Session); err != nil {
+			return err
+		}
+		spec := stated
+		if old, found := tx.Machine(name); found {
+			spec = withAdminParts(stated, old.MachineSpec)
+		}
+		return tx.PutMachines([]nodepool.MachineSpec{spec})
+	}})
+	if err != nil {
+		return client.Machine{}, err
+	}
+	return findMachine(result.Cluster, name)
+}
+
+// withAdminParts keeps the labels, and whatever else of a machine its agent neither states now nor stated before.
+func withAdminParts(spec, old nodepool.MachineSpec) nodepool.MachineSpec {
+	before := cmp.Or(old.Agent, &nodepool.Agent{})
+	spec.Labels = old.Labels
+	for _, amount := range old.Resources {
+		if !slices.Contains(before.Resources, amount.Name) && !slices.Contains(spec.Agent.Resources, amount.Name) {
+			spec.Resources = spec.Resources.With(amount.Name, amount.Value)
+		}
+	}
+	if !before.Ports && !spec.Agent.Ports {
+		spec.Ports = old.Ports
+	}
+	if !before.Volumes && !spec.Agent.Volumes {
+		spec.Volumes = old.Volumes
+	}
+	return spec
+}
+
+// Heartbeat notes that an agent is alive, and waits a while for orders to give it.
+func (s *Service) Heartbeat(ctx context.Context, caller Caller, name string, beat client.Heartbeat) (client.Orders, error) {
+	if err := cmp.Or(requireAgent(caller, name), checkAgentID("instance", beat.Instance), checkAgentID("session", beat.Session)); err != nil {
+		return client.Orders{}, err
+	}
+	orders, err := s.agents.Heartbeat(ctx, name, beat)
+	if err != nil {
+		return client.Orders{}, err
+	}
+	return orders, s.requireUnrevoked(caller)
+}
+
+// requireUnrevoked is for a call that has waited since its token was checked.
+func (s *Service) requireUnrevoked(caller Caller) error {
+	snapshot, err := s.loop.Snapshot()
+	if err != nil {
+		return err
+	}
+	if _, ok := snapshot.Tokens.ByID(caller.TokenID); !ok {
+		return Refuse(http.StatusUnauthorized, "this token has been revoked")
+	}
+	return nil
+}
+
+// Report takes an agent's news of its processes.
+func (s *Service) Report(ctx context.Context, caller Caller, name string, report client.Report) error {
+	if err := cmp.Or(requireAgent(caller, name), checkBatch("processes", len(report.Processes))); err != nil {
+		return err
+	}
+	for i, entry := range report.Processes {
+		field := func(name string) string { return fmt.Sprintf("processes[%d].%s", i, name) }
+		switch exit := entry.Exit; {
+		case entry.Offset < 0 || entry.Offset > quantity.Max:
+			return Invalid(field("offset"), "must be from 0 to %d", int64(quantity.Max))
+		case exit == nil:
+		case exit.Code < 0 || exit.Code > 255:
+			return Invalid(field("exit.code"), "must be from 0 to 255")
+		case len(exit.Cause) > maxExitCause || checkText("", exit.Cause) != nil:
+			return Invalid(field("exit.cause"), "must be at most %d bytes of UTF-8 text with no NUL", maxExitCause)
+		}
+	}
+	return s.agents.Report(ctx, name, report)
+}
