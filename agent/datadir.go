@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/berth/berth/client"
 )
@@ -70,9 +71,7 @@ func (d *dataDir) take(machine string) error {
 			return errors.New("another account owns it or may write to it: give the agent a directory of its own")
 		}
 	}
-	if err := syscall.Flock(int(d.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return errors.New("another agent is using it")
-	} else if err != nil {
+	if err := d.awaitLock(); err != nil {
 		return err
 	}
 	data, err := os.ReadFile(d.identityFile())
@@ -89,6 +88,17 @@ func (d *dataDir) take(machine string) error {
 	}
 	d.identity = identity{Machine: machine, Instance: rand.Text()}
 	return d.save()
+}
+
+// awaitLock is patient, since a supervisor that a killed agent was just forking holds the lock until its exec.
+func (d *dataDir) awaitLock() error {
+	for range 100 {
+		if err := syscall.Flock(int(d.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return errors.New("another agent is using it")
 }
 
 func (d *dataDir) close() { _ = d.lock.Close() }
