@@ -43,6 +43,7 @@ func allRows() []row {
 	return slices.Concat(
 		coreRows(),
 		serviceRows(),
+		agentRows(),
 		tourRows(),
 		wideRows(),
 	)

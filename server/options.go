@@ -23,6 +23,7 @@ type Options struct {
 
 	Interval       time.Duration // between periodic passes; 0 means 1s
 	Retention      time.Duration // 0 keeps everything
+	DownAfter      time.Duration // of an agent's silence; 0 means agents.DefaultDownAfter
 	MaxLiveJobs    int           // for each user; 0 means ops.DefaultMaxLiveJobs
 	MaxConnections int           // 0 means DefaultMaxConnections
 

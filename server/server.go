@@ -18,6 +18,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/berth/berth/server/agents"
 	"github.com/berth/berth/server/api"
 	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/server/metrics"
@@ -68,7 +69,8 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		Interval:     options.Interval,
 		Retention:    options.Retention,
 	})
-	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, MaxLiveJobs: options.MaxLiveJobs})
+	hub := agents.New(s.Loop, options.DownAfter, options.Log)
+	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, Agents: hub, MaxLiveJobs: options.MaxLiveJobs})
 	s.api = api.New(api.Options{Ops: s.Ops, Metrics: metrics.New(s.Loop), Log: options.Log, Version: options.Version})
 	s.router = &router{
 		leading:   s.Leading,
@@ -77,6 +79,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		pages:     http.NotFoundHandler(),
 	}
 	s.workers.Go(func() { s.Loop.Run(s.life) })
+	s.workers.Go(func() { hub.Run(s.life) })
 	s.workers.Go(func() { s.router.forwarder.run(s.life) })
 	return s, nil
 }

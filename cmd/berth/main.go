@@ -19,8 +19,10 @@ type commands struct {
 
 	// Jobs
 	Submit  submitCmd  `cmd:"" group:"jobs" help:"Submit a job, and see at once where it runs or why it waits."`
+	Run     runCmd     `cmd:"" group:"jobs" help:"Run a command, print its output and exit with its code."`
 	Jobs    jobsCmd    `cmd:"" group:"jobs" help:"List jobs."`
 	Job     jobCmd     `cmd:"" group:"jobs" help:"Show a job and its timeline."`
+	Logs    logsCmd    `cmd:"" group:"jobs" help:"Print a job's output."`
 	Why     whyCmd     `cmd:"" group:"jobs" help:"Explain why a job waits, and what would start it."`
 	Wait    waitCmd    `cmd:"" group:"jobs" help:"Wait until jobs have started or ended."`
 	Change  changeCmd  `cmd:"" group:"jobs" help:"Change a job's request."`
@@ -47,6 +49,7 @@ type commands struct {
 
 	// Running Berth
 	Serve      serveCmd      `cmd:"" group:"run" help:"Run the server: the scheduler, the API and the dashboard."`
+	Agent      agentCmd      `cmd:"" group:"run" help:"Offer this machine to the cluster, and run the jobs placed on it."`
 	Backup     backupCmd     `cmd:"" group:"run" help:"Save the database to a file; the server may be running."`
 	Restore    restoreCmd    `cmd:"" group:"run" help:"Load a backup into a new database or data directory."`
 	Completion completionCmd `cmd:"" group:"run" help:"Print a shell completion script."`

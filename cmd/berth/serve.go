@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -30,8 +29,9 @@ type serveCmd struct {
 	MaxLiveJobs    *int   `env:"BERTH_MAX_LIVE_JOBS" placeholder:"N" help:"The most unfinished jobs that one user may have (default 500,000)."`
 	MaxConnections *int   `env:"BERTH_MAX_CONNECTIONS" placeholder:"N" help:"The most open connections (default 20,000)."`
 
-	LogLevel  string `env:"BERTH_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error (default info; warn for the demo)."`
-	LogFormat string `env:"BERTH_LOG_FORMAT" placeholder:"FORMAT" help:"console or json (default: console on a terminal)."`
+	DownAfter quantity.Duration `env:"BERTH_DOWN_AFTER" default:"60s" placeholder:"DURATION" help:"Mark a machine down when its agent has been silent this long (default 60s)."`
+
+	logFlags
 }
 
 func (*serveCmd) Help() string {
@@ -128,7 +128,14 @@ func (cmd *serveCmd) options(g *Globals) (options server.Options, err error) {
 	if options.Retention, err = parseRetention(cmd.Retention); err != nil {
 		return options, fmt.Errorf("--retention: %w", err)
 	}
-	if options.Log, err = cmd.logger(); err != nil {
+	if options.DownAfter = time.Duration(cmd.DownAfter); options.DownAfter < time.Second {
+		return options, errors.New("--down-after must be at least 1s")
+	}
+	usual := zerolog.InfoLevel
+	if cmd.Demo {
+		usual = zerolog.WarnLevel // its steady decisions would scroll the welcome away
+	}
+	if options.Log, err = cmd.logger(usual); err != nil {
 		return options, err
 	}
 	options.Certificate, options.Roots, err = cmd.loadTLS(g.CACert)
@@ -159,27 +166,4 @@ func parseRetention(text string) (time.Duration, error) {
 	}
 	retention, err := quantity.ParseDuration(text)
 	return time.Duration(retention), err
-}
-
-func (cmd *serveCmd) logger() (zerolog.Logger, error) {
-	usual := zerolog.InfoLevel
-	if cmd.Demo {
-		usual = zerolog.WarnLevel // its steady decisions would scroll the welcome away
-	}
-	level, ok := map[string]zerolog.Level{
-		"": usual, "debug": zerolog.DebugLevel, "info": zerolog.InfoLevel, "warn": zerolog.WarnLevel, "error": zerolog.ErrorLevel,
-	}[strings.ToLower(cmd.LogLevel)]
-	if !ok {
-		return zerolog.Logger{}, fmt.Errorf("--log-level must be debug, info, warn or error, not %q", cmd.LogLevel)
-	}
-	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
-	log := zerolog.New(os.Stderr)
-	terminal := isTerminal(os.Stderr)
-	switch format := strings.ToLower(cmd.LogFormat); {
-	case format == "console", format == "" && terminal:
-		log = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: !terminal})
-	case format != "" && format != "json":
-		return log, fmt.Errorf("--log-format must be console or json, not %q", cmd.LogFormat)
-	}
-	return log.Level(level).With().Timestamp().Logger(), nil
 }

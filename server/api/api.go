@@ -49,7 +49,9 @@ func New(options Options) *API {
 
 	a.jobRoutes()
 	a.explanationRoutes()
+	a.outputRoutes()
 	a.machineRoutes()
+	a.agentRoutes()
 	a.configRoutes()
 	a.eventRoutes()
 	a.tokenRoutes()

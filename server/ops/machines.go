@@ -182,10 +182,8 @@ func mergeSpec(cluster *nodepool.Cluster, caller Caller, spec nodepool.MachineSp
 		spec.Agent = old.Agent
 		return spec
 	}
-	spec.Agent, spec.Labels = &nodepool.Agent{Labels: spec.Labels}, old.Labels
-	if old.Agent != nil {
-		spec.Agent.OnlyUser = old.Agent.OnlyUser
-	}
+	spec.Agent = new(*cmp.Or(old.Agent, &nodepool.Agent{}))
+	spec.Agent.Labels, spec.Labels = spec.Labels, old.Labels
 	return spec
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/server/agents"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/store"
@@ -25,14 +26,16 @@ type Caller = auth.Caller
 type Options struct {
 	Loop        *loop.Loop
 	Store       *store.Store
+	Agents      *agents.Hub
 	MaxLiveJobs int // for each user; 0 means DefaultMaxLiveJobs
 }
 
 // Service carries out operations.
 type Service struct {
-	loop  *loop.Loop
-	store *store.Store
-	quota quota
+	loop   *loop.Loop
+	store  *store.Store
+	agents *agents.Hub
+	quota  quota
 
 	lanes    lanes
 	surveyor surveyor
@@ -40,7 +43,7 @@ type Service struct {
 
 // New returns a Service.
 func New(options Options) *Service {
-	s := &Service{loop: options.Loop, store: options.Store, quota: quota{maxJobs: cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs)}}
+	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, quota: quota{maxJobs: cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs)}}
 	s.lanes = newLanes()
 	s.loop.Observe(s.quota.observe)
 	return s
