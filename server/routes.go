@@ -70,5 +70,5 @@ func answerOK(w http.ResponseWriter) {
 }
 
 func refuse(w http.ResponseWriter, status int, detail string) {
-	api.WriteProblem(w, ops.Refuse(status, "%s", detail))
+	api.WriteProblem(w, ops.Later(status, "%s", detail))
 }

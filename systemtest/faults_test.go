@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -177,14 +178,21 @@ func TestFaults(t *testing.T) {
 		runLong(t)
 		return
 	}
+	// They mostly wait for leases to run out, so more run at once than t.Parallel would allow.
+	var running sync.WaitGroup
+	defer running.Wait()
+	slots := make(chan struct{}, 4)
 	for _, f := range faults {
-		t.Run(f.name, func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t)
-			l := startLoad(s, *seed)
-			l.advance(2 * workers * jobsPerWorker)
-			f.apply(s, l)
-			l.check(s)
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t.Run(f.name, func(t *testing.T) {
+				s := newSite(t)
+				l := startLoad(s, *seed)
+				l.advance(2 * workers * jobsPerWorker)
+				f.apply(s, l)
+				l.check(s)
+			})
 		})
 	}
 }

@@ -1,12 +1,14 @@
 package systemtest
 
 import (
+	"context"
 	"os"
 	"os/user"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/servertest"
@@ -59,7 +61,7 @@ func TestFirstStartAndTokenRecovery(t *testing.T) {
 	a.refuses("already in use", "serve", "--listen", server.address)
 	a.refuses("in use by another berth process", "serve", "--listen", "127.0.0.1:0")
 
-	// A token recovered beside a running server works at once, for the CLI too.
+	// A token recovered beside a running server works at once, and the CLI gets it when its own is revoked.
 	recovered := server.client(a.run("token", "recover"))
 	var tokens []client.Token
 	servertest.Eventually(t, "the new token to work", func() bool {
@@ -67,7 +69,11 @@ func TestFirstStartAndTokenRecovery(t *testing.T) {
 		return err == nil
 	})
 	must(t, recovered.DeleteToken(t.Context(), tokens[0].ID))
-	servertest.Eventually(t, "the CLI to find it", func() bool { return a.command(t.Context(), "whoami").Run() == nil })
+	servertest.Eventually(t, "the CLI to find it", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second) // one that read the old token would keep trying
+		defer cancel()
+		return a.command(ctx, "whoami").Run() == nil
+	})
 
 	// So does one recovered while it is stopped; and the environment does not bring a revoked one back.
 	server.stop()

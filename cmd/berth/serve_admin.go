@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/berth/berth/client"
 	"github.com/berth/berth/client/localtoken"
 	"github.com/berth/berth/server"
 	"github.com/berth/berth/server/admintoken"
@@ -57,11 +59,13 @@ func (a *localAdmin) refresh(ctx context.Context) error {
 		return err
 	}
 	a.changed = changed
-	if err != nil || token == a.token {
+	if token == a.token {
 		return nil
 	}
 	a.withdraw()
-	a.token = token
+	if a.token = token; token.Secret == "" {
+		return nil
+	}
 	if a.unpublish, err = localtoken.Publish(a.address, token.Secret); err != nil {
 		a.log.Warn().Err(err).Msg("this account's berth commands will need BERTH_TOKEN")
 	}
@@ -80,7 +84,7 @@ func (a *localAdmin) awaitAcceptance(ctx context.Context) {
 	}
 }
 
-// follow takes up the tokens that 'berth token recover' makes, until ctx ends.
+// follow replaces a missing or revoked token with one that 'berth token recover' has made, until ctx ends.
 func (a *localAdmin) follow(ctx context.Context) {
 	ticker := time.NewTicker(200 * time.Millisecond)
 	defer ticker.Stop()
@@ -90,10 +94,15 @@ func (a *localAdmin) follow(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if !admintoken.Changed(a.dir).Equal(a.changed) {
+		if a.revoked() || !admintoken.Changed(a.dir).Equal(a.changed) {
 			_ = a.refresh(ctx) // the database is away; the next tick tries again
 		}
 	}
+}
+
+func (a *localAdmin) revoked() bool {
+	_, err := a.instance.Ops.Authenticate(a.token.Secret)
+	return a.token.Secret != "" && client.StatusOf(err) == http.StatusUnauthorized
 }
 
 func (a *localAdmin) withdraw() {

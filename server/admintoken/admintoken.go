@@ -6,7 +6,6 @@
 package admintoken
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,8 +111,6 @@ func kept(dir string) []Token {
 			tokens = append(tokens, Token{Secret: strings.TrimSpace(string(content)), File: file})
 		}
 	}
-	// The newest first. Names differ only in their number.
-	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Or(len(b.File)-len(a.File), strings.Compare(b.File, a.File)) })
 	return tokens
 }
 
