@@ -103,15 +103,21 @@ func (s *Survey) Class(name string) report.ClassUse {
 
 // Shares returns each class's and user's demand, entitlement and use.
 func (s *Survey) Shares() report.Shares {
-	shares := report.Shares{Classes: make([]report.ClassShare, len(s.classes)), Uncovered: []report.UncoveredGuarantee{}}
+	shares := report.Shares{Classes: make([]report.ClassShare, len(s.classes)), Uncovered: s.Uncovered()}
 	entitlements := s.entitlements()
 	for _, rules := range s.of.cfg.Classes {
 		shares.Classes[rules.Index] = s.classShare(rules, entitlements[rules.Index])
 	}
-	for _, pool := range s.of.cfg.Pools {
-		shares.Uncovered = append(shares.Uncovered, s.uncovered(pool)...)
-	}
 	return shares
+}
+
+// Uncovered returns the guarantees that their pools' online machines cannot cover.
+func (s *Survey) Uncovered() []report.UncoveredGuarantee {
+	found := []report.UncoveredGuarantee{}
+	for _, pool := range s.of.cfg.Pools {
+		found = append(found, s.uncovered(pool)...)
+	}
+	return found
 }
 
 // Standing returns the shares of a fair-share class and of one user who has work in it.

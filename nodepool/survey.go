@@ -194,10 +194,7 @@ func (s *Survey) countCohort(c *Cluster, co *cohort, sign int64) {
 		}, btree.Options{NoLocks: true})}
 		s.groups[key] = g
 	}
-	first := waiter{job.QueuedAt, job.ID}
-	if job.Serials > job.promised {
-		first.since = job.JoinedAt // it has run, so its wait did not begin with its place in line
-	}
+	first := waiter{job.WaitingSince(), job.ID}
 	if sign > 0 {
 		g.firsts.Set(first)
 	} else {

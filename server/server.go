@@ -24,6 +24,7 @@ import (
 	"github.com/berth/berth/server/metrics"
 	"github.com/berth/berth/server/ops"
 	"github.com/berth/berth/store"
+	"github.com/berth/berth/web"
 )
 
 const (
@@ -76,7 +77,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		leading:   s.Leading,
 		forwarder: newForwarder(s.Loop.LeaderURL, &tls.Config{RootCAs: options.Roots}, options.Log),
 		api:       s.api,
-		pages:     http.NotFoundHandler(),
+		pages:     web.New(web.Options{Ops: s.Ops, API: s.api, Log: options.Log}),
 	}
 	s.workers.Go(func() { s.Loop.Run(s.life) })
 	s.workers.Go(func() { hub.Run(s.life) })

@@ -114,6 +114,9 @@ func (a *API) guard(rt route, serve func(*call) error) http.HandlerFunc {
 var noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
 
 func (a *API) authenticate(r *http.Request) (ops.Caller, error) {
+	if caller, known := r.Context().Value(performer{}).(ops.Caller); known {
+		return caller, nil
+	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return ops.Caller{}, ops.Refuse(http.StatusUnauthorized, "this needs a token: send the header Authorization: Bearer TOKEN")

@@ -49,16 +49,19 @@ func viewJobs(cluster *nodepool.Cluster, caller Caller, jobs []*nodepool.Job) []
 func viewAllocations(job *nodepool.Job) []client.Allocation {
 	allocations := make([]client.Allocation, 0, len(job.Processes))
 	for _, p := range job.Processes {
-		if p.Phase == nodepool.Promised {
-			continue
+		if p.Phase != nodepool.Promised {
+			allocations = append(allocations, viewAllocation(p))
 		}
-		allocations = append(allocations, client.Allocation{
-			Serial: p.Serial, Index: p.Index, Driver: p.Index == nodepool.DriverIndex,
-			Machine: p.Machine, Resources: p.Resources, Ports: orEmpty(p.Ports), Volumes: orEmpty(p.Volumes),
-			Whole: p.Whole, Initialized: p.Initialized, StopBy: optionalTime(p.StopBy), PreemptedBy: int64(p.PreemptedBy),
-		})
 	}
 	return allocations
+}
+
+func viewAllocation(p *nodepool.Process) client.Allocation {
+	return client.Allocation{
+		Serial: p.Serial, Index: p.Index, Driver: p.Index == nodepool.DriverIndex,
+		Machine: p.Machine, Resources: p.Resources, Ports: orEmpty(p.Ports), Volumes: orEmpty(p.Volumes),
+		Whole: p.Whole, Initialized: p.Initialized, StopBy: optionalTime(p.StopBy), PreemptedBy: int64(p.PreemptedBy),
+	}
 }
 
 // viewDeferral is nil for nil.

@@ -102,6 +102,11 @@ func require(caller Caller, permission auth.Permission, action string) error {
 	return Refuse(http.StatusForbidden, "a token with the role %s may not %s: that takes the role %s", caller.Role, action, either(permission))
 }
 
+// Require is require, for a page that should not be shown to someone who could not use it.
+func Require(caller Caller, permission auth.Permission, action string) error {
+	return require(caller, permission, action)
+}
+
 // requireOwner refuses a caller who may not change a job.
 func requireOwner(caller Caller, job *nodepool.Job) error {
 	if caller.ActsFor(job.User) {

@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+)
+
+// Tenant is a process on a machine, with the job that it belongs to.
+type Tenant struct {
+	ID         int64
+	Name, User string
+	StartedAt  time.Time
+	client.Allocation
+}
+
+// MachineWork returns a machine and the processes that hold room on it, by job.
+func (s *Service) MachineWork(_ context.Context, caller Caller, name string) (client.Machine, []Tenant, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return client.Machine{}, nil, err
+	}
+	cluster := snapshot.Cluster
+	machine, err := findMachine(cluster, name)
+	if err != nil {
+		return client.Machine{}, nil, err
+	}
+	view, _ := cluster.Machine(name)
+	var tenants []Tenant
+	for _, process := range view.Processes {
+		if process.Phase != nodepool.Promised {
+			job := cluster.Job(process.Job)
+			tenants = append(tenants, Tenant{int64(job.ID), job.Name, job.User, process.StartedAt.UTC(), viewAllocation(process)})
+		}
+	}
+	slices.SortFunc(tenants, func(a, b Tenant) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Serial, b.Serial)) })
+	return machine, tenants, nil
+}
+
+// Holds returns the holds in one nodepool, or in all if it is empty.
+func (s *Service) Holds(_ context.Context, caller Caller, pool string) ([]client.Hold, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return nil, err
+	}
+	var holds []client.Hold
+	for _, hold := range snapshot.Cluster.Holds() {
+		if pool == "" || pool == hold.Nodepool {
+			user := snapshot.Cluster.Job(hold.Job).User
+			holds = append(holds, client.Hold{Job: int64(hold.Job), User: user, Machines: hold.Machines, StartBy: optionalTime(hold.StartBy)})
+		}
+	}
+	return holds, nil
+}
+
+// UncoveredGuarantees is that part of Shares, without the cost of working out entitlements.
+func (s *Service) UncoveredGuarantees(_ context.Context, caller Caller) ([]client.UncoveredGuarantee, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return nil, err
+	}
+	return surveyed(s, snapshot.Cluster, (*nodepool.Survey).Uncovered), nil
+}

@@ -1,0 +1,127 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+var english = message.NewPrinter(language.English)
+
+// number groups the digits of any kind of integer: 12,345.
+func number(n any) string { return english.Sprintf("%d", n) }
+
+// count is a number with its noun: "1 job", "2 processes".
+func count(n any, noun string) string {
+	digits := number(n)
+	switch {
+	case digits == "1":
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return digits + " " + noun
+}
+
+// span is a length of time as one says it, to two units at most.
+func span(d time.Duration) string {
+	const day = 24 * time.Hour
+	two := func(large time.Duration, largeUnit string, small time.Duration, smallUnit string) string {
+		text := fmt.Sprintf("%d%s", d/large, largeUnit)
+		if rest := d % large / small; rest > 0 {
+			text += fmt.Sprintf(" %d%s", rest, smallUnit)
+		}
+		return text
+	}
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < day:
+		return two(time.Hour, "h", time.Minute, "m")
+	}
+	return two(day, "d", time.Hour, "h")
+}
+
+// relative is "5m ago" or "in 2h".
+func relative(t time.Time) string {
+	if d := time.Until(t); d > time.Second {
+		return "in " + span(d)
+	}
+	return span(time.Since(t)) + " ago"
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
+
+// rounded spells a sum for reading at a glance: 1.46TiB rather than 1498GiB. Requests, shortfalls and
+// limits are shown exactly instead.
+func rounded(resource string, value int64) string {
+	switch resource {
+	case quantity.CPU:
+		return figure(float64(value) / 1000)
+	case quantity.Memory, quantity.Disk:
+		if value == 0 {
+			return "0"
+		}
+		size, units := float64(value), []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+		for size >= 1024 {
+			size, units = size/1024, units[1:]
+		}
+		return figure(size) + units[0]
+	}
+	return number(value)
+}
+
+// figure keeps about three significant digits, and all that are before the point.
+func figure(value float64) string {
+	if value >= 100 {
+		return number(int64(math.Round(value)))
+	}
+	return strconv.FormatFloat(value, 'g', 3, 64)
+}
+
+func resourceLabel(resource string) string {
+	if resource == quantity.CPU || resource == quantity.GPU {
+		return strings.ToUpper(resource)
+	}
+	return resource
+}
+
+func exactList(list quantity.List) string   { return listText(list, quantity.Format) }
+func roundedList(list quantity.List) string { return listText(list, rounded) }
+
+// listText reads "28GiB · 0.5 CPU · 1 GPU", breaking only between resources.
+func listText(list quantity.List, spell func(string, int64) string) string {
+	parts := make([]string, 0, len(list))
+	for _, amount := range list {
+		switch {
+		case amount.Value == 0:
+		case amount.Name == quantity.Memory:
+			parts = append(parts, spell(amount.Name, amount.Value))
+		default:
+			parts = append(parts, spell(amount.Name, amount.Value)+"\u00a0"+resourceLabel(amount.Name))
+		}
+	}
+	return strings.Join(parts, "\u00a0· ")
+}
+
+// clip shortens text for a list, where one long value must not decide the size of the page.
+func clip(letters int, text string) string {
+	for i := range text {
+		if letters--; letters < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

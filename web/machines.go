@@ -1,0 +1,126 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/server/ops"
+)
+
+type machinesPage struct {
+	Filters  filters
+	Machines []client.Machine
+	Pager    pager
+}
+
+func (s *site) machines(v *visit) (answer, error) {
+	list, err := s.ops.Machines(v.Context(), v.caller, client.MachineQuery{
+		Nodepool: v.filter("nodepool"), State: nodepool.MachineState(v.filter("state")), Name: v.filter("name"),
+		Page: client.Page{Limit: pageSize, Cursor: v.query.Get("cursor")},
+	})
+	// A pool's name is unknown until it has been typed whole.
+	if err != nil && client.StatusOf(err) == 0 {
+		return nil, err
+	}
+	current, err := s.ops.Config(v.Context(), v.caller)
+	return page{Template: "machines", Title: "Machines", Live: true, Data: machinesPage{
+		Filters: v.filters(searchField,
+			field{Name: "nodepool", Label: "Nodepool", Options: choices("Any nodepool", config.Names(current.Nodepools))},
+			field{Name: "state", Label: "State", Options: choices("Any state", []nodepool.MachineState{nodepool.Online, nodepool.Drained, nodepool.Down})}),
+		Machines: list.Machines, Pager: v.cursorPager("machines", list.NextCursor),
+	}}, err
+}
+
+type machinePage struct {
+	Machine        client.Machine
+	Admin, Planned bool
+	Work           []ops.Tenant
+	Pager          pager
+}
+
+func (s *site) machine(v *visit) (answer, error) {
+	machine, work, err := s.ops.MachineWork(v.Context(), v.caller, v.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	p := machinePage{Machine: machine, Admin: v.caller.IsAdmin(), Planned: machine.Drain != nil && machine.Drain.At.After(time.Now())}
+	p.Work, p.Pager = paged(v, "work", pageSize, work)
+	return page{Template: "machine", Title: machine.Name, Live: true, Data: p}, nil
+}
+
+type drainPage struct {
+	Name    string
+	Form    *form
+	Fields  []field
+	Effects []effect
+}
+
+var drainFields = []field{
+	{Name: "reason", Label: "Reason", Full: true, Hint: "Shown to those whose jobs wait for it."},
+	{Name: "at", Label: "From", Placeholder: "Now", Hint: "In UTC, such as 2030-05-01 18:00; or from now, such as 2d."},
+	{Name: "until", Label: "Until", Placeholder: "Resumed by hand", Hint: "In UTC; or after the start, such as 4h."},
+}
+
+const typedTime = "2006-01-02 15:04"
+
+func (s *site) drain(v *visit) (answer, error) {
+	machine, err := s.ops.Machine(v.Context(), v.caller, v.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	f, now := v.typed(), time.Now()
+	if drain := machine.Drain; drain != nil && len(f.Values) == 0 {
+		f.Set("reason", drain.Reason)
+		if drain.At.After(now) {
+			f.Set("at", drain.At.Format(typedTime))
+		}
+		if drain.Until != nil {
+			f.Set("until", drain.Until.Format(typedTime))
+		}
+	}
+	request := client.DrainRequest{Reason: f.text("reason"), At: parsed(f, "at", timeAfter(now))}
+	request.Until = parsed(f, "until", timeAfter(cmp.Or(request.At, now)))
+
+	p := drainPage{Name: machine.Name, Form: f}
+	switch {
+	case f.Refused():
+	case v.posted() && f.Get("step") != "preview":
+		if _, err = s.ops.Drain(v.Context(), v.caller, machine.Name, request); err == nil {
+			return redirect{machineURL(machine.Name), "The drain of " + machine.Name + " is saved."}, nil
+		}
+	default:
+		var plan client.DrainPlan
+		if plan, err = s.ops.PlanDrain(v.Context(), v.caller, machine.Name, request); err == nil {
+			p.Effects = s.effects(v, plan.Impact, plan.Running)
+		}
+	}
+	err = f.absorb(err, among(drainFields...))
+	p.Fields = f.fill(drainFields...)
+	return page{Template: "drain", Title: "Drain " + machine.Name, Status: f.status(), Data: p}, err
+}
+
+// timeAfter reads a time in UTC, or a length of time after start.
+func timeAfter(start time.Time) func(string) (time.Time, error) {
+	return func(text string) (time.Time, error) {
+		for _, layout := range []string{typedTime, "2006-01-02T15:04", time.DateTime, time.DateOnly, time.RFC3339} {
+			if t, err := time.Parse(layout, text); err == nil {
+				return t, nil
+			}
+		}
+		length, err := quantity.ParseDuration(text)
+		if err != nil {
+			return start, errors.New("write a time in UTC, such as 2030-05-01 18:00, or a length of time, such as 4h")
+		}
+		return start.Add(time.Duration(length)), nil
+	}
+}
+
+func (s *site) resume(v *visit) (answer, error) {
+	machine, err := s.ops.Resume(v.Context(), v.caller, v.PathValue("name"))
+	return redirect{machineURL(machine.Name), machine.Name + " is " + string(machine.State) + ", with no drain."}, err
+}

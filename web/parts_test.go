@@ -1,0 +1,65 @@
+package web
+
+import (
+	"testing"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+func TestFiguresReadAsPeopleSayThem(t *testing.T) {
+	for _, c := range [][2]string{
+		{rounded(quantity.Memory, 1498*quantity.GiB), "1.46TiB"},
+		{rounded(quantity.Memory, 1023*quantity.MiB), "1,023MiB"},
+		{rounded(quantity.Memory, quantity.Max), "4EiB"},
+		{rounded(quantity.CPU, 1), "0.001"},
+		{rounded(quantity.CPU, 99_990), "100"},
+		{rounded(quantity.GPU, 12345), "12,345"},
+		{span(-time.Second), "0s"},
+		{span(3*time.Hour + 20*time.Minute + 5*time.Second), "3h 20m"},
+		{span(48*time.Hour + time.Minute), "2d"},
+		{count(1, "process") + ", " + count(int64(2000), "process"), "1 process, 2,000 processes"},
+		{clip(2, "äöü") + clip(3, "äöü"), "äö…äöü"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestManyOrdersAreMergedWithNothingLost(t *testing.T) {
+	var pool client.Nodepool
+	for order := range int64(1000) {
+		pool.Buckets = append(pool.Buckets, client.Bucket{Order: order, Memory: quantity.Size(order * quantity.GiB), Machines: 1, Free: 2, Wanted: 3})
+	}
+	columns := orderColumns(pool)
+	var machines, free, wanted int64
+	for _, c := range columns {
+		machines, free, wanted = machines+c.Machines.Count, free+c.Free.Count, wanted+c.Wanted.Count
+	}
+	if len(columns) != 12 || machines != 1000 || free != 2000 || wanted != 3000 {
+		t.Errorf("%d columns hold %d, %d and %d", len(columns), machines, free, wanted)
+	}
+	if c := columns[7]; c.Orders != "33–64" || c.Memory != "≤ 64GiB" {
+		t.Errorf("column 7 is %+v", c)
+	}
+}
+
+func TestDashboardsShareABudget(t *testing.T) {
+	const cost, run = 20 * time.Millisecond, time.Hour
+	var p pacer
+	start := time.Unix(0, 0)
+	if wait := p.next(start, cost); wait != fastestRefresh {
+		t.Errorf("a dashboard on its own waits %s", wait)
+	}
+	var due [50]time.Duration
+	var spent time.Duration
+	for i := 0; due[i] < run; i = (i + 1) % len(due) {
+		due[i] += p.next(start.Add(due[i]), cost)
+		spent += cost
+	}
+	if share := float64(spent) / float64(run); share < 0.035 || share > 0.045 {
+		t.Errorf("fifty dashboards use %.1f%% of a core", 100*share)
+	}
+}

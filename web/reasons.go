@@ -1,0 +1,68 @@
+package web
+
+import (
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+)
+
+var reasonLabels = map[nodepool.Code]string{
+	nodepool.PoolEmpty:          "Nodepool is empty",
+	nodepool.NoMatchingHost:     "No matching host",
+	nodepool.NoHostLargeEnough:  "No host large enough",
+	nodepool.NoHostOfSize:       "No host of that size",
+	nodepool.PoolTooSmall:       "Nodepool too small",
+	nodepool.ExceedsLimit:       "Exceeds a limit",
+	nodepool.ClassPaused:        "Class paused",
+	nodepool.HostsUnavailable:   "Hosts unavailable",
+	nodepool.AtMaximum:          "At its maximum",
+	nodepool.AllotmentReached:   "Allotment reached",
+	nodepool.LimitReached:       "Class limit reached",
+	nodepool.DriverShareReached: "Driver share reached",
+	nodepool.RampingUp:          "Ramping up",
+	nodepool.AwaitingPreemption: "Awaiting preemption",
+	nodepool.FairShareReached:   "Fair share reached",
+	nodepool.HostsBusy:          "Hosts busy",
+	nodepool.MaintenanceAhead:   "Maintenance ahead",
+	nodepool.GuaranteeHeadroom:  "Kept for a guarantee",
+	nodepool.HeldForJob:         "Held for another job",
+}
+
+func reasonLabel(code string) string { return reasonLabels[nodepool.Code(code)] }
+
+// An actor is how pages speak of who must act, and in which colour.
+type actor struct {
+	Label, Tone, Mark string
+}
+
+func actorOf(actionBy *string) actor {
+	switch {
+	case actionBy == nil:
+		return actor{"Only needs time", "plain", "excluded"}
+	case nodepool.Actor(*actionBy) == nodepool.Admin:
+		return actor{"An admin must act", "admin", "blocked"}
+	}
+	return actor{"The owner must act", "warn", "wanted"}
+}
+
+var stateTones = map[string]string{
+	string(nodepool.Deferred):  "warn",
+	string(nodepool.Running):   "good",
+	string(nodepool.Succeeded): "info",
+	string(nodepool.Failed):    "bad",
+	string(nodepool.Cancelled): "plain",
+	string(nodepool.Online):    "good",
+	string(nodepool.Drained):   "admin",
+	string(nodepool.Down):      "bad",
+}
+
+func capLabel(c client.Cap) string {
+	switch c.Kind {
+	case "allotment":
+		return "Allotment of " + c.Of
+	case "limit":
+		return "Limit of " + c.Of
+	case "driver_share":
+		return "Driver share of " + c.Of
+	}
+	return "Room left by guarantees"
+}

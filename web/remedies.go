@@ -1,0 +1,64 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/server/ops"
+)
+
+// An offer is a remedy as one person sees it.
+type offer struct {
+	client.Remedy
+	// Key names what the remedy does, so that a click applies what was on the screen or nothing.
+	Key             string
+	MayApply, First bool
+	Confirm         string // the warning to give first, if any
+}
+
+func offers(caller ops.Caller, why client.Explanation) []offer {
+	all := make([]offer, len(why.Remedies))
+	for i, remedy := range why.Remedies {
+		var calls []byte
+		for _, request := range remedy.Requests {
+			calls = fmt.Appendf(calls, "%q %q %q\n", request.Method, request.Path, request.Body)
+		}
+		byAdmin := nodepool.Actor(remedy.ActionBy) == nodepool.Admin
+		all[i] = offer{Remedy: remedy, Key: digest(calls), MayApply: caller.IsAdmin() || !byAdmin && caller.ActsFor(why.User), First: i == 0}
+		switch {
+		case remedy.Destructive:
+			all[i].Confirm = "This ends running work, which cannot be undone."
+		case byAdmin:
+			all[i].Confirm = "This changes the cluster for everyone, not only for this job."
+		}
+	}
+	return all
+}
+
+// applyRemedy asks for the remedies afresh, so that what it sends has just been tried on the scheduler.
+func (s *site) applyRemedy(v *visit) (answer, error) {
+	return changeJob(v, func(id int64) (client.Job, error) {
+		why, err := s.ops.Explain(v.Context(), v.caller, id)
+		if err != nil {
+			return client.Job{}, err
+		}
+		all := offers(v.caller, why)
+		i := slices.IndexFunc(all, func(o offer) bool { return o.Key == v.PostForm.Get("remedy") })
+		if i < 0 {
+			return client.Job{}, ops.Refuse(http.StatusConflict, "the cluster has changed and that remedy is no longer offered, so nothing was done: go back for the present ones")
+		}
+		// Each request is checked again, but a remedy must not stop half way for want of a permission.
+		if !all[i].MayApply {
+			return client.Job{}, ops.Refuse(http.StatusForbidden, "that remedy is not yours to apply: ask the job's owner or an admin")
+		}
+		for _, request := range all[i].Requests {
+			if err := s.api.Perform(v.Context(), v.caller, request); err != nil {
+				return client.Job{}, err
+			}
+		}
+		return s.ops.Job(v.Context(), v.caller, id)
+	})
+}

@@ -1,0 +1,119 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// commonResources have fields of their own.
+var commonResources = []string{quantity.Memory, quantity.CPU, quantity.GPU}
+
+// readRequest reads the submit form. What cannot be read is refused in the form.
+func readRequest(f *form) client.Request {
+	r := client.Request{
+		Name: f.text("name"), Class: f.text("class"), User: f.text("user"), Workdir: f.text("workdir"),
+		Machines: words(f.Get("machines")), DistinctHosts: f.Get("distinct_hosts") == "true", Requeue: f.Get("requeue") == "true",
+		Processes: parsed(f, "processes", wholeNumber(1)),
+		TimeLimit: parsed(f, "time_limit", quantity.ParseDuration),
+		Command:   parsed(f, "command", shellquote.Split),
+	}
+	var amounts []quantity.Amount
+	for _, name := range commonResources {
+		if f.text(name) != "" {
+			amounts = append(amounts, quantity.Amount{Name: name, Value: parsed(f, name, func(text string) (int64, error) { return quantity.Parse(name, text) })})
+		}
+	}
+	r.Resources = readResources(f, "resources", amounts)
+	if f.text("driver") != "" {
+		r.Driver = &client.Driver{Resources: readResources(f, "driver", nil)}
+	}
+	for _, rule := range lines(f.Get("constraints")) {
+		r.Constraints = append(r.Constraints, nodepool.ParseRule(rule))
+	}
+	r.Ports = parsedEach(f, "ports", words, wholeNumber(0))
+	for _, size := range parsedEach(f, "volumes", items, quantity.ParseSize) {
+		r.Volumes = append(r.Volumes, client.VolumeRequest{Size: size})
+	}
+	r.Env = map[string]string{}
+	for _, pair := range f.pairs("env", lines) {
+		r.Env[pair[0]] = pair[1]
+	}
+	return r
+}
+
+func readResources(f *form, name string, amounts []quantity.Amount) quantity.List {
+	for _, pair := range f.pairs(name, items) {
+		amount, err := quantity.ParseAmount(pair[0], pair[1])
+		if err != nil {
+			f.refuse(name, err.Error())
+			return nil
+		}
+		amounts = append(amounts, amount)
+	}
+	list, err := quantity.NewList(amounts)
+	if err != nil {
+		f.refuse(name, err.Error())
+	}
+	return list
+}
+
+func wholeNumber(least int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < least {
+			return 0, fmt.Errorf("%.20q is not a whole number from %d up", text, least)
+		}
+		return n, nil
+	}
+}
+
+// submitURL is the address of the form, filled in with a request that has no command.
+func submitURL(r client.Request) string {
+	query := url.Values{"name": {r.Name}, "class": {r.Class}, "processes": {strconv.Itoa(r.Processes)}, "machines": {strings.Join(r.Machines, ", ")}}
+	assignment := func(a quantity.Amount) string { return a.Name + "=" + quantity.Format(a.Name, a.Value) }
+	var others []quantity.Amount
+	for _, amount := range r.Resources {
+		if slices.Contains(commonResources, amount.Name) {
+			query.Set(amount.Name, quantity.Format(amount.Name, amount.Value))
+		} else {
+			others = append(others, amount)
+		}
+	}
+	query.Set("resources", joined(others, ", ", assignment))
+	query.Set("constraints", joined(r.Constraints, "\n", nodepool.Constraint.Rule))
+	query.Set("ports", joined(r.Ports, ", ", strconv.Itoa))
+	query.Set("volumes", joined(r.Volumes, ", ", func(v client.VolumeRequest) string { return v.Size.String() }))
+	if r.TimeLimit > 0 {
+		query.Set("time_limit", r.TimeLimit.String())
+	}
+	if r.DistinctHosts {
+		query.Set("distinct_hosts", "true")
+	}
+	if r.Driver != nil {
+		// The field must not be empty, even for a driver that asks for the defaults.
+		query.Set("driver", cmp.Or(joined(r.Driver.Resources, ", ", assignment), "gpu=0"))
+	}
+	const longest = 4000
+	if link := address("/submit", query); len(link) <= longest {
+		return link
+	}
+	return ""
+}
+
+func joined[T any](list []T, separator string, spell func(T) string) string {
+	texts := make([]string, len(list))
+	for i, item := range list {
+		texts[i] = spell(item)
+	}
+	return strings.Join(texts, separator)
+}

@@ -1,0 +1,54 @@
+package web
+
+import (
+	"slices"
+
+	"github.com/berth/berth/client"
+)
+
+type tokensPage struct {
+	Form    *form
+	Fields  []field
+	Made    *client.Token
+	Own     string
+	Filters filters
+	Tokens  []client.Token
+	Pager   pager
+}
+
+var tokenFields = []field{
+	{Name: "holder", Label: "Name", Full: true, Hint: "The user; for an agent, the machine."},
+	{Name: "role", Label: "Role", Full: true, Options: []option{
+		{string(client.RoleUser), "user: submits and changes own jobs"},
+		{string(client.RoleViewer), "viewer: only looks"},
+		{string(client.RoleAgent), "agent: runs one machine"},
+		{string(client.RoleAdmin), "admin: everything"},
+	}},
+}
+
+func (s *site) tokens(v *visit) (answer, error) {
+	p := tokensPage{Form: newForm(nil), Own: v.caller.TokenID, Filters: v.filters(searchField)}
+	if v.posted() {
+		f := v.typed()
+		made, err := s.ops.CreateToken(v.Context(), v.caller, client.TokenRequest{Name: f.text("holder"), Role: client.Role(f.Get("role"))})
+		if err == nil {
+			p.Made = &made
+		} else if p.Form = f; f.absorb(err, func(path string) string { return map[string]string{"name": "holder", "role": "role"}[path] }) != nil {
+			return nil, err
+		}
+	}
+	tokens, err := s.ops.Tokens(v.Context(), v.caller)
+	if err != nil {
+		return nil, err
+	}
+	tokens = slices.DeleteFunc(tokens, func(t client.Token) bool { return !v.searched(t.Name) })
+	slices.Reverse(tokens)
+	p.Tokens, p.Pager = paged(v, "tokens", pageSize, tokens)
+	p.Fields = p.Form.fill(tokenFields...)
+	// A refresh would take away a new secret, or a refusal, before it has been read.
+	return page{Template: "tokens", Title: "Tokens", Status: p.Form.status(), Live: !v.posted(), Data: p}, nil
+}
+
+func (s *site) revokeToken(v *visit) (answer, error) {
+	return redirect{"/admin/tokens", "The token is revoked."}, s.ops.DeleteToken(v.Context(), v.caller, v.PathValue("id"))
+}

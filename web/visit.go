@@ -1,0 +1,180 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/server/ops"
+)
+
+// A visit is one request for a page, and who made it.
+type visit struct {
+	*http.Request
+	writer  http.ResponseWriter
+	caller  ops.Caller
+	query   url.Values
+	started time.Time
+}
+
+// An answer is what a route gives back: a page, a redirect or a file.
+type answer interface {
+	send(*site, *visit) error
+}
+
+const (
+	maxForm = 1 << 20
+	// An admin may send a whole document, and a form spells a byte in up to three.
+	maxAdminForm = 3*config.MaxBytes + maxForm
+)
+
+var sameSite = http.NewCrossOriginProtection()
+
+func (s *site) handler(r route) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		v := &visit{Request: request, writer: w, query: request.URL.Query(), started: time.Now()}
+		var a answer
+		err := s.admit(v, r)
+		if err == nil {
+			a, err = r.serve(s, v)
+		}
+		if err == nil {
+			err = a.send(s, v)
+		}
+		if err != nil {
+			s.fail(v, err)
+		}
+	}
+}
+
+// admit finds out who is asking, and reads their form only if they may send it.
+func (s *site) admit(v *visit, r route) (err error) {
+	if sameSite.Check(v.Request) != nil {
+		return ops.Refuse(http.StatusForbidden, "this form was sent from another site, so nothing was done")
+	}
+	if r.needs != nil {
+		if v.caller, err = s.identify(v); err != nil {
+			return err
+		}
+		if err := ops.Require(v.caller, r.needs, "use this page"); err != nil {
+			return err
+		}
+	}
+	if !v.posted() {
+		return nil
+	}
+	limit := int64(maxForm)
+	if v.caller.IsAdmin() {
+		limit = maxAdminForm
+	}
+	v.Body = http.MaxBytesReader(v.writer, v.Body, limit)
+	err = v.ParseForm()
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return ops.Refuse(http.StatusRequestEntityTooLarge, "the form is larger than %d MiB", limit>>20)
+	}
+	if err != nil {
+		return ops.Refuse(http.StatusBadRequest, "the form could not be read: %v", err)
+	}
+	return nil
+}
+
+var problemTitles = map[int]string{
+	http.StatusForbidden:           "Not allowed",
+	http.StatusNotFound:            "Not found",
+	http.StatusTooManyRequests:     "Berth is busy",
+	http.StatusInternalServerError: "Something went wrong",
+	http.StatusServiceUnavailable:  "Berth is not available",
+}
+
+func (s *site) fail(v *visit, err error) {
+	problem := ops.ProblemOf(err)
+	if problem.Status == http.StatusInternalServerError {
+		s.log.Error().Err(err).Str("page", v.Pattern).Msg("dashboard page failed")
+	}
+	var a answer
+	if problem.Status == http.StatusUnauthorized {
+		a = askToSignIn(v, problem)
+	} else {
+		title, known := problemTitles[problem.Status]
+		if !known {
+			title = "That could not be done"
+		}
+		a = page{
+			Template: "problem", Title: title, Status: problem.Status,
+			// It turns into the page that was asked for when the server recovers.
+			Live: !v.posted() && problem.Status > http.StatusInternalServerError,
+			Data: struct{ Title, Detail, Back string }{title, problem.Detail, v.back()},
+		}
+	}
+	if err := a.send(s, v); err != nil {
+		s.log.Error().Err(err).Msg("dashboard error page failed")
+		http.Error(v.writer, problem.Title, problem.Status)
+	}
+}
+
+func missing(format string, args ...any) error {
+	return ops.Refuse(http.StatusNotFound, format, args...)
+}
+
+func (*site) nowhere(*visit) (answer, error) {
+	return nil, missing("there is no page at this address")
+}
+
+func (v *visit) posted() bool { return v.Method == http.MethodPost }
+
+// refreshing reports whether the page's script is asking, rather than a person.
+func (v *visit) refreshing() bool { return v.Header.Get("Berth-Refresh") != "" }
+
+// typed returns the form that was posted, or else the one that the address spells out.
+func (v *visit) typed() *form {
+	if v.posted() {
+		return newForm(v.PostForm)
+	}
+	return newForm(v.query)
+}
+
+// back is the page that the visitor came from, if that is one of ours.
+func (v *visit) back() string {
+	from, err := url.Parse(v.Referer())
+	if err != nil || from.Host != v.Host {
+		return "/"
+	}
+	return localPath(from.RequestURI())
+}
+
+// numbered reads a number from the path.
+func (v *visit) numbered(name string) (int64, error) {
+	n, err := strconv.ParseInt(v.PathValue(name), 10, 64)
+	if err != nil {
+		return 0, missing("%.40q is not a number", v.PathValue(name))
+	}
+	return n, nil
+}
+
+// with returns this page's address with some of its query changed, given as names and values. An empty
+// value removes its name. The position in a list is dropped, unless it is among the changes.
+func (v *visit) with(changes ...string) string {
+	query := v.URL.Query()
+	query.Del("page")
+	query.Del("cursor")
+	for i := 0; i < len(changes); i += 2 {
+		query.Set(changes[i], changes[i+1])
+	}
+	return address(v.URL.EscapedPath(), query)
+}
+
+// address joins a path and those parts of a query that have a value.
+func address(path string, query url.Values) string {
+	for name := range query {
+		if query.Get(name) == "" {
+			delete(query, name)
+		}
+	}
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}
