@@ -1,0 +1,56 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/berth/berth/server/servertest"
+)
+
+// TestMain puts berth on the PATH of every test in the package.
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"berth": main}) }
+
+// TestClientScripts gives each script a server of its own. BERTH_TOKEN is an admin's, and $ANN and
+// $BOB are two users' tokens.
+func TestClientScripts(t *testing.T) {
+	scripts, err := filepath.Glob("testdata/client/*.txtar")
+	require.NoError(t, err)
+	require.NotEmpty(t, scripts)
+	for _, script := range scripts {
+		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			server := servertest.Start(t)
+			params := scriptParams("BERTH_URL="+server.URL, "BERTH_TOKEN="+server.AdminToken,
+				"CLOSED_URL="+closedURL(t), "ANN="+server.Token("ann", "user"), "BOB="+server.Token("bob", "user"))
+			params.Files = []string{script}
+			testscript.Run(t, params)
+		})
+	}
+}
+
+func TestOfflineScripts(t *testing.T) {
+	params := scriptParams("BERTH_URL=" + closedURL(t))
+	params.Dir = "testdata/offline"
+	testscript.Run(t, params)
+}
+
+func scriptParams(env ...string) testscript.Params {
+	return testscript.Params{
+		Setup: func(e *testscript.Env) error {
+			e.Vars = append(e.Vars, append(env, "TZ=UTC", "HOME="+e.WorkDir, "GORACE=atexit_sleep_ms=0")...)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE PROGRAM ARGS... runs a program that must fail with that code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				if err := ts.Exec(args[1], args[2:]...); err == nil || err.Error() != "exit status "+args[0] {
+					ts.Fatalf("got %v, want exit status %s", err, args[0])
+				}
+			},
+		},
+	}
+}
