@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/quantity"
@@ -79,8 +80,9 @@ func (c *call) takeIdempotencyKey(body []byte) error {
 
 var (
 	jsonMedia = []string{"application/json"}
-	// Duplicate names cannot arise, so they are not looked for.
-	encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	// Duplicate names cannot arise, so they are not looked for. omitempty means what it does in encoding/json.
+	encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+		jsonv1.OmitEmptyWithLegacySemantics(true))
 )
 
 // writeAnswer streams its JSON, so that a long list is never in memory twice.

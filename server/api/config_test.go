@@ -37,7 +37,7 @@ nodepools:
   - {name: default}
 classes:
   - {name: a, policy: FIXED_SHARE, nodepool: defualt}
-  - {name: b, policy: RESERVE, priorty: 1}
+  - {name: b, policy: RESERVE, nodepool: default, priorty: 1}
 `).want(422).has("errors.*.line", "[1,5,6]", "errors.*.field", `["allotment","classes[0].nodepool","classes[1].priorty"]`)
 }
 

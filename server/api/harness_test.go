@@ -166,7 +166,7 @@ func (a answer) mentions(texts ...string) answer {
 	a.t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(a.body, text) {
-			a.t.Errorf("%s: no %q in %.1000s", a.request, text, a.body)
+			a.t.Errorf("%s: no %q in %.200s", a.request, text, a.body)
 		}
 	}
 	return a

@@ -15,10 +15,10 @@ func TestAJobIsDecidedInItsAnswer(t *testing.T) {
 	s.machine("node7", "64GiB")
 	ann := s.as("ann", client.RoleUser)
 
-	first := ann.send("POST", "/jobs", "\uFEFF"+`{"name": "train", "resources": {"memory": "49152m", "cpu": 0.5}, "ports": [0], "time_limit": "90m"}`).want(201)
+	first := ann.send("POST", "/jobs", "\uFEFF"+`{"name": "train", "resources": {"memory": "49152m", "cpu": 0.5}, "ports": [31002], "time_limit": "90m"}`).want(201)
 	first.has("id", "1", "state", `"running"`, "user", `"ann"`, "class", `"fixed"`, "processes", "1", "share_order", "48", "deferral", "null",
 		"resources", `{"cpu":"0.5","memory":"48GiB"}`, "time_limit", `"1h30m"`, "ended_at", "null",
-		"allocations.*.machine", `["node7"]`, "allocations.0.ports", "[31000]", "allocations.0.volumes", "[]", "allocations.0.driver", "false")
+		"allocations.*.machine", `["node7"]`, "allocations.0.ports", "[31002]", "allocations.0.volumes", "[]", "allocations.0.driver", "false")
 	if got := first.header.Get("Location"); got != "/api/v1/jobs/1" {
 		t.Errorf("Location is %q", got)
 	}
@@ -167,7 +167,7 @@ func TestPagingAcrossLiveAndFinishedJobs(t *testing.T) {
 func TestAProcessThatIsBeingTakenCanBeGivenBack(t *testing.T) {
 	s := start(t)
 	s.machine("node1", "2GiB")
-	s.admin.send("PUT", "/classes/normal", `{"policy": "FAIR_SHARE", "initialization_cap": 1, "expand_by_doubling": false, "preempt_grace": "1h"}`).want(200)
+	s.admin.send("PUT", "/classes/normal", `{"policy": "FAIR_SHARE", "nodepool": "default", "initialization_cap": 1, "expand_by_doubling": false, "preempt_grace": "1h"}`).want(200)
 	ann := s.as("ann", client.RoleUser)
 	fair := ann.submit(`{"class": "normal", "processes": 2}`)
 	ann.get(fair).has("allocations.*.serial", "[1]", "deferral.code", `"ramping_up"`)

@@ -22,7 +22,8 @@ const (
 	anyToken    = "admin owner user viewer agent other-agent"
 	everyone    = anyToken + " nobody"
 	machineSpec = `{"resources": {"memory": "64GiB", "cpu": 64}}`
-	document    = `{nodepools: [{name: default}], classes: [{name: fixed, policy: FIXED_SHARE, default: true}, {name: normal, policy: FAIR_SHARE}]}`
+	document    = `{nodepools: [{name: default}], classes: [
+		{name: fixed, policy: FIXED_SHARE, nodepool: default, default: true}, {name: normal, policy: FAIR_SHARE, nodepool: default}]}`
 )
 
 // access is one route's row in the role table.
