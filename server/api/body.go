@@ -24,23 +24,45 @@ func tooLarge(limit int64) error {
 }
 
 // readBody takes no notice of Content-Type, since curl's default is a form's.
-func (c *call) readBody(limit int64) (data []byte, err error) {
+func (a *API) readBody(c *call, limit int64) (data []byte, err error) {
 	if length := c.r.ContentLength; length >= 0 { // admit has bounded it
 		data = make([]byte, length)
 		_, err = io.ReadFull(c.r.Body, data)
 	} else {
-		data, err = io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, limit))
+		data, err = io.ReadAll(&meteredBody{body: http.MaxBytesReader(c.w, c.r.Body, limit), call: c, budget: a.limits.requests, paid: smallCost})
 	}
 	_, over := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case over:
 		return nil, tooLarge(limit)
+	case client.StatusOf(err) != 0:
+		return nil, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, ops.Refuse(http.StatusRequestTimeout, "the body arrived too slowly")
 	case err != nil:
 		return nil, ops.Refuse(http.StatusBadRequest, "the body was cut short")
 	}
 	return data, nil
+}
+
+// meteredBody charges for a body as it is read.
+type meteredBody struct {
+	body       io.Reader
+	call       *call
+	budget     *budget
+	read, paid int64
+}
+
+func (m *meteredBody) Read(p []byte) (int, error) {
+	if m.read > m.paid {
+		if err := m.budget.charge(m.call, m.read); err != nil {
+			return 0, err
+		}
+		m.paid += m.read
+	}
+	n, err := m.body.Read(p)
+	m.read += int64(n)
+	return n, err
 }
 
 var byteOrderMark = []byte("\uFEFF")

@@ -41,11 +41,9 @@ func (a *API) followEvents(c *call, p eventParams, _ none) (written, error) {
 	if p.Job != 0 {
 		cost = smallCost
 	}
-	done, err := a.limits.streams.take(c.caller.Account(), cost, "event streams")
-	if err != nil {
+	if err := a.limits.streams.charge(c, cost); err != nil {
 		return written{}, err
 	}
-	defer done()
 	p.After = cmp.Or(p.LastEventID, p.After)
 	stream, err := a.ops.Events(c.ctx, c.caller, p.EventQuery)
 	if err != nil {
@@ -59,9 +57,8 @@ func (a *API) followEvents(c *call, p eventParams, _ none) (written, error) {
 	if c.r.Method == http.MethodHead {
 		return written{}, nil
 	}
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer context.AfterFunc(a.closing, cancel)()
+	ctx, done := a.untilClosing(c)
+	defer done()
 	// However it ends, the consumer comes back with Last-Event-ID and is then told what is wrong.
 	_ = sendEvents(ctx, c.w, stream)
 	return written{}, nil

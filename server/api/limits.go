@@ -46,7 +46,7 @@ type limits struct {
 }
 
 func newLimits() limits {
-	return limits{newBudget(requestBudget), newBudget(streamBudget), semaphore.NewWeighted(decodingBudget)}
+	return limits{newBudget(requestBudget, "requests in progress"), newBudget(streamBudget, "event streams"), semaphore.NewWeighted(decodingBudget)}
 }
 
 // boundReading gives a body its deadline at once, since the server reads on after a refusal too.
@@ -63,66 +63,71 @@ func boundReading(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit charges a request for its body and its answer, before either exists.
-func (l limits) admit(c *call, rt route) (done func(), err error) {
-	length := c.r.ContentLength
+func (l limits) admit(c *call, rt route) error {
+	length := max(c.r.ContentLength, 0) // a body of unknown length is charged as it arrives
 	switch {
 	case rt.Method == http.MethodGet:
 		length = 0
 	case length > rt.MaxBody:
-		return nil, tooLarge(rt.MaxBody)
-	case length < 0:
-		length = rt.MaxBody
+		return tooLarge(rt.MaxBody)
 	}
 	if rt.Urgent && length <= smallCost {
-		return func() {}, nil
+		return nil
 	}
-	return l.requests.take(c.caller.Account(), max(length+rt.Cost, smallCost), "requests in progress")
+	return l.requests.charge(c, max(length+rt.Cost, smallCost))
 }
 
 // awaitDecoding makes large bodies take turns, since each grows several times over when it is decoded.
-func (l limits) awaitDecoding(ctx context.Context, body []byte) (done func(), err error) {
+func (l limits) awaitDecoding(c *call, body []byte) error {
 	values, objects := bytes.Count(body, []byte{','}), bytes.Count(body, []byte{'{'})
 	if values > maxValues {
-		return nil, ops.Refuse(http.StatusRequestEntityTooLarge, "the body has more than %d values: send less in each call", maxValues)
+		return ops.Refuse(http.StatusRequestEntityTooLarge, "the body has more than %d values: send less in each call", maxValues)
 	}
 	cost := min(int64(len(body)+values*valueCost+objects*objectCost), decodingBudget/2)
 	if cost <= 2*smallCost {
-		return func() {}, nil
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, decodingWait)
+	ctx, cancel := context.WithTimeout(c.ctx, decodingWait)
 	defer cancel()
 	if l.decoding.Acquire(ctx, cost) != nil {
-		return nil, ops.Later(http.StatusTooManyRequests, "the server has too many large requests in progress: try again in a moment")
+		return ops.Later(http.StatusTooManyRequests, "the server has too many large requests in progress: try again in a moment")
 	}
-	return func() { l.decoding.Release(cost) }, nil
+	c.refunds = append(c.refunds, func() { l.decoding.Release(cost) })
+	return nil
 }
 
 // budget is an amount of memory, of which no account may hold more than half.
 type budget struct {
 	size int64
+	of   string // what it pays for
 
 	mu    sync.Mutex
 	total int64
 	held  map[string]int64
 }
 
-func newBudget(size int64) *budget { return &budget{size: size, held: map[string]int64{}} }
+func newBudget(size int64, of string) *budget {
+	return &budget{size: size, of: of, held: map[string]int64{}}
+}
 
-func (b *budget) take(account string, cost int64, what string) (done func(), err error) {
+// charge holds part of the budget until the call ends.
+func (b *budget) charge(c *call, cost int64) error {
+	account := c.caller.Account()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
 	case b.held[account]+cost > b.size/2:
-		return nil, ops.Later(http.StatusTooManyRequests, "you have too many %s: let some end, and try again", what)
+		return ops.Later(http.StatusTooManyRequests, "you have too many %s: let some end, and try again", b.of)
 	case b.total+cost > b.size:
-		return nil, ops.Later(http.StatusTooManyRequests, "the server has too many %s: try again in a moment", what)
+		return ops.Later(http.StatusTooManyRequests, "the server has too many %s: try again in a moment", b.of)
 	}
 	b.add(account, cost)
-	return func() {
+	c.refunds = append(c.refunds, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.add(account, -cost)
-	}, nil
+	})
+	return nil
 }
 
 func (b *budget) add(account string, cost int64) {

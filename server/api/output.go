@@ -42,11 +42,9 @@ func (a *API) readingOutput(c *call, follow bool, read func(context.Context) err
 	if follow {
 		cost = 4 * smallCost // followers mostly wait
 	}
-	release, err := a.limits.streams.take(c.caller.Account(), cost, "readers of output")
-	if err != nil {
+	if err := a.limits.streams.charge(c, cost); err != nil {
 		return err
 	}
-	defer release()
 	ctx, done := a.untilClosing(c)
 	defer done()
 	return read(ctx)

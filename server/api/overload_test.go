@@ -80,6 +80,7 @@ func TestSlowAndHugeBodies(t *testing.T) {
 	if a := ann.send("POST", "/jobs", `{}`).want(429); a.header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
+	wantStatus(t, ann.begin("/jobs/cancel", "Transfer-Encoding: chunked", "20000\r\n"+strings.Repeat(" ", 0x20000)+"\r\n0\r\n\r\n"), 429)
 	ann.send("POST", job+"/cancel", "").want(200)
 	s.as("bob", client.RoleUser).submit(`{}`)
 	_ = stalled[0].Close()

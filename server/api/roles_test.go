@@ -142,7 +142,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 				switch status := response.StatusCode; {
 				case !allowed && status != refusal:
 					t.Errorf("%s as %s: status %d, want %d", route, who, status, refusal)
-				case allowed && (status == http.StatusUnauthorized || status == http.StatusForbidden || status >= 500):
+				case allowed && (status == http.StatusUnauthorized || status == http.StatusForbidden || status >= http.StatusUnprocessableEntity):
 					t.Errorf("%s as %s: status %d, want it let through", route, who, status)
 				}
 			}

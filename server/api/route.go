@@ -38,6 +38,14 @@ type call struct {
 	caller ops.Caller
 	w      http.ResponseWriter
 	r      *http.Request
+
+	refunds []func() // of what it has been charged
+}
+
+func (c *call) end() {
+	for _, refund := range c.refunds {
+		refund()
+	}
 }
 
 type (
@@ -66,15 +74,13 @@ func add[P, B, A any](a *API, rt route, handle func(c *call, params P, body B) (
 			return err
 		}
 		if rt.Method != http.MethodGet {
-			data, err := c.readBody(rt.MaxBody)
+			data, err := a.readBody(c, rt.MaxBody)
 			if err != nil {
 				return err
 			}
-			done, err := a.limits.awaitDecoding(c.ctx, data)
-			if err != nil {
+			if err := a.limits.awaitDecoding(c, data); err != nil {
 				return err
 			}
-			defer done()
 			if err := cmp.Or(c.takeIdempotencyKey(data), decodeBody(data, &body)); err != nil {
 				return err
 			}
@@ -93,11 +99,10 @@ func (a *API) guard(rt route, serve func(*call) error) http.HandlerFunc {
 		if c.caller, err = a.authenticate(c.r); err != nil {
 			return err
 		}
-		done, err := a.limits.admit(c, rt)
-		if err != nil {
+		defer c.end()
+		if err := a.limits.admit(c, rt); err != nil {
 			return err
 		}
-		defer done()
 		return serve(c)
 	}
 	return func(w http.ResponseWriter, r *http.Request) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/loop"
 )
@@ -82,7 +83,7 @@ func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Re
 	if refusal != nil {
 		return request, refusal
 	}
-	if policy && !class && result.Policy != request.Policy {
+	if stated, _ := config.ParsePolicy(string(result.Policy)); policy && !class && stated != request.Policy {
 		result.Class = ""
 	}
 	return result, nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/loop"
 )
@@ -99,19 +98,13 @@ func (s *Service) jobsAfter(ctx context.Context, commit *loop.Commit, first node
 // requestOf converts a caller's request. The scheduler checks all else.
 func requestOf(caller Caller, r *client.Request) (nodepool.Request, *nodepool.Error) {
 	shape := &nodepool.Shape{
-		User: cmp.Or(r.User, caller.Name), Class: r.Class, Processes: r.Processes, Resources: r.Resources,
+		User: cmp.Or(r.User, caller.Name), Class: r.Class, Policy: r.Policy, Processes: r.Processes, Resources: r.Resources,
 		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
 	}
 	request := nodepool.Request{Name: r.Name, Shape: shape}
 	if !caller.ActsFor(shape.User) {
 		message := fmt.Sprintf("only an admin may submit for someone else: leave it out to submit as %s", caller.Name)
 		return request, &nodepool.Error{Kind: nodepool.Forbidden, Field: "user", Message: message}
-	}
-	if r.Policy != "" {
-		var err error
-		if shape.Policy, err = config.ParsePolicy(string(r.Policy)); err != nil {
-			return request, &nodepool.Error{Field: "policy", Message: err.Error()}
-		}
 	}
 	for _, volume := range r.Volumes {
 		shape.Volumes = append(shape.Volumes, volume.Size)
@@ -120,12 +113,8 @@ func requestOf(caller Caller, r *client.Request) (nodepool.Request, *nodepool.Er
 	if r.Driver != nil {
 		shape.Driver, driverCommand = &nodepool.Driver{Resources: r.Driver.Resources}, r.Driver.Command
 	}
-	switch {
-	case len(r.Command) > 0:
+	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand) > 0 || r.Requeue {
 		request.Exec = &nodepool.Exec{Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Requeue: r.Requeue}
-	case len(r.Env) > 0 || r.Workdir != "" || r.Requeue || len(driverCommand) > 0:
-		message := "env, workdir, requeue and driver.command apply only to a job with a command: give one, or leave them out"
-		return request, &nodepool.Error{Field: "command", Message: message}
 	}
 	return request, nil
 }
