@@ -293,6 +293,17 @@ func TestAFullQueueKeepsRoomForUrgentAndSmallCommands(t *testing.T) {
 	require.Equal(t, 1, (<-batches[len(batches)-1]).Commands)
 }
 
+func TestManyAdminChangesDoNotHoldUpOthers(t *testing.T) {
+	t.Parallel()
+	in := leader(t, pgtest.URL(t), Options{})
+	var order []string
+	step := func(name, cause string) Command {
+		return Command{Cause: cause, Apply: func(*Tx) error { order = append(order, name); return nil }}
+	}
+	in.together(step("drain a", "a"), step("drain b", "b"), step("drain c", "c"), step("submit", ""))
+	require.Equal(t, []string{"drain a", "submit", "drain b", "drain c"}, order)
+}
+
 func TestACommandWhoseCallerHasGoneIsNotRun(t *testing.T) {
 	t.Parallel()
 	in := leader(t, pgtest.URL(t), Options{})

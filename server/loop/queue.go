@@ -22,6 +22,7 @@ type queue struct {
 	mu               sync.Mutex
 	waiting          []*request
 	ordinary, urgent load
+	lastCause        string // of the last batch taken
 }
 
 type load struct{ commands, weight int }
@@ -63,15 +64,23 @@ func (q *queue) signal() {
 	}
 }
 
-// take returns the oldest command, and the later ones with the same Cause that fit beside it.
-// It drops those whose callers have gone.
+// take returns commands with one Cause, oldest first, as many as fit in a turn. Admins' changes
+// need a turn each, so the other commands get one between any two of them.
+// It drops the commands whose callers have gone.
 func (q *queue) take() (batch []*request) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	room := batchWeight + smallWeight
+	if len(q.waiting) == 0 {
+		return nil
+	}
+	room, cause := batchWeight+smallWeight, q.waiting[0].Cause
+	if q.lastCause != "" && slices.ContainsFunc(q.waiting, func(r *request) bool { return r.Cause == "" }) {
+		cause = ""
+	}
+	q.lastCause = cause
 	q.waiting = slices.DeleteFunc(q.waiting, func(r *request) bool {
 		if !closed(r.abandoned) {
-			if r.Weight > room || len(batch) > 0 && r.Cause != batch[0].Cause {
+			if r.Weight > room || r.Cause != cause {
 				return false
 			}
 			room -= r.Weight
