@@ -24,7 +24,8 @@ type format[T any] func(*codec, *T)
 // codec writes or reads records made of varints and counted sequences.
 type codec struct {
 	reading bool
-	buf     []byte // what has been written, or what is left to read
+	buf     []byte // the record being written, or what is left to read
+	written int    // bytes, in all records
 	version int
 	broken  bool
 
@@ -43,17 +44,16 @@ func newReader() *codec {
 	}
 }
 
-// encode returns the record for v. Records share the codec's buffer, and stay valid.
+// encode returns the record for v.
 func encode[T any](c *codec, v *T, visit format[T]) []byte {
-	const low, block = 256, 64 << 10
-	if cap(c.buf)-len(c.buf) < low {
-		c.buf = make([]byte, 0, min(max(2*cap(c.buf), 4*low), block))
+	if c.buf == nil {
+		c.buf = make([]byte, 0, 256)
 	}
-	start := len(c.buf)
-	c.version = formatVersion
+	c.buf, c.version = c.buf[:0], formatVersion
 	number(c, &c.version)
 	visit(c, v)
-	return slices.Clip(c.buf[start:])
+	c.written += len(c.buf)
+	return slices.Clone(c.buf)
 }
 
 // decode reads every record in data into v, one after the other. It keeps no reference to data.

@@ -4,9 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
-
 	"github.com/berth/berth/nodepool"
 )
 
@@ -43,24 +40,16 @@ type head struct {
 	counters  nodepool.Counters
 }
 
-// blobs is a bytea[] parameter.
-type blobs = pgtype.FlatArray[[]byte]
-
-// transaction gathers the statements of one commit. Each takes its rows as arrays, so their number
-// does not grow with the commit, and all travel in one round trip.
-type transaction struct {
-	pgx.Batch
-	out codec
-	at  time.Time
-}
-
 // Commit stores an update durably and returns its part of the event stream. It follows Load.
 // Any failure ends the lease, since the update may or may not have been stored.
 func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	events := streamEvents(after, u, l.head.lastEvent)
 	next := head{l.head.lastEvent + EventID(len(events)), u.Counters}
 
-	tx := &transaction{at: timestamp(after.Now())}
+	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout+time.Duration(len(events))*commitTimePerEvent)
+	defer cancel()
+	tx := &transaction{ctx: ctx, conn: l.writer, at: timestamp(after.Now())}
+	defer tx.sending.Wait()
 	tx.appendJournal(l.Epoch, next, events, usageChanges(u.Jobs)) // first, since it holds the fence
 	tx.putJobs(u.Jobs, events)
 	tx.putReasons(&u.Changes, l.head.counters.Cohort)
@@ -69,9 +58,7 @@ func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	tx.putTokens(u.Tokens, u.DeletedTokens)
 	tx.putReceipts(u.Receipts)
 
-	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout+time.Duration(len(events))*commitTimePerEvent)
-	defer cancel()
-	if err := l.writer.SendBatch(ctx, &tx.Batch).Close(); err != nil {
+	if err := tx.commit(); err != nil {
 		l.end(err)
 		return nil, unavailable(l.Err())
 	}

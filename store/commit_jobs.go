@@ -7,8 +7,10 @@ import (
 	"github.com/berth/berth/nodepool"
 )
 
-// pageSize is how many serials a page of processes covers.
-const pageSize = 16
+const (
+	pageSize         = 16 // how many serials a page of processes covers
+	jobsPerStatement = 1024
+)
 
 func pageOf(p *nodepool.Process) int32 { return p.Serial / pageSize }
 
@@ -60,7 +62,17 @@ type finishedRows struct {
 // first starts and finishes ride in that row. Others get rows of their own, since a job may have
 // any number of them and its row is rewritten whole.
 func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
-	histories := tx.encodeHistories(events)
+	histories := eventsByJob(events)
+	for some := range slices.Chunk(changes, jobsPerStatement) {
+		tx.putJobRows(some, histories)
+		tx.putPages(some)
+		tx.spill()
+	}
+	tx.putHistories(histories)
+}
+
+// putJobRows takes the events that it stores out of histories.
+func (tx *transaction) putJobRows(changes []nodepool.JobChange, histories map[nodepool.JobID][]*Event) {
 	var added, changed jobRows
 	var finished finishedRows
 	for _, change := range changes {
@@ -84,7 +96,7 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 			request = encode(&tx.out, &job.Request, requestFormat)
 		}
 		if own, ok := histories[job.ID]; ok && (rows != &changed || before.Serials == 0 && job.Serials > 0) {
-			history = own.records
+			history = tx.encodeHistory(own)
 			delete(histories, job.ID)
 		}
 		rows.ids = append(rows.ids, int64(job.ID))
@@ -119,34 +131,27 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 			FROM new FULL JOIN old USING (id)`,
 			f.ids, f.endedAt, f.states, f.users, f.classes, f.names, f.requests, f.statuses, f.events)
 	}
-	tx.putHistories(histories)
-	tx.putPages(changes)
 }
 
-// encodedHistory is a job's events in one commit.
-type encodedHistory struct {
-	first   EventID
-	records []byte
-}
-
-func (tx *transaction) encodeHistories(events []Event) map[nodepool.JobID]encodedHistory {
-	histories := make(map[nodepool.JobID]encodedHistory, len(events))
+func eventsByJob(events []Event) map[nodepool.JobID][]*Event {
+	histories := make(map[nodepool.JobID][]*Event, len(events))
 	for i := range events {
-		event := &events[i]
-		if event.Subject != AboutJob {
-			continue
-		}
-		record := encode(&tx.out, event, jobEventFormat)
-		if earlier, ok := histories[event.Job]; ok {
-			histories[event.Job] = encodedHistory{earlier.first, append(earlier.records, record...)}
-		} else {
-			histories[event.Job] = encodedHistory{event.ID, record}
+		if event := &events[i]; event.Subject == AboutJob {
+			histories[event.Job] = append(histories[event.Job], event)
 		}
 	}
 	return histories
 }
 
-func (tx *transaction) putHistories(histories map[nodepool.JobID]encodedHistory) {
+func (tx *transaction) encodeHistory(events []*Event) []byte {
+	records := encode(&tx.out, events[0], jobEventFormat)
+	for _, event := range events[1:] {
+		records = append(records, encode(&tx.out, event, jobEventFormat)...)
+	}
+	return records
+}
+
+func (tx *transaction) putHistories(histories map[nodepool.JobID][]*Event) {
 	if len(histories) == 0 {
 		return
 	}
@@ -154,8 +159,8 @@ func (tx *transaction) putHistories(histories map[nodepool.JobID]encodedHistory)
 	var records blobs
 	for job, history := range histories {
 		jobs = append(jobs, int64(job))
-		firsts = append(firsts, int64(history.first))
-		records = append(records, history.records)
+		firsts = append(firsts, int64(history[0].ID))
+		records = append(records, tx.encodeHistory(history))
 	}
 	tx.Queue(`INSERT INTO job_events SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bytea[])`,
 		jobs, firsts, records)

@@ -51,6 +51,24 @@ func TestALargeCommitSpansJournalRows(t *testing.T) {
 	require.InDelta(t, (3*eventsPerRow-1000)*3600, usage.Accounts[0].WaitingSeconds, 0)
 }
 
+func TestACommitSentInPartsIsAllOrNone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	pgtest.Exec(t, r.url, `ALTER TABLE live_jobs ADD CONSTRAINT refuse CHECK (id <> 6000)`)
+	_, err := r.cluster.Submit(slices.Repeat([]nodepool.Request{request("ann", 1)}, 10_000))
+	require.NoError(t, err)
+	r.cluster.Pass()
+	snapshot, changes := r.cluster.Commit()
+	_, err = r.lease.Commit(snapshot, &Update{Changes: changes})
+	require.ErrorContains(t, err, "refuse")
+	r.lease.Release()
+
+	state, err := take(t, r.contender).Load(t.Context())
+	require.NoError(t, err)
+	require.Empty(t, state.Jobs)
+	require.Zero(t, state.LastEvent)
+}
+
 // rewritten sums a column's size over the rows that the last commit wrote.
 func (r *rig) rewritten(table, size string) int64 {
 	return r.count(fmt.Sprintf(`

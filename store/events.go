@@ -117,6 +117,7 @@ func (tx *transaction) appendJournal(epoch int64, next head, events []Event, usa
 		tx.Queue(`INSERT INTO journal SELECT $2, $3, $4, $5, $6, $7, $8 WHERE fence($1)`,
 			epoch, int64(next.lastEvent)-int64(len(events)), tx.at,
 			int64(next.counters.Job), int64(next.counters.Cohort), next.counters.Place, eventsRecord, usageRecord)
+		tx.spill()
 	}
 }
 

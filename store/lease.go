@@ -95,15 +95,12 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 	return lease, "", nil
 }
 
-// connect opens a session outside the pool, for statements that find their rows by key. Each is
-// planned once, and must not scan a table just because it was small at that moment.
+// connect opens a session outside the pool, whose statements are planned only once.
 func (s *Store) connect(ctx context.Context) (*pgx.Conn, error) {
 	cfg := s.pool.Config().ConnConfig
 	cfg.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	cfg.RuntimeParams["enable_seqscan"] = "off"
 	cfg.RuntimeParams["lock_timeout"] = "3s"
 	cfg.RuntimeParams["idle_session_timeout"] = "0"
-	cfg.RuntimeParams["work_mem"] = "32MB"
 	return pgx.ConnectConfig(ctx, cfg)
 }
 

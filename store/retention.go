@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,7 @@ import (
 // Deletions go in small transactions with rests between them, to leave the database to the commits.
 const (
 	sweepRows = 2000
+	sweepJobs = 200 // each may have megabytes of output
 	sweepRest = 20 * time.Millisecond
 )
 
@@ -101,10 +103,10 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 			return err
 		}
 		more = old == sweepRows
-		if len(expired) > 0 {
+		for some := range slices.Chunk(expired, sweepJobs) {
 			var b pgx.Batch
 			for _, sql := range deleteJobsSQL {
-				b.Queue(sql, expired)
+				b.Queue(sql, some)
 			}
 			if err := l.sweep(ctx, &b); err != nil {
 				return err

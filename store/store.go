@@ -32,6 +32,7 @@ const (
 	connectTimeout = 5 * time.Second
 	readTimeout    = 10 * time.Second
 	minPoolSize    = 8
+	oldestPostgres = 14
 )
 
 // Store is a database with Berth's schema. It is safe for concurrent use.
@@ -58,6 +59,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	params["client_encoding"] = "UTF8"
 	params["statement_timeout"] = "0"
 	params["jit"] = "off"
+	params["enable_seqscan"] = "off" // a plan made while a table is small is still used when it is large
 	if params["application_name"] == "" {
 		params["application_name"] = "berth"
 	}
@@ -80,9 +82,15 @@ func (s *Store) Close() { s.pool.Close() }
 func (s *Store) prepare(ctx context.Context) error {
 	var now time.Time
 	var encoding string
-	err := s.pool.QueryRow(ctx, `SELECT clock_timestamp(), current_setting('server_encoding')`).Scan(&now, &encoding)
+	var major int
+	err := s.pool.QueryRow(ctx, `
+		SELECT clock_timestamp(), current_setting('server_encoding'), current_setting('server_version_num')::integer / 10000`,
+	).Scan(&now, &encoding, &major)
 	if err != nil {
 		return unavailable(err)
+	}
+	if major < oldestPostgres {
+		return fmt.Errorf("the database is PostgreSQL %d, and Berth needs %d or later", major, oldestPostgres)
 	}
 	if encoding != "UTF8" && encoding != "SQL_ASCII" {
 		return fmt.Errorf("the database's encoding, %s, cannot hold every name: create it with ENCODING 'UTF8'", encoding)
