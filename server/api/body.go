@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +33,7 @@ func (a *API) readBody(c *call, limit int64) (data []byte, err error) {
 		data, err = io.ReadAll(&meteredBody{body: http.MaxBytesReader(c.w, c.r.Body, limit), call: c, budget: a.limits.requests, paid: smallCost})
 	}
 	_, over := errors.AsType[*http.MaxBytesError](err)
+	c.bodyDone = !over && client.StatusOf(err) == 0
 	switch {
 	case over:
 		return nil, tooLarge(limit)
@@ -43,6 +45,18 @@ func (a *API) readBody(c *call, limit int64) (data []byte, err error) {
 		return nil, ops.Refuse(http.StatusBadRequest, "the body was cut short")
 	}
 	return data, nil
+}
+
+// discardBody lets a refused body arrive, briefly. Many clients send all of it before they read, and
+// would see a reset connection in place of the refusal.
+func (c *call) discardBody() {
+	const patience = 2 * time.Second
+	if c.bodyDone || c.r.ContentLength == 0 || c.r.Header.Get("Expect") != "" {
+		return
+	}
+	if http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(patience)) == nil {
+		_, _ = io.Copy(io.Discard, c.r.Body)
+	}
 }
 
 // meteredBody charges for a body as it is read.

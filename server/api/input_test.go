@@ -47,6 +47,7 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"POST /jobs", ``, 400, "", "empty"},
 		{"POST /jobs", `{"name": "a"`, 400, "", "ends too soon"},
 		{"POST /jobs", "{\n'name': 1}", 400, "", "line 2"},
+		{"POST /jobs", `name: train`, 400, "", "JSON"},
 		{"POST /jobs", `{} {}`, 400, "", "JSON"},
 		{"POST /jobs", "{\"name\": \"\xff\"}", 400, "", "UTF-8"},
 		{"POST /jobs", `{"name": "` + strings.Repeat("x", 1<<20) + `"}`, 413, "", "1MiB"},

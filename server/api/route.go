@@ -39,7 +39,8 @@ type call struct {
 	w      http.ResponseWriter
 	r      *http.Request
 
-	refunds []func() // of what it has been charged
+	bodyDone bool     // reading on would find nothing
+	refunds  []func() // of what it has been charged
 }
 
 func (c *call) end() {
@@ -138,6 +139,7 @@ func (a *API) fail(c *call, rt route, err error) {
 	}
 	line.Str("method", c.r.Method).Str("route", rt.Path).Str("caller", c.caller.Name).Int("status", problem.Status).Msg("request refused")
 	a.metrics.Refused(problem.Status)
+	c.discardBody()
 	WriteProblem(c.w, problem)
 }
 

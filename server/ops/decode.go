@@ -2,6 +2,7 @@ package ops
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -70,7 +71,8 @@ func (r *statedRequest) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		TimeLimit *quantity.Duration `json:"time_limit"`
 	}{Request: (*client.Request)(r)}
 	if decoder.PeekKind() == 'n' {
-		return errors.New("must be an object")
+		_, err := decoder.ReadToken()
+		return cmp.Or(err, errors.New("must be an object"))
 	}
 	if err := json.UnmarshalDecode(decoder, &stated); err != nil {
 		return err
