@@ -1,30 +1,65 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
-// heapFloor is the size that the heap may always reach before it is collected.
-const heapFloor = 80 << 20
+const (
+	// heapFloor is the size that the heap may always reach before it is collected.
+	heapFloor = 80 << 20
+
+	// The server is at rest when it allocates less than restingBytes in restingTime.
+	restingTime  = 500 * time.Millisecond
+	restingBytes = 1 << 20
+)
+
+// manageMemory fits the collector to a server, unless GOGC says otherwise.
+func manageMemory(ctx context.Context) {
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+		go returnMemoryAtRest(ctx)
+	}
+}
 
 // paceCollector replaces Go's rule of collecting when the heap has doubled. That collects a small
-// heap hundreds of times a second under load, and doubles the memory that a large backlog needs.
+// heap many times a second under load, and doubles the memory that a large backlog needs.
+// Here the heap may grow to the floor, and always by a half.
 func paceCollector() {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	const smallest = 4 << 20 // the runtime scales this minimum by the percentage too
+	live := max(heapMetric("/gc/heap/live:bytes"), smallest)
+	debug.SetGCPercent(max(int(100*heapFloor/live)-100, 50))
 	// An unreachable object's cleanup runs after the next collection.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
 
-// growthPercent lets the heap grow to the floor, and by at least a half.
-func growthPercent(live uint64) int {
-	const smallest = 4 << 20 // the runtime scales this minimum by the percentage too
-	return max(int(100*heapFloor/max(live, smallest))-100, 50)
+// returnMemoryAtRest gives back what a burst of work has left, which the runtime would keep for minutes.
+func returnMemoryAtRest(ctx context.Context) {
+	ticker := time.NewTicker(restingTime)
+	defer ticker.Stop()
+	var before, atLastReturn uint64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		allocated := heapMetric("/gc/heap/allocs:bytes")
+		// Waiting for half a heap of new garbage keeps this from collecting much more often than the pacer.
+		if allocated-before < restingBytes && allocated-atLastReturn > max(heapFloor, heapMetric("/gc/heap/live:bytes"))/2 {
+			debug.FreeOSMemory()
+			atLastReturn = allocated
+		}
+		before = allocated
+	}
+}
+
+func heapMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

@@ -53,7 +53,7 @@ func (cmd *serveCmd) Run(ctx context.Context, g *Globals) error {
 	if options.AdvertiseURL, err = cmd.advertised(listener); err != nil {
 		return fail(exitUsage, "%v", err)
 	}
-	paceCollector()
+	manageMemory(ctx)
 
 	if cmd.Demo {
 		err = cmd.runDemo(ctx, options, listener)
