@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/nodepool/report"
 )
 
-// describeWait tells of the hold, the planned drain and the victims that bear on the job.
+// describeWait tells of the hold, the planned drain, the agents and the victims that bear on the job.
 func (q *inquiry) describeWait(f *report.Findings) {
 	kept, isKept := q.applies(HeldForJob)
 	if hold := q.c.holdOf(q.job.ID); hold != nil {
@@ -25,6 +25,9 @@ func (q *inquiry) describeWait(f *report.Findings) {
 	}
 	if r, ahead := q.applies(MaintenanceAhead); ahead {
 		q.describeMaintenance(f, q.c.machineNamed(r.name))
+	}
+	if q.command && (q.first.code == PoolEmpty || q.first.form == noAgent) {
+		f.Details = append(f.Details, "A job with a command needs a machine that runs 'berth agent'.")
 	}
 	if q.job.promised > 0 {
 		q.describeVictims(f)

@@ -37,7 +37,19 @@ func (q *inquiry) machineFixes() []fix {
 	model := q.modelMachine(each)
 	model.Labels = q.wantedLabels(pool.Selector)
 	f := fix{kind: "add_machine"}
-	names := q.unusedNames(pool.Hosts, count)
+	names := q.unusedNames(q.pinned, count)
+	if len(names) < count {
+		names = q.unusedNames(pool.Hosts, count)
+		for i := 1; len(names) < count; i++ {
+			names = q.unusedNames(append(names, "new-"+strconv.Itoa(i)), count)
+		}
+		if len(q.pinned) > 0 {
+			if q.job.State != Deferred || q.first.actor() != Admin {
+				return nil
+			}
+			f = q.reshape(f.kind, q.changed(func(s *Shape) { s.Machines = nil }), "drop the list of machines, and ")
+		}
+	}
 	for _, name := range names {
 		model.Name = name
 		f.Machines = append(f.Machines, model)
@@ -45,11 +57,8 @@ func (q *inquiry) machineFixes() []fix {
 			pool.Hosts, f.Nodepool = append(slices.Clip(pool.Hosts), name), &pool
 		}
 	}
-	if len(names) < count {
-		return nil
-	}
 	has := need{list: model.Resources, ports: q.worker.ports, volumes: q.worker.volumes}
-	f.text = fmt.Sprintf("add %s with %s to nodepool %s (applying this registers %s, which must really exist)",
+	f.text += fmt.Sprintf("add %s with %s to nodepool %s (applying this registers %s, which must really exist)",
 		counted(count, "machine"), has.describe(), pool.Name, listed(names, "and"))
 	return []fix{f}
 }
@@ -105,22 +114,12 @@ func (q *inquiry) wantedLabels(selector map[string]string) map[string]string {
 	return labels
 }
 
-// unusedNames returns up to count names that no machine has: the job's own if it lists any, and
-// otherwise those that the pool lists, and then new ones.
-func (q *inquiry) unusedNames(hosts []string, count int) (names []string) {
-	take := func(name string) {
+// unusedNames returns up to count of some names, those that no machine has.
+func (q *inquiry) unusedNames(candidates []string, count int) (names []string) {
+	for _, name := range candidates {
 		if len(names) < count && q.c.machineNamed(name) == nil && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
-	}
-	if len(q.pinned) > 0 {
-		hosts = q.pinned
-	}
-	for _, name := range hosts {
-		take(name)
-	}
-	for i := 1; len(q.pinned) == 0 && len(names) < count; i++ {
-		take("new-" + strconv.Itoa(i))
 	}
 	return names
 }

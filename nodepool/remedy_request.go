@@ -28,8 +28,11 @@ func (q *inquiry) startsNow(shape *Shape) bool {
 
 func (q *inquiry) possible(shape *Shape) bool { return q.c.assess(q.supposing(shape)).code == "" }
 
-// upToAdmin is met by a shape whose owner could do no more for it.
-func (q *inquiry) upToAdmin(shape *Shape) bool { return q.c.assess(q.supposing(shape)).actor() != User }
+// getsFurther is met by a shape that gets past the job's reason, if only to a later one.
+func (q *inquiry) getsFurther(shape *Shape) bool {
+	code := q.c.assess(q.supposing(shape)).code
+	return code == "" || slices.Index(Codes, code) > slices.Index(Codes, q.standing.code)
+}
 
 // reshape returns the fix that gives the job a shape.
 func (q *inquiry) reshape(kind string, shape *Shape, format string, args ...any) fix {
@@ -57,8 +60,8 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 	for _, find := range []func(goal) []fix{q.smallerFixes, q.reservationFixes, q.fewerFixes} {
 		var found []fix
 		if q.standing.code != "" {
-			if found = find(q.possible); len(found) == 0 && q.standing.actor() == User {
-				found = find(q.upToAdmin)
+			if found = find(q.possible); len(found) == 0 {
+				found = find(q.getsFurther)
 			}
 		}
 		fixes = slices.Concat(fixes, found, find(q.startsNow))
@@ -163,6 +166,12 @@ func (q *inquiry) looserFixes() (fixes []fix) {
 	if numbered := slices.DeleteFunc(slices.Clone(q.shape.Ports), func(port int) bool { return port == 0 }); len(numbered) > 0 {
 		consider("ports", "take any free port instead of "+portsText(numbered), func(s *Shape) { s.Ports = make([]int, len(s.Ports)) })
 	}
+	if len(fixes) == 0 && len(q.shape.Ports) > 0 {
+		consider("ports", "do without ports", func(s *Shape) { s.Ports = nil })
+	}
+	if len(fixes) == 0 && len(q.shape.Volumes) > 0 {
+		consider("volumes", "do without volumes", func(s *Shape) { s.Volumes = nil })
+	}
 	if choices := q.choices(); len(fixes) == 0 && len(choices) > 1 {
 		consider("drop_constraint", "drop the conditions "+listed(choices, "and"), func(s *Shape) { s.Constraints, s.Machines = nil, nil })
 	}
@@ -171,7 +180,7 @@ func (q *inquiry) looserFixes() (fixes []fix) {
 
 // sameCause is true of a job that still matches no host, whichever of its conditions is now blamed.
 func sameCause(a, b reason) bool {
-	return a.code == b.code && (a.code != NoMatchingHost || (a.form >= noPorts) == (b.form >= noPorts))
+	return a.code == b.code && (a.resource == Volumes) == (b.resource == Volumes) && (a.code != NoMatchingHost || (a.form >= noPorts) == (b.form >= noPorts))
 }
 
 // misspeltMachine returns the first listed machine that does not exist, and the name that it is nearest to.

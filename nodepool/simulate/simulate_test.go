@@ -1,0 +1,91 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+const hour = quantity.Duration(time.Hour)
+
+func memory(gib int64) quantity.List {
+	return quantity.List{{Name: quantity.Memory, Value: gib << 30}, {Name: quantity.CPU, Value: 1000}}
+}
+
+func job(at, runsFor quantity.Duration, gib int64, shape nodepool.Shape) Arrival {
+	shape.User, shape.Resources = "ann", memory(gib)
+	return Arrival{At: at, RunsFor: runsFor, Request: nodepool.Request{Shape: &shape}}
+}
+
+// scenario has one machine of 8GiB, and the classes fixed and fair.
+func scenario(t *testing.T, fairKeys string, workload ...Arrival) Scenario {
+	cfg, err := config.Parse([]byte(`{nodepools: [{name: all}], classes: [{name: fixed, policy: FIXED_SHARE, nodepool: all, default: true},
+		{name: fair, policy: FAIR_SHARE, nodepool: all, ` + fairKeys + `}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Scenario{cfg, []nodepool.MachineSpec{{Name: "a", Resources: memory(8).With(quantity.CPU, 8000)}}, workload}
+}
+
+func TestRun(t *testing.T) {
+	fair := nodepool.Shape{Class: "fair", Processes: 2}
+	slowToStart := job(0, 2*hour, 4, fair)
+	slowToStart.InitializesIn = hour
+	for name, c := range map[string]struct {
+		Scenario
+		want string // span, finished, out of time, refused, unfinished, memory's mean and peak, classes
+	}{
+		"a queue, listed out of order": {
+			scenario(t, "", job(hour, 2*hour, 6, nodepool.Shape{}), job(0, 2*hour, 6, nodepool.Shape{})),
+			"4h 2 0 0 0 0.75 0.75 [{fixed 2 2 {30m 0s 1h 1h} 0 0 [{hosts_busy 1}]}]",
+		},
+		"a preempted process starts over": {
+			scenario(t, "preempt_grace: 1h", job(0, 4*hour, 8, nodepool.Shape{Class: "fair"}), job(hour, hour, 8, nodepool.Shape{})),
+			"7h 2 0 0 0 1 1 [{fixed 1 1 {1h 1h 1h 1h} 0 0 [{awaiting_preemption 1}]} {fair 1 1 {0s 0s 0s 0s} 1 2 [{hosts_busy 1}]}]",
+		},
+		"a time limit and its grace": {
+			scenario(t, "preempt_grace: 1h", job(0, 9*hour, 4, nodepool.Shape{Class: "fair", TimeLimit: hour})),
+			"2h 0 1 0 0 0.5 0.5 [{fair 1 1 {0s 0s 0s 0s} 0 0 []}]",
+		},
+		"ramping up": {
+			scenario(t, "initialization_cap: 1", slowToStart),
+			"3h 1 0 0 0 0.67 1 [{fair 1 1 {0s 0s 0s 0s} 0 0 [{ramping_up 1}]}]",
+		},
+		"a driver ends with its workers": {
+			scenario(t, "", job(0, hour, 2, nodepool.Shape{Class: "fair", Processes: 2, Driver: &nodepool.Driver{Resources: memory(4)}})),
+			"1h 1 0 0 0 1 1 [{fair 1 1 {0s 0s 0s 0s} 0 0 []}]",
+		},
+		"jobs that are refused or never fit": {
+			scenario(t, "", job(0, hour, 9, nodepool.Shape{}), job(2*hour, hour, 1, nodepool.Shape{Class: "other"})),
+			"2h 0 0 1 1 0 0 [{fixed 1 0 {0s 0s 0s 0s} 0 0 [{no_host_large_enough 2}]}]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			settled := 0
+			r, err := Run(t.Context(), c.Scenario, func(jobs int) { settled = jobs })
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := fmt.Sprintf("%v %d %d %d %d %.2g %.2g %v", r.Span, r.Finished, r.OutOfTime, len(r.Refused), len(r.Unfinished), r.Resources[0].Mean, r.Resources[0].Peak, r.Classes)
+			if got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
+			}
+			if r.Jobs != len(c.Workload) || settled != r.Jobs-len(r.Unfinished) {
+				t.Errorf("of %d jobs, %d were reported and %d settled", len(c.Workload), r.Jobs, settled)
+			}
+		})
+	}
+}
+
+func TestRunStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := Run(ctx, scenario(t, "", job(0, hour, 1, nodepool.Shape{})), func(int) { cancel() }); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+}
