@@ -35,6 +35,7 @@ type API struct {
 	spec    *huma.OpenAPI
 	openAPI func() []byte
 	limits  limits
+	fanOut  *fanOut
 
 	closing context.Context // ends what would otherwise hold a shutdown up
 	close   context.CancelFunc
@@ -42,7 +43,10 @@ type API struct {
 
 // New returns the API.
 func New(options Options) *API {
-	a := &API{ops: options.Ops, metrics: options.Metrics, log: options.Log, router: chi.NewMux(), spec: newSpec(options.Version), limits: newLimits()}
+	a := &API{
+		ops: options.Ops, metrics: options.Metrics, log: options.Log,
+		router: chi.NewMux(), spec: newSpec(options.Version), limits: newLimits(), fanOut: newFanOut(),
+	}
 	a.closing, a.close = context.WithCancel(context.Background())
 	a.router.NotFound(a.noRoute)
 	a.router.MethodNotAllowed(a.noRoute)

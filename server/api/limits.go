@@ -17,6 +17,7 @@ const (
 	defaultMaxBody = 1 << 20
 	batchMaxBody   = 32 << 20
 	maxValues      = 2_000_000 // counted as commas, before anything is decoded
+	maxObjects     = 500_000   // counted as braces
 
 	readTime = 10 * time.Second // for any body
 	readRate = 256 << 10        // bytes that earn a body another second
@@ -80,8 +81,8 @@ func (l limits) admit(c *call, rt route) error {
 // awaitDecoding makes large bodies take turns, since each grows several times over when it is decoded.
 func (l limits) awaitDecoding(c *call, body []byte) error {
 	values, objects := bytes.Count(body, []byte{','}), bytes.Count(body, []byte{'{'})
-	if values > maxValues {
-		return ops.Refuse(http.StatusRequestEntityTooLarge, "the body has more than %d values: send less in each call", maxValues)
+	if values > maxValues || objects > maxObjects {
+		return ops.Refuse(http.StatusRequestEntityTooLarge, "the body has more than %d values or %d objects: send less in each call", maxValues, maxObjects)
 	}
 	cost := min(int64(len(body)+values*valueCost+objects*objectCost), decodingBudget/2)
 	if cost <= 2*smallCost {

@@ -1,10 +1,8 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/berth/berth/client"
 )
@@ -72,8 +70,5 @@ func (s *textStream) Write(text []byte) (int, error) {
 		s.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		s.w.Header().Set("X-Accel-Buffering", "no")
 	}
-	connection := http.NewResponseController(s.w)
-	deadline := connection.SetWriteDeadline(time.Now().Add(streamStall))
-	n, err := s.w.Write(text)
-	return n, cmp.Or(deadline, err, connection.Flush(), connection.SetWriteDeadline(time.Time{}))
+	return writeNow(s.w, text)
 }
