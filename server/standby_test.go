@@ -109,9 +109,12 @@ func TestStandbyAnswersEverythingAndTakesOver(t *testing.T) {
 			job, err = standby.Admin.Submit(t.Context(), client.Request{Name: "after the takeover"})
 			must(t, err)
 			expectEvent(job)
+			if got := send(t, standby, http.MethodGet, "/jobs/2", "", "Cookie", cookie.Name+"="+cookie.Value); got.status != http.StatusOK {
+				t.Errorf("the sign-in did not outlast the takeover: %d", got.status)
+			}
 			leader.Restart()
-			if got := send(t, leader, http.MethodGet, "/jobs/2", "", "Cookie", cookie.Name+"="+cookie.Value); got.status != http.StatusOK || leader.Leading() {
-				t.Errorf("the old leader does not forward a signed-in page: %d", got.status)
+			if got := get(t, leader, "/jobs/2"); got.status != http.StatusOK || leader.Leading() {
+				t.Errorf("the old leader does not stand by: %d", got.status)
 			}
 		})
 	}
