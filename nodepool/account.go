@@ -24,7 +24,7 @@ type classState struct {
 	waiting cow.Index // accounts by id, with the smallest need in each
 	richest cow.Index // accounts that have preemptable work, by falling spare share
 
-	openIn, cappedIn int64
+	openIn, cappedIn, richerIn, poorerIn int64
 }
 
 // used is what counts against the class's limit.
@@ -60,8 +60,9 @@ type account struct {
 	holders   cow.Index // jobs that have preemptable work, by falling spare share, with the size of a process
 	richKey   cow.Key   // in its class's richest
 
-	stale  bool // its entries in its class are out of date
-	openIn int64
+	stale bool // its entries in its class are out of date
+
+	openIn, richerIn, poorerIn int64
 }
 
 func (c *Cluster) class(index int) *classState { return c.classes.Get(int64(index)) }

@@ -26,6 +26,8 @@ type agenda struct {
 	resized      bool    // the totals that dominant shares are measured by may have changed
 	opened       bool    // some class or account is open
 	shifted      bool    // fair shares have changed
+	reshuffled   bool    // any of them may have
+	richer       []int64 // accounts that have more than they had
 	honoured     int     // gains, when promises were last looked at
 	seats        []seat  // a buffer for placements
 	holders      []JobID // for which a hold was made

@@ -26,7 +26,7 @@ type shelf struct {
 	hosts int
 }
 
-// hostKind is hosts that differ only in name and labels.
+// hostKind is hosts that differ only in name and labels, by name.
 type hostKind []*host
 
 // add takes hosts in the order in which they are to stand.
@@ -47,7 +47,8 @@ func (c *Cluster) shelves() []shelf {
 		return c.catalog.pools
 	}
 	kinds := map[labelled]hostKind{}
-	for m := range c.machines.All() {
+	for _, id := range c.machineIDs.From("") {
+		m := c.machines.Get(id)
 		key := labelled{m.pool, m.kind}
 		kinds[key] = append(kinds[key], m.host)
 	}
@@ -58,7 +59,7 @@ func (c *Cluster) shelves() []shelf {
 	}
 	for _, s := range pools {
 		slices.SortFunc(s.kinds, func(a, b hostKind) int {
-			return cmp.Or(cmp.Compare(b[0].size.memory, a[0].size.memory), cmp.Compare(a[0].id, b[0].id))
+			return cmp.Or(cmp.Compare(b[0].size.memory, a[0].size.memory), cmp.Compare(a[0].spec.Name, b[0].spec.Name))
 		})
 	}
 	c.catalog.pools, c.catalog.byLabel = pools, map[string]map[labelled]shelf{}

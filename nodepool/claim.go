@@ -13,8 +13,9 @@ type claim struct {
 	bill    *bill
 	rivalry *rivalry
 
-	covered bool // within its class's guarantee
-	byShare bool // it may preempt its equals
+	thorough bool // it does not rely on having failed in the last pass
+	covered  bool // within its class's guarantee
+	byShare  bool // it may preempt its equals
 	// The claimant's shares if it gets what it asks.
 	classAfter, accountAfter, jobAfter int64
 
@@ -25,7 +26,6 @@ type claim struct {
 	accountLoss map[int64]vec
 	jobLoss     map[JobID]vec
 	seated      []seat // of the need that was dealt with first
-	spares      map[*config.Rules]int64
 }
 
 type vacated struct {
@@ -54,9 +54,8 @@ func (c *Cluster) newClaim(a *ask, b *bill, r *rivalry) claim {
 
 // reset forgets every victim and seat.
 func (cl *claim) reset() {
-	cl.victims, cl.seated, cl.gone, cl.freed = nil, nil, map[*Process]bool{}, map[int64]vacated{}
-	cl.classLoss, cl.accountLoss, cl.jobLoss = map[int]vec{}, map[int64]vec{}, map[JobID]vec{}
-	cl.spares = map[*config.Rules]int64{}
+	cl.rewind(0)
+	cl.seated = nil
 }
 
 func (cl *claim) classLeft(rules *config.Rules) vec {
@@ -71,6 +70,10 @@ func (cl *claim) jobLeft(id JobID) vec {
 
 // enter books a victim in, or out if sign is -1.
 func (cl *claim) enter(p *Process, sign int64) {
+	if cl.gone == nil {
+		cl.gone, cl.freed = map[*Process]bool{}, map[int64]vacated{}
+		cl.classLoss, cl.accountLoss, cl.jobLoss = map[int]vec{}, map[int64]vec{}, map[JobID]vec{}
+	}
 	cl.gone[p] = sign > 0
 	freed := cl.freed[p.host]
 	freed.room.add(p.occupies, sign)

@@ -32,9 +32,9 @@ type Cluster struct {
 	lastID   int64                 // of a machine, account or user
 
 	machineIDs cow.Map[int64]
-	accountIDs cow.Map[int64]
-	userIDs    cow.Map[int64]
-	cohortIDs  cow.Map[CohortID] // the cohorts that a new job may join, by shape
+	accountIDs cow.Hash[int64]
+	userIDs    cow.Hash[int64]
+	cohortIDs  cow.Hash[CohortID] // the cohorts that a new job may join, by shape
 
 	jobTimers   cow.Index // by time, then job
 	drainTimers cow.Index // by time, then machine

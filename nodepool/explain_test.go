@@ -245,4 +245,3 @@ func TestShrinksSeveralResourcesWhenNoOneIsEnough(t *testing.T) {
 	offers(t, s.why(s.submit(nodepool.Shape{}, "memory: 96GiB, cpu: 32"), nodepool.NoHostLargeEnough),
 		"now: Ask for 64GiB memory instead of 96GiB and 16 cpu instead of 32.")
 }
-

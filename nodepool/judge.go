@@ -52,7 +52,7 @@ func (c *Cluster) judge(co *cohort, s *standing) (r reason, witness int64) {
 	}
 	if a.worker.borrows {
 		if witness := c.sharedRoom(&a); witness != 0 {
-			return reason{code: FairShareReached}, witness
+			return reason{code: FairShareReached, driver: a.withDriver, count: a.workers}, witness
 		}
 	}
 	r, seats := c.judgeRoom(&a)
@@ -71,7 +71,7 @@ func (c *Cluster) judge(co *cohort, s *standing) (r reason, witness int64) {
 // judgeRoom decides among the last four codes by raising one fence after another. It returns the
 // seats that the job would have if that fence were not there.
 func (c *Cluster) judgeRoom(a *ask) (reason, []seat) {
-	busy := reason{code: HostsBusy}
+	busy := reason{code: HostsBusy, driver: a.withDriver, count: a.workers}
 	seats, ok := c.place(a, nowView, 0, nil)
 	if !ok {
 		return busy, nil

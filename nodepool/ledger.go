@@ -81,6 +81,9 @@ func (c *Cluster) swap(job *Job, old, fresh *Process) {
 	} else {
 		c.touch(m)
 	}
+	if job.stake != nil && (old == nil || lessened && old.Phase != Stopping) {
+		c.noteShift(job.account, old == nil)
+	}
 	c.noteCaps(either, lessened)
 }
 
@@ -120,7 +123,6 @@ func (c *Cluster) book(job *Job, m *machine, p *Process, sign int64) {
 	if job.Policy == config.FairShare {
 		c.editAccount(a.id).later.add(p.charge, sign)
 		job.stake.later.add(p.charge, sign)
-		c.agenda.shifted = true
 	}
 }
 

@@ -9,8 +9,9 @@ import (
 type lane struct {
 	rules    *config.Rules
 	preempts bool
+	byShare  bool      // it may do so by fair share alone
 	open     bool      // all its accounts are
-	near     cow.Trait // the most room that has appeared in this pass
+	near     cow.Trait // the most room that has appeared in this pass; no tags until measured
 	wide     cow.Trait // the most room anywhere in its pools
 	rank     cow.Key
 	queues   heap[*queue]
@@ -24,6 +25,8 @@ type queue struct {
 	account int64
 	open    bool
 	from    cow.Key
+	due     cow.Trait // dueToAccount, as of the agenda's dueAt-th move
+	dueAt   int
 	rank    cow.Key
 }
 
@@ -43,23 +46,35 @@ func (c *Cluster) serveLevel(l level) bool {
 // lanes returns the classes that have a job worth trying, each with its queues.
 func (c *Cluster) lanes(classes []*config.Rules, preempts bool) (lanes []*lane) {
 	c.refreshAccounts()
+	fair, shared := isFair(classes[0]), map[rivalsKey]*rivals{}
+	byShare := fair && preempts && (c.agenda.shifted || len(c.agenda.gained) > 0)
+	widest := flip(c.gainedRoom(firmView))
 	for _, rules := range classes {
 		class := c.class(rules.Index)
 		if class.waiting.Empty() || rules.Paused {
 			continue
 		}
-		l := &lane{rules: rules, preempts: preempts, queues: heap[*queue]{less: queueBefore}}
-		l.open = class.openIn == c.passes || c.pool(rules.Pool.Index).openIn == c.passes || len(c.agenda.gained) > fewHosts
+		open := class.openIn == c.passes || c.pool(rules.Pool.Index).openIn == c.passes || len(c.agenda.gained) > fewHosts
+		if !open && !byShare && !new(class.waiting.Summary()).Meets(&widest) {
+			continue
+		}
+		l := &lane{rules: rules, preempts: preempts, byShare: byShare, open: open, queues: heap[*queue]{less: queueBefore}}
 		if preempts {
-			if l.rivalry = c.rivalryOf(rules); l.rivalry == nil && isFair(rules) {
+			key := rivalsKey{rules.Pool.Index, len(rules.Guarantee) > 0}
+			if _, known := shared[key]; !known {
+				shared[key] = c.rivalsOf(rules)
+			}
+			if shared[key] != nil {
+				l.rivalry = &rivalry{rivals: shared[key], rules: rules}
+			} else if fair {
 				continue
 			}
 		}
-		c.measureRoom(l)
-		want := flip(l.room(l.open))
-		if isFair(rules) && preempts && c.agenda.shifted {
-			want = cow.Any
+		want := c.roomFor(l, open)
+		if byShare {
+			want.Widen(new(c.dueToClass(l)))
 		}
+		want = flip(want)
 		for e := range class.waiting.Search(cow.First, want) {
 			a := c.accounts.Get(e.ID)
 			q := queue{lane: l, account: a.id, open: l.open || a.openIn == c.passes, from: cow.First}
@@ -74,9 +89,16 @@ func (c *Cluster) lanes(classes []*config.Rules, preempts bool) (lanes []*lane) 
 	return lanes
 }
 
-// measureRoom bounds the needs that are worth trying. The bounds may go stale, since within a walk
-// room only shrinks, or else there is another round.
-func (c *Cluster) measureRoom(l *lane) {
+// roomFor bounds the needs that are worth trying. The bounds may go stale, since within a walk room
+// only shrinks, or else there is another round.
+func (c *Cluster) roomFor(l *lane, open bool) cow.Trait {
+	bound := &l.near
+	if open {
+		bound = &l.wide
+	}
+	if bound.Tags != 0 {
+		return *bound
+	}
 	v, indexes := nowView, []int{byRoom}
 	switch {
 	case !isFair(l.rules):
@@ -86,21 +108,19 @@ func (c *Cluster) measureRoom(l *lane) {
 	case l.preempts:
 		v, indexes = laterView, []int{byRoom, byLaterRoom}
 	}
-	l.near, l.wide = c.gainedRoom(v), roomless
+	if !open {
+		*bound = c.gainedRoom(v)
+		return *bound
+	}
+	*bound = roomless
 	for _, pool := range c.scope(l.rules, isFair(l.rules)) {
 		for _, index := range indexes {
 			if machines := c.pool(pool).index[index]; !machines.Empty() {
-				l.wide.Widen(new(machines.Summary()))
+				bound.Widen(new(machines.Summary()))
 			}
 		}
 	}
-}
-
-func (l *lane) room(open bool) cow.Trait {
-	if open {
-		return l.wide
-	}
-	return l.near
+	return *bound
 }
 
 // gainedRoom returns the most room, in a view, on the machines that have gained in this pass.
@@ -121,9 +141,12 @@ func (c *Cluster) gainedRoom(v view) cow.Trait {
 // advance moves a queue to its next cohort that is worth trying, and returns it, or 0.
 func (c *Cluster) advance(q *queue) CohortID {
 	l, a := q.lane, c.accounts.Get(q.account)
-	bound := tighter(l.room(q.open), c.allowance(l.rules, c.users.Get(a.user)))
-	if l.preempts && isFair(l.rules) && c.agenda.shifted {
-		bound.Widen(new(c.dueByShare(l.rivalry, a)))
+	bound := tighter(c.roomFor(l, q.open), c.allowance(l.rules, c.users.Get(a.user)))
+	if l.byShare {
+		if q.due.Tags == 0 || q.dueAt != c.agenda.moves {
+			q.due, q.dueAt = c.dueToAccount(q, a), c.agenda.moves
+		}
+		bound.Widen(&q.due)
 	}
 	e := a.waiting.Find(q.from, flip(bound))
 	if e == nil {
@@ -145,7 +168,7 @@ func (c *Cluster) step(q *queue) bool {
 	if !c.attempt(c.cohort(id), q) {
 		q.from = q.from.Next()
 		if q.lane.failures++; q.lane.failures&15 == 1 {
-			c.measureRoom(q.lane)
+			q.lane.near, q.lane.wide = cow.Trait{}, cow.Trait{}
 		}
 	}
 	return c.advance(q) != 0

@@ -29,8 +29,8 @@ type machine struct {
 
 // room is what a new process may take now without delaying a promised one.
 func (m *machine) room() vec {
-	if m.stopping == 0 {
-		return m.later.usable()
+	if m.stopping == 0 && !m.later.negative() {
+		return m.later
 	}
 	return m.spare.combine(&m.later, least).usable()
 }
@@ -87,9 +87,9 @@ func (c *Cluster) editMachine(id int64) *machine {
 	return m
 }
 
-// fitKey orders machines for best fit. Free GPUs come before free shares, so that work which needs
-// no GPU does not strand one, and work which needs few does not break up a whole set.
-func fitKey(room *vec, id int64) cow.Key { return cow.Key{A: room.gpu, B: room.memory, C: id} }
+// fitKey orders machines for best fit by free shares. Those with a free GPU come after all others,
+// so that work which needs none does not strand one.
+func fitKey(room *vec, id int64) cow.Key { return cow.Key{A: min(1, room.gpu), B: room.memory, C: id} }
 
 func sizeKey(h *host) cow.Key { return cow.Key{A: h.order, B: h.size.gpu<<32 + h.size.cpu, C: h.id} }
 

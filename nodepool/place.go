@@ -84,7 +84,7 @@ type seat struct {
 	count int
 }
 
-// fewHosts is the most that are quicker to try one by one than to search an index for.
+// fewHosts is the most changed machines that a pass looks at one by one.
 const fewHosts = 64
 
 // candidates yields the machines that match the job and may have room in the view, best fit first.
@@ -115,50 +115,53 @@ func (c *Cluster) candidates(a *ask, n *need, v view) iter.Seq[*machine] {
 func (c *Cluster) indexed(a *ask, n *need, index int) iter.Seq[*machine] {
 	return func(yield func(*machine) bool) {
 		want := n.probe(a.rules, a.probe.Tags)
-		if len(a.pinned) > 0 || a.probe.Tags != plainTag {
-			if shelves, hosts := c.shortlist(a, n); hosts <= fewHosts {
-				for _, e := range c.entriesOn(shelves, a, n, index, &want) {
-					if !yield(c.machines.Get(e.ID)) {
-						return
-					}
-				}
-				return
-			}
-		}
+		var shelves []shelf
+		misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
 		for _, pool := range c.scope(a.rules, n.borrows) {
 			for e := range c.pool(pool).index[index].Search(cow.First, want) {
 				if index == byEmptiness && e.Key.A > n.ceiling {
 					break
 				}
-				if m := c.machines.Get(e.ID); a.matches(m.host, n) && !yield(m) {
-					return
+				if m := c.machines.Get(e.ID); a.matches(m.host, n) {
+					if !yield(m) {
+						return
+					}
+					continue
 				}
+				// When the job matches few machines, it is quicker to go through those than on through the index.
+				if misses++; hosts < 0 && (misses > 16 || len(a.pinned) > 0) {
+					shelves, hosts = c.shortlist(a, n)
+				}
+				if hosts < 0 || hosts > 4*misses {
+					continue
+				}
+				for _, e := range c.entriesOn(shelves, pool, index, e.Key, &want) {
+					if m := c.machines.Get(e.ID); a.matches(m.host, n) && !yield(m) {
+						return
+					}
+				}
+				break
 			}
 		}
 	}
 }
 
-// entriesOn does for a few hosts what searching the index would do.
-func (c *Cluster) entriesOn(shelves []shelf, a *ask, n *need, index int, want *cow.Trait) (entries []cow.Entry) {
+// entriesOn does for a few hosts what searching a pool's index from a key would do.
+func (c *Cluster) entriesOn(shelves []shelf, pool, index int, from cow.Key, want *cow.Trait) (entries []cow.Entry) {
 	for kind := range kindsOn(shelves) {
 		for _, h := range kind {
-			m := c.machines.Get(h.id)
-			if m.firm.memory < want.X {
-				continue
+			if h.pool != pool {
+				break
 			}
-			var l listing
-			if c.listingOf(m, &l); l.entries[index].Meets(want) && a.matches(h, n) {
-				entries = append(entries, l.entries[index])
+			if m := c.machines.Get(h.id); m.firm.memory >= want.X {
+				var l listing
+				if c.listingOf(m, &l); l.entries[index].Meets(want) && !l.entries[index].Key.Less(from) {
+					entries = append(entries, l.entries[index])
+				}
 			}
 		}
 	}
-	borrowed := func(e *cow.Entry) bool { return c.machines.Get(e.ID).pool != a.rules.Pool.Index }
-	slices.SortFunc(entries, func(x, y cow.Entry) int {
-		if order := compareBools(borrowed(&x), borrowed(&y)); order != 0 {
-			return order
-		}
-		return compareBools(y.Key.Less(x.Key), x.Key.Less(y.Key))
-	})
+	slices.SortFunc(entries, func(x, y cow.Entry) int { return compareBools(y.Key.Less(x.Key), x.Key.Less(y.Key)) })
 	return entries
 }
 

@@ -2,7 +2,6 @@ package nodepool
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -10,16 +9,16 @@ import (
 // Unless it is thorough it relies on the last pass having failed, and looks only where something
 // has changed: at machines that have gained, and at holders who are ahead by share.
 func (c *Cluster) preemptFor(a *ask, b *bill, r *rivalry, thorough bool) bool {
-	c.refreshAccounts()
+	c.refreshRivals(r)
 	cl := c.newClaim(a, b, r)
-	single := a.workers == 1 && !a.withDriver
-	within := reach{outranked: r.outranks && (thorough || !single)}
+	cl.thorough = thorough || a.workers != 1 || a.withDriver || !cl.withinLimit()
+	within := reach{outranked: r.outranks && cl.thorough}
 	if cl.byShare {
 		class := c.class(a.rules.Index)
-		within.others = topSpare(class.richest) >= cl.accountAfter || c.richestPeer(r) >= cl.classAfter
+		within.others = topSpare(class.richest) >= cl.accountAfter || besides(&r.richest, a.rules).spare >= cl.classAfter
 		within.own = topSpare(c.accounts.Get(a.account).holders) >= cl.jobAfter
 	}
-	if within = r.unfailed(&cl, within); within == (reach{}) && !cl.roomComing(thorough || !single) {
+	if within = r.unfailed(&cl, within); within == (reach{}) && !cl.roomComing() {
 		return false
 	}
 	a.start = c.now.Add(c.longestGrace)
@@ -42,9 +41,9 @@ func (c *Cluster) preemptFor(a *ask, b *bill, r *rivalry, thorough bool) bool {
 }
 
 // roomComing reports whether there may be room for the claim without looking through holders.
-func (cl *claim) roomComing(anywhere bool) bool {
+func (cl *claim) roomComing() bool {
 	c, a := cl.c, cl.a
-	if anywhere {
+	if cl.thorough {
 		for range c.indexed(a, &a.worker, byLaterRoom) {
 			return true
 		}
@@ -142,8 +141,8 @@ func (cl *claim) gather(n *need, count int, within reach) bool {
 		}
 		return total < count
 	}
-	for _, id := range slices.Sorted(maps.Keys(cl.freed)) {
-		consider(c.machines.Get(id))
+	for _, p := range cl.victims {
+		consider(c.machines.Get(p.host))
 	}
 	c.candidates(cl.a, n, nowView)(consider)
 	c.indexed(cl.a, n, byLaterRoom)(consider)
@@ -224,24 +223,31 @@ func (cl *claim) options(n *need, wanted int, within reach, fits map[int64]int) 
 			}
 		}
 	}
-	var all []*machine
-	room := 0
-	for m := range c.indexed(cl.a, n, byFirmRoom) {
-		if promising(m) {
-			s := c.spaceOf(m, firmView)
-			if all, room = append(all, m), room+s.count(cl.a, n, fits[m.id]+wanted)-fits[m.id]; len(all) > weighAll && room >= wanted {
-				break
+	// census weighs every machine if few could serve, and reports whether that has settled the matter.
+	census := func() bool {
+		var all []*machine
+		room := 0
+		for m := range c.indexed(cl.a, n, byFirmRoom) {
+			if promising(m) {
+				s := c.spaceOf(m, firmView)
+				if all, room = append(all, m), room+s.count(cl.a, n, fits[m.id]+wanted)-fits[m.id]; len(all) > weighAll && room >= wanted {
+					return false
+				}
 			}
 		}
-	}
-	switch {
-	case room < wanted:
-		return nil
-	case len(all) <= weighAll:
-		for _, m := range all {
-			weigh(m)
+		if room >= wanted {
+			for _, m := range all {
+				weigh(m)
+			}
 		}
-		return options
+		return true
+	}
+	// In a large cluster a census seldom settles anything for one process, so it is put off.
+	censusAfter := 8 * weighAll
+	if wanted > 1 || c.machines.Len() <= censusAfter || within.outranked && len(cl.a.pinned) > 0 {
+		if censusAfter = -1; census() {
+			return options
+		}
 	}
 	if len(c.agenda.gained) <= fewHosts {
 		for _, id := range c.agenda.gained {
@@ -249,10 +255,13 @@ func (cl *claim) options(n *need, wanted int, within reach, fits map[int64]int) 
 		}
 	}
 	for p := range cl.suspects(within) {
-		if m := c.machines.Get(p.host); !seen[m.id] && cl.mayTake(p, m) {
+		if m := c.machines.Get(p.host); m.firm.memory >= cl.a.probe.X && !seen[m.id] && cl.mayTake(p, m) {
 			weigh(m)
 		}
 		if len(options) >= wanted+weighSome || len(options) >= wanted && len(seen) > wanted+weighAll {
+			break
+		}
+		if censusAfter--; censusAfter == 0 && census() {
 			break
 		}
 	}

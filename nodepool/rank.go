@@ -9,44 +9,6 @@ import (
 	"github.com/berth/berth/nodepool/internal/cow"
 )
 
-// rivalry is what one class's claims have in common during a walk.
-type rivalry struct {
-	rules    *config.Rules
-	classes  []*config.Rules // those whose work it might preempt, in the order in which to look
-	outranks bool            // it might preempt some of them whatever the shares
-	failures []failure
-
-	peer   int64 // richestPeer, as of the agenda's peerAt-th move
-	peerAt int
-}
-
-// rivalryOf returns nil if preemption has nothing to offer the class.
-func (c *Cluster) rivalryOf(rules *config.Rules) *rivalry {
-	var classes []*config.Rules
-	outranks := false
-	for _, other := range c.fair {
-		class := c.class(other.Index)
-		above, below := within(rules.Pool, other.Pool), isFair(rules) && within(other.Pool, rules.Pool)
-		if class.yielding == 0 || !above && !below && class.strays == 0 {
-			continue
-		}
-		borrows := above && other.Pool != rules.Pool || class.strays > 0
-		stronger := other != rules && (borrows || len(rules.Guarantee) > 0 || compareLevels(rules, other) < 0)
-		if stronger || compareLevels(rules, other) == 0 {
-			classes, outranks = append(classes, other), outranks || stronger
-		}
-	}
-	leaving := func(pool int) bool { return !c.pool(pool).index[byLaterRoom].Empty() }
-	if len(classes) == 0 && !slices.ContainsFunc(c.scope(rules, isFair(rules)), leaving) {
-		return nil
-	}
-	slices.SortStableFunc(classes, func(a, b *config.Rules) int {
-		return cmp.Or(compareBools(within(a.Pool, rules.Pool), within(b.Pool, rules.Pool)), cmp.Compare(b.Priority, a.Priority),
-			cmp.Compare(c.weighted(b, &c.class(b.Index).later), c.weighted(a, &c.class(a.Index).later)))
-	})
-	return &rivalry{rules: rules, classes: classes, outranks: outranks, peerAt: -1}
-}
-
 // outranks compares the claim with a process's on its machine: within a guarantee, then the pool's own
 // work, then priority. 0 leaves it to fair share. It takes account of the victims already chosen.
 func (cl *claim) outranks(p *Process, theirs *config.Rules, m *machine) int {
@@ -76,7 +38,7 @@ func (cl *claim) mayTake(p *Process, m *machine) bool {
 	case theirs != cl.a.rules:
 		return c.weighted(theirs, new(cl.classLeft(theirs).minus(p.charge))) >= cl.classAfter
 	case holder.id != cl.a.account:
-		return c.share(theirs, new(cl.accountLeft(holder).minus(p.charge))) >= cl.accountAfter
+		return -holder.richKey.A >= cl.accountAfter && c.share(theirs, new(cl.accountLeft(holder).minus(p.charge))) >= cl.accountAfter
 	}
 	return c.share(theirs, new(cl.jobLeft(p.Job).minus(p.charge))) >= cl.jobAfter
 }
@@ -111,10 +73,9 @@ func (cl *claim) harmOf(p *Process, m *machine) harm {
 		const precision = 20 // bits of share, which leaves room for years of milliseconds
 		h.work = (min(c.share(theirs, p.charge)>>(shareBits-precision), 1<<precision) + 1) * (int64(c.now-p.StartedAt)/1000 + 1)
 	}
-	richerClass := slices.ContainsFunc(cl.rivalry.classes, func(other *config.Rules) bool {
-		return other != theirs && other.Pool == theirs.Pool && (other.Priority > theirs.Priority ||
-			other.Priority == theirs.Priority && cl.spareOf(other) >= c.weighted(theirs, new(cl.classLeft(theirs))))
-	})
+	other := besides(&cl.rivalry.weakest, theirs)
+	richerClass := other.Rules != nil && other.Pool == theirs.Pool && (other.Priority > theirs.Priority ||
+		other.Priority == theirs.Priority && other.spare >= c.weighted(theirs, new(cl.classLeft(theirs))))
 	for _, regret := range []bool{
 		richerClass,
 		richerThan(class.richest, holder.id, c.share(theirs, new(cl.accountLeft(holder)))),
@@ -123,16 +84,6 @@ func (cl *claim) harmOf(p *Process, m *machine) harm {
 		h.regrets += compareBools(regret, false)
 	}
 	return h
-}
-
-// spareOf is classSpare, worked out once for the claim.
-func (cl *claim) spareOf(rules *config.Rules) int64 {
-	spare, known := cl.spares[rules]
-	if !known {
-		spare = cl.c.classSpare(rules)
-		cl.spares[rules] = spare
-	}
-	return spare
 }
 
 // richerThan reports whether the richest holder is another, who could lose a process and keep this share.
@@ -150,7 +101,8 @@ type reach struct {
 }
 
 // suspects yields processes that the claim might take, the best served holders and their youngest
-// processes first. It may yield ones that mayTake refuses, and the loop must not change the cluster.
+// processes first. Unless the claim is thorough, it leaves out holders whose standing with the claimant
+// has not moved in its favour since the last pass. It may yield ones that mayTake refuses, and the loop must not change the cluster.
 func (cl *claim) suspects(r reach) iter.Seq[*Process] {
 	return func(yield func(*Process) bool) {
 		c, mine := cl.c, cl.a.rules
@@ -169,34 +121,39 @@ func (cl *claim) suspects(r reach) iter.Seq[*Process] {
 			}
 			return true
 		}
-		for _, theirs := range cl.rivalry.classes {
-			class, bound := c.class(theirs.Index), boundless
-			level := compareLevels(mine, theirs) == 0 && !cl.covered && within(theirs.Pool, mine.Pool) && class.strays == 0
+		self := c.accounts.Get(cl.a.account)
+		classFell := cl.thorough || c.recently(c.class(mine.Index).poorerIn)
+		accountFell := cl.thorough || c.recently(self.poorerIn)
+		for i := range cl.rivalry.classes {
+			theirs, bound := &cl.rivalry.classes[i], boundless
+			own := theirs.Rules == mine
 			switch {
-			case theirs == mine && !r.others, theirs != mine && r.classOnly:
+			case own && r.others, !own && r.outranked && theirs.outranked:
+			case own || r.classOnly || !r.others || theirs.Priority != mine.Priority || theirs.spare < cl.classAfter:
 				continue
-			case theirs == mine:
-			case r.outranked && !level:
-			case r.others && theirs.Priority == mine.Priority && cl.spareOf(theirs) >= cl.classAfter:
-				bound = slack(&class.later, scale(cl.classAfter, int64(theirs.Weight), 1), c.basis(theirs))
+			case classFell || c.recently(c.class(theirs.Index).richerIn):
+				bound = slack(&c.class(theirs.Index).later, scale(cl.classAfter, int64(theirs.Weight), 1), c.basis(theirs.Rules))
 			default:
 				continue
 			}
-			for e := range class.richest.Search(cow.First, flip(bound)) {
+			for e := range c.class(theirs.Index).richest.Search(cow.First, flip(bound)) {
 				a, bound := c.accounts.Get(e.ID), bound
-				if theirs == mine {
+				if own {
 					if -e.Key.A < cl.accountAfter {
 						break
 					}
+					if a == self || !accountFell && !c.recently(a.richerIn) {
+						continue
+					}
 					bound = slack(&a.later, cl.accountAfter, basis)
 				}
-				if a.id != cl.a.account && !jobsOf(a, bound, 0) {
+				if !jobsOf(a, bound, 0) {
 					return
 				}
 			}
 		}
-		if r.own {
-			jobsOf(c.accounts.Get(cl.a.account), boundless, cl.jobAfter)
+		if r.own && (accountFell || c.recently(self.richerIn)) {
+			jobsOf(self, boundless, cl.jobAfter)
 		}
 	}
 }

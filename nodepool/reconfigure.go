@@ -45,7 +45,7 @@ func (c *Cluster) SetConfig(cfg *config.Resolved) error {
 	} else {
 		c.rebuild(cfg)
 	}
-	c.changes.Config, c.holdsDue, c.agenda.shifted = cfg, 0, true
+	c.changes.Config, c.holdsDue, c.agenda.shifted, c.agenda.reshuffled = cfg, 0, true, true
 	return nil
 }
 

@@ -22,7 +22,7 @@ type reason struct {
 	other       JobID
 	at          Time
 	form        form
-	driver      bool // it is the driver that has no host
+	driver      bool // it is the driver that has no host, or the ask includes it
 	narrowed    bool // a host that the job's own conditions rule out would do
 	outsized    bool // such a host is larger than the one named
 }

@@ -14,6 +14,7 @@ type version struct {
 	table Table[int64]
 	index Index
 	names Map[int64]
+	hash  Hash[int64]
 	model map[int64]int64
 }
 
@@ -33,12 +34,14 @@ func TestOldVersionsKeepTheirContents(t *testing.T) {
 		now.table.Set(owner, id, nil)
 		now.index.Delete(owner, entryFor(id, 0).Key)
 		now.names.Delete(owner, strconv.FormatInt(id, 10))
+		now.hash.Delete(owner, strconv.FormatInt(id, 10))
 		delete(now.model, id)
 		if growing := step/15_000%2 == 0; growing {
 			value := random.Int64N(100)
 			now.table.Set(owner, id, &value)
 			now.index.Insert(owner, entryFor(id, value))
 			now.names.Set(owner, strconv.FormatInt(id, 10), value)
+			now.hash.Set(owner, strconv.FormatInt(id, 10), value)
 			now.model[id] = value
 		}
 		if step%997 == 0 {
@@ -55,7 +58,8 @@ func (v *version) verify(t *testing.T, pivot int64, want Trait) {
 	var above, below, found []int64
 	for _, id := range slices.Sorted(maps.Keys(v.model)) {
 		value := v.model[id]
-		if named, _ := v.names.Get(strconv.FormatInt(id, 10)); *v.table.Get(id) != value || named != value {
+		hashed, _ := v.hash.Get(strconv.FormatInt(id, 10))
+		if named, _ := v.names.Get(strconv.FormatInt(id, 10)); *v.table.Get(id) != value || named != value || hashed != value {
 			t.Fatalf("id %d does not give %d", id, value)
 		}
 		switch cmp.Compare(id, pivot) {

@@ -1,0 +1,132 @@
+package nodepool
+
+import (
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// The bounds here say which needs might preempt by fair share alone: those that leave the claimant no
+// better served than another class, another user, or another of its jobs could stay. They keep a
+// pass from trying every waiting job. A bound may be too generous, never too strict.
+
+// upTo widens a bound to the needs that keep a holder within a share.
+func upTo(bound *cow.Trait, share int64, use, basis *vec) {
+	if share <= 0 {
+		return
+	}
+	room := amountsAt(share, basis)
+	room.X, room.Y, room.Z = room.X-use.memory, room.Y-use.cpu, room.Z-use.gpu
+	if room.X > 0 && room.Y >= 0 && room.Z >= 0 {
+		bound.Widen(&room)
+	}
+}
+
+// amountsAt returns amounts above which a holder's share is more than the given one.
+func amountsAt(share int64, basis *vec) cow.Trait {
+	part := func(total int64) int64 {
+		if total == 0 {
+			return quantity.Max
+		}
+		return scale(total, share+1, 1<<shareBits)
+	}
+	return cow.Trait{X: part(basis.memory), Y: part(basis.cpu), Z: part(basis.gpu), Tags: allTags}
+}
+
+// dueFromClasses bounds a class's claims on other classes: all of them, and those that can have become good.
+func (c *Cluster) dueFromClasses(r *rivalry) (all, fresh cow.Trait) {
+	class, peer := c.class(r.rules.Index), besides(&r.richest, r.rules).spare
+	bound := func(spare int64) cow.Trait {
+		b := roomless
+		if spare > 0 {
+			upTo(&b, scale(spare+1, int64(r.rules.Weight), 1), &class.later, c.basis(r.rules))
+		}
+		return b
+	}
+	if all = bound(peer); c.recently(class.poorerIn) {
+		return all, all
+	}
+	return all, bound(min(peer, r.grown))
+}
+
+// dueToClass bounds the claims of all a class's accounts.
+func (c *Cluster) dueToClass(l *lane) cow.Trait {
+	class := c.class(l.rules.Index)
+	all, fresh := c.dueFromClasses(l.rivalry)
+	upTo(&all, topSpare(class.richest), &vec{}, c.basis(l.rules))
+	if l.open || c.recently(class.richerIn) || c.recently(class.poorerIn) {
+		return all
+	}
+	fresh.Widen(new(tighter(all, c.gainedRoom(firmView))))
+	return fresh
+}
+
+// dueToAccount bounds the claims of one account.
+func (c *Cluster) dueToAccount(q *queue, a *account) cow.Trait {
+	r := q.lane.rivalry
+	c.refreshRivals(r)
+	basis, richest := c.basis(r.rules), topSpare(c.class(r.rules.Index).richest)
+	all, fresh := c.dueFromClasses(r)
+	upTo(&all, richest, &a.later, basis)
+	upTo(&all, topSpare(a.holders), &vec{}, basis)
+	if q.open || all == roomless || c.recently(a.poorerIn) {
+		return all
+	}
+	upTo(&fresh, c.grownSpare(r), &a.later, basis)
+	if c.recently(a.richerIn) {
+		upTo(&fresh, topSpare(a.holders), &vec{}, basis)
+	}
+	share := c.share(r.rules, &a.later)
+	for _, id := range c.agenda.gained {
+		m := c.machines.Get(id)
+		if m == nil || m.yielding == 0 {
+			continue
+		}
+		room := m.later
+		for _, p := range m.processes {
+			if holder := c.accounts.Get(p.account); p.preemptable && (holder == a || holder.class != a.class || -holder.richKey.A >= share) {
+				room.add(p.occupies, 1)
+			}
+		}
+		fresh.Widen(new(tighter(room.offering(m.tags), all)))
+	}
+	return fresh
+}
+
+// grownSpare returns the greatest spare share among the class's accounts that have grown in this pass.
+func (c *Cluster) grownSpare(r *rivalry) (spare int64) {
+	if len(c.agenda.richer) > fewHosts || c.agenda.reshuffled {
+		return topSpare(c.class(r.rules.Index).richest)
+	}
+	for _, id := range c.agenda.richer {
+		if a := c.accounts.Get(id); a != nil && a.class == r.rules.Index && !a.holders.Empty() {
+			spare = max(spare, -a.richKey.A)
+		}
+	}
+	return spare
+}
+
+// topSpare returns the greatest spare share in an index of holders.
+func topSpare(holders cow.Index) int64 {
+	if e := holders.Find(cow.First, cow.Any); e != nil {
+		return -e.Key.A
+	}
+	return 0
+}
+
+// slack bounds the processes that a holder could lose and keep a share. It can say something only
+// when one resource alone gives the holder that share.
+func slack(use *vec, share int64, basis *vec) cow.Trait {
+	floor := amountsAt(share-2, basis)
+	over := cow.Trait{X: use.memory - floor.X, Y: use.cpu - floor.Y, Z: use.gpu - floor.Z}
+	bound := boundless
+	switch {
+	case len(use.rest) > 0 || share < 2:
+	case over.Y < 0 && over.Z < 0:
+		bound.X = over.X
+	case over.X < 0 && over.Z < 0:
+		bound.Y = over.Y
+	case over.X < 0 && over.Y < 0:
+		bound.Z = over.Z
+	}
+	return bound
+}

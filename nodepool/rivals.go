@@ -1,0 +1,133 @@
+package nodepool
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+)
+
+// rival is a fair-share class whose work a claim might preempt.
+type rival struct {
+	*config.Rules
+	outranked bool  // some of its work might be taken whatever the shares
+	share     int64 // weighted
+	spare     int64 // the most of that which it could keep after losing a process
+}
+
+// rivals is the same for all classes of one level and pool, with a guarantee or without. Its figures
+// may lag during a walk: they only steer the search, and a walk that changes anything is followed by another.
+type rivals struct {
+	classes  []rival // in the order in which to look
+	outranks bool
+
+	// Among the classes of the claimants' own priority, the two with the most to spare, and the
+	// most that any which has grown in this pass has.
+	richest [2]rival
+	grown   int64
+	// Among those whose own pool it is, the same two for each priority that is the least urgent.
+	weakest    [2]rival
+	measuredAt int
+}
+
+type rivalsKey struct {
+	pool       int
+	guaranteed bool
+}
+
+// rivalry is what one class's claims have in common during a walk.
+type rivalry struct {
+	*rivals
+	rules    *config.Rules
+	failures []failure
+}
+
+// rivalsOf returns nil if preemption has nothing to offer the class.
+func (c *Cluster) rivalsOf(rules *config.Rules) *rivals {
+	r := new(rivals)
+	for _, other := range c.fair {
+		class := c.class(other.Index)
+		if class.yielding == 0 {
+			continue
+		}
+		above, below := within(rules.Pool, other.Pool), isFair(rules) && within(other.Pool, rules.Pool)
+		borrows := above && other.Pool != rules.Pool || class.strays > 0
+		outranked := borrows || len(rules.Guarantee) > 0 || compareLevels(rules, other) < 0
+		if (above || below || borrows) && (outranked || compareLevels(rules, other) == 0) {
+			r.classes, r.outranks = append(r.classes, rival{Rules: other, outranked: outranked}), r.outranks || outranked
+		}
+	}
+	leaving := func(pool int) bool { return !c.pool(pool).index[byLaterRoom].Empty() }
+	if len(r.classes) == 0 && !slices.ContainsFunc(c.scope(rules, isFair(rules)), leaving) {
+		return nil
+	}
+	c.measureRivals(r, rules)
+	return r
+}
+
+// refreshRivals measures again once there have been enough changes to pay for it.
+func (c *Cluster) refreshRivals(r *rivalry) {
+	if c.refreshAccounts(); c.agenda.moves-r.measuredAt > len(r.classes)/8 {
+		c.measureRivals(r.rivals, r.rules)
+	}
+}
+
+func (c *Cluster) measureRivals(r *rivals, rules *config.Rules) {
+	r.measuredAt, r.richest, r.weakest, r.grown = c.agenda.moves, [2]rival{}, [2]rival{}, 0
+	enter := func(two *[2]rival, other rival) {
+		weaker := func(a, b rival) bool {
+			return b.Rules == nil || cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.spare, b.spare)) > 0
+		}
+		if weaker(other, two[0]) {
+			two[0], two[1] = other, two[0]
+		} else if weaker(other, two[1]) {
+			two[1] = other
+		}
+	}
+	for i := range r.classes {
+		other := &r.classes[i]
+		class := c.class(other.Index)
+		if other.share, other.spare = c.weighted(other.Rules, &class.later), 0; class.richest.Empty() {
+			continue
+		}
+		other.spare = c.spareShare(other.Rules, class.later, class.richest.Summary()) / int64(other.Weight)
+		if other.Priority == rules.Priority {
+			if enter(&r.richest, *other); c.recently(class.richerIn) {
+				r.grown = max(r.grown, other.spare)
+			}
+		}
+		if other.Pool == rules.Pool {
+			enter(&r.weakest, *other)
+		}
+	}
+	borrower := func(other rival) bool { return other.outranked && other.Pool != rules.Pool }
+	slices.SortStableFunc(r.classes, func(a, b rival) int {
+		return cmp.Or(compareBools(borrower(b), borrower(a)), cmp.Compare(b.Priority, a.Priority), cmp.Compare(b.share, a.share))
+	})
+}
+
+// besides returns the first of two classes that is not the given one. Its Rules are nil if there is none.
+func besides(two *[2]rival, rules *config.Rules) *rival {
+	if two[0].Rules == rules {
+		return &two[1]
+	}
+	return &two[0]
+}
+
+// recently reports whether a holder's share moved in this pass, given the pass in which it last did.
+func (c *Cluster) recently(pass int64) bool { return pass == c.passes || c.agenda.reshuffled }
+
+// noteShift records that a fair-share account has more, or less, than it had. A claim that failed in
+// the last pass can succeed only if its claimant is poorer, a holder is richer, or a machine has gained.
+func (c *Cluster) noteShift(id int64, richer bool) {
+	a := c.editAccount(id)
+	class := c.editClass(a.class)
+	if c.agenda.shifted = true; !richer {
+		a.poorerIn, class.poorerIn = c.passes, c.passes
+		return
+	}
+	if a.richerIn != c.passes {
+		c.agenda.richer = append(c.agenda.richer, id)
+	}
+	a.richerIn, class.richerIn = c.passes, c.passes
+}
