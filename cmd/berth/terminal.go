@@ -18,7 +18,8 @@ import (
 func show[T any](g *Globals, answer T, text func(io.Writer, T)) error {
 	out := bufio.NewWriter(os.Stdout)
 	if !g.JSON {
-		text(out, answer)
+		width, _, _ := term.GetSize(int(os.Stdout.Fd())) // 0 for a pipe
+		text(render.Screen{Writer: out, Width: width}, answer)
 	} else if err := render.JSON(out, answer); err != nil {
 		return err
 	}

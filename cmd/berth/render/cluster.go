@@ -20,7 +20,7 @@ func Deferrals(w io.Writer, deferrals client.Deferrals) {
 		Line(w, "No job is waiting.")
 		return
 	}
-	t := NewTable(w, "CLASS", "REASON", "WHO ACTS", "JOBS", "WANTED", "LONGEST", "OLDEST JOB")
+	t := fittedTable(w, "CLASS", "REASON", "WHO ACTS", "JOBS", "WANTED", "LONGEST", "OLDEST JOB")
 	for _, g := range deferrals.Groups {
 		t.Row(g.Class, g.Code, *cmp.Or(g.ActionBy, new("")), number(g.Jobs), totals(g.Resources),
 			rough(time.Duration(g.LongestWait)), number(g.OldestJob)+": "+g.Message)

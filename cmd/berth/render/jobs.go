@@ -83,11 +83,11 @@ func Jobs(w io.Writer, list client.JobList) {
 		Line(w, "No jobs.")
 		return
 	}
-	t := NewTable(w, "ID", "NAME", "USER", "CLASS", "STATE", "PROCS", "EACH", "AGE", "WHERE OR WHY")
+	t := fittedTable(w, "ID", "NAME", "USER", "CLASS", "STATE", "PROCS", "EACH", "AGE", "WHERE OR WHY")
 	for _, job := range list.Jobs {
 		where := cmp.Or(job.Cause, machinesOf(job.Allocations))
 		if job.Deferral != nil {
-			where = reason(job.Deferral)
+			where = string(job.Deferral.Code) + ": " + job.Deferral.Message
 		}
 		t.Row(number(job.ID), clip(job.Name, 32), job.User, job.Class, string(job.State), held(job),
 			job.Effective.String(), rough(time.Since(job.SubmittedAt)), where)

@@ -11,6 +11,7 @@ import (
 type Table struct {
 	out    *tabwriter.Writer
 	indent string
+	fit    func() // prints what Flush has aligned, in a fitted table
 }
 
 // NewTable starts a table, with no header line if none is given. Nothing is printed until Flush.
@@ -41,7 +42,36 @@ func (t *Table) Field(name, value string) {
 }
 
 // Flush prints the table.
-func (t *Table) Flush() { _ = t.out.Flush() }
+func (t *Table) Flush() {
+	_ = t.out.Flush()
+	if t.fit != nil {
+		t.fit()
+	}
+}
+
+// Screen is a writer that knows its terminal's width, 0 if it has none.
+type Screen struct {
+	io.Writer
+	Width int
+}
+
+// fittedTable starts a table whose last column is a sentence, which is cut at the edge of a Screen.
+func fittedTable(w io.Writer, header ...string) *Table {
+	screen, _ := w.(Screen)
+	if screen.Width == 0 {
+		return NewTable(w, header...)
+	}
+	const leastShown = 24 // enough for any deferral code
+	var aligned strings.Builder
+	t := NewTable(&aligned, header...)
+	t.fit = func() {
+		width := max(screen.Width, strings.Index(aligned.String(), header[len(header)-1])+leastShown)
+		for line := range strings.Lines(aligned.String()) {
+			Line(w, "%s", clip(strings.TrimSuffix(line, "\n"), width))
+		}
+	}
+	return t
+}
 
 // heading starts a part of a longer answer.
 func heading(w io.Writer, format string, args ...any) {

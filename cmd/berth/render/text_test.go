@@ -49,6 +49,18 @@ func TestJSONIsHarmlessAndExact(t *testing.T) {
 	assert.Equal(t, hostile, back)
 }
 
+func TestSentencesAreCutOnlyAtAScreensEdge(t *testing.T) {
+	long := strings.Repeat("word ", 40)
+	list := client.JobList{Jobs: []client.Job{{Deferral: &client.Deferral{Code: nodepool.HostsBusy, Message: long}}}}
+	var piped, shown strings.Builder
+	Jobs(Screen{Writer: &piped}, list)
+	Jobs(Screen{Writer: &shown, Width: 100}, list)
+	assert.Contains(t, piped.String(), long)
+	row := strings.Split(shown.String(), "\n")[1]
+	assert.Contains(t, row, "hosts_busy: word")
+	assert.Len(t, []rune(row), 100)
+}
+
 func TestRoughDurations(t *testing.T) {
 	for d, want := range map[time.Duration]string{
 		-time.Second: "<1s", 1500 * time.Millisecond: "1s", 3*time.Hour + 20*time.Minute + 9*time.Second: "3h20m", 75*time.Hour + time.Minute: "3d3h",

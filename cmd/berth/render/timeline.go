@@ -53,7 +53,7 @@ func Event(w io.Writer, event client.Event) {
 	case client.AboutMachine:
 		subject, text = "machine "+event.Machine, cmp.Or(text, string(event.MachineState))
 	case client.AboutConfig:
-		subject, text = "configuration", cmp.Or(text, "version "+number(event.ConfigVersion))
+		subject, text = "configuration", phrase(" by ", "version "+number(event.ConfigVersion), text)
 	case client.AboutReason:
 		subject += when(event.Jobs > 1, " and "+number(event.Jobs-1)+" like it")
 	}
