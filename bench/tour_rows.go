@@ -166,6 +166,7 @@ func dashboards(r *run) error {
 	}
 	took := map[bool]time.Duration{}
 	var refreshes atomic.Int64
+	var refreshed int64 // while submissions were timed
 	each := r.scaled(20_000)
 	// In this order the growing backlog weighs on both kinds of round alike.
 	for _, watched := range []bool{false, true, true, false, true, false, false, true} {
@@ -175,17 +176,23 @@ func dashboards(r *run) error {
 		if watched {
 			err = s.openDashboards(ctx, &viewers, &refreshes)
 		}
+		time.Sleep(time.Second) // no page refreshes sooner
+		before := refreshes.Load()
 		_, round, flooding := s.Flood(r.ctx, clients, requests, `"state"`)
+		refreshed += refreshes.Load() - before
 		closeAll()
 		if err := cmp.Or(err, flooding, viewers.Wait()); err != nil {
 			return err
 		}
 		took[watched] += round
 	}
+	if refreshed == 0 && r.Scale >= 1 {
+		return errors.New("no dashboard refreshed while submissions were timed")
+	}
 	r.record(
 		report.Rate("submissions, no dashboard open", 4*each, took[false]),
 		report.Rate("submissions, 50 open", 4*each, took[true]),
-		report.Rate("their refreshes meanwhile", int(refreshes.Load()), took[true]),
+		report.Rate("their refreshes meanwhile", int(refreshed), took[true]),
 		report.Amount("cost to submissions", 100*(1-took[false].Seconds()/took[true].Seconds()), report.Percent).AtMost(10),
 	)
 	return s.check()

@@ -71,6 +71,9 @@ func (cmd *machinesImportCmd) Run(ctx context.Context, g *Globals) error {
 	if len(file.Machines) == 0 {
 		return cmd.File.blame(errors.New("it lists no machines"))
 	}
+	for i := range file.Machines {
+		file.Machines[i].Name = strings.TrimSpace(file.Machines[i].Name)
+	}
 	return callAndShow(g, func(c *client.Client) (list client.MachineList, _ error) {
 		for batch := range slices.Chunk(file.Machines, client.MaxBatch) {
 			stored, err := c.PutMachines(ctx, batch)

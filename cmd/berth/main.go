@@ -5,8 +5,10 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"runtime/pprof"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -76,8 +78,11 @@ func run(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	var cli commands
-	parser := kong.Must(&cli,
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	cli, globals := grammar(args[0])
+	parser := kong.Must(cli,
 		kong.Name("berth"),
 		kong.Description("Berth shares a cluster's machines among jobs, and says why each waiting job waits."),
 		kong.Vars{"version": "berth " + versionText()},
@@ -89,16 +94,27 @@ func run(args []string) int {
 		}),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(&cli.Globals),
+		kong.Bind(globals),
 	)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 	command, err := parser.Parse(args)
 	if err == nil {
 		err = profiled(func() error { return command.Run() })
 	}
 	return report(ctx, err)
+}
+
+// grammar returns commands, cut down to one if the first argument names it: kong takes 4 ms to read
+// the tags of them all, which would be half of a short command's life. Completion needs them all.
+func grammar(first string) (cli any, globals *Globals) {
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if !field.Anonymous && field.Name != "Complete" && strings.ToLower(field.Name) == first {
+			shared := reflect.StructField{Name: "Globals", Type: reflect.TypeFor[Globals](), Tag: `embed:""`}
+			one := reflect.New(reflect.StructOf([]reflect.StructField{shared, field}))
+			return one.Interface(), one.Elem().Field(0).Addr().Interface().(*Globals)
+		}
+	}
+	all := new(commands)
+	return all, &all.Globals
 }
 
 // profiled runs a command, and writes its CPU profile to the file that BERTH_CPU_PROFILE names, if any.

@@ -99,10 +99,16 @@ func (a commandArgs) command() ([]string, error) {
 	return a.Command, nil
 }
 
+// statedRequest tells "processes: 0" from no count, which the wire type would turn into one process.
+type statedRequest struct {
+	client.Request
+	Processes *int `json:"processes"`
+}
+
 // jobFile is one request, or a list of them.
 type jobFile struct {
-	client.Request
-	Jobs []client.Request `json:"jobs"`
+	statedRequest
+	Jobs []statedRequest `json:"jobs"`
 }
 
 // requests returns the file's requests, or else one, with the flags and the command laid over each.
@@ -117,18 +123,27 @@ func (f *requestFlags) requests(ctx context.Context, args commandArgs) (requests
 			return nil, false, err
 		}
 	}
-	if requests, batch = file.Jobs, file.Jobs != nil; !batch {
-		requests = []client.Request{file.Request}
-	} else if !reflect.ValueOf(file.Request).IsZero() {
+	if batch = file.Jobs != nil; !batch {
+		file.Jobs = []statedRequest{file.statedRequest}
+	} else if !reflect.ValueOf(file.statedRequest).IsZero() {
 		return nil, false, f.File.blame(errors.New("it has keys beside jobs: move them into each job"))
-	} else if len(requests) == 0 {
+	} else if len(file.Jobs) == 0 {
 		return nil, false, f.File.blame(errors.New("it lists no jobs"))
 	}
-	for i := range requests {
-		replace(&requests[i].Command, command)
-		if err := f.layOver(&requests[i]); err != nil {
+	for i, stated := range file.Jobs {
+		request := stated.Request
+		if processes := cmp.Or(f.Processes, stated.Processes); processes != nil {
+			if request.Processes = *processes; request.Processes < 1 && f.Processes != nil {
+				return nil, false, fail(exitUsage, "--processes must be at least 1")
+			} else if request.Processes < 1 {
+				return nil, false, f.File.blame(fmt.Errorf("job %d: processes must be at least 1", i+1))
+			}
+		}
+		replace(&request.Command, command)
+		if err := f.layOver(&request); err != nil {
 			return nil, false, err
 		}
+		requests = append(requests, request)
 	}
 	return requests, batch, nil
 }
@@ -155,11 +170,6 @@ func (f *requestFlags) layOver(r *client.Request) (err error) {
 	r.Name, r.Class, r.User = cmp.Or(f.Name, r.Name), cmp.Or(f.Class, r.Class), cmp.Or(f.User, r.User)
 	r.Policy, r.TimeLimit = cmp.Or(f.Policy, r.Policy), cmp.Or(f.TimeLimit, r.TimeLimit)
 	r.DistinctHosts, r.Requeue = f.DistinctHosts || r.DistinctHosts, f.Requeue || r.Requeue
-	if f.Processes != nil {
-		if r.Processes = *f.Processes; r.Processes < 1 {
-			return fail(exitUsage, "--processes must be at least 1")
-		}
-	}
 	if r.Resources, err = f.over(r.Resources); err != nil {
 		return err
 	}
