@@ -65,7 +65,9 @@ func (f Figure) AtLeast(target float64) Figure { f.Least = target; return f }
 func (f Figure) Beside(peer Peer) Figure { f.Peer = &peer; return f }
 
 // Missed reports whether the figure has a target and falls short of it.
-func (f Figure) Missed() bool { return f.Most > 0 && f.Value > f.Most || f.Least > 0 && f.Value < f.Least }
+func (f Figure) Missed() bool {
+	return f.Most > 0 && f.Value > f.Most || f.Least > 0 && f.Value < f.Least
+}
 
 // Print writes the figure as one line.
 func (f Figure) Print(w io.Writer) {
