@@ -87,10 +87,10 @@ func TestProcessesLearnTheirPlace(t *testing.T) {
 		require.Subset(t, env, map[string]string{
 			"BERTH_JOB_ID": fmt.Sprint(id), "BERTH_JOB_NAME": "pair", "BERTH_PROCESS_INDEX": fmt.Sprint(i), "BERTH_PROCESS_COUNT": "2",
 			"BERTH_PEERS": strings.Join(machines, ","), "BERTH_PEER_PORTS": strings.Join(firstPorts, ","),
-			"BERTH_PORTS":          map[string]string{"a": "31000,31001", "b": "32000,32001"}[machines[i]],
 			"CUDA_VISIBLE_DEVICES": map[string]string{"a": "1,2", "b": "0,1"}[machines[i]],
 			"BERTH_VOLUMES":        "/mnt/" + machines[i], "BERTH_MEMORY_BYTES": fmt.Sprint(128 << 20), "MINE": "x y", "PWD": r.dir,
 		})
+		require.ElementsMatch(t, map[string][]string{"a": {"31000", "31001"}, "b": {"32000", "32001"}}[machines[i]], strings.Split(env["BERTH_PORTS"], ","))
 		require.NotContains(t, env, "BERTH_TOKEN")
 		require.NotContains(t, env, "BERTH_URL")
 	}

@@ -51,9 +51,6 @@ func (s *supervisor) start(output *os.File) (pid int, err error) {
 	} else if err != nil {
 		return 0, fmt.Errorf("%s: %w", program, err)
 	}
-	if s.Nice > 0 {
-		renice(pid, s.Nice)
-	}
 	return pid, nil
 }
 

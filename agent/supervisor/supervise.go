@@ -136,6 +136,10 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
 			_ = appendLine(s.record, s.status) // the last line repeats it
 			news()
 		case <-ticks:
+			if s.Nice > 0 { // not at the start, so that a short command is not held up on a busy machine
+				tree.renice(s.Nice)
+				s.Nice = 0
+			}
 			if s.Cgroup == "" && exit.MemoryUsed == 0 {
 				if exit.MemoryUsed = tree.memoryOver(s.Memory); exit.MemoryUsed > 0 {
 					stop(0)

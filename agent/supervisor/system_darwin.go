@@ -17,6 +17,3 @@ func (s *supervisor) give(pipe *os.File) error {
 	}
 	return pipe.Chown(s.Account.UID, s.Account.GID)
 }
-
-// renice is a courtesy to other work, so a command runs even where it fails.
-func renice(pid, nice int) { _ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice) }

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -31,11 +30,4 @@ func (s *supervisor) give(pipe *os.File) error {
 		return nil
 	}
 	return pipe.Chown(s.Account.UID, s.Account.GID)
-}
-
-// renice is a courtesy to other work, so a command runs even where it fails.
-func renice(pid, nice int) {
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice)
-	// Where the kernel shares CPU among sessions first, it is the session's own value that counts.
-	_ = writeSetting("/proc/self", "autogroup", strconv.Itoa(nice))
 }

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -40,6 +41,15 @@ func (t *tree) signal(signals ...syscall.Signal) {
 		for _, signal := range signals {
 			_ = syscall.Kill(pid, signal) // it may have just gone
 		}
+	}
+}
+
+// renice is a courtesy to other work, so a command runs even where it fails. Going by groups reaches every thread.
+func (t *tree) renice(nice int) {
+	for _, pid := range append(t.members(), t.command) {
+		_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice)
+		// Where Linux shares CPU among sessions first, it is the session's own value that counts.
+		_ = writeSetting("/proc/"+strconv.Itoa(pid), "autogroup", strconv.Itoa(nice))
 	}
 }
 
