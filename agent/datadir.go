@@ -31,6 +31,9 @@ type dataDir struct {
 
 // DefaultDataDir returns where an agent of that name keeps its state unless told otherwise.
 func DefaultDataDir(name string) (string, error) {
+	if !filepath.IsLocal(name) || name != filepath.Base(name) {
+		return "", fmt.Errorf("%q cannot name a machine: use a host name", name)
+	}
 	if os.Geteuid() == 0 {
 		return filepath.Join("/var/lib/berth-agent", name), nil
 	}

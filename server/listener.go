@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -22,20 +23,31 @@ const (
 // limitedListener bounds the number of connections, and how long one may stall a write.
 type limitedListener struct {
 	net.Listener
-	limit int64
-	stall time.Duration
-	open  atomic.Int64
+	leaderLimit, standbyLimit int64
+	stall                     time.Duration
+	open                      atomic.Int64
+
+	leading    func() bool
+	turnedAway func() // called for each connection past the limit
 }
 
-func newLimitedListener(inner net.Listener, limit int, stall time.Duration) *limitedListener {
-	l := &limitedListener{Listener: inner, limit: int64(limit), stall: stall}
+func (s *Server) limit(inner net.Listener) *limitedListener {
+	limit := int64(cmp.Or(s.options.MaxConnections, DefaultMaxConnections))
+	l := &limitedListener{Listener: inner, leaderLimit: limit, standbyLimit: limit, stall: stallTimeout, leading: s.Leading, turnedAway: s.agents.TurnedAway}
 	var files syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil {
 		// A standby spends two files on each client.
 		room := int64(min(files.Cur, 1<<30)) - reservedFiles - surplusConnections
-		l.limit = min(l.limit, max(room/2, 64))
+		l.leaderLimit, l.standbyLimit = min(limit, max(room, 64)), min(limit, max(room/2, 64))
 	}
 	return l
+}
+
+func (l *limitedListener) limit() int64 {
+	if l.leading() {
+		return l.leaderLimit
+	}
+	return l.standbyLimit
 }
 
 func (l *limitedListener) Accept() (net.Conn, error) {
@@ -44,9 +56,11 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		open := l.open.Add(1)
-		conn := &limitedConn{Conn: inner, listener: l, surplus: open > l.limit}
-		if open <= l.limit+surplusConnections {
+		conn, limit := &limitedConn{Conn: inner, listener: l, place: l.open.Add(1)}, l.limit()
+		if conn.place > limit {
+			l.turnedAway()
+		}
+		if conn.place <= limit+surplusConnections {
 			return conn, nil
 		}
 		_ = conn.Close()
@@ -56,7 +70,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 type limitedConn struct {
 	net.Conn
 	listener    *limitedListener
-	surplus     bool
+	place       int64       // how many were open with it at first
 	ownDeadline atomic.Bool // a handler has set a write deadline, which then stands
 	closed      sync.Once
 }
@@ -99,10 +113,14 @@ func markSurplus(ctx context.Context, conn net.Conn) context.Context {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
 	}
-	if limited, ok := conn.(*limitedConn); ok && limited.surplus {
-		return context.WithValue(ctx, surplusKey{}, true)
+	if limited, ok := conn.(*limitedConn); ok && limited.place > limited.listener.standbyLimit {
+		return context.WithValue(ctx, surplusKey{}, limited)
 	}
 	return ctx
 }
 
-func isSurplus(ctx context.Context) bool { return ctx.Value(surplusKey{}) != nil }
+// isSurplus is asked for each request, since the limit falls when leadership ends.
+func isSurplus(ctx context.Context) bool {
+	conn, ok := ctx.Value(surplusKey{}).(*limitedConn)
+	return ok && conn.place > conn.listener.limit()
+}

@@ -6,7 +6,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	stdlog "log"
@@ -46,6 +45,7 @@ type Server struct {
 	Ops   *ops.Service
 
 	options Options
+	agents  *agents.Hub
 	api     *api.API
 	router  *router
 
@@ -70,8 +70,8 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		Interval:     options.Interval,
 		Retention:    options.Retention,
 	})
-	hub := agents.New(s.Loop, options.DownAfter, options.Log)
-	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, Agents: hub, MaxLiveJobs: options.MaxLiveJobs})
+	s.agents = agents.New(s.Loop, options.DownAfter, options.Log)
+	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, Agents: s.agents, MaxLiveJobs: options.MaxLiveJobs})
 	s.api = api.New(api.Options{Ops: s.Ops, Metrics: metrics.New(s.Loop), Log: options.Log, Version: options.Version})
 	s.router = &router{
 		leading:   s.Leading,
@@ -80,7 +80,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		pages:     web.New(web.Options{Ops: s.Ops, API: s.api, Log: options.Log}),
 	}
 	s.workers.Go(func() { s.Loop.Run(s.life) })
-	s.workers.Go(func() { hub.Run(s.life) })
+	s.workers.Go(func() { s.agents.Run(s.life) })
 	s.workers.Go(func() { s.router.forwarder.run(s.life) })
 	return s, nil
 }
@@ -106,7 +106,7 @@ func (s *Server) AwaitLeader(ctx context.Context) error {
 // Serve answers requests until ctx ends. Then it closes the listener, lets calls in progress
 // finish, and gives up the lease, so that a standby takes over at once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	listener = newLimitedListener(listener, cmp.Or(s.options.MaxConnections, DefaultMaxConnections), stallTimeout)
+	listener = s.limit(listener)
 	if certificate := s.options.Certificate; certificate != nil {
 		// HTTP/1.1 only, so that the limit on connections is one on requests too.
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}})

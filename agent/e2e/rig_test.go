@@ -211,7 +211,9 @@ func (r *rig) usualMachine(name string, flags ...string) *machine {
 	return r.newMachine(name, flags...)
 }
 
-func (r *rig) agent(name string, flags ...string) *machine { return r.usualMachine(name, flags...).join() }
+func (r *rig) agent(name string, flags ...string) *machine {
+	return r.usualMachine(name, flags...).join()
+}
 
 func (m *machine) launch() *machine {
 	env := append([]string{"BERTH_URL=" + m.rig.url, "BERTH_TOKEN=" + m.token}, m.env...)
@@ -264,7 +266,9 @@ func (r *rig) submit(request client.Request, script string) int64 {
 	return job.ID
 }
 
-func (r *rig) allow(name string) { require.NoError(r, os.WriteFile(filepath.Join(r.dir, name), nil, 0o644)) }
+func (r *rig) allow(name string) {
+	require.NoError(r, os.WriteFile(filepath.Join(r.dir, name), nil, 0o644))
+}
 
 // lines returns those that jobs have written to a file.
 func (r *rig) lines(name string) []string {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -29,6 +30,12 @@ func TestLimitsAsAnAgentSetsThem(t *testing.T) {
 	spec.Memory, spec.Weight = 32<<20, 250
 	if parent, err := PrepareCgroups("/sys/fs/cgroup"); err == nil {
 		spec.Cgroup = filepath.Join(parent, "test-"+strconv.Itoa(os.Getpid()))
+	}
+	if os.Geteuid() == 0 {
+		spec.Account = &Account{UID: 65534, GID: 65534}
+		if err := errors.Join(os.Chmod(spec.Home, 0o755), os.Chmod(filepath.Dir(spec.Home), 0o755)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	p := start(t, spec)
 	pid := printedPID(t, p)

@@ -104,6 +104,9 @@ func attend(ctx context.Context, c *client.Client, job client.Job) error {
 				return
 			}
 		}
+		if job.Deferral != nil && job.Deferral.ActionBy != nil {
+			note("job %d will not start by waiting: 'berth why %[1]d' shows what would start it", job.ID)
+		}
 		_, _ = awaitJob(ctx, c, job, ended) // whatever stops it stops the output too, which reports it
 	})
 	return printLogs(ctx, c, job.ID, client.LogQuery{Follow: true})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -196,4 +197,34 @@ func TestRetentionDeletesOutput(t *testing.T) {
 	left, err := p.Store.Output(t.Context(), store.OutputFilter{Job: 1}, 0)
 	require.NoError(t, err)
 	require.Empty(t, left.Chunks)
+}
+
+func TestSilenceDoesNotCountWhileConnectionsAreRefused(t *testing.T) {
+	const downAfter = time.Second
+	t.Parallel()
+	s := servertest.Start(t, func(o *server.Options) { o.DownAfter, o.MaxConnections = downAfter, 2 })
+	agent := s.Agent("a")
+	dial := func() net.Conn {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+		return conn
+	}
+	dial() // with the client's own, that is all there may be
+	require.NoError(t, dial().Close())
+	size := quantity.List{}.With(quantity.Memory, 1<<30).With(quantity.CPU, 1000)
+	_, err := agent.Join(t.Context(), "a", client.Join{Instance: "i", Session: "s", Resources: size})
+	require.NoError(t, err)
+	down := func() bool {
+		snapshot, err := s.Loop.Snapshot()
+		require.NoError(t, err)
+		machine, _ := snapshot.Cluster.Machine("a")
+		return machine.Down
+	}
+	for range 10 {
+		require.NoError(t, dial().Close())
+		time.Sleep(downAfter / 5)
+	}
+	require.False(t, down())
+	servertest.Eventually(t, "the machine to be down once the refusals have ended", down)
 }

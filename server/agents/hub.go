@@ -34,6 +34,7 @@ type Hub struct {
 
 	mu        sync.Mutex
 	listened  time.Duration // how long this instance has been able to hear agents
+	deafUntil time.Time
 	machines  map[string]*presence
 	followers map[nodepool.JobID]*followers
 }

@@ -101,10 +101,20 @@ func (h *Hub) Run(ctx context.Context) {
 	}
 }
 
+// TurnedAway notes that a connection was refused. It may have been an agent's, so for a while silence does not count.
+func (h *Hub) TurnedAway() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.deafUntil = time.Now().Add(comeback)
+}
+
 // listen advances the clock, and returns the machines that should now be down.
 func (h *Hub) listen(interval time.Duration) (silent []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if time.Now().Before(h.deafUntil) {
+		return nil
+	}
 	for name, p := range h.machines {
 		if h.isSilent(p) {
 			silent = append(silent, name)
