@@ -32,7 +32,7 @@ type actorFigure struct {
 }
 
 type groupSection struct {
-	ID, Heading, Note string
+	ID, Heading, None string
 	Groups            []client.DeferralGroup
 }
 
@@ -76,8 +76,8 @@ func (s *site) deferred(v *visit) (answer, error) {
 
 func (p *deferredPage) summarise(v *visit, groups []client.DeferralGroup) {
 	p.Sections = [2]groupSection{
-		{ID: "stuck", Heading: "Needs someone to act", Note: "Waiting will not help these."},
-		{ID: "queued", Heading: "Only needs time", Note: "These start by themselves."},
+		{ID: "stuck", Heading: "Needs someone to act", None: "Nothing. Every waiting job will start by itself."},
+		{ID: "queued", Heading: "Only needs time", None: "No job is waiting for its turn."},
 	}
 	jobs := map[string]int{}
 	for i, group := range groups {
@@ -96,8 +96,8 @@ func (p *deferredPage) summarise(v *visit, groups []client.DeferralGroup) {
 		return actorFigure{label, note, tone, link, jobs[needs], v.filter("needs") == needs}
 	}
 	p.Figures = []actorFigure{
-		figure(string(nodepool.User), "Need their owner", "The request must change", "warn"),
-		figure(string(nodepool.Admin), "Need an admin", "The cluster must change", "admin"),
+		figure(string(nodepool.User), "Need their owner", "To change the request", "warn"),
+		figure(string(nodepool.Admin), "Need an admin", "To change the cluster", "admin"),
 		figure(ops.NeedsTime, "Only need time", "Waiting for their turn", "plain"),
 	}
 }

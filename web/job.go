@@ -53,10 +53,9 @@ func (s *site) job(v *visit) (answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		if why.Deferral == nil { // it started between the two reads
-			return s.job(v)
+		if why.Deferral != nil { // the explanation is a moment newer than the job
+			p.Why, p.Remedies = &why, offers(v.caller, why)
 		}
-		p.Why, p.Remedies = &why, offers(v.caller, why)
 	}
 	if p.MayChange && len(job.Command) > 0 && job.StartedAt != nil {
 		if p.Output, err = s.outputTail(v, id); err != nil {

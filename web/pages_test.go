@@ -81,13 +81,17 @@ func TestEveryReasonHasItsPage(t *testing.T) {
 	t.Parallel()
 	c, examples := loadDemo(t)
 	for _, code := range nodepool.Codes {
-		id := examples[code]
-		r := c.ask(c.AdminToken, fmt.Sprint("/jobs/", id), nil).expect(t, http.StatusOK, c.job(id).Deferral.Message, "Timeline")
+		job := c.job(examples[code])
+		if job.Deferral == nil {
+			t.Errorf("the demo's example of %s is not waiting", code)
+			continue
+		}
+		r := c.ask(c.AdminToken, fmt.Sprint("/jobs/", job.ID), nil).expect(t, http.StatusOK, job.Deferral.Message, "Timeline")
 		if len(r.all(`id="verdict">\s*<div class="row"><span class="badge \w+">(\w)`)) == 0 {
 			t.Errorf("%s has no label", code)
 		}
 	}
-	c.ask(c.AdminToken, "/nodepools/gpu", nil).expect(t, http.StatusOK, fmt.Sprintf("Job %d of raj holds", examples[nodepool.HostsBusy]))
+	c.ask(c.AdminToken, "/nodepools/gpu", nil).expect(t, http.StatusOK, "of raj holds gpu-")
 }
 
 func TestSharesUsageAndUncoveredGuarantees(t *testing.T) {

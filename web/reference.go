@@ -91,7 +91,8 @@ func parseOpenAPI(document []byte) (*openAPI, error) {
 			byTag[tag] = append(byTag[tag], op)
 		}
 	}
-	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
+	// The groups with most operations are the ones that most people come for.
+	for _, tag := range slices.SortedFunc(maps.Keys(byTag), func(a, b string) int { return cmp.Or(len(byTag[b])-len(byTag[a]), cmp.Compare(a, b)) }) {
 		slices.SortFunc(byTag[tag], func(a, b *operation) int {
 			return cmp.Or(cmp.Compare(a.Path, b.Path), slices.Index(methodOrder, a.Method)-slices.Index(methodOrder, b.Method))
 		})

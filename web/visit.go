@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
 )
 
@@ -26,7 +27,8 @@ type answer interface {
 }
 
 const (
-	maxForm = 1 << 20
+	maxSignIn = 64 << 10
+	maxForm   = 1 << 20
 	// An admin may send a whole document, and a form spells a byte in up to three.
 	maxAdminForm = 3*config.MaxBytes + maxForm
 )
@@ -39,7 +41,7 @@ func (s *site) handler(r route) http.HandlerFunc {
 		var a answer
 		err := s.admit(v, r)
 		if err == nil {
-			a, err = r.serve(s, v)
+			a, err = s.inTurn(v, r)
 		}
 		if err == nil {
 			err = a.send(s, v)
@@ -47,6 +49,27 @@ func (s *site) handler(r route) http.HandlerFunc {
 		if err != nil {
 			s.fail(v, err)
 		}
+	}
+}
+
+// At most mostAtOnce pages are worked out at a time, which bounds the memory that a flood can take.
+const (
+	mostAtOnce  = 32
+	longestTurn = 5 * time.Second
+)
+
+func (s *site) inTurn(v *visit, r route) (answer, error) {
+	if r.needs == nil { // these are cheap, and strangers must not use up the turns
+		return r.serve(s, v)
+	}
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+		return r.serve(s, v)
+	case <-v.Context().Done():
+		return nil, v.Context().Err()
+	case <-time.After(longestTurn):
+		return nil, ops.Refuse(http.StatusTooManyRequests, "too many pages are being asked for, and nothing was changed: try again in a moment")
 	}
 }
 
@@ -67,13 +90,15 @@ func (s *site) admit(v *visit, r route) (err error) {
 		return nil
 	}
 	limit := int64(maxForm)
-	if v.caller.IsAdmin() {
+	if r.needs == nil {
+		limit = maxSignIn
+	} else if v.caller.IsAdmin() {
 		limit = maxAdminForm
 	}
 	v.Body = http.MaxBytesReader(v.writer, v.Body, limit)
 	err = v.ParseForm()
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return ops.Refuse(http.StatusRequestEntityTooLarge, "the form is larger than %d MiB", limit>>20)
+		return ops.Refuse(http.StatusRequestEntityTooLarge, "the form is larger than %s", quantity.Size(limit))
 	}
 	if err != nil {
 		return ops.Refuse(http.StatusBadRequest, "the form could not be read: %v", err)
@@ -105,7 +130,7 @@ func (s *site) fail(v *visit, err error) {
 		a = page{
 			Template: "problem", Title: title, Status: problem.Status,
 			// It turns into the page that was asked for when the server recovers.
-			Live: !v.posted() && problem.Status > http.StatusInternalServerError,
+			Live: !v.posted() && (problem.Status == http.StatusServiceUnavailable || problem.Status == http.StatusTooManyRequests),
 			Data: struct{ Title, Detail, Back string }{title, problem.Detail, v.back()},
 		}
 	}

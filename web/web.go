@@ -37,6 +37,7 @@ type site struct {
 	log     zerolog.Logger
 	openAPI func() (*openAPI, error)
 	pacer   pacer
+	turns   chan struct{}
 }
 
 // A route is a page or a form. Its permission spares people a form that they could not send; the
@@ -115,7 +116,7 @@ const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self';
 
 // New returns the dashboard's handler, to be mounted at the root.
 func New(options Options) http.Handler {
-	s := &site{ops: options.Ops, api: options.API, log: options.Log}
+	s := &site{ops: options.Ops, api: options.API, log: options.Log, turns: make(chan struct{}, mostAtOnce)}
 	s.openAPI = sync.OnceValues(func() (*openAPI, error) { return parseOpenAPI(s.api.OpenAPI()) })
 	mux := http.NewServeMux()
 	for _, r := range routes {

@@ -11,6 +11,7 @@ export const signedOut = "You are signed out. Sign in again in another tab, and 
 let timer;
 let inFlight;
 let etag = "";
+let dueAt = 0; // until then, it only checks that the server is there
 
 export function parse(html) {
   return new DOMParser().parseFromString(html, "text/html");
@@ -39,18 +40,19 @@ export function stop() {
   clearTimeout(timer);
   inFlight?.abort();
   etag = "";
+  dueAt = 0;
 }
 
 export function start(delay = 1000) {
   clearTimeout(timer);
-  if (document.getElementById("pulse")) timer = setTimeout(refresh, delay);
+  if (isLive() || document.getElementById("pulse")) timer = setTimeout(refresh, delay);
 }
 
 async function refresh() {
   if (document.hidden) return;
   inFlight?.abort();
   const mine = (inFlight = new AbortController());
-  const live = isLive();
+  const live = isLive() && performance.now() >= dueAt;
   try {
     const response = await fetch(live ? location.href : "/session", {
       headers: { "Berth-Refresh": "1", "If-None-Match": etag },
@@ -58,21 +60,26 @@ async function refresh() {
     });
     if (response.status === 401 || response.status === 429 || response.status >= 500) {
       report(response.status === 401 ? signedOut : away);
+      dueAt = 0;
       return start(retryAfter);
     }
     if (live && response.status !== 304) {
       const next = parse(await response.text());
       if (!selecting()) {
-        morph(document.querySelector("main"), next.querySelector("main"));
+        // A page that was loaded during an outage has no navigation yet.
+        const part = document.getElementById("pulse") ? "main" : "body";
+        morph(document.querySelector(part), next.querySelector(part));
         document.title = next.title;
         etag = response.headers.get("ETag") ?? "";
       }
     }
     report("");
-    start(live ? Number(response.headers.get("Berth-Refresh-After") ?? retryAfter) : heartbeat);
+    if (live) dueAt = performance.now() + Number(response.headers.get("Berth-Refresh-After") ?? retryAfter);
+    start(isLive() ? Math.min(dueAt - performance.now() + 1, heartbeat) : heartbeat);
   } catch {
     if (mine.signal.aborted) return;
     report(away);
+    dueAt = 0;
     start(retryAfter);
   }
 }
