@@ -102,11 +102,14 @@ func (s *Survey) Class(name string) report.ClassUse {
 }
 
 // Shares returns each class's and user's demand, entitlement and use.
-func (s *Survey) Shares() report.Shares {
+func (s *Survey) Shares() report.Shares { return s.SharesWith(func(string) bool { return true }) }
+
+// SharesWith is Shares, with the users of only some classes.
+func (s *Survey) SharesWith(users func(class string) bool) report.Shares {
 	shares := report.Shares{Classes: make([]report.ClassShare, len(s.classes)), Uncovered: s.Uncovered()}
 	entitlements := s.entitlements()
 	for _, rules := range s.of.cfg.Classes {
-		shares.Classes[rules.Index] = s.classShare(rules, entitlements[rules.Index])
+		shares.Classes[rules.Index] = s.classShare(rules, entitlements[rules.Index], users(rules.Name))
 	}
 	return shares
 }
@@ -123,18 +126,21 @@ func (s *Survey) Uncovered() []report.UncoveredGuarantee {
 // Standing returns the shares of a fair-share class and of one user who has work in it.
 func (s *Survey) Standing(class, user string) *report.Standing {
 	rules := s.of.cfg.Class(class)
-	share := s.classShare(rules, s.entitlements()[rules.Index])
+	share := s.classShare(rules, s.entitlements()[rules.Index], true)
 	i := slices.IndexFunc(share.Users, func(u report.Share) bool { return u.Name == user })
 	return &report.Standing{Class: share.Share, User: share.Users[i]}
 }
 
-func (s *Survey) classShare(rules *config.Rules, due portion) report.ClassShare {
+func (s *Survey) classShare(rules *config.Rules, due portion, withUsers bool) report.ClassShare {
 	sums := &s.classes[rules.Index]
 	share := report.ClassShare{
 		Share: sums.share(rules.Name), Policy: string(rules.Policy), Nodepool: rules.Pool.Name,
-		Priority: rules.Priority, Weight: rules.Weight, Guarantee: rules.Guarantee, Users: make([]report.Share, 0, len(sums.users)),
+		Priority: rules.Priority, Weight: rules.Weight, Guarantee: rules.Guarantee, Users: []report.Share{},
 	}
-	names := slices.Sorted(maps.Keys(sums.users))
+	var names []string
+	if withUsers {
+		names = slices.Sorted(maps.Keys(sums.users))
+	}
 	for _, name := range names {
 		share.Users = append(share.Users, sums.users[name].share(name))
 	}

@@ -65,7 +65,7 @@ func largeCluster(b *testing.B, classes, users int) (c cluster, last int64) {
 }
 
 // BenchmarkPages times each page, and fails if one is over 200 KB. A job is submitted before each
-// request, so nothing is served from what was worked out for an earlier state.
+// request, so that the state is always new. Only /usage reuses an answer: its first shows in worst-ms.
 func BenchmarkPages(b *testing.B) {
 	for _, size := range []struct{ classes, users int }{{3, 200}, {1000, 10_000}} {
 		b.Run(fmt.Sprintf("%d classes, %d users", size.classes, size.users), func(b *testing.B) {
@@ -75,16 +75,20 @@ func BenchmarkPages(b *testing.B) {
 				/shares /shares?class=c1 /usage /admin /admin/users /admin/classes/edit?name=c1 /admin/document /admin/versions/2 /reference`, last)) {
 				b.Run(path, func(b *testing.B) {
 					var bytes int
+					var worst time.Duration
 					for b.Loop() {
 						b.StopTimer()
 						c.submit(`{"resources": {"memory": "64GiB"}}`)
 						b.StartTimer()
+						began := time.Now()
 						r := c.ask(c.AdminToken, path, nil)
+						worst = max(worst, time.Since(began))
 						if bytes = len(r.body); r.status != http.StatusOK || bytes > 200_000 {
 							b.Fatalf("status %d, %d bytes", r.status, bytes)
 						}
 					}
 					b.ReportMetric(float64(bytes)/1000, "KB/page")
+					b.ReportMetric(worst.Seconds()*1000, "worst-ms")
 				})
 			}
 		})

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/client"
@@ -54,7 +55,7 @@ func TestTheSubmitFormAnswersWhileTyping(t *testing.T) {
 	b.lacks(".problem")
 	b.until(`document.activeElement.id === "field-memory" && location.search === "?memory=96G"`)
 	b.write("#field-memory", "8G")
-	b.sees("#preview", "node1")
+	b.sees("#starts", "node1")
 
 	b.click("#submit .primary")
 	b.sees("h1 .badge", "running")
@@ -116,20 +117,20 @@ func TestUpdatesKeepFocusTextSelectionAndScroll(t *testing.T) {
 	b.sees("#job-32", "too-big")
 	b.until(`(f => f.id === "by-name" && f.value === "TOO" && f.selectionStart === 1 && f.selectionEnd === 2)(document.activeElement) && scrollY === 300`)
 
-	// Rows come and go around a focused link, which stays where it is on the screen.
-	b.run(`document.querySelector("#job-20 a").focus(); window.top20 = document.activeElement.getBoundingClientRect().top`)
-	_, err := c.Admin.CancelJobs(t.Context(), client.Selection{IDs: []int64{1, 19, 21}})
+	// Rows go from above and below a focused link, which stays where it is on the screen.
+	b.run(`document.querySelector("#job-10 a").focus(); document.querySelector("#job-10").scrollIntoView(); window.was = document.activeElement.getBoundingClientRect().top`)
+	_, err := c.Admin.CancelJobs(t.Context(), client.Selection{IDs: []int64{1, 2, 11}})
 	must(t, err)
-	b.lacks("#job-19")
-	b.until(`document.activeElement.matches("#job-20 a") && Math.abs(document.activeElement.getBoundingClientRect().top - top20) < 2`)
+	b.lacks("#job-11")
+	b.until(`document.activeElement.matches("#job-10 a") && Math.abs(document.activeElement.getBoundingClientRect().top - was) < 2`)
 
-	b.run(`getSelection().selectAllChildren(document.querySelector("#job-20 .why"))`)
-	_, err = c.Admin.Cancel(t.Context(), 20)
+	b.run(`getSelection().selectAllChildren(document.querySelector("#job-10 .why"))`)
+	_, err = c.Admin.Cancel(t.Context(), 10)
 	must(t, err)
 	b.sees("#pulse", "Paused")
 	b.until(`getSelection().toString().includes("sufficient memory")`)
 	b.run(`getSelection().removeAllRanges()`)
-	b.lacks("#job-20")
+	b.lacks("#job-10")
 	b.stillLoaded()
 }
 
@@ -199,5 +200,42 @@ func TestAPreemptedProcessCanBeGivenBack(t *testing.T) {
 	b.lacks("#preempted")
 	if job := c.job(2); job.State != nodepool.Running {
 		t.Errorf("the beneficiary is %s", job.State)
+	}
+}
+
+func TestOutputGrowsOnItsOwnersPage(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	agent := c.Agent("node1")
+	_, err := agent.Join(t.Context(), "node1", decoded[client.Join](t, `{"instance": "i", "session": "s", "resources": {"memory": "64GiB", "cpu": 16}}`))
+	must(t, err)
+	path := c.submit(`{"user": "ann", "command": ["train"]}`)
+	orders, err := agent.Heartbeat(t.Context(), "node1", client.Heartbeat{Instance: "i", Session: "s"})
+	must(t, err)
+	written := int64(0)
+	write := func(text string, exit *client.Exit) {
+		t.Helper()
+		news := client.ProcessReport{ID: orders.Start[0].Processes[0].ID, Offset: written, Output: []byte(text), Exit: exit}
+		must(t, agent.Report(t.Context(), "node1", client.Report{Processes: []client.ProcessReport{news}}))
+		written += int64(len(text))
+	}
+
+	b := c.signedIn(t, c.Token("ann", client.RoleUser))
+	b.open(path)
+	b.sees("#output", "nothing yet")
+	write("<b id=planted>first\xff\n", nil)
+	b.sees("#output pre", "<b id=planted>first\ufffd")
+	b.lacks("#planted")
+	write(strings.Repeat("a line of progress\n", 2000)+"last\n", &client.Exit{Code: 3})
+	b.sees("#ended", "exit code 3")
+	b.sees("#output", "Only the end is shown")
+	b.until(`(o => o.textContent.endsWith("last\n") && o.scrollHeight > o.clientHeight && o.scrollTop === 0)(document.querySelector(".output"))`)
+
+	whole := c.ask(c.AdminToken, path+"/output", nil)
+	if !strings.HasPrefix(whole.header.Get("Content-Type"), "text/plain") || int64(len(whole.body)) != written {
+		t.Errorf("the whole output is %d bytes of %s, want %d", len(whole.body), whole.header.Get("Content-Type"), written)
+	}
+	if other := c.ask(c.Token("bob", client.RoleUser), path, nil); strings.Contains(other.body, "progress") {
+		t.Error("another user sees the output")
 	}
 }

@@ -16,9 +16,10 @@ type outputTail struct {
 
 func (s *site) outputTail(v *visit, id int64) (*outputTail, error) {
 	var text strings.Builder
-	err := s.ops.Logs(v.Context(), v.caller, id, client.LogQuery{Tail: tailBytes}, &text)
-	tail := text.String()[max(text.Len()-tailBytes, 0):]
-	return &outputTail{strings.ToValidUTF8(tail, "\ufffd"), len(tail) == tailBytes}, err
+	// Asking for more than is shown tells whether there is more.
+	err := s.ops.Logs(v.Context(), v.caller, id, client.LogQuery{Tail: 2 * tailBytes}, &text)
+	cut := max(text.Len()-tailBytes, 0)
+	return &outputTail{strings.ToValidUTF8(text.String()[cut:], "\ufffd"), cut > 0}, err
 }
 
 func (s *site) output(v *visit) (answer, error) {

@@ -38,7 +38,7 @@ const (
 )
 
 func (s *site) shares(v *visit) (answer, error) {
-	shares, err := s.ops.Shares(v.Context(), v.caller)
+	shares, err := s.ops.SharesWith(v.Context(), v.caller, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -62,33 +62,50 @@ func (s *site) shares(v *visit) (answer, error) {
 	}
 	p.Tabs = v.tabs("resource", p.Resource, options[:min(len(options), mostResources)]...)
 
-	slices.SortStableFunc(classes, func(a, b client.ClassShare) int { return p.largestFirst(a.Share, b.Share) })
+	slices.SortFunc(classes, func(a, b client.ClassShare) int { return p.largestFirst(a.Share, b.Share) })
 	classes, p.Pager = paged(v, "shares", classesPerPage, classes)
-	for _, class := range classes {
-		row := p.row(class, class.Share)
-		row.Terms = termsOf(class, p.Resource)
-		p.Rows = append(p.Rows, row)
-		users := slices.SortedStableFunc(slices.Values(class.Users), p.largestFirst)
-		if p.Class != "" {
-			users, p.Pager = paged(v, "shares", pageSize, users)
-		} else {
-			users = users[:min(len(users), usersPerClass)]
-		}
-		for _, user := range users {
-			row := p.row(class, user)
-			row.User = user.Name
-			p.Rows = append(p.Rows, row)
-		}
-		if p.Class == "" {
-			p.Rows[len(p.Rows)-1].MoreUsers = len(class.Users) - len(users)
+	// Users are asked for only now, since those of every class could be very many.
+	names := make([]string, len(classes))
+	for i, class := range classes {
+		names[i] = class.Name
+	}
+	if shares, err = s.ops.SharesWith(v.Context(), v.caller, names); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if i := slices.IndexFunc(shares.Classes, func(class client.ClassShare) bool { return class.Name == name }); i >= 0 {
+			p.addClass(v, shares.Classes[i])
 		}
 	}
 	scaleShares(p.Rows)
 	return page{Template: "shares", Title: "Shares", Live: true, Data: p}, nil
 }
 
+// addClass adds a class and its largest users; on the class's own page, a page of all of them.
+func (p *sharesPage) addClass(v *visit, class client.ClassShare) {
+	row := p.row(class, class.Share)
+	row.Terms = termsOf(class, p.Resource)
+	p.Rows = append(p.Rows, row)
+	slices.SortFunc(class.Users, p.largestFirst)
+	users := class.Users[:min(len(class.Users), usersPerClass)]
+	if p.Class != "" {
+		users, p.Pager = paged(v, "shares", pageSize, class.Users)
+	}
+	for _, user := range users {
+		row := p.row(class, user)
+		row.User = user.Name
+		p.Rows = append(p.Rows, row)
+	}
+	if p.Class == "" {
+		p.Rows[len(p.Rows)-1].MoreUsers = len(class.Users) - len(users)
+	}
+}
+
 func (p *sharesPage) largestFirst(a, b client.Share) int {
-	return cmp.Or(cmp.Compare(b.Use.Get(p.Resource), a.Use.Get(p.Resource)), cmp.Compare(b.Demand.Get(p.Resource), a.Demand.Get(p.Resource)))
+	if order := cmp.Compare(b.Use.Get(p.Resource), a.Use.Get(p.Resource)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(b.Demand.Get(p.Resource), a.Demand.Get(p.Resource)), cmp.Compare(a.Name, b.Name))
 }
 
 func (p *sharesPage) row(class client.ClassShare, share client.Share) shareRow {

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -25,14 +24,8 @@ type usagePage struct {
 type usageRow struct {
 	Name, Width string
 	Cells       []string
-	totals      map[string]float64 // hours of each resource, and the two keys below
+	rank        float64
 }
-
-// These hold a space, which no resource's name does.
-const (
-	jobsKey    = "jobs submitted"
-	waitingKey = "hours waited"
-)
 
 var usageSubjects = []option{{"", "By user"}, {"class", "By class"}, {"both", "By user and class"}}
 
@@ -43,22 +36,28 @@ func (s *site) usage(v *visit) (answer, error) {
 	if last, err := time.Parse(time.DateOnly, v.filter("to")); err == nil && !last.Before(period.From) {
 		period.To = last.AddDate(0, 0, 1)
 	}
-	usage, err := s.ops.Usage(v.Context(), v.caller, period)
+	by, sort := v.filter("by"), cmp.Or(v.filter("sort"), quantity.Memory)
+	usage, err := s.recentUsage.get(usageQuery{period, by}, func() (*usageSums, error) {
+		usage, err := s.ops.Usage(v.Context(), v.caller, period)
+		return sumUsage(usage, by), err
+	})
 	if err != nil {
 		return nil, err
 	}
-	by, sort := v.filter("by"), cmp.Or(v.filter("sort"), quantity.Memory)
 	p := usagePage{
-		From: usage.From, To: usage.To, Subject: cmp.Or(map[string]string{"class": "Class", "both": "User and class"}[by], "User"),
+		From: usage.from, To: usage.to, Subject: cmp.Or(map[string]string{"class": "Class", "both": "User and class"}[by], "User"),
 		Tabs: v.tabs("by", by, usageSubjects...),
 		Filters: v.filters(searchField, field{Name: "from", Label: "From", Type: "date"}, field{Name: "to", Label: "To", Type: "date"},
 			carried("by"), carried("sort")),
 	}
-	rows, keys := v.sumUsage(usage.Accounts, by)
-	slices.SortFunc(rows, func(a, b usageRow) int {
-		return cmp.Or(cmp.Compare(b.totals[sort], a.totals[sort]), strings.Compare(a.Name, b.Name))
-	})
-	for _, key := range keys {
+	var rows []usageRow
+	for name, totals := range usage.totals {
+		if v.searched(name) {
+			rows = append(rows, usageRow{Name: name, rank: totals[sort]})
+		}
+	}
+	slices.SortFunc(rows, func(a, b usageRow) int { return cmp.Or(cmp.Compare(b.rank, a.rank), strings.Compare(a.Name, b.Name)) })
+	for _, key := range usage.keys {
 		c := column{Label: usageLabel(key), URL: v.with("sort", key)}
 		if key == sort {
 			c.Order = "descending"
@@ -68,42 +67,12 @@ func (s *site) usage(v *visit) (answer, error) {
 	p.Rows, p.Pager = paged(v, "usage", pageSize, rows)
 	for i := range p.Rows {
 		row := &p.Rows[i]
-		row.Width = percent(row.totals[sort], rows[0].totals[sort])
-		for _, key := range keys {
-			row.Cells = append(row.Cells, usageText(key, row.totals[key]))
+		row.Width = percent(row.rank, rows[0].rank)
+		for _, key := range usage.keys {
+			row.Cells = append(row.Cells, usageText(key, usage.totals[row.Name][key]))
 		}
 	}
 	return page{Template: "usage", Title: "Usage", Live: true, Data: p}, nil
-}
-
-// sumUsage adds accounts up by user, class or both, and returns the keys of the totals in column order.
-func (v *visit) sumUsage(accounts []client.Account, by string) (rows []usageRow, keys []string) {
-	sums, resources := map[string]map[string]float64{}, map[string]bool{}
-	for _, account := range accounts {
-		name := account.User
-		switch by {
-		case "class":
-			name = account.Class
-		case "both":
-			name += " in " + account.Class
-		}
-		if !v.searched(name) {
-			continue
-		}
-		totals := sums[name]
-		if totals == nil {
-			totals = map[string]float64{}
-			sums[name], rows = totals, append(rows, usageRow{Name: name, totals: totals})
-		}
-		totals[jobsKey] += float64(account.Jobs)
-		totals[waitingKey] += account.WaitingSeconds / time.Hour.Seconds()
-		for resource, hours := range account.ResourceHours {
-			totals[resource] += hours
-			resources[resource] = true
-		}
-	}
-	keys = slices.SortedFunc(maps.Keys(resources), quantity.CompareNames)
-	return rows, append(keys[:min(len(keys), mostResources)], waitingKey, jobsKey)
 }
 
 func usageLabel(key string) string {

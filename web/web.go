@@ -32,12 +32,13 @@ type Options struct {
 }
 
 type site struct {
-	ops     *ops.Service
-	api     API
-	log     zerolog.Logger
-	openAPI func() (*openAPI, error)
-	pacer   pacer
-	turns   chan struct{}
+	ops         *ops.Service
+	api         API
+	log         zerolog.Logger
+	openAPI     func() (*openAPI, error)
+	pacer       pacer
+	recentUsage recentUsage
+	turns       chan struct{}
 }
 
 // A route is a page or a form. Its permission spares people a form that they could not send; the

@@ -65,3 +65,14 @@ func (s *Service) UncoveredGuarantees(_ context.Context, caller Caller) ([]clien
 	}
 	return surveyed(s, snapshot.Cluster, (*nodepool.Survey).Uncovered), nil
 }
+
+// SharesWith is Shares, with the users of only the named classes.
+func (s *Service) SharesWith(_ context.Context, caller Caller, classes []string) (client.Shares, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return client.Shares{}, err
+	}
+	return surveyed(s, snapshot.Cluster, func(survey *nodepool.Survey) client.Shares {
+		return survey.SharesWith(func(class string) bool { return slices.Contains(classes, class) })
+	}), nil
+}
