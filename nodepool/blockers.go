@@ -13,7 +13,7 @@ import (
 type clearing struct {
 	q        *inquiry
 	c        *Cluster
-	eligible func(*Job) bool
+	eligible func(*Job) bool // nil for all
 	fences   fences
 
 	gone  map[JobID]bool
@@ -131,7 +131,7 @@ func (w *clearing) take(job *Job) {
 }
 
 func (w *clearing) mayTake(job *Job) bool {
-	return !w.gone[job.ID] && job.ID != w.q.job.ID && job.State == Running && w.eligible(job)
+	return !w.gone[job.ID] && job.ID != w.q.job.ID && job.State == Running && (w.eligible == nil || w.eligible(job))
 }
 
 // takeHolder takes off a job that counts against the cap in the way: the smallest that is enough, or
@@ -151,13 +151,13 @@ func (w *clearing) takeHolder() bool {
 	key := capKey{r.about, r.resource}
 	holders, known := w.holders[key]
 	if !known {
-		holders = slices.DeleteFunc(slices.Clone(q.holdersOf(r)), func(h holding) bool { return !w.eligible(h.job) })
+		holders = slices.DeleteFunc(slices.Clone(q.holdersOf(r)), func(h holding) bool { return w.eligible != nil && !w.eligible(q.c.Job(h.job)) })
 	}
 	defer func() { w.holders[key] = holders }()
 	for deficit := w.c.gaugeOf(q.ask, r).deficit(); len(holders) > 0; {
 		i, _ := slices.BinarySearchFunc(holders, deficit, func(h holding, deficit int64) int { return cmp.Compare(h.amount, deficit) })
 		i = min(i, len(holders)-1)
-		job := holders[i].job
+		job := q.c.Job(holders[i].job)
 		if holders = slices.Delete(holders, i, i+1); w.mayTake(job) {
 			w.take(job)
 			return true
@@ -230,7 +230,7 @@ func (j *Job) endsBy() (last Time) {
 }
 
 func (q *inquiry) describeBlockers() (blockers []report.Blocker) {
-	for _, job := range q.blockers(func(*Job) bool { return true }, drainFence|capFence) {
+	for _, job := range q.blockers(nil, drainFence|capFence) {
 		at := slices.IndexFunc(job.Processes, func(p *Process) bool {
 			h := q.c.machines.Get(p.host).host
 			return p.Phase != Promised && q.matches(h, &q.worker) && q.worker.suits(h)

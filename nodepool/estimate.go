@@ -7,12 +7,16 @@ import (
 	"github.com/berth/berth/nodepool/report"
 )
 
-// mostForeseen is how many endings an estimate plays through.
-const mostForeseen = 400
+// An estimate plays through at most mostForeseen endings. Choosing machines for a hold looks at all of
+// them, and counts as one ending for each machinesPerEnding.
+const (
+	mostForeseen      = 300
+	machinesPerEnding = 100
+)
 
 // estimate runs a fork forward, with every job taking all of its time limit and grace and nothing new
 // arriving, until the job is served.
-func (q *inquiry) estimate() report.Estimate {
+func (q *inquiry) estimate(ahead int) report.Estimate {
 	unknown := func(format string, args ...any) report.Estimate {
 		return report.Estimate{Basis: fmt.Sprintf(format, args...)}
 	}
@@ -29,7 +33,10 @@ func (q *inquiry) estimate() report.Estimate {
 	}
 
 	f := newFuture(q.c)
-	for f.spent < mostForeseen {
+	if ahead > 10*mostForeseen && !f.still() {
+		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
+	}
+	for !f.exhausted {
 		job := f.Job(q.job.ID)
 		switch {
 		case job == nil || job.State.Ended():
@@ -43,15 +50,16 @@ func (q *inquiry) estimate() report.Estimate {
 			return unknown("%s", f.cause(job))
 		}
 	}
-	return unknown("its turn is too far off to foresee: more than %d other jobs end first", mostForeseen)
+	return unknown("its turn is too far off to foresee: it would still be waiting at %s", f.now)
 }
 
 // future is a fork on which only time passes.
 type future struct {
 	*Cluster
-	leaving cow.Index // stopping commands, by the end of their grace, then job and serial
-	read    int       // events
-	spent   int
+	leaving   cow.Index // stopping commands, by the end of their grace, then job and serial
+	read      int       // events
+	spent     int
+	exhausted bool
 }
 
 func newFuture(c *Cluster) *future {
@@ -97,6 +105,8 @@ func (f *future) step() bool {
 		due++
 	}
 	if f.spent += max(1, due); f.spent > mostForeseen {
+		f.exhausted = true
+		f.Advance(next - 1)
 		return true
 	}
 	f.Advance(next)
@@ -111,6 +121,9 @@ func (f *future) step() bool {
 	}
 	f.Pass()
 	for _, event := range f.changes.Events[f.read:] {
+		if event.Kind == EventHeld {
+			f.spent += f.machines.Len() / machinesPerEnding
+		}
 		if job := f.Job(event.Job); job != nil && job.stopping > 0 {
 			f.expect(job.Processes)
 		}

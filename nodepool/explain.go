@@ -55,7 +55,7 @@ func (c *Cluster) explain(job *Job, standing func(class, user string) *report.St
 	}
 	e.Blockers = q.describeBlockers()
 	e.Ahead = q.ahead()
-	e.Estimate = q.estimate()
+	e.Estimate = q.estimate(e.Ahead)
 	e.Remedies = q.remedies(base)
 	return e
 }

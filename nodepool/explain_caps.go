@@ -45,7 +45,7 @@ func (c *Cluster) gaugeOf(a *ask, r reason) gauge {
 // holding is one job's part of a cap.
 type holding struct {
 	amount int64
-	job    *Job
+	job    JobID
 }
 
 // holdersOf returns the running jobs that count against a cap, the largest last.
@@ -56,7 +56,7 @@ func (q *inquiry) holdersOf(r reason) []holding {
 	}
 	var holders []holding
 	for _, job := range q.runningJobs() {
-		if r.about == AllotmentReached && job.User != q.job.User ||
+		if r.about == AllotmentReached && !q.sameUser(job) ||
 			(r.about == LimitReached || r.about == DriverShareReached) && job.Class != q.job.Class {
 			continue
 		}
@@ -67,14 +67,14 @@ func (q *inquiry) holdersOf(r reason) []holding {
 			}
 		}
 		if amount > 0 {
-			holders = append(holders, holding{amount, job})
+			holders = append(holders, holding{amount, job.ID})
 		}
 	}
 	slices.SortFunc(holders, func(a, b holding) int {
 		if a.amount != b.amount {
 			return cmp.Compare(a.amount, b.amount)
 		}
-		return cmp.Compare(b.job.ID, a.job.ID)
+		return cmp.Compare(b.job, a.job)
 	})
 	if q.holdings == nil {
 		q.holdings = map[capKey][]holding{}
@@ -107,8 +107,9 @@ func (q *inquiry) describeCaps(f *report.Findings) {
 		if r.about != GuaranteeHeadroom {
 			holders := q.holdersOf(r)
 			for _, h := range slices.Backward(holders[max(0, len(holders)-mostShown):]) {
-				c.Holders = append(c.Holders, report.Holder{Job: int64(h.job.ID), User: h.job.User, Amount: spell(h.amount)})
-				names = append(names, fmt.Sprintf("job %d (%s, %s)", h.job.ID, h.job.User, spell(h.amount)))
+				user := q.c.Job(h.job).User
+				c.Holders = append(c.Holders, report.Holder{Job: int64(h.job), User: user, Amount: spell(h.amount)})
+				names = append(names, fmt.Sprintf("job %d (%s, %s)", h.job, user, spell(h.amount)))
 			}
 			if len(holders) > mostShown {
 				names = append(names, fmt.Sprintf("%d more", len(holders)-mostShown))

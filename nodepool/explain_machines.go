@@ -146,7 +146,7 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 		f.Nearest = busy.report()
 	}
 	f.Free = spread.free.list()
-	if f.Fragmented = spread.fragmented(); f.Fragmented {
+	if f.Fragmented = spread.fragmented(); f.Fragmented && q.lacksRoom() {
 		f.Details = append(f.Details, fmt.Sprintf("Enough is free in total (%s), but it is split over %s, with room for %d of the %s needed.",
 			only(f.Free, n.list), counted(spread.machines, "machine"), spread.seats, counted(count, "process")))
 	}

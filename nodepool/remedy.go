@@ -29,6 +29,8 @@ type Steps struct {
 	Machines []MachineSpec
 	End      []JobID
 	EndAs    State
+
+	reframes bool // its change of configuration is not one that retune can make
 }
 
 func (s *Steps) configures() bool { return s.Nodepool != nil || len(s.Classes) > 0 || s.User != nil }
@@ -55,13 +57,15 @@ func (d draft) with(f fix) draft {
 	}
 	d.Resume, d.Machines = slices.Concat(d.Resume, f.Resume), slices.Concat(d.Machines, f.Machines)
 	d.End, d.EndAs = slices.Concat(d.End, f.End), cmp.Or(f.EndAs, d.EndAs)
+	d.reframes = d.reframes || f.reframes
 	return d
 }
 
 // The bounds of the search for remedies.
 const (
-	mostTrials = 24
-	mostFixes  = 4 // in one remedy
+	mostTrials  = 24
+	mostFixes   = 4      // in one remedy
+	longBacklog = 10_000 // cohorts
 )
 
 // search tries drafts on forks.
@@ -92,12 +96,26 @@ func (s *search) planned() bool { return s.base != s.q.c }
 // attempt offers a draft if it works. If it only uncovers another obstacle, fixes for that are added.
 func (s *search) attempt(d draft, before reason) bool {
 	key := strings.Join(slices.Sorted(slices.Values(d.texts)), "\n")
-	if worked, tried := s.tried[key]; tried || s.trials == mostTrials {
+	if worked, tried := s.tried[key]; tried || s.trials == mostTrials || s.tooDear(&d.Steps) {
 		return worked
 	}
 	s.trials++
 	s.tried[key] = s.pursue(d, before)
 	return s.tried[key]
+}
+
+// tooDear reports whether a trial would go through the whole of a long backlog, and can be done
+// without: the job has another way out, or needs none.
+func (s *search) tooDear(steps *Steps) bool {
+	c := s.q.c
+	if c.cohorts.Len() < longBacklog {
+		return false
+	}
+	if len(steps.Machines) > 0 && slices.ContainsFunc(c.fair, func(rules *config.Rules) bool { return c.class(rules.Index).jobs > 0 }) {
+		// A new machine changes every dominant share.
+		return len(s.found) > 0 || s.q.first.actor() == Nobody
+	}
+	return len(s.found) > 0 && steps.reframes
 }
 
 func (s *search) pursue(d draft, before reason) bool {

@@ -29,7 +29,10 @@ func (q *inquiry) adminFixes() []fix {
 func (q *inquiry) editClass(kind, name string, edit func(*config.Class), format string, args ...any) fix {
 	class, _ := config.Find(q.c.cfg.Document.Classes, name)
 	edit(&class)
-	return fix{kind, fmt.Sprintf(format, args...), Steps{Classes: []config.Class{class}}}
+	document := q.c.cfg.Document
+	document.Classes = config.Put(document.Classes, class)
+	cfg, err := config.Resolve(document)
+	return fix{kind, fmt.Sprintf(format, args...), Steps{Classes: []config.Class{class}, reframes: err == nil && !q.c.sameFrame(cfg)}}
 }
 
 func (q *inquiry) raiseLimit(resource string, to int64) fix {

@@ -54,7 +54,7 @@ func (q *inquiry) machineFixes() []fix {
 		model.Name = name
 		f.Machines = append(f.Machines, model)
 		if q.c.cfg.PoolOf(name, model.Labels) != q.rules.Pool {
-			pool.Hosts, f.Nodepool = append(slices.Clip(pool.Hosts), name), &pool
+			pool.Hosts, f.Nodepool, f.reframes = append(slices.Clip(pool.Hosts), name), &pool, true
 		}
 	}
 	has := need{list: model.Resources, ports: q.worker.ports, volumes: q.worker.volumes}
