@@ -81,7 +81,7 @@ func TestOneExitOfALargeJobWritesLittle(t *testing.T) {
 	r := newRig(t, "")
 	spec, large := machine("node", 5000), request("ann", 1)
 	spec.Agent = &nodepool.Agent{}
-	large.Shape.Processes, large.Exec = 5000, &nodepool.Exec{Command: []string{"work"}}
+	large.Processes, large.Exec = 5000, &nodepool.Exec{Command: []string{"work"}}
 	r.after(time.Second, func(c *nodepool.Cluster) { require.NoError(t, c.PutMachines([]nodepool.MachineSpec{spec})) })
 	id := r.submit(time.Second, large)
 	exit := func(first, last int32) {

@@ -75,9 +75,9 @@ func randomRequest(rng *rand.Rand) nodepool.Request {
 	case 0:
 		r.Class = "reserve"
 	case 1:
-		r.Class, r.Shape.Processes, r.Resources = "normal", 1+rng.IntN(4*pageSize), resources(2, 100)
+		r.Class, r.Processes, r.Resources = "normal", 1+rng.IntN(4*pageSize), resources(2, 100)
 	case 2:
-		r.Class, r.Shape.Processes, r.Driver = "normal", 3, &nodepool.Driver{Resources: resources(1, 100)}
+		r.Class, r.Processes, r.Driver = "normal", 3, &nodepool.Driver{Resources: resources(1, 100)}
 	case 3:
 		r.Ports, r.Volumes = []int{0}, []quantity.Size{1 << 39}
 	}

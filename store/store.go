@@ -98,7 +98,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	s.clock.reach(now)
 
 	db := stdlib.OpenDBFromPool(s.pool)
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
 		return err
