@@ -230,27 +230,26 @@ func journalFormat(c *codec, events *[]Event) {
 
 func usageFormat(c *codec, changes *[]usageChange) {
 	list(c, changes, func(c *codec, u *usageChange) {
-		gaugeFormat(c, &u.gauge)
+		word(c, &u.user)
+		word(c, &u.class)
+		word(c, &u.name)
 		number(c, &u.by)
 	})
 }
 
-func totalsFormat(c *codec, meters *[]*meter) {
-	list(c, meters, func(c *codec, m **meter) {
-		pointer(c, m, func(c *codec, m *meter) {
-			gaugeFormat(c, &m.gauge)
-			level, moment := m.level.String(), m.moment.String()
-			text(c, &level)
-			text(c, &moment)
-			if c.reading && (m.level.UnmarshalText([]byte(level)) != nil || m.moment.UnmarshalText([]byte(moment)) != nil) {
-				c.fail()
-			}
+// totalsFormat holds accounts by user and class.
+func totalsFormat(c *codec, accounts *[]*account) {
+	list(c, accounts, func(c *codec, a **account) {
+		pointer(c, a, func(c *codec, a *account) {
+			word(c, &a.user)
+			word(c, &a.class)
+			list(c, &a.meters, func(c *codec, m *meter) {
+				word(c, &m.name)
+				number(c, &m.level.high)
+				number(c, &m.level.low)
+				number(c, &m.moment.high)
+				number(c, &m.moment.low)
+			})
 		})
 	})
-}
-
-func gaugeFormat(c *codec, g *gauge) {
-	word(c, &g.user)
-	word(c, &g.class)
-	word(c, &g.name)
 }

@@ -89,9 +89,7 @@ func TestFormatsKeepEveryField(t *testing.T) {
 	reason := filled[nodepool.ReasonChange]()
 	step := filled[Event]()
 	step.Job = 0
-	sum := &meter{gauge: gauge{"ann", "fixed", "memory"}}
-	sum.level.SetInt64(7)
-	sum.moment.SetString("-123456789012345678901234567890", 10)
+	sum := &account{"ann", "fixed", []meter{{"memory", wide{1, 2}, wide{-3, 4}}}}
 
 	checkFormat(t, "request", &request, requestFormat)
 	checkFormat(t, "status", job, statusFormat)
@@ -100,8 +98,8 @@ func TestFormatsKeepEveryField(t *testing.T) {
 	checkFormat(t, "reason", &nodepool.ReasonChange{At: reason.At, Deferral: reason.Deferral, Cause: reason.Cause}, reasonFormat)
 	checkFormat(t, "job-event", &Event{ID: step.ID, Event: step.Event}, jobEventFormat)
 	checkFormat(t, "journal", &events, journalFormat)
-	checkFormat(t, "usage", &[]usageChange{{sum.gauge, -1 << 40}}, usageFormat)
-	checkFormat(t, "totals", &[]*meter{sum}, totalsFormat)
+	checkFormat(t, "usage", &[]usageChange{{gauge{"ann", "fixed", "memory"}, -1 << 40}}, usageFormat)
+	checkFormat(t, "totals", &[]*account{sum}, totalsFormat)
 }
 
 func TestARecordOfALaterFormatIsRefused(t *testing.T) {

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"maps"
-	"math/big"
 	"slices"
 	"time"
 
@@ -77,40 +75,17 @@ func usageChanges(jobs []nodepool.JobChange) []usageChange {
 	return slices.DeleteFunc(changes, func(u usageChange) bool { return u.by == 0 })
 }
 
-// meter sums the steps of a gauge. A step of d at time s adds d×(t−s) to the integral at any
-// later t, so two sums give it for every t. With +4 at 10 and −4 at 15, level is 0, moment is
-// 40−60, and the integral is 0×t+20.
-type meter struct {
-	gauge
-	level  big.Int // Σ d
-	moment big.Int // Σ d×s
-}
-
-func (m *meter) integral(t nodepool.Time) *big.Int {
-	sum := big.NewInt(int64(t))
-	return sum.Sub(sum.Mul(sum, &m.level), &m.moment)
-}
-
 // ledger is the sum of the journal's usage up to one of its rows.
 type ledger struct {
-	meters    map[gauge]*meter
+	accounts  []*account // by user and class
 	at        time.Time
 	lastEvent EventID
-}
-
-func (l *ledger) meter(g gauge) *meter {
-	m := l.meters[g]
-	if m == nil {
-		m = &meter{gauge: g}
-		l.meters[g] = m
-	}
-	return m
 }
 
 // ledgerBefore sums the commits before t: the last saved totals, and the rows that follow them.
 // Retention must not have passed t.
 func ledgerBefore(ctx context.Context, db querier, t nodepool.Time) (*ledger, error) {
-	l := &ledger{meters: map[gauge]*meter{}}
+	l := new(ledger)
 	var totals []byte
 	var bound EventID
 	err := db.QueryRow(ctx, `
@@ -121,31 +96,30 @@ func ledgerBefore(ctx context.Context, db querier, t nodepool.Time) (*ledger, er
 	if err != nil {
 		return nil, err
 	}
-	var meters []*meter
+	var sums accounts
 	in := newReader()
-	if err := decode(in, totals, &meters, totalsFormat); err != nil {
+	if err := decode(in, totals, &sums.sorted, totalsFormat); err != nil {
 		return nil, err
-	}
-	for _, m := range meters {
-		l.meters[m.gauge] = m
 	}
 
 	var record pgtype.DriverBytes
-	var step, at, product big.Int
-	return l, eachRow(ctx, db, `
+	last := new(account)
+	err = eachRow(ctx, db, `
 		SELECT last_event, at, usage FROM journal
 		WHERE last_event BETWEEN $1 AND $2 AND at > $3 AND at < $4 ORDER BY last_event, at`,
 		[]any{l.lastEvent, bound, l.at, timestamp(t)}, []any{&l.lastEvent, &l.at, &record}, func() error {
 			var changes []usageChange
 			err := decode(in, record, &changes, usageFormat)
-			at.SetInt64(l.at.UnixMicro())
 			for _, change := range changes {
-				m := l.meter(change.gauge)
-				m.level.Add(&m.level, step.SetInt64(change.by))
-				m.moment.Add(&m.moment, product.Mul(&step, &at))
+				if change.user != last.user || change.class != last.class {
+					last = sums.open(change.user, change.class)
+				}
+				last.meter(change.name).step(change.by, nodepool.TimeOf(l.at))
 			}
 			return err
 		})
+	l.accounts = sums.all()
+	return l, err
 }
 
 // saveTotals stores the sum of the commits before t, so that reports need not read their rows.
@@ -158,10 +132,9 @@ func (l *Lease) saveTotals(ctx context.Context, t nodepool.Time) (*ledger, error
 	if err != nil {
 		return nil, err
 	}
-	meters := slices.Collect(maps.Values(sum.meters))
 	var b pgx.Batch
 	b.Queue(`INSERT INTO usage_totals VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		sum.at, sum.lastEvent, encode(new(codec), &meters, totalsFormat))
+		sum.at, sum.lastEvent, encode(new(codec), &sum.accounts, totalsFormat))
 	return sum, l.write(ctx, &b)
 }
 

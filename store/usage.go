@@ -1,9 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"math/big"
 	"slices"
 	"time"
@@ -45,8 +43,8 @@ func (r ResourceUsage) Hours() float64 {
 }
 
 func ratio(a *big.Int, b int64) float64 {
-	value, _ := new(big.Rat).SetFrac(a, big.NewInt(b)).Float64()
-	return value
+	value, _ := a.Float64()
+	return value / float64(b)
 }
 
 // Usage sums the period from one time up to another, counting work that is still live. Work is
@@ -74,30 +72,36 @@ func (s *Store) Usage(ctx context.Context, from, to nodepool.Time) (*Usage, erro
 	}
 
 	usage := &Usage{From: from, To: to}
-	for _, g := range slices.SortedFunc(maps.Keys(end.meters), compareGauges) {
-		first, last := start.meter(g), end.meter(g)
-		amount := new(big.Int).Sub(last.integral(to), first.integral(from))
-		if g.name == gaugeSubmitted {
-			amount.Sub(&last.level, &first.level)
+	earlier := start.accounts // those of end that existed then, in the same order
+	for _, last := range end.accounts {
+		first := new(account)
+		if len(earlier) > 0 && compareAccounts(earlier[0], last) == 0 {
+			first, earlier = earlier[0], earlier[1:]
 		}
-		if amount.Sign() == 0 {
-			continue
-		}
-		if n := len(usage.Accounts); n == 0 || usage.Accounts[n-1].User != g.user || usage.Accounts[n-1].Class != g.class {
-			usage.Accounts = append(usage.Accounts, AccountUsage{User: g.user, Class: g.class})
-		}
-		switch account := &usage.Accounts[len(usage.Accounts)-1]; g.name {
-		case gaugeSubmitted:
-			account.Submitted = amount.Int64()
-		case gaugeWaiting:
-			account.WaitingSeconds = ratio(amount, time.Second.Microseconds())
-		default:
-			account.Resources = append(account.Resources, ResourceUsage{g.name, amount})
+		if used := usageBetween(first, last, from, to); used.Submitted > 0 || used.WaitingSeconds > 0 || len(used.Resources) > 0 {
+			usage.Accounts = append(usage.Accounts, used)
 		}
 	}
 	return usage, nil
 }
 
-func compareGauges(a, b gauge) int {
-	return cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.class, b.class), quantity.CompareNames(a.name, b.name))
+func usageBetween(first, last *account, from, to nodepool.Time) AccountUsage {
+	used := AccountUsage{User: last.user, Class: last.class}
+	for _, after := range last.meters {
+		var before meter
+		if len(first.meters) > 0 {
+			before = *first.meter(after.name)
+		}
+		switch amount := after.integral(to).minus(before.integral(from)); {
+		case after.name == gaugeSubmitted:
+			used.Submitted = after.level.minus(before.level).low
+		case amount == wide{}:
+		case after.name == gaugeWaiting:
+			used.WaitingSeconds = ratio(amount.big(), time.Second.Microseconds())
+		default:
+			used.Resources = append(used.Resources, ResourceUsage{after.name, amount.big()})
+		}
+	}
+	slices.SortFunc(used.Resources, func(a, b ResourceUsage) int { return quantity.CompareNames(a.Name, b.Name) })
+	return used
 }
