@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,6 +20,13 @@ import (
 
 func memory(gib int) quantity.List {
 	return quantity.List{{Name: quantity.Memory, Value: int64(gib) * quantity.GiB}}
+}
+
+// cpuTime is what this process has used. Unlike the clock, it hardly depends on what else the machine does.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // largeCluster has 10,000 machines, a job of 5,000 processes (job 1), and at least 100,000 jobs waiting,
@@ -75,20 +83,21 @@ func BenchmarkPages(b *testing.B) {
 				/shares /shares?class=c1 /usage /admin /admin/users /admin/classes/edit?name=c1 /admin/document /admin/versions/2 /reference`, last)) {
 				b.Run(path, func(b *testing.B) {
 					var bytes int
-					var worst time.Duration
+					var worst, cpu time.Duration
 					for b.Loop() {
 						b.StopTimer()
 						c.submit(`{"resources": {"memory": "64GiB"}}`)
 						b.StartTimer()
-						began := time.Now()
+						began, spent := time.Now(), cpuTime(b)
 						r := c.ask(c.AdminToken, path, nil)
-						worst = max(worst, time.Since(began))
+						worst, cpu = max(worst, time.Since(began)), cpu+cpuTime(b)-spent
 						if bytes = len(r.body); r.status != http.StatusOK || bytes > 200_000 {
 							b.Fatalf("status %d, %d bytes", r.status, bytes)
 						}
 					}
 					b.ReportMetric(float64(bytes)/1000, "KB/page")
 					b.ReportMetric(worst.Seconds()*1000, "worst-ms")
+					b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 				})
 			}
 		})

@@ -29,7 +29,9 @@ type step struct {
 }
 
 const (
-	mostSteps    = 30
+	// Spans and other events are cut apart, so that many processes ending cannot push out the reasons.
+	mostSpans    = 20
+	mostEvents   = 12
 	mostSegments = 200
 )
 
@@ -61,14 +63,15 @@ func timelineOf(history client.History) *timeline {
 		}
 	}
 
+	var events []step
 	for _, event := range history.Events {
 		if event.Text != "" && (event.Other != 0 || !told[step{At: event.At, Label: event.Text}]) {
-			steps = append(steps, step{At: event.At, Label: clip(400, event.Text), Cause: event.Cause, Other: event.Other})
+			events = append(events, step{At: event.At, Label: clip(400, event.Text), Cause: event.Cause, Other: event.Other})
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b step) int { return a.At.Compare(b.At) })
-	t.Earlier = max(len(steps)-mostSteps, 0)
-	t.Steps = steps[t.Earlier:]
+	t.Steps = slices.Concat(steps[max(len(steps)-mostSpans, 0):], events[max(len(events)-mostEvents, 0):])
+	slices.SortStableFunc(t.Steps, func(a, b step) int { return a.At.Compare(b.At) })
+	t.Earlier = len(steps) + len(events) - len(t.Steps)
 	return t
 }
 

@@ -111,6 +111,7 @@ let shown = location.pathname;
 addEventListener("popstate", () => shown === location.pathname || location.reload());
 
 // On a phone the navigation scrolls sideways.
-document.querySelector(".side nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+const here = document.querySelector(".side nav [aria-current]");
+if (here) here.parentNode.scrollLeft = here.offsetLeft - (innerWidth - here.offsetWidth) / 2;
 live.report("");
 live.start();
