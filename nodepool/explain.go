@@ -56,7 +56,7 @@ func (c *Cluster) explain(job *Job, standing func(class, user string) *report.St
 	e.Blockers = q.describeBlockers()
 	e.Ahead = q.ahead()
 	e.Estimate = q.estimate(e.Ahead)
-	e.Remedies = q.remedies(base)
+	e.Remedies = q.remedies(base, e.Ahead)
 	return e
 }
 

@@ -239,6 +239,16 @@ func TestJoinsFixesThatNeedEachOther(t *testing.T) {
 	offers(t, e, "now: Ask for 64GiB memory instead of 96GiB, and unpause class fixed.")
 }
 
+func TestOffersToDoWithoutAResourceOnlyIfNoneCanBeHad(t *testing.T) {
+	s := siteWith(t, "")
+	s.add("memory: 64GiB, cpu: 16, gpu: 1", "a")
+	s.submit(nodepool.Shape{User: "bob"}, "gpu: 1")
+	if texts := remedyTexts(s.why(s.submit(nodepool.Shape{}, "gpu: 1"), nodepool.HostsBusy)); strings.Contains(texts, "0 gpu") {
+		t.Errorf("a job that waits for a GPU is offered\n%s", texts)
+	}
+	offers(t, s.why(s.submit(nodepool.Shape{}, "licence: 1"), nodepool.NoHostLargeEnough), "now: Ask for 0 licence instead of 1.")
+}
+
 func TestShrinksSeveralResourcesWhenNoOneIsEnough(t *testing.T) {
 	s := siteWith(t, "")
 	s.add("memory: 64GiB, cpu: 16", "a")

@@ -77,13 +77,13 @@ type search struct {
 	found  []Remedy
 }
 
-func (q *inquiry) remedies(base *Cluster) []Remedy {
+func (q *inquiry) remedies(base *Cluster, ahead int) []Remedy {
 	s := &search{q: q, base: base, tried: map[string]bool{}}
 	var start draft
 	if s.planned() {
 		start.Request = &q.job.Request
 	}
-	for _, f := range slices.Concat(q.requestFixes(), q.classFixes(), q.releaseFixes(), q.adminFixes()) {
+	for _, f := range slices.Concat(q.requestFixes(), q.classFixes(), q.releaseFixes(ahead), q.adminFixes()) {
 		s.attempt(start.with(f), q.first)
 	}
 	slices.SortStableFunc(s.found, func(a, b Remedy) int { return compareBools(a.ActionBy == Admin, b.ActionBy == Admin) })
@@ -104,11 +104,13 @@ func (s *search) attempt(d draft, before reason) bool {
 	return s.tried[key]
 }
 
+func (c *Cluster) backlogged() bool { return c.cohorts.Len() >= longBacklog }
+
 // tooDear reports whether a trial would go through the whole of a long backlog, and can be done
 // without: the job has another way out, or needs none.
 func (s *search) tooDear(steps *Steps) bool {
 	c := s.q.c
-	if c.cohorts.Len() < longBacklog {
+	if !c.backlogged() {
 		return false
 	}
 	if len(steps.Machines) > 0 && slices.ContainsFunc(c.fair, func(rules *config.Rules) bool { return c.class(rules.Index).jobs > 0 }) {

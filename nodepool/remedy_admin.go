@@ -78,10 +78,12 @@ func (q *inquiry) capFixes(r reason) []fix {
 		"lower class %s's guarantee of %s from %s to %s", g.of, r.resource, spell(guarantee.Get(r.resource)), spell(lowered))}
 }
 
+// mostEarlier is how many jobs ahead of it a remedy for one job reckons with.
+const mostEarlier = 100
+
 // cappedEarlier sums what is asked by the jobs that wait on the same cap and come first. Past a few,
 // raising it for them all is no remedy for this one.
 func (q *inquiry) cappedEarlier(r reason) (asked int64, few bool) {
-	const mostEarlier = 100
 	var accounts []int64
 	switch r.about {
 	case AllotmentReached:

@@ -217,7 +217,7 @@ func (q *inquiry) classFixes() (fixes []fix) {
 		if rules.Policy != q.rules.Policy {
 			catch = policyCatches[rules.Policy]
 		}
-		if fixes = append(fixes, q.reshape("other_class", shape, "use class %s%s", rules.Name, catch)); len(fixes) == 3 {
+		if fixes = append(fixes, q.reshape("other_class", shape, "use class %s%s", rules.Name, catch)); len(fixes) == 3 || q.c.backlogged() {
 			break
 		}
 	}
@@ -231,8 +231,10 @@ var policyCatches = map[config.Policy]string{
 }
 
 // releaseFixes ends jobs of the user's own. A command that is cut short has not succeeded, so it is cancelled.
-func (q *inquiry) releaseFixes() []fix {
-	if q.job.promised > 0 || !slices.ContainsFunc(q.runningJobs(), q.sameUser) {
+func (q *inquiry) releaseFixes(ahead int) []fix {
+	// In a long backlog the room would go to others, unless it is the user's own allotment that is freed.
+	outbid := q.c.backlogged() && q.first.code != AllotmentReached && (ahead > mostEarlier || q.worker.borrows)
+	if outbid || q.job.promised > 0 || !slices.ContainsFunc(q.runningJobs(), q.sameUser) {
 		return nil
 	}
 	const mostEnded = 100

@@ -24,7 +24,7 @@ func (q *inquiry) dials() (dials []dial) {
 			if d.steps = sharesFor(a.Value, d.unit); a.Name == quantity.Memory {
 				a.Value = n.asked
 			}
-			if a.Name == quantity.Memory || a.Name == quantity.CPU {
+			if a.Name == quantity.Memory || a.Name == quantity.CPU || q.obtainable(a.Name) {
 				d.lowest = 1
 			}
 			d.words = func(value int64) string {
@@ -53,6 +53,13 @@ func (q *inquiry) dials() (dials []dial) {
 		})
 	}
 	return dials
+}
+
+// obtainable reports whether the job could ever have any of a resource. If so, asking for none is no remedy.
+func (q *inquiry) obtainable(resource string) bool {
+	limit, limited := q.rules.Limit.Lookup(resource)
+	none := limited && limit == 0 || q.first.code == NoHostLargeEnough && q.first.resource == resource && q.first.have == 0
+	return !none && q.c.pool(q.rules.Pool.Root.Index).basis.get(resource) > 0
 }
 
 // smallerFixes turns down each amount that is enough by itself, as little as will do. If none is, it
