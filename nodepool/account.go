@@ -18,6 +18,7 @@ type classState struct {
 	drivers vec // in any phase
 
 	yielding  int // preemptable processes that are not stopping
+	borrowed  int // preemptable processes outside its own pool
 	strays    int // preemptable processes that a change has left outside its pools
 	lastGrant int64
 

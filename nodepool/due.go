@@ -1,6 +1,7 @@
 package nodepool
 
 import (
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -21,6 +22,12 @@ func upTo(bound *cow.Trait, share int64, use, basis *vec) {
 	}
 }
 
+func upToWeighted(bound *cow.Trait, share int64, rules *config.Rules, use, basis *vec) {
+	if share > 0 {
+		upTo(bound, scale(share+1, int64(rules.Weight), 1), use, basis)
+	}
+}
+
 // amountsAt returns amounts above which a holder's share is more than the given one.
 func amountsAt(share int64, basis *vec) cow.Trait {
 	part := func(total int64) int64 {
@@ -35,17 +42,12 @@ func amountsAt(share int64, basis *vec) cow.Trait {
 // dueFromClasses bounds a class's claims on other classes: all of them, and those that can have become good.
 func (c *Cluster) dueFromClasses(r *rivalry) (all, fresh cow.Trait) {
 	class, peer := c.class(r.rules.Index), besides(&r.richest, r.rules).spare
-	bound := func(spare int64) cow.Trait {
-		b := roomless
-		if spare > 0 {
-			upTo(&b, scale(spare+1, int64(r.rules.Weight), 1), &class.later, c.basis(r.rules))
-		}
-		return b
-	}
-	if all = bound(peer); c.recently(class.poorerIn) {
+	all, fresh = roomless, roomless
+	if upToWeighted(&all, peer, r.rules, &class.later, c.basis(r.rules)); c.recently(class.poorerIn) {
 		return all, all
 	}
-	return all, bound(min(peer, r.grown))
+	upToWeighted(&fresh, min(peer, r.grown), r.rules, &class.later, c.basis(r.rules))
+	return all, fresh
 }
 
 // dueToClass bounds the claims of all a class's accounts.
@@ -56,8 +58,27 @@ func (c *Cluster) dueToClass(l *lane) cow.Trait {
 	if l.open || c.recently(class.richerIn) || c.recently(class.poorerIn) {
 		return all
 	}
-	fresh.Widen(new(tighter(all, c.gainedRoom(firmView))))
+	c.widenToGains(&fresh, l.rivalry, &account{})
 	return fresh
+}
+
+// widenToGains adds to a bound what an account might clear by fair share on the machines that have
+// gained. An account that holds nothing stands for any.
+func (c *Cluster) widenToGains(bound *cow.Trait, r *rivalry, a *account) {
+	basis, class := c.basis(r.rules), c.class(r.rules.Index)
+	shares := [3]int64{c.weighted(r.rules, &class.later), c.share(r.rules, &a.later), 0}
+	exposures := c.exposures(r)
+	for i := range exposures {
+		room, richest := exposures[i].clears(a.id, shares)
+		if richest == [3]int64{} {
+			continue
+		}
+		due := roomless
+		upToWeighted(&due, richest[0], r.rules, &class.later, basis)
+		upTo(&due, richest[1], &a.later, basis)
+		upTo(&due, richest[2], &vec{}, basis)
+		bound.Widen(new(tighter(room, due)))
+	}
 }
 
 // dueToAccount bounds the claims of one account.
@@ -75,20 +96,7 @@ func (c *Cluster) dueToAccount(q *queue, a *account) cow.Trait {
 	if c.recently(a.richerIn) {
 		upTo(&fresh, topSpare(a.holders), &vec{}, basis)
 	}
-	share := c.share(r.rules, &a.later)
-	for _, id := range c.agenda.gained {
-		m := c.machines.Get(id)
-		if m == nil || m.yielding == 0 {
-			continue
-		}
-		room := m.later
-		for _, p := range m.processes {
-			if holder := c.accounts.Get(p.account); p.preemptable && (holder == a || holder.class != a.class || -holder.richKey.A >= share) {
-				room.add(p.occupies, 1)
-			}
-		}
-		fresh.Widen(new(tighter(room.offering(m.tags), all)))
-	}
+	c.widenToGains(&fresh, r, a)
 	return fresh
 }
 

@@ -1,6 +1,10 @@
 package nodepool
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+)
 
 // failure is a search for victims that found nothing. It spares later claims in the same walk from
 // going through the same holders: one that needs no less, from no more machines, and would end up no
@@ -9,13 +13,14 @@ import "slices"
 type failure struct {
 	*demand
 	searched                           reach
+	class                              int
 	account                            int64
 	deadline                           Time
 	place                              int64
 	classAfter, accountAfter, jobAfter int64
 }
 
-const failuresKept = 16
+const failuresKept = 32
 
 // comparable reports whether the claim depends on nothing that a failure does not record.
 func (cl *claim) comparable() bool {
@@ -24,15 +29,24 @@ func (cl *claim) comparable() bool {
 		(!a.shape.DistinctHosts || len(a.job.Processes) == 0) && cl.withinLimit()
 }
 
-func (r *rivalry) noteFailure(cl *claim, searched reach) {
-	if cl.reset(); searched == (reach{}) || !cl.comparable() {
+func (c *Cluster) fenced() bool { return c.holds > 0 || !c.drainTimers.Empty() }
+
+func (q *queue) noteFailure(cl *claim, searched reach) {
+	if cl.reset(); !cl.comparable() {
+		return
+	}
+	a, r := cl.a, cl.rivalry
+	if cl.byShare && len(a.job.Processes) == 0 && !a.command && len(a.constraints)+len(a.worker.size.rest) == 0 && !cl.c.fenced() {
+		q.hopeless = cow.Trait{X: a.probe.X, Y: a.probe.Y, Z: a.probe.Z, Tags: allTags}
+	}
+	if searched == (reach{}) {
 		return
 	}
 	if len(r.failures) == failuresKept {
 		r.failures = slices.Delete(r.failures, 0, 1)
 	}
-	a := cl.a
-	r.failures = append(r.failures, failure{a.demand, searched, a.account, a.deadline(), a.job.Place, cl.classAfter, cl.accountAfter, cl.jobAfter})
+	r.failures = append(r.failures,
+		failure{a.demand, searched, a.rules.Index, a.account, a.deadline(), a.job.Place, cl.classAfter, cl.accountAfter, cl.jobAfter})
 }
 
 // unfailed removes from a reach the holders that earlier failures have ruled out.
@@ -41,15 +55,17 @@ func (r *rivalry) unfailed(cl *claim, within reach) reach {
 		return within
 	}
 	a := cl.a
-	fenced := cl.c.holds > 0 || !cl.c.drainTimers.Empty()
 	for i := range r.failures {
 		f := &r.failures[i]
-		if !a.worker.size.covers(&f.worker.size) || !a.narrows(f.demand) || cl.classAfter < f.classAfter ||
-			fenced && (a.deadline() < f.deadline || cl.c.aheadOfHold(a, f.place)) {
+		sameClass := f.class == a.rules.Index
+		if cl.classAfter < f.classAfter || !a.worker.size.covers(&f.worker.size) || !a.narrows(f.demand) ||
+			!sameClass && (len(a.rules.Guarantee) > 0 || cl.c.fenced()) ||
+			cl.c.fenced() && (a.deadline() < f.deadline || cl.c.aheadOfHold(a, f.place)) {
 			continue
 		}
 		within.outranked = within.outranked && !f.searched.outranked
-		within.others = within.others && (!f.searched.others || cl.accountAfter < f.accountAfter)
+		within.classes = within.classes && !f.searched.classes
+		within.users = within.users && (!f.searched.users || !sameClass || cl.accountAfter < f.accountAfter)
 		within.own = within.own && (!f.searched.own || f.account != a.account || cl.jobAfter < f.jobAfter)
 	}
 	return within

@@ -195,7 +195,7 @@ func (c *Cluster) label() {
 		for _, id := range c.agenda.touched {
 			c.witnessedBy(id, cow.Any, note)
 		}
-		c.witnessedBy(firmGain, flip(c.gainedRoom(firmView)), note)
+		c.witnessedBy(firmGain, flip(c.gainedRoom(firmView, nil)), note)
 	}
 	c.refreshAccounts()
 	for _, id := range c.agenda.capUsers {

@@ -21,6 +21,7 @@ type layout struct {
 // level is the classes of one priority that are, or are not, FAIR_SHARE.
 type level struct {
 	fair    bool
+	lends   bool // its classes are in different pools, so that one may borrow from another
 	classes []*config.Rules
 }
 
@@ -51,6 +52,7 @@ func newLayout(cfg *config.Resolved) *layout {
 		last = rules
 		current := &l.levels[len(l.levels)-1]
 		current.classes = append(current.classes, rules)
+		current.lends = current.lends || rules.Pool != current.classes[0].Pool
 		if isFair(rules) {
 			l.fair, l.longestGrace = append(l.fair, rules), max(l.longestGrace, rules.PreemptGrace)
 		}
@@ -86,6 +88,11 @@ func (l *layout) scope(rules *config.Rules, borrows bool) []int {
 		return pools
 	}
 	return pools[:1]
+}
+
+// mayUse reports whether a machine is in a class's scope.
+func (l *layout) mayUse(rules *config.Rules, m *machine) bool {
+	return m.pool == rules.Pool.Index || isFair(rules) && within(l.cfg.Pools[m.pool], rules.Pool)
 }
 
 // within reports whether pool is ancestor or one of its descendants.

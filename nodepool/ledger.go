@@ -130,8 +130,11 @@ func (c *Cluster) countStray(p *Process, m *machine, sign int) {
 	if !p.preemptable {
 		return
 	}
-	if rules := c.rulesOf(p.account); !within(c.cfg.Pools[m.pool], rules.Pool) {
-		c.editClass(rules.Index).strays += sign
+	if rules := c.rulesOf(p.account); m.pool != rules.Pool.Index {
+		class := c.editClass(rules.Index)
+		if class.borrowed += sign; !within(c.cfg.Pools[m.pool], rules.Pool) {
+			class.strays += sign
+		}
 	}
 }
 

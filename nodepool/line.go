@@ -8,6 +8,7 @@ import (
 // lane is one class's part in a walk through a priority level.
 type lane struct {
 	rules    *config.Rules
+	ownPool  bool
 	preempts bool
 	byShare  bool      // it may do so by fair share alone
 	open     bool      // all its accounts are
@@ -21,34 +22,48 @@ type lane struct {
 
 // queue is a cursor in one account's waiting cohorts.
 type queue struct {
-	lane    *lane
-	account int64
-	open    bool
-	from    cow.Key
-	due     cow.Trait // dueToAccount, as of the agenda's dueAt-th move
-	dueAt   int
-	rank    cow.Key
+	lane     *lane
+	account  int64
+	open     bool
+	from     cow.Key
+	due      cow.Trait // dueToAccount, as of the agenda's dueAt-th move
+	hopeless cow.Trait // a need that has failed, as must any later one that is no smaller
+	dueAt    int
+	rank     cow.Key
 }
 
 func queueBefore(a, b *queue) bool { return a.rank.Less(b.rank) }
+
+// effort says how far a walk goes to find room.
+type effort uint8
+
+const (
+	ownRoom  effort = iota // free room in the class's own pool
+	freeRoom               // free room that it may borrow, too
+	anyRoom                // room that preemption makes, too
+)
 
 // serveLevel returns false if the round must start over.
 func (c *Cluster) serveLevel(l level) bool {
 	if !l.fair {
 		return c.serveInOrder(l.classes)
 	}
-	// Free room is shared out before anything is taken from anyone.
-	c.serveFairly(l.classes, false)
-	c.serveFairly(l.classes, true)
+	// Nothing is lent that its own pool wants, and nothing is taken while there is free room.
+	if l.lends {
+		c.serveFairly(l.classes, ownRoom)
+	}
+	c.serveFairly(l.classes, freeRoom)
+	c.serveFairly(l.classes, anyRoom)
 	return true
 }
 
 // lanes returns the classes that have a job worth trying, each with its queues.
-func (c *Cluster) lanes(classes []*config.Rules, preempts bool) (lanes []*lane) {
+func (c *Cluster) lanes(classes []*config.Rules, s effort) (lanes []*lane) {
+	preempts := s == anyRoom
 	c.refreshAccounts()
 	fair, shared := isFair(classes[0]), map[rivalsKey]*rivals{}
 	byShare := fair && preempts && (c.agenda.shifted || len(c.agenda.gained) > 0)
-	widest := flip(c.gainedRoom(firmView))
+	widest := flip(c.gainedRoom(firmView, nil))
 	for _, rules := range classes {
 		class := c.class(rules.Index)
 		if class.waiting.Empty() || rules.Paused {
@@ -58,7 +73,7 @@ func (c *Cluster) lanes(classes []*config.Rules, preempts bool) (lanes []*lane) 
 		if !open && !byShare && !new(class.waiting.Summary()).Meets(&widest) {
 			continue
 		}
-		l := &lane{rules: rules, preempts: preempts, byShare: byShare, open: open, queues: heap[*queue]{less: queueBefore}}
+		l := &lane{rules: rules, preempts: preempts, byShare: byShare, ownPool: s == ownRoom, open: open, queues: heap[*queue]{less: queueBefore}}
 		if preempts {
 			key := rivalsKey{rules.Pool.Index, len(rules.Guarantee) > 0}
 			if _, known := shared[key]; !known {
@@ -108,11 +123,17 @@ func (c *Cluster) roomFor(l *lane, open bool) cow.Trait {
 	case l.preempts:
 		v, indexes = laterView, []int{byRoom, byLaterRoom}
 	}
-	if !open {
-		*bound = c.gainedRoom(v)
+	*bound = roomless
+	switch {
+	case !open && l.preempts && isFair(l.rules):
+		for _, e := range c.exposures(l.rivalry) {
+			bound.Widen(new(e.base.offering(e.m.tags)))
+		}
+		return *bound
+	case !open:
+		*bound = c.gainedRoom(v, l.rules)
 		return *bound
 	}
-	*bound = roomless
 	for _, pool := range c.scope(l.rules, isFair(l.rules)) {
 		for _, index := range indexes {
 			if machines := c.pool(pool).index[index]; !machines.Empty() {
@@ -123,14 +144,15 @@ func (c *Cluster) roomFor(l *lane, open bool) cow.Trait {
 	return *bound
 }
 
-// gainedRoom returns the most room, in a view, on the machines that have gained in this pass.
-func (c *Cluster) gainedRoom(v view) cow.Trait {
+// gainedRoom returns the most room, in a view, on the machines that have gained in this pass
+// and that a class, or (nil) any class, may use.
+func (c *Cluster) gainedRoom(v view, rules *config.Rules) cow.Trait {
 	if len(c.agenda.gained) > fewHosts {
 		return boundless
 	}
 	room := roomless
 	for _, id := range c.agenda.gained {
-		if m := c.machines.Get(id); m != nil && m.online {
+		if m := c.machines.Get(id); m != nil && m.online && (rules == nil || c.mayUse(rules, m)) {
 			s := c.spaceOf(m, v)
 			room.Widen(new(s.free.offering(m.tags)))
 		}
@@ -148,7 +170,13 @@ func (c *Cluster) advance(q *queue) CohortID {
 		}
 		bound.Widen(&q.due)
 	}
-	e := a.waiting.Find(q.from, flip(bound))
+	var e *cow.Entry
+	for candidate := range a.waiting.Search(q.from, flip(bound)) {
+		if need := flip(candidate.Trait); !need.Meets(&q.hopeless) {
+			e = candidate
+			break
+		}
+	}
 	if e == nil {
 		return 0
 	}
@@ -178,7 +206,7 @@ func (c *Cluster) step(q *queue) bool {
 // ends, since those that it has passed over come first for the machines that were held.
 func (c *Cluster) serveInOrder(classes []*config.Rules) bool {
 	line := heap[*queue]{less: queueBefore}
-	for _, l := range c.lanes(classes, true) {
+	for _, l := range c.lanes(classes, anyRoom) {
 		line.items = append(line.items, l.queues.items...)
 	}
 	holds := c.holds
@@ -190,8 +218,8 @@ func (c *Cluster) serveInOrder(classes []*config.Rules) bool {
 
 // serveFairly grants one process at a time to the least served job of the least served user of the
 // class that is least served for its weight. That is progressive filling, which ends at max-min.
-func (c *Cluster) serveFairly(classes []*config.Rules, preempts bool) {
-	lanes := heap[*lane]{c.lanes(classes, preempts), func(a, b *lane) bool { return a.rank.Less(b.rank) }}
+func (c *Cluster) serveFairly(classes []*config.Rules, s effort) {
+	lanes := heap[*lane]{c.lanes(classes, s), func(a, b *lane) bool { return a.rank.Less(b.rank) }}
 	rank := func(l *lane) {
 		class := c.class(l.rules.Index)
 		l.rank = cow.Key{A: c.weighted(l.rules, &class.later), B: class.lastGrant, C: l.queues.top().rank.C}
@@ -222,13 +250,13 @@ func (c *Cluster) attempt(co *cohort, q *queue) bool {
 		co = c.cohort(co.id)
 	}
 	a := c.askOf(co)
-	if c.admit(&a, co.standing, l, thorough) {
+	if a.ownPool = l.ownPool; c.admit(&a, co.standing, q, thorough) {
 		return true
 	}
 	if co.urgent && l.preempts {
 		c.listCohort(c.editCohort(co.id), false)
 	}
-	if !byShare && co.dirtyIn != c.passes {
+	if !byShare && !l.ownPool && co.dirtyIn != c.passes {
 		c.agenda.relabel = append(c.agenda.relabel, co.id)
 	}
 	return false
@@ -238,7 +266,7 @@ func (c *Cluster) attempt(co *cohort, q *queue) bool {
 func (c *Cluster) nearGain(co *cohort, rules *config.Rules) bool {
 	for _, id := range c.agenda.gained {
 		m := c.machines.Get(id)
-		if m == nil || !m.online || m.pool != rules.Pool.Index && (!isFair(rules) || !within(c.cfg.Pools[m.pool], rules.Pool)) {
+		if m == nil || !m.online || !c.mayUse(rules, m) {
 			continue
 		}
 		if room := m.firm.offering(m.tags); room.Meets(&co.probe) && co.runsOn(m.host) && co.chooses(m.host) {
@@ -248,7 +276,7 @@ func (c *Cluster) nearGain(co *cohort, rules *config.Rules) bool {
 	return false
 }
 
-func (c *Cluster) admit(a *ask, s *standing, l *lane, thorough bool) bool {
+func (c *Cluster) admit(a *ask, s *standing, q *queue, thorough bool) bool {
 	if s != nil && s.code != "" || c.ramping(a).code != "" {
 		return false
 	}
@@ -262,7 +290,7 @@ func (c *Cluster) admit(a *ask, s *standing, l *lane, thorough bool) bool {
 	if capped == "" && c.startInFreeRoom(a) {
 		return true
 	}
-	return l.rivalry != nil && c.preemptFor(a, &b, l.rivalry, thorough)
+	return q.lane.rivalry != nil && c.preemptFor(a, &b, q, thorough)
 }
 
 func (c *Cluster) startInFreeRoom(a *ask) bool {

@@ -17,6 +17,7 @@ type ask struct {
 	account    int64
 	workers    int
 	withDriver bool
+	ownPool    bool // it may not borrow just now
 	start      Time // when the processes would start
 }
 
@@ -117,7 +118,7 @@ func (c *Cluster) indexed(a *ask, n *need, index int) iter.Seq[*machine] {
 		want := n.probe(a.rules, a.probe.Tags)
 		var shelves []shelf
 		misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
-		for _, pool := range c.scope(a.rules, n.borrows) {
+		for _, pool := range c.scope(a.rules, n.borrows && !a.ownPool) {
 			for e := range c.pool(pool).index[index].Search(cow.First, want) {
 				if index == byEmptiness && e.Key.A > n.ceiling {
 					break

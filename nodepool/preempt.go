@@ -8,23 +8,25 @@ import (
 // preemptFor makes room for an ask by preemption, if the rules allow it and the job will then start.
 // Unless it is thorough it relies on the last pass having failed, and looks only where something
 // has changed: at machines that have gained, and at holders who are ahead by share.
-func (c *Cluster) preemptFor(a *ask, b *bill, r *rivalry, thorough bool) bool {
+func (c *Cluster) preemptFor(a *ask, b *bill, q *queue, thorough bool) bool {
+	r := q.lane.rivalry
 	c.refreshRivals(r)
 	cl := c.newClaim(a, b, r)
 	cl.thorough = thorough || a.workers != 1 || a.withDriver || !cl.withinLimit()
 	within := reach{outranked: r.outranks && cl.thorough}
 	if cl.byShare {
 		class := c.class(a.rules.Index)
-		within.others = topSpare(class.richest) >= cl.accountAfter || besides(&r.richest, a.rules).spare >= cl.classAfter
+		within.classes, within.users = besides(&r.richest, a.rules).spare >= cl.classAfter, topSpare(class.richest) >= cl.accountAfter
 		within.own = topSpare(c.accounts.Get(a.account).holders) >= cl.jobAfter
 	}
 	if within = r.unfailed(&cl, within); within == (reach{}) && !cl.roomComing() {
+		q.noteFailure(&cl, within)
 		return false
 	}
 	a.start = c.now.Add(c.longestGrace)
 	seats, ok := cl.plan(within)
 	if !ok {
-		r.noteFailure(&cl, within)
+		q.noteFailure(&cl, within)
 		return false
 	}
 	// Room that work leaves of its own accord is for whoever is first in line when it has gone.
@@ -49,10 +51,12 @@ func (cl *claim) roomComing() bool {
 		}
 		return a.withDriver
 	}
-	return slices.ContainsFunc(c.agenda.gained, func(id int64) bool {
-		m := c.machines.Get(id)
-		return m != nil && (m.stopping > 0 || m.yielding > 0 && cl.rivalry.outranks) && new(m.firm.offering(m.tags)).Meets(&a.probe)
-	})
+	for m := range cl.promisingGains {
+		if m.stopping+m.yielding > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // plan chooses victims and seats for the whole ask.
@@ -84,7 +88,7 @@ func (cl *claim) makeLimitRoom() bool {
 	if cl.withinLimit() {
 		return true
 	}
-	for p := range cl.suspects(reach{others: true, own: true, classOnly: true}) {
+	for p := range cl.suspects(reach{users: true, own: true}) {
 		if cl.mayTake(p, cl.c.machines.Get(p.host)) {
 			if cl.take(p); cl.withinLimit() {
 				return true
@@ -117,8 +121,7 @@ func (cl *claim) affordable() bool {
 // usable reports whether the need may be placed on a machine at all.
 func (cl *claim) usable(m *machine, n *need) bool {
 	c, a := cl.c, cl.a
-	inScope := m.pool == a.rules.Pool.Index || n.borrows && within(c.cfg.Pools[m.pool], a.rules.Pool)
-	return m.online && inScope && a.matches(m.host, n) && !c.barred(m, a, n, drainFence|holdFence)
+	return m.online && (m.pool == a.rules.Pool.Index || n.borrows && c.mayUse(a.rules, m)) && a.matches(m.host, n) && !c.barred(m, a, n, drainFence|holdFence)
 }
 
 // gather seats count processes: first in room that is free or coming, then by the least harmful
@@ -215,7 +218,7 @@ func (cl *claim) options(n *need, wanted int, within reach, fits map[int64]int) 
 	}
 	seen := map[int64]bool{}
 	weigh := func(m *machine) {
-		if m != nil && m.yielding > 0 && m.firm.memory >= cl.a.probe.X && !seen[m.id] {
+		if m.yielding > 0 && m.firm.memory >= cl.a.probe.X && !seen[m.id] {
 			if seen[m.id] = true; promising(m) {
 				if o, ok := cl.optionOn(m, n, fits[m.id]+1); ok {
 					options = append(options, &o)
@@ -249,19 +252,29 @@ func (cl *claim) options(n *need, wanted int, within reach, fits map[int64]int) 
 			return options
 		}
 	}
-	if len(c.agenda.gained) <= fewHosts {
-		for _, id := range c.agenda.gained {
-			weigh(c.machines.Get(id))
-		}
+	for m := range cl.promisingGains {
+		weigh(m)
+	}
+	enough := func() bool {
+		return len(options) >= wanted+weighSome || len(options) >= wanted && len(seen) > wanted+weighAll
+	}
+	// Going through holders stops paying once it has taken longer than going through the machines would.
+	patience := 0
+	for _, pool := range c.scope(cl.a.rules, n.borrows) {
+		patience += 2 * c.pool(pool).machines
 	}
 	for p := range cl.suspects(within) {
+		if patience--; patience < 0 {
+			c.indexed(cl.a, n, byFirmRoom)(func(m *machine) bool {
+				weigh(m)
+				return !enough()
+			})
+			break
+		}
 		if m := c.machines.Get(p.host); m.firm.memory >= cl.a.probe.X && !seen[m.id] && cl.mayTake(p, m) {
 			weigh(m)
 		}
-		if len(options) >= wanted+weighSome || len(options) >= wanted && len(seen) > wanted+weighAll {
-			break
-		}
-		if censusAfter--; censusAfter == 0 && census() {
+		if censusAfter--; enough() || censusAfter == 0 && census() {
 			break
 		}
 	}

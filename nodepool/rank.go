@@ -95,9 +95,9 @@ func richerThan(holders cow.Index, self, share int64) bool {
 // reach says whose processes a search for victims goes through.
 type reach struct {
 	outranked bool // other classes', by rank
-	others    bool // other classes' and users', by share
+	classes   bool // other classes', by share
+	users     bool // other users' in the class
 	own       bool // the user's other jobs'
-	classOnly bool // none of other classes'
 }
 
 // suspects yields processes that the claim might take, the best served holders and their youngest
@@ -128,8 +128,8 @@ func (cl *claim) suspects(r reach) iter.Seq[*Process] {
 			theirs, bound := &cl.rivalry.classes[i], boundless
 			own := theirs.Rules == mine
 			switch {
-			case own && r.others, !own && r.outranked && theirs.outranked:
-			case own || r.classOnly || !r.others || theirs.Priority != mine.Priority || theirs.spare < cl.classAfter:
+			case own && r.users, !own && r.outranked && theirs.outranked:
+			case own || !r.classes || theirs.Priority != mine.Priority || theirs.spare < cl.classAfter:
 				continue
 			case classFell || c.recently(c.class(theirs.Index).richerIn):
 				bound = slack(&c.class(theirs.Index).later, scale(cl.classAfter, int64(theirs.Weight), 1), c.basis(theirs.Rules))

@@ -20,6 +20,7 @@ type rival struct {
 type rivals struct {
 	classes  []rival // in the order in which to look
 	outranks bool
+	failures []failure
 
 	// Among the classes of the claimants' own priority, the two with the most to spare, and the
 	// most that any which has grown in this pass has.
@@ -38,8 +39,10 @@ type rivalsKey struct {
 // rivalry is what one class's claims have in common during a walk.
 type rivalry struct {
 	*rivals
-	rules    *config.Rules
-	failures []failure
+	rules *config.Rules
+
+	exposures []exposure
+	exposedAt int // the agenda's moves, plus 1, when they were worked out
 }
 
 // rivalsOf returns nil if preemption has nothing to offer the class.
@@ -50,10 +53,12 @@ func (c *Cluster) rivalsOf(rules *config.Rules) *rivals {
 		if class.yielding == 0 {
 			continue
 		}
-		above, below := within(rules.Pool, other.Pool), isFair(rules) && within(other.Pool, rules.Pool)
-		borrows := above && other.Pool != rules.Pool || class.strays > 0
+		// Work in another pool is within reach only where it is borrowing.
+		same, borrowing := other.Pool == rules.Pool, class.borrowed > 0
+		borrows := borrowing && !same && within(rules.Pool, other.Pool) || class.strays > 0
+		below := isFair(rules) && within(other.Pool, rules.Pool) && borrowing
 		outranked := borrows || len(rules.Guarantee) > 0 || compareLevels(rules, other) < 0
-		if (above || below || borrows) && (outranked || compareLevels(rules, other) == 0) {
+		if (same || below || borrows) && (outranked || compareLevels(rules, other) == 0) {
 			r.classes, r.outranks = append(r.classes, rival{Rules: other, outranked: outranked}), r.outranks || outranked
 		}
 	}
