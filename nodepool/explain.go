@@ -218,12 +218,12 @@ func (q *inquiry) suitableMachines() []*machine {
 	return q.suitable
 }
 
-// runningJobs returns every other live job that holds something.
+// runningJobs returns every live job that holds something.
 func (q *inquiry) runningJobs() []*Job {
 	if q.running == nil {
 		q.running = []*Job{}
 		for job := range q.c.jobs.All() {
-			if job.held > 0 && job.State == Running && job.ID != q.job.ID {
+			if job.held > 0 && job.State == Running {
 				q.running = append(q.running, job)
 			}
 		}

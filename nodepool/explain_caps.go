@@ -145,7 +145,7 @@ func (q *inquiry) describeShare(f *report.Findings, standing *report.Standing) {
 		return
 	}
 	figures := func(share report.Share) string {
-		return fmt.Sprintf("%s holds %s; its fair share is %s.", share.Name, only(share.Use, q.worker.list), only(share.Entitlement, q.worker.list))
+		return fmt.Sprintf("%s holds %s, and is due %s.", share.Name, only(share.Use, q.worker.list), only(share.Entitlement, q.worker.list))
 	}
 	f.Details = append(f.Details, "Class "+figures(standing.Class), "Within it, user "+figures(standing.User))
 }

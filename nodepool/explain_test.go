@@ -216,7 +216,7 @@ func TestExplainsFairShareAndPreemption(t *testing.T) {
 	s.add("memory: 60GiB, cpu: 60", "a")
 	s.submit(nodepool.Shape{Class: "fair", Processes: 2, User: "bob"}, "memory: 15GiB")
 	e := s.why(s.submit(nodepool.Shape{Class: "fair", Processes: 4}, "memory: 15GiB"), nodepool.FairShareReached)
-	reads(t, e.Details[1], "Within it, user ann holds 30GiB memory, 0.2 cpu; its fair share is 30GiB memory, 0.2 cpu.")
+	reads(t, e.Details[1], "Within it, user ann holds 30GiB memory, 0.2 cpu, and is due 30GiB memory, 0.2 cpu.")
 
 	e = s.why(s.submit(nodepool.Shape{User: "cho"}, "memory: 15GiB"), nodepool.AwaitingPreemption)
 	reads(t, []any{len(e.Victims), e.Estimate.StartBy, len(e.Remedies)}, "[1 2030-01-01 00:00:30 +0000 UTC 0]")

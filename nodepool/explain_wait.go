@@ -112,6 +112,9 @@ func (q *inquiry) describeVictims(f *report.Findings) {
 
 // ahead counts the waiting jobs that are served before this one and could use one of its machines.
 func (q *inquiry) ahead() (count int) {
+	if q.job.promised > 0 {
+		return 0 // its room is kept for it
+	}
 	mine := q.c.cohort(q.job.Cohort)
 	rivals := contest{q: q, mine: make([]bool, q.c.lastID+1), choices: map[string][]*host{}}
 	for _, m := range q.suitableMachines() {

@@ -196,7 +196,7 @@ func (q *inquiry) misspeltMachine() (wrong, right string) {
 	return q.pinned[i], config.Nearest(q.pinned[i], names)
 }
 
-// classFixes moves the job to a class that its user may use, one of the same policy if it can.
+// classFixes moves the job to a class that its user may use: a few of the same policy, or else one of another.
 func (q *inquiry) classFixes() (fixes []fix) {
 	if q.job.State != Deferred || q.job.promised > 0 {
 		return nil
@@ -208,6 +208,9 @@ func (q *inquiry) classFixes() (fixes []fix) {
 		return compareBools(a.Policy != q.rules.Policy, b.Policy != q.rules.Policy)
 	})
 	for _, rules := range classes[:min(len(classes), mostWeighed)] {
+		if len(fixes) > 0 && rules.Policy != q.rules.Policy {
+			break
+		}
 		shape := q.changed(func(s *Shape) { s.Class, s.Policy = rules.Name, rules.Policy })
 		mayPreempt := compareLevels(rules, q.rules) < 0 && q.first.code == FairShareReached
 		if !q.startsNow(shape) && (q.standing.code == "" && !mayPreempt || !q.possible(shape)) {

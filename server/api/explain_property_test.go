@@ -25,10 +25,14 @@ func TestRandomRemediesHaveTheirOutcome(t *testing.T) {
 
 			applied := 0
 			for range 30 {
-				job := ann.submit(fmt.Sprintf(`{"class": %q, "processes": %s, "resources": {"memory": %q, "cpu": %s}%s}`,
+				submitted := ann.send("POST", "/jobs", fmt.Sprintf(`{"class": %q, "processes": %s, "resources": {"memory": %q, "cpu": %s}%s}`,
 					pick("fixed", "fixed", "fair", "reserve", "far"), pick("1", "1", "3"), pick("4GiB", "20GiB", "70GiB"), pick("0.5", "2", "9"),
 					pick("", "", "", `, "ports": [31000]`, `, "machines": ["node"]`, `, "distinct_hosts": true`, `, "driver": {}`, `, "volumes": [{"size": "1GiB"}]`,
 						`, "constraints": [{"label": "zone", "op": "in", "values": ["a"]}]`)))
+				if submitted.status == 422 { // a reservation with a driver, say
+					continue
+				}
+				job := "/jobs/" + submitted.want(201).at("id")
 				offered := ann.get(job + "/explanation").remedies("remedies")
 				if len(offered) == 0 {
 					ann.send("POST", job+pick("/cancel", "/release"), "").want(200)
