@@ -35,6 +35,7 @@ type JobFilter struct {
 	Class, User string
 	Name        string         // part of the name, in any letter case; no index serves it
 	Cursor      nodepool.JobID // the last id of the previous page
+	Until       nodepool.JobID // look no further than this id
 	Descending  bool
 	Limit       int
 }
@@ -69,6 +70,7 @@ func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job,
 	where(f.Class != "", "class = $%d", columnText(f.Class))
 	where(f.Name != "", "strpos(lower(name), lower($%d)) > 0", columnText(f.Name))
 	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
+	where(f.Until != 0, "$%d "+beyond+" "+key, f.Until)
 	return s.finishedJobs(ctx, fmt.Sprintf(`
 		SELECT id, request, status FROM unnest($1::text[]) AS wanted, LATERAL (
 			SELECT id, request, status FROM finished_jobs WHERE %s ORDER BY %s %[3]s LIMIT $2) AS page

@@ -105,6 +105,9 @@ func (s *Service) withFinished(ctx context.Context, cluster *nodepool.Cluster, j
 	if filter.Descending {
 		filter.Cursor, direction = min(cmp.Or(filter.Cursor, beyond), beyond), -1
 	}
+	if len(jobs) == filter.Limit {
+		filter.Until = jobs[len(jobs)-1].ID // the page ends no later, so a rare name need not be sought in all the rest
+	}
 	finished, err := s.store.FinishedJobs(ctx, filter)
 	if err != nil {
 		return nil, err
