@@ -11,6 +11,8 @@ const (
 	commitTimeout = 10 * time.Second
 	// commitTimePerEvent lets a pass that touches a million jobs finish on a slow disk.
 	commitTimePerEvent = 200 * time.Microsecond
+	// commitTimePerByte does the same for one that ends a few jobs with very long commands.
+	commitTimePerByte = 200 * time.Nanosecond
 )
 
 // View is the state that a commit leads to; a snapshot of a nodepool.Cluster is one.
@@ -46,7 +48,11 @@ func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	events := streamEvents(after, u, l.head.lastEvent)
 	next := head{l.head.lastEvent + EventID(len(events)), u.Counters}
 
-	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout+time.Duration(len(events))*commitTimePerEvent)
+	timeout := commitTimeout + time.Duration(len(events))*commitTimePerEvent
+	for _, change := range u.Jobs {
+		timeout += time.Duration(change.After.TextSize()) * commitTimePerByte
+	}
+	ctx, cancel := context.WithTimeout(l.ctx, timeout)
 	defer cancel()
 	tx := &transaction{ctx: ctx, conn: l.writer, at: timestamp(after.Now())}
 	defer tx.sending.Wait()

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server"
+	"github.com/berth/berth/server/ops"
 	"github.com/berth/berth/server/servertest"
 )
 
@@ -28,14 +30,24 @@ func TestOneUserCannotFillTheQueue(t *testing.T) {
 
 func TestOneUserCannotFillMemoryWithLargeJobs(t *testing.T) {
 	s := start(t, func(o *server.Options) { o.MaxLiveJobs = 5000 })
-	job := `{"command": ["` + strings.Repeat("x", 64<<10) + `"]}`
-	batch := `{"jobs": [` + repeated(job, 400) + `]}`
-	s.admin.send("POST", "/jobs/batch", batch).want(201)
-	s.admin.send("POST", "/jobs/batch", batch).want(201)
-	s.admin.send("POST", "/jobs/batch", batch).want(429).mentions("64MiB")
+	// Each job's machine names count for 170,000 bytes, so 390 jobs are within the 64MiB and 400 are not.
+	job := client.Request{Machines: slices.Repeat([]string{"m"}, 10_000)}
+	submit := func(count int) error {
+		_, err := s.Ops.SubmitBatch(t.Context(), ops.Caller{Name: "ann", Role: client.RoleUser}, slices.Repeat([]client.Request{job}, count))
+		return err
+	}
+	if err := submit(10); err != nil {
+		t.Fatal(err)
+	}
+	if err := submit(390); client.StatusOf(err) != 429 || !strings.Contains(err.Error(), "64MiB") {
+		t.Fatalf("past the limit: %v", err)
+	}
 	s.admin.send("POST", "/jobs/cancel", `{"state": "live"}`).want(200)
-	s.admin.submit(job)
-	s.admin.send("POST", "/jobs/batch", batch).want(201)
+	// The quota is checked first, so a refusal for the class shows that there is room again.
+	job.Class = "unknown"
+	if err := submit(390); err == nil || ops.ProblemOf(err).Status != 422 {
+		t.Fatalf("after the cancel: %v", err)
+	}
 }
 
 // begin sends a request's head and part of its body, and then stalls.

@@ -34,7 +34,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 				return err
 			}
 		}
-		if err := s.quota.check(tx.Cluster, job.User, growth{text: textSize(request) - textSize(job.Request)}); err != nil {
+		if err := s.quota.check(tx.Cluster, job.User, growth{text: request.TextSize() - job.TextSize()}); err != nil {
 			return err
 		}
 		return tx.Patch(job.ID, request)

@@ -63,33 +63,9 @@ func (q *quota) count(job *nodepool.Job, sign int64) {
 	if job == nil || job.State.Ended() {
 		return
 	}
-	if size := textSize(job.Request); size > 0 {
+	if size := job.TextSize(); size > 0 {
 		if q.text[job.User] += sign * size; q.text[job.User] == 0 {
 			delete(q.text, job.User)
 		}
 	}
-}
-
-// textSize is about the memory that the open-ended parts of a request take.
-func textSize(r nodepool.Request) (size int64) {
-	const header = 16
-	add := func(texts ...string) {
-		for _, text := range texts {
-			size += header + int64(len(text))
-		}
-	}
-	add(r.Machines...)
-	for _, constraint := range r.Constraints {
-		add(constraint.Label)
-		add(constraint.Values...)
-	}
-	if r.Exec != nil {
-		add(r.Exec.Workdir)
-		add(r.Exec.Command...)
-		add(r.Exec.DriverCommand...)
-		for name, value := range r.Exec.Env {
-			add(name, value)
-		}
-	}
-	return size
 }

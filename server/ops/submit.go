@@ -43,7 +43,7 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 		}
 		requests[i] = request
 		sum := added[request.User]
-		added[request.User] = growth{sum.jobs + 1, sum.text + textSize(request)}
+		added[request.User] = growth{sum.jobs + 1, sum.text + request.TextSize()}
 	}
 
 	// A batch's ids are consecutive, so the first is all that a repeat needs.
