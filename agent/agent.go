@@ -151,9 +151,12 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 	if err := a.data.follow(orders.Leader); err != nil {
 		a.Log.Error().Err(err).Msg("cannot record the leader") // no reason to let the machine go down
 	}
-	a.drop(orders.Drop)
+	cleared := a.drop(orders.Drop)
 	for _, stop := range orders.Stop {
 		a.stop(stop.ID, time.Duration(stop.Grace))
+	}
+	if !cleared {
+		return nil // their room is still in use; the orders to start will come again
 	}
 	for i := range orders.Start {
 		a.launch(ctx, &orders.Start[i])

@@ -187,9 +187,9 @@ func (a *agent) signal(p *process) {
 	}
 }
 
-// drop kills and forgets processes that the server does not count. One that is slow to die stays in the
-// heartbeat, and is dropped again.
-func (a *agent) drop(ids []client.ProcessID) {
+// drop kills and forgets processes that the server does not count, and reports whether all have gone. One
+// that is slow to die stays in the heartbeat, and is dropped again.
+func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 	var dropped []*process
 	a.mu.Lock()
 	for _, id := range ids {
@@ -205,20 +205,23 @@ func (a *agent) drop(ids []client.ProcessID) {
 
 	patience, cancel := context.WithTimeout(context.Background(), killWait)
 	defer cancel()
+	cleared = true
 	for _, p := range dropped {
 		select {
 		case <-p.gone:
 		case <-patience.Done():
 		}
-		a.forget(p)
+		cleared = a.forget(p) && cleared
 	}
+	return cleared
 }
 
-func (a *agent) forget(p *process) {
+// forget does nothing, and returns false, unless the process has gone.
+func (a *agent) forget(p *process) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if p.exit == nil {
-		return
+		return false
 	}
 	delete(a.processes, p.id)
 	if p.handle != nil {
@@ -228,4 +231,5 @@ func (a *agent) forget(p *process) {
 			}
 		}()
 	}
+	return true
 }

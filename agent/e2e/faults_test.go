@@ -163,7 +163,7 @@ func TestAnotherDatabasesJobOfTheSameIDIsNotTheRunningOne(t *testing.T) {
 
 	s := servertest.Start(t)
 	r := rigOn(t, s.URL, s.Admin)
-	require.Equal(t, id, r.submit(client.Request{}, "echo new"))
+	require.Equal(t, id, r.submit(client.Request{}, fmt.Sprintf("kill -0 %d 2>/dev/null || echo new", stale)))
 	a.rig, a.token = r, r.newToken("a", client.RoleAgent)
 	a.join()
 	require.Equal(t, "new\n", r.succeeds(id))

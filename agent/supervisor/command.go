@@ -27,7 +27,7 @@ func (s *supervisor) start(output *os.File) (pid int, err error) {
 	if err := s.give(output); err != nil { // or it could not open /dev/stdout
 		return 0, err
 	}
-	attributes := &syscall.SysProcAttr{Setpgid: true}
+	attributes := &syscall.SysProcAttr{Setsid: true} // so that the supervisor does not share its CPU weight
 	if err := s.confine(attributes); err != nil {
 		return 0, err
 	}

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"bytes"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +12,7 @@ import (
 )
 
 // tree is a command and all that descends from it. Orphans go to launchd, so it is those in the
-// supervisor's session, those seen in the tree before, and their descendants.
+// command's session, those seen in the tree before, and their descendants.
 type tree struct {
 	command int
 	mutex   sync.Mutex
@@ -39,7 +38,7 @@ func (t *tree) members() []int {
 		pid := int(p.Proc.P_pid)
 		parents[pid], started[pid] = int(p.Eproc.Ppid), p.Proc.P_starttime
 		session, _ := unix.Getsid(pid)
-		if at, seen := t.seen[pid]; seen && at == started[pid] || session == os.Getpid() && pid != session {
+		if at, seen := t.seen[pid]; seen && at == started[pid] || session == t.command {
 			roots = append(roots, pid)
 		}
 	}
