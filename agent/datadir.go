@@ -149,7 +149,7 @@ func withholdDescriptors() error {
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	names, err := dir.Readdirnames(0)
 	for _, name := range names {
 		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {

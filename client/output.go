@@ -90,7 +90,7 @@ func (t *logText) add(chunk Chunk, several bool) {
 		t.midLine = 0
 	}
 	if missing > 0 {
-		fmt.Fprintf(t, "%s[berth: output truncated, %d bytes left out]\n", prefix, missing)
+		fmt.Fprintf(&t.Buffer, "%s[berth: output truncated, %d bytes left out]\n", prefix, missing)
 	}
 	for line := range bytes.Lines(chunk.Data) {
 		if t.midLine == 0 {

@@ -132,6 +132,15 @@ func TestRun(t *testing.T) {
 	require.Equal(t, 127, missing.wait())
 	require.Contains(t, missing.log.String(), "could not start: no-such-program: executable file not found")
 
+	piped := newProgram(t, []string{"BERTH_URL=" + r.url, "BERTH_TOKEN=" + r.token}, "run", "--workdir=/", "--", "yes")
+	piped.Stdout = nil
+	pipe, err := piped.StdoutPipe()
+	require.NoError(t, err)
+	piped.start()
+	require.NoError(t, pipe.Close())
+	require.Equal(t, 141, piped.wait())
+	require.Contains(t, piped.log.String(), "was cancelled")
+
 	interrupted := r.berth("run", "--", "sh", "-c", `trap 'echo tidied; exit' TERM; echo $BERTH_JOB_ID >id; echo ready; sleep 600 & wait`)
 	r.eventually("output while it runs", func() bool { return interrupted.out.String() == "ready\n" })
 	require.Equal(t, 130, interrupted.end(syscall.SIGINT))

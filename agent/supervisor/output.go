@@ -68,7 +68,7 @@ func (p *Process) Output(from, limit int64) (offset int64, data []byte, err erro
 	} else if err != nil {
 		return from, nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	count, err := readCount(file)
 	for err == nil {
 		offset = p.firstKept(from, count)

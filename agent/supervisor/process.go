@@ -36,12 +36,12 @@ func (p *Process) spawn() error {
 	if err != nil {
 		return err
 	}
-	defer null.Close()
+	defer func() { _ = null.Close() }()
 	record, err := os.OpenFile(p.path(recordFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	defer record.Close()
+	defer func() { _ = record.Close() }()
 	if err := appendLine(record, p.Spec); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (p *Process) spawn() error {
 		if err != nil {
 			return err
 		}
-		defer fifo.Close()
+		defer func() { _ = fifo.Close() }()
 		files = append(files, fifo.Fd())
 	}
 	if p.wake, err = openWake(p.dir); err != nil {
@@ -135,7 +135,7 @@ func (p *Process) send(line string) error {
 	if err != nil {
 		return err
 	}
-	defer stop.Close()
+	defer func() { _ = stop.Close() }()
 	_, err = stop.WriteString(line)
 	return err
 }

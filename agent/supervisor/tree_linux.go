@@ -106,7 +106,7 @@ func listProcesses() (pids []int) {
 	if err != nil {
 		return nil
 	}
-	defer proc.Close()
+	defer func() { _ = proc.Close() }()
 	names, _ := proc.Readdirnames(0)
 	for _, name := range names {
 		if pid, err := strconv.Atoi(name); err == nil {

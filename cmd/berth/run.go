@@ -67,8 +67,8 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 		if err := cancelRun(lasting, c, job.ID); err != nil {
 			return err
 		}
-		<-attended // for what it prints as it stops; a second Ctrl-C does not wait
-		return exitCode(exitInterrupted)
+		// It waits for what the job prints as it stops; a second Ctrl-C does not.
+		return cmp.Or[error](<-attended, exitCode(exitInterrupted))
 	}
 }
 

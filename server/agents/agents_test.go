@@ -173,7 +173,7 @@ func TestFollowingTextEndsWithTheJob(t *testing.T) {
 	_, id := p.run(1)
 	response, err := p.Admin.Open(t.Context(), client.Call{Method: http.MethodGet, Path: client.Prefix + "/jobs/1/logs?follow=true"})
 	require.NoError(t, err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	require.Equal(t, "text/plain; charset=utf-8", response.Header.Get("Content-Type"))
 
 	p.report(client.ProcessReport{ID: id, Output: []byte("<b>")})
