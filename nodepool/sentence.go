@@ -75,8 +75,12 @@ func (r *reason) sentence(a *ask) string {
 	case NoHostLargeEnough:
 		return r.tooSmall(a)
 	case NoHostOfSize:
-		return fmt.Sprintf("no hosts in class %s%s are of the size reserved: it takes whole machines of %s with an overage of %s, and those large enough have %s",
-			class, a.thatMatch(), quantity.Size(a.worker.asked), quantity.Size(a.rules.ReserveOverage), r.name)
+		overage := ""
+		if a.rules.ReserveOverage > 0 {
+			overage = " or up to " + quantity.Size(a.rules.ReserveOverage).String() + " more"
+		}
+		return fmt.Sprintf("no hosts in class %s%s are of the size reserved: the job asks for whole machines of %s%s, and those large enough have %s",
+			class, a.thatMatch(), quantity.Size(a.worker.asked), overage, r.name)
 	case PoolTooSmall:
 		held := "only " + strconv.FormatInt(r.have, 10)
 		if r.have >= r.asked {
@@ -154,6 +158,9 @@ func (r *reason) mismatch(a *ask) string {
 	case noListedHost:
 		return hosts + " are in the job's list of machines: " + listed(a.pinned, "and")
 	case noHostMeetsOne:
+		if k := a.constraints[r.count]; k.Op == Exists {
+			return hosts + " have the label " + k.Label
+		}
 		return hosts + " match " + a.constraints[r.count].String()
 	case noHostMeetsAll:
 		return hosts + " match all of " + listed(a.choices(), "and")
@@ -201,7 +208,9 @@ func (r *reason) tooSmall(a *ask) string {
 
 func (r *reason) exceeds(a *ask) string {
 	class, charged := a.rules.Name, "the job is charged "+r.amount(r.asked)
-	if n := &a.worker; n.variable() {
+	if n := &a.worker; n.borrows && r.about != LimitReached {
+		charged = "the driver is charged " + r.amount(r.asked)
+	} else if n.variable() {
 		charged = "the job is charged at least " + r.amount(r.asked) + " for whole machines or volumes"
 	} else if r.resource == quantity.Memory && n.asked != n.size.memory {
 		charged += fmt.Sprintf(" (%s rounds up to %s a process)", quantity.Size(n.asked), quantity.Size(n.size.memory))
@@ -232,7 +241,7 @@ func (a *ask) describe() string {
 	case a.workers > 0:
 		text := counted(a.workers, "process") + " of " + a.worker.describe()
 		if a.shape.DistinctHosts && (a.workers > 1 || a.worker.borrows) {
-			text += ", one to a host"
+			text += " (one to a host)"
 		}
 		parts = append(parts, text)
 	}
@@ -334,7 +343,7 @@ func portsText(ports []int) string {
 func volumesText(sizes []quantity.Size) string {
 	parts := make([]string, len(sizes))
 	for i, size := range sizes {
-		parts[i] = "a " + size.String() + " volume"
+		parts[i] = "a volume of " + size.String()
 	}
 	return listed(parts, "and")
 }
