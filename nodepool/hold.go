@@ -12,6 +12,9 @@ type hold struct {
 	hosts []int64 // ascending
 	place cow.Key // the job's, in line
 
+	// The last opening chosen for the workers, and the driver's. No machine that is not held has a better one.
+	worst, driver opening
+
 	// Jobs up to this place that were waiting at this time have had their turn.
 	passedOver   cow.Key
 	passedOverAt Time
@@ -159,11 +162,13 @@ func (c *Cluster) renewHold(pool int, h *hold) {
 	}
 	// What has not changed was no better before, so it matters only if the held machines have got worse.
 	fresh := c.planHold(&a, slices.Compact(slices.Sorted(slices.Values(append(changed, h.hosts...)))), h)
-	if fresh == nil || h.RoomAt != 0 && (fresh.RoomAt == 0 || fresh.RoomAt > h.RoomAt) {
+	if fresh == nil || fresh.worst.worseThan(h.worst) || fresh.driver.worseThan(h.driver) {
 		fresh = c.planHold(&a, nil, h)
 	}
 	if fresh == nil || fresh.RoomAt != h.RoomAt || fresh.StartBy != h.StartBy || !slices.Equal(fresh.hosts, h.hosts) {
 		c.setHold(pool, fresh)
+	} else if fresh.worst != h.worst || fresh.driver != h.driver {
+		c.editPool(pool).hold = fresh
 	}
 }
 

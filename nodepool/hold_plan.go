@@ -19,6 +19,10 @@ func compareOpenings(a, b opening) int {
 	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.short, b.short), compareBools(a.fresh, b.fresh), cmp.Compare(a.host, b.host))
 }
 
+func (o opening) worseThan(other opening) bool {
+	return o.at > other.at || o.at == other.at && o.short > other.short
+}
+
 // forecast works out when machines will suit one job.
 type forecast struct {
 	claim
@@ -45,6 +49,12 @@ func (c *Cluster) planHold(a *ask, among []int64, previous *hold) *hold {
 	}
 
 	h := &hold{Hold: Hold{Nodepool: a.rules.Pool.Name, Job: a.job.ID, ProgressAt: c.now}, place: linePlace(a.rules, a.job), passedOver: cow.First}
+	if a.workers > 0 {
+		h.worst = chosen[a.workers-1]
+	}
+	if a.withDriver {
+		h.driver = chosen[a.workers]
+	}
 	var room Time
 	for _, o := range chosen {
 		h.hosts, room = append(h.hosts, o.host), max(room, o.at)
