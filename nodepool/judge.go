@@ -129,6 +129,15 @@ func (c *Cluster) maintenance(a *ask, seats []seat, caps fences) (reason, []seat
 // sharedRoom returns a machine on which other jobs' preemptable work has room that this job's next
 // worker could use, or 0.
 func (c *Cluster) sharedRoom(a *ask) int64 {
+	if a.withDriver {
+		// The driver and the first worker need their room at once.
+		if _, ok := c.place(a, firmView, 0, nil); !ok {
+			return 0
+		}
+		if _, ok := c.place(a, laterView, 0, nil); !ok {
+			return anyMachine
+		}
+	}
 	if a.workers == 0 {
 		return 0
 	}
@@ -142,9 +151,6 @@ func (c *Cluster) sharedRoom(a *ask) int64 {
 			without = spaceWithout(m, func(p *Process) bool { return p.Phase == Stopping || others(p) })
 		}
 		return without.count(a, &a.worker, 1) > 0 && with.count(a, &a.worker, 1) == 0
-	}
-	if a.withDriver && !c.driverCouldStart(a) {
-		return 0
 	}
 	// Probing spreads the cohorts over the machines, so that a change to one calls few reasons in doubt.
 	if kinds := c.shelves()[a.rules.Pool.Index].kinds; len(kinds) > 0 {
@@ -169,18 +175,6 @@ func (c *Cluster) sharedWitness(a *ask, m *machine) int64 {
 		return anyMachine
 	}
 	return m.id
-}
-
-// driverCouldStart reports whether the driver would have room if all preemptable work made way.
-func (c *Cluster) driverCouldStart(a *ask) bool {
-	for _, index := range []int{byRoom, byFirmRoom} {
-		for m := range c.indexed(a, a.driver, index) {
-			if m.firm.covers(&a.driver.size) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // label brings every reason that the agenda calls in doubt up to date.
@@ -266,7 +260,8 @@ func (c *Cluster) labelCohort(co *cohort) {
 		c.listCohort(co, false)
 	}
 	c.file(co, r.code, witness)
-	if co.verdict != nil && co.verdict.reason == r {
+	// A sentence says what the job wants next, which changes as it starts or loses its driver.
+	if co.verdict != nil && co.verdict.reason == r && (!dirty || co.driver == nil) {
 		return
 	}
 	if co.judgedIn != c.passes {

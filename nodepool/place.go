@@ -89,7 +89,7 @@ type seat struct {
 const fewHosts = 64
 
 // candidates yields the machines that match the job and may have room in the view, best fit first.
-// The view is nowView or emptyView.
+// In a view that leaves processes out, the machines that have such processes come first.
 func (c *Cluster) candidates(a *ask, n *need, v view) iter.Seq[*machine] {
 	return func(yield func(*machine) bool) {
 		index := byRoom
@@ -104,8 +104,15 @@ func (c *Cluster) candidates(a *ask, n *need, v view) iter.Seq[*machine] {
 		case n.whole:
 			index = byEmptiness
 		}
+		if v != nowView {
+			for m := range c.indexed(a, n, byFirmRoom) {
+				if !yield(m) {
+					return
+				}
+			}
+		}
 		for m := range c.indexed(a, n, index) {
-			if !yield(m) {
+			if (v == nowView || m.stopping+m.yielding == 0) && !yield(m) {
 				return
 			}
 		}
