@@ -56,6 +56,8 @@ func (c *Cluster) touch(m *machine) {
 func (c *Cluster) gain(m *machine) {
 	c.touch(m)
 	c.agenda.gains++
+	// With more room beside them, fewer victims will do, and a claim by share may reach that far.
+	c.agenda.shifted = c.agenda.shifted || m.yielding > 0
 	if m.gainedIn != c.passes {
 		m.gainedIn = c.passes
 		c.agenda.gained = append(c.agenda.gained, m.id)
@@ -72,6 +74,7 @@ func (c *Cluster) stirPool(index int) {
 // openClass has the pass try all of a class's waiting jobs, wherever there is room.
 func (c *Cluster) openClass(index int) {
 	c.editClass(index).openIn = c.passes
+	c.agenda.shifted = c.agenda.shifted || isFair(c.cfg.Classes[index])
 	c.agenda.gains++
 	c.agenda.opened = true
 }
@@ -79,5 +82,6 @@ func (c *Cluster) openClass(index int) {
 // openAccount does the same for one user's jobs in one class.
 func (c *Cluster) openAccount(id int64) {
 	c.editAccount(id).openIn = c.passes
+	c.agenda.shifted = c.agenda.shifted || isFair(c.rulesOf(id))
 	c.agenda.gains++
 }

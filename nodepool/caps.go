@@ -203,11 +203,15 @@ func (c *Cluster) afford(a *ask, spent *vec, charges []vec) int {
 	return len(charges)
 }
 
-// allowance bounds the needs that an account's caps could let start.
+// allowance bounds the needs that an account's caps could let start. Fair-share work
+// may be promised what stopping work still has of the limit.
 func (c *Cluster) allowance(rules *config.Rules, user *userState) cow.Trait {
 	bound := boundless
 	if len(rules.Limit) > 0 {
 		used := c.class(rules.Index).used()
+		if isFair(rules) {
+			used = c.class(rules.Index).later
+		}
 		left := func(name string) int64 {
 			if limit, limited := rules.Limit.Lookup(name); limited {
 				return limit - used.get(name)

@@ -61,7 +61,11 @@ func (c *Cluster) swap(job *Job, old, fresh *Process) {
 	c.listingOf(m, &before)
 	switch {
 	case old == nil:
-		job.Processes, m.processes = append(job.Processes, fresh), append(m.processes, fresh)
+		i := len(job.Processes)
+		if fresh.Serial < job.Serials {
+			i, _ = job.find(fresh.Serial)
+		}
+		job.Processes, m.processes = slices.Insert(job.Processes, i, fresh), append(m.processes, fresh)
 	default:
 		i, _ := job.find(old.Serial)
 		job.Processes, m.processes = replace(job.Processes, i, fresh), replace(m.processes, slices.Index(m.processes, old), fresh)
@@ -181,7 +185,7 @@ func (c *Cluster) openPool(pool int) {
 	c.agenda.gains++
 	if c.pool(pool).openIn != c.passes {
 		c.editPool(pool).openIn = c.passes
-		c.agenda.opened = true
+		c.agenda.opened, c.agenda.shifted = true, true
 	}
 }
 

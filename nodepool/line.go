@@ -245,7 +245,7 @@ func (c *Cluster) attempt(co *cohort, q *queue) bool {
 	if !thorough && !byShare && !c.nearGain(co, l.rules) {
 		return false
 	}
-	if co.standing == nil && co.worker.variable() {
+	if co.standing == nil && (co.worker.variable() || co.driver != nil) {
 		c.restand(co.id)
 		co = c.cohort(co.id)
 	}

@@ -17,10 +17,10 @@ func (c *Cluster) Pass() {
 		c.reviewDueHolds()
 	}
 	c.serve()
-	if c.hastenPromises() {
-		c.serve()
-	}
 	for {
+		for c.hastenPromises() || c.reprieve() {
+			c.serve()
+		}
 		gains := c.agenda.gains
 		c.label()
 		if c.reviewHolds(); c.agenda.gains == gains {
@@ -28,6 +28,7 @@ func (c *Cluster) Pass() {
 		}
 		c.serve()
 	}
+	c.creditEvictions()
 	c.conclude()
 	c.passes++
 	c.agenda = agenda{firstEvent: len(c.changes.Events)}

@@ -121,20 +121,18 @@ func (c *Cluster) withdraw(id JobID) {
 // hastenPromises starts in free room the jobs that need no longer wait for their victims. It
 // reports whether the pass has more to do.
 func (c *Cluster) hastenPromises() bool {
-	if c.promises.Empty() || len(c.agenda.gained) == 0 && !c.agenda.opened {
-		return false
-	}
-	moves := c.agenda.moves
+	started, moreRoom := false, len(c.agenda.gained) > 0 || c.agenda.opened
 	for _, id := range c.promisedJobs() {
-		for c.hasten(id) {
+		for (moreRoom || c.jobs.Get(int64(id)).notedIn == c.passes) && c.hasten(id) {
+			started = true
 		}
 	}
-	return c.agenda.moves != moves
+	return started
 }
 
 func (c *Cluster) hasten(id JobID) bool {
 	job := c.jobs.Get(int64(id))
-	if job.promised == 0 {
+	if job.promised == 0 || job.Progress != nil && job.Progress.RetryAt > c.now {
 		return false
 	}
 	a := c.askOf(c.cohort(job.Cohort))
@@ -155,7 +153,7 @@ func (c *Cluster) hasten(id JobID) bool {
 	if !c.limitAllows(group) || !whole && a.worker.variable() && len(a.rules.Limit) > 0 {
 		return false
 	}
-	job = c.editJob(id)
+	job = c.relink(id) // it is not a change to the job unless it starts
 	for _, p := range slices.Backward(group) {
 		c.swap(job, p, nil)
 	}

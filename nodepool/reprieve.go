@@ -1,0 +1,66 @@
+package nodepool
+
+import "slices"
+
+// reprieve lets off the victims of this pass whose room nobody needs after all: a later victim made
+// room enough for two, or the beneficiary lost its promise or found free room. Nobody has been told
+// yet, so this costs no work. It reports whether it let any off.
+func (c *Cluster) reprieve() bool {
+	before := len(c.agenda.evictions)
+	c.agenda.evictions = slices.DeleteFunc(c.agenda.evictions, c.letOff)
+	return len(c.agenda.evictions) < before
+}
+
+func (c *Cluster) letOff(victim *Process) bool {
+	m := c.machines.Get(victim.host)
+	if !slices.Contains(m.processes, victim) {
+		return false
+	}
+	// A job that is promised room on the machine which it is leaving may as well stay.
+	var replacement *Process
+	for _, p := range m.processes {
+		if p.Job == victim.Job && p.Phase == Promised && p.charge.equal(victim.charge) {
+			replacement = p
+		}
+	}
+	room, use := m.later, c.class(c.accounts.Get(victim.account).class).later
+	if replacement != nil {
+		room, use = room.plus(replacement.occupies), use.minus(replacement.charge)
+	}
+	clashes := func(p *Process) bool {
+		return p != replacement && p.Phase == Promised && (overlap(p.Ports, victim.Ports) || overlap(p.Volumes, victim.Volumes))
+	}
+	if !new(room.usable()).covers(victim.occupies) || slices.ContainsFunc(m.processes, clashes) {
+		return false
+	}
+	if fit, _ := shrink(1, victim.charge, c.rulesOf(victim.account).Limit, &use); fit == 0 {
+		return false
+	}
+	job := c.editJob(victim.Job)
+	if replacement != nil {
+		c.swap(job, replacement, nil)
+	}
+	c.revise(job, victim, func(p *Process) { p.Phase, p.StopBy, p.PreemptedBy = Active, 0, 0 })
+	c.settle(job)
+	return true
+}
+
+// creditEvictions names the job that gets a victim's room, where the one that took it has since lost it.
+func (c *Cluster) creditEvictions() {
+	fresh := func(p *Process) bool { return p.grantedIn == c.passes }
+	for i, victim := range c.agenda.evictions {
+		m := c.machines.Get(victim.host)
+		heir := slices.IndexFunc(m.processes, func(p *Process) bool { return fresh(p) && p.Phase == Promised && p.Job != victim.Job })
+		if heir < 0 || !slices.Contains(m.processes, victim) ||
+			slices.ContainsFunc(m.processes, func(p *Process) bool { return fresh(p) && p.Job == victim.PreemptedBy }) {
+			continue
+		}
+		// It may have been taken for room under its class's limit, rather than on its machine.
+		if taker := c.jobs.Get(int64(victim.PreemptedBy)); taker.Class == c.rulesOf(victim.account).Name &&
+			len(c.rulesOf(victim.account).Limit) > 0 && slices.ContainsFunc(taker.Processes, fresh) {
+			continue
+		}
+		heirID := m.processes[heir].Job
+		c.agenda.evictions[i] = c.revise(c.editJob(victim.Job), victim, func(p *Process) { p.PreemptedBy = heirID })
+	}
+}
