@@ -110,7 +110,7 @@ func (c *Client) Call(ctx context.Context, call Call, out any) error {
 	var data []byte
 	var tag string
 	err := c.exchange(ctx, call, func(response *http.Response) (err error) {
-		defer response.Body.Close()
+		defer func() { _ = response.Body.Close() }()
 		tag = response.Header.Get("ETag")
 		data, err = io.ReadAll(response.Body)
 		return err

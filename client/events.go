@@ -75,7 +75,7 @@ func (s *EventStream) connect() error {
 	if s.query.After != nil {
 		call.Header.Set("Last-Event-ID", strconv.FormatInt(*s.query.After, 10))
 	}
-	response, err := s.client.open(s.ctx, call) //nolint:bodyclose // Next and Close do
+	response, err := s.client.open(s.ctx, call)
 	if err != nil {
 		return err
 	}

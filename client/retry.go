@@ -109,7 +109,7 @@ func (c *Client) attempt(ctx context.Context, base string, call Call, header htt
 		}
 		return nil
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	return problemOf(response)
 }
 

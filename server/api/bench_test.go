@@ -24,7 +24,7 @@ func benchServer(b *testing.B) func(method, path, body string) {
 			b.Error(err)
 			return
 		}
-		defer response.Body.Close()
+		defer func() { _ = response.Body.Close() }()
 		if _, _ = io.Copy(io.Discard, response.Body); response.StatusCode >= 300 {
 			b.Error(path, response.Status)
 		}

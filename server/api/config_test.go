@@ -36,7 +36,7 @@ func TestConfigurationErrorsComeAllAtOnceWithLines(t *testing.T) {
 nodepools:
   - {name: default}
 classes:
-  - {name: a, policy: FIXED_SHARE, nodepool: defualt}
+  - {name: a, policy: FIXED_SHARE, nodepool: spare}
   - {name: b, policy: RESERVE, nodepool: default, priorty: 1}
 `).want(422).has("errors.*.line", "[1,5,6]", "errors.*.field", `["allotment","classes[0].nodepool","classes[1].priorty"]`)
 }

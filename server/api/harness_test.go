@@ -71,6 +71,7 @@ func (c caller) open(method, path, body string, headers ...string) *http.Respons
 func (c caller) send(method, path, body string, headers ...string) answer {
 	c.site.t.Helper()
 	response := c.open(method, path, body, headers...)
+	defer func() { _ = response.Body.Close() }()
 	data, err := io.ReadAll(response.Body)
 	if err != nil {
 		c.site.t.Fatal(err)

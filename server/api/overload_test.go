@@ -69,7 +69,7 @@ func wantStatus(t *testing.T, connection net.Conn, status int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != status {
 		t.Errorf("got %s, want %d", response.Status, status)
 	}
@@ -114,7 +114,7 @@ func TestEventStreamsAreBounded(t *testing.T) {
 	_ = first.Body.Close()
 	servertest.Eventually(t, "the room to come back", func() bool {
 		response := ann.open("GET", "/events", "")
-		defer response.Body.Close()
+		defer func() { _ = response.Body.Close() }()
 		return response.StatusCode == http.StatusOK
 	})
 }

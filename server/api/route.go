@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/rs/zerolog"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/ops"
 )
@@ -133,11 +135,12 @@ func (a *API) authenticate(r *http.Request) (ops.Caller, error) {
 // fail logs the route and not the URL, which holds whatever the caller put there.
 func (a *API) fail(c *call, rt route, err error) {
 	problem := ops.ProblemOf(err)
-	line := a.log.Debug()
+	level, cause := zerolog.DebugLevel, error(nil)
 	if problem.Status == http.StatusInternalServerError {
-		line = a.log.Error().Err(err)
+		level, cause = zerolog.ErrorLevel, err
 	}
-	line.Str("method", c.r.Method).Str("route", rt.Path).Str("caller", c.caller.Name).Int("status", problem.Status).Msg("request refused")
+	a.log.WithLevel(level).Err(cause).Str("method", c.r.Method).Str("route", rt.Path).Str("caller", c.caller.Name).
+		Int("status", problem.Status).Msg("request refused")
 	a.metrics.Refused(problem.Status)
 	c.discardBody()
 	WriteProblem(c.w, problem)

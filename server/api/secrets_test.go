@@ -84,7 +84,7 @@ func TestSecretsAreNeitherStoredNorLogged(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close(t.Context())
+	defer func() { _ = db.Close(t.Context()) }()
 	var stored string
 	err = db.QueryRow(t.Context(), `SELECT concat_ws(' ', (SELECT string_agg(t::text, ' ') FROM tokens t),
 		(SELECT string_agg(t::text, ' ') FROM sessions t), (SELECT string_agg(t::text, ' ') FROM idempotency_keys t))`).Scan(&stored)
