@@ -14,6 +14,8 @@ x-berth: &berth
     BERTH_DATABASE_URL: postgres://berth@/berth?host=/var/run/postgresql
     # The ports below are published on loopback only. Use TLS before you widen them.
     BERTH_INSECURE_HTTP: "true"
+    # Where a server hands its token to the commands in its own container; the volume is shared.
+    XDG_CONFIG_HOME: /tmp/config
   healthcheck:
     test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:7470/readyz"]
     interval: 5s

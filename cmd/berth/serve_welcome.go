@@ -54,8 +54,12 @@ type suggestion struct{ command, purpose string }
 
 func (w welcome) steps() []suggestion {
 	if w.demo == nil {
+		agent := "agent"
+		if os.Geteuid() == 0 {
+			agent += " --run-as nobody" // no job runs as root
+		}
 		return []suggestion{
-			{"agent --name here", "let this machine run jobs"},
+			{agent, "let this machine run jobs"},
 			{"run -- echo hello", "run one"},
 			{"ui", "a new link to the dashboard"},
 		}
