@@ -8,8 +8,10 @@ import (
 	"reflect"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 )
@@ -80,6 +82,13 @@ func run(args []string) int {
 
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
+	}
+	for _, arg := range args {
+		if !utf8.ValidString(arg) { // kong would replace the bytes, and so run another command
+			return report(ctx, fail(exitUsage, "the argument %q is not UTF-8 text, which is all that Berth can pass on", arg))
+		}
 	}
 	cli, globals := grammar(args[0])
 	parser := kong.Must(cli,

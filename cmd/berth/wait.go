@@ -33,7 +33,9 @@ func (cmd *waitCmd) Run(ctx context.Context, g *Globals) error {
 			return err
 		}
 	}
-	err = cmd.awaitAll(ctx, c, jobs)
+	if err = cmd.awaitAll(ctx, c, jobs); ctx.Err() != nil {
+		return ctx.Err()
+	}
 	return cmp.Or(showJobs(g, jobs, len(jobs) > 1, render.Statuses), err)
 }
 
