@@ -77,7 +77,7 @@ func bench(ctx context.Context, opts options, out io.Writer) error {
 	if s.dir, err = os.MkdirTemp("", "berth-bench-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(s.dir)
+	defer func() { _ = os.RemoveAll(s.dir) }()
 
 	s.say("seed %d, scale %g, %d cores, %s/%s, %s", opts.Seed, opts.Scale, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	var failures []error

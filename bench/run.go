@@ -57,7 +57,7 @@ func (s *suite) runRow(row row) error {
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		if err := pprof.StartCPUProfile(file); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func readTrace(path, nameColumn, gpuColumn, modelColumn string, add func(name st
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	records, err := csv.NewReader(file).ReadAll()
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)

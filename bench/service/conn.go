@@ -72,7 +72,7 @@ func (c *Conn) Do(request Request) ([]byte, time.Duration, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	c.Header = response.Header
 	c.body.Reset()
 	if _, err := c.body.ReadFrom(response.Body); err != nil {

@@ -87,7 +87,7 @@ func (s *Server) Restart(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	serve := s.Command(context.WithoutCancel(ctx), "serve", "--listen", s.address, "--data-dir", s.dataDir)
 	serve.Env = append(serve.Env, "BERTH_ADMIN_TOKEN="+s.Token, "BERTH_CPU_PROFILE="+s.profile())
 	serve.Stdout, serve.Stderr = log, log

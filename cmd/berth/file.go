@@ -21,7 +21,7 @@ func (f inputFile) read(ctx context.Context) ([]byte, error) {
 			if file, err = os.Open(string(f)); err != nil {
 				return nil, err
 			}
-			defer file.Close()
+			defer func() { _ = file.Close() }()
 		}
 		return io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
 	})

@@ -38,12 +38,12 @@ func (m *moment) ahead() time.Time { return m.resolve(1) }
 // ago takes a distance to lie in the past.
 func (m *moment) ago() time.Time { return m.resolve(-1) }
 
-func (m *moment) resolve(direction time.Duration) time.Time {
+func (m *moment) resolve(direction int64) time.Time {
 	switch {
 	case m == nil:
 		return time.Time{}
 	case m.at.IsZero():
-		return time.Now().Add(direction * m.distance).UTC()
+		return time.Now().Add(time.Duration(direction * int64(m.distance))).UTC()
 	}
 	return m.at.UTC()
 }

@@ -13,7 +13,7 @@ import (
 // Why prints an explanation: the answer first, then the evidence, then what to do.
 func Why(w io.Writer, e client.Explanation) {
 	job := fmt.Sprintf("Job %d (%s, class %s)", e.Job, e.User, e.Class)
-	switch state := nodepool.State(e.State); {
+	switch state := e.State; {
 	case state.Ended():
 		Line(w, "%s has ended as %s; 'berth job %d' shows its timeline.", job, state, e.Job)
 		return
