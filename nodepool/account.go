@@ -25,7 +25,10 @@ type classState struct {
 	waiting cow.Index // accounts by id, with the smallest need in each
 	richest cow.Index // accounts that have preemptable work, by falling spare share
 
-	openIn, cappedIn, richerIn, poorerIn int64
+	usedBefore vec // against its limit, when pass cappedIn began
+	largest    vec // at least the bill of any waiting job, if it has a limit
+
+	openIn, cappedIn, driversIn, richerIn, poorerIn int64
 }
 
 // used is what counts against the class's limit.
@@ -40,7 +43,8 @@ type userState struct {
 	charged   int64 // memory of non-preemptable processes in any phase
 	live      int   // jobs that have not ended
 	accounts  []int64
-	cappedIn  int64
+
+	cappedIn, chargedBefore int64 // charged, when that pass began
 }
 
 const uncapped = -1

@@ -21,7 +21,7 @@ type divider struct {
 }
 
 func (s *Survey) dividerOf(pool *config.Pool) divider {
-	return divider{s.of.pool(pool.Root.Index).basis.list(), pool.Quantum}
+	return divider{s.of.treeTotal(pool.Root).list(), pool.Quantum}
 }
 
 func (d divider) portion(list quantity.List) portion {

@@ -191,19 +191,7 @@ func (c *Cluster) label() {
 		}
 		c.witnessedBy(firmGain, flip(c.gainedRoom(firmView, nil)), note)
 	}
-	c.refreshAccounts()
-	for _, id := range c.agenda.capUsers {
-		if user := c.users.Get(id); user != nil {
-			for _, account := range user.accounts {
-				doubtful = c.appendRecapped(doubtful, account)
-			}
-		}
-	}
-	for _, class := range c.agenda.capped {
-		for e := range c.class(class).waiting.All() {
-			doubtful = c.appendRecapped(doubtful, e.ID)
-		}
-	}
+	doubtful = c.appendRecapped(doubtful)
 	slices.Sort(doubtful)
 	for _, id := range slices.Compact(doubtful) {
 		if co := c.cohort(id); co != nil && c.jobs.Get(int64(co.first)).waits() {
@@ -221,28 +209,14 @@ func (c *Cluster) witnessedBy(witness int64, want cow.Trait, yield func(*cow.Ent
 	}
 }
 
-// appendRecapped adds an account's cohorts whose standing with the caps is not what their verdicts say.
-func (c *Cluster) appendRecapped(doubtful []CohortID, account int64) []CohortID {
-	for e := range c.accounts.Get(account).waiting.All() {
-		co := c.cohort(CohortID(e.ID))
-		if co.dirtyIn == c.passes || co.standing.code != "" {
-			continue
-		}
-		a := c.askOf(co)
-		b := a.bill(co.standing.charge(&a))
-		now, was := c.overCap(&a, &b, withHoldings), &co.verdict.reason
-		if now.code != "" && now != *was || now.code == "" && was.code == was.about {
-			doubtful = append(doubtful, co.id)
-		}
-	}
-	return doubtful
-}
-
 func (c *Cluster) labelCohort(co *cohort) {
 	if co.standing == nil {
 		a := c.askOf(co)
 		co = c.editCohort(co.id)
 		co.standing = c.assess(&a)
+	}
+	if co.standing.code == "" {
+		c.noteBill(co)
 	}
 	r, witness := c.judge(co, co.standing)
 	if r.code == "" {

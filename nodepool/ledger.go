@@ -56,6 +56,7 @@ func (c *Cluster) endOf(p *Process, job *Job) Time {
 // nil) or replaces one, keeping every sum and index right. The job must be edited, and then settled.
 func (c *Cluster) swap(job *Job, old, fresh *Process) {
 	either := cmp.Or(old, fresh)
+	c.noteCapUse(either)
 	m := c.editMachine(either.host)
 	var before, after listing
 	c.listingOf(m, &before)
@@ -146,19 +147,10 @@ func (c *Cluster) countStray(p *Process, m *machine, sign int) {
 func (c *Cluster) noteCaps(p *Process, lessened bool) {
 	a := c.accounts.Get(p.account)
 	rules := c.cfg.Classes[a.class]
-	if user := c.users.Get(a.user); !p.preemptable && user.allotment != uncapped {
-		if user.cappedIn != c.passes {
-			c.editUser(user.id).cappedIn = c.passes
-			c.agenda.capUsers = append(c.agenda.capUsers, user.id)
+	if user := c.users.Get(a.user); lessened && !p.preemptable && user.allotment != uncapped {
+		for _, id := range user.accounts {
+			c.openAccount(id)
 		}
-		if lessened {
-			for _, id := range user.accounts {
-				c.openAccount(id)
-			}
-		}
-	}
-	if len(rules.Limit) > 0 || p.Index == DriverIndex {
-		c.capClass(rules.Index)
 	}
 	if lessened && (len(rules.Limit) > 0 || p.Index == DriverIndex || len(rules.Guarantee) > 0) {
 		c.openClass(rules.Index)
@@ -170,13 +162,6 @@ func (c *Cluster) noteCaps(p *Process, lessened bool) {
 	exposed := !lessened && isFair(rules) && len(rules.Guarantee) > 0 && !covered(rules, &c.class(rules.Index).later, p.charge)
 	if moreHeadroom || exposed {
 		c.openPool(pool)
-	}
-}
-
-func (c *Cluster) capClass(index int) {
-	if c.class(index).cappedIn != c.passes {
-		c.editClass(index).cappedIn = c.passes
-		c.agenda.capped = append(c.agenda.capped, index)
 	}
 }
 

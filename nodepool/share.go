@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 func (c *Cluster) basis(rules *config.Rules) *vec { return &c.pool(rules.Pool.Root.Index).basis }
@@ -41,6 +42,22 @@ func (c *Cluster) listHolder(job *Job) {
 	}
 }
 
+func (c *Cluster) treeTotal(root *config.Pool) (total vec) {
+	for _, pool := range c.subtree[root.Index] {
+		total.add(&c.pool(pool).total, 1)
+	}
+	return total
+}
+
+// drifted reports whether any resource's total is off by more than 1 part in 256. Less is ignored: it
+// only tilts how one resource counts against another, and a machine joining a large cluster would
+// otherwise reorder every fair-share job.
+func drifted(basis, total *vec) bool {
+	return slices.ContainsFunc(total.minus(basis).list(), func(a quantity.Amount) bool {
+		return max(a.Value, -a.Value) > total.get(a.Name)/256
+	})
+}
+
 // remeasure updates the totals by which shares are measured, and the orders that rest on them.
 func (c *Cluster) remeasure() {
 	changed := false
@@ -48,11 +65,7 @@ func (c *Cluster) remeasure() {
 		if root.Parent != nil {
 			continue
 		}
-		var total vec
-		for _, pool := range c.subtree[root.Index] {
-			total.add(&c.pool(pool).total, 1)
-		}
-		if !total.equal(&c.pool(root.Index).basis) {
+		if total := c.treeTotal(root); drifted(&c.pool(root.Index).basis, &total) {
 			c.editPool(root.Index).basis, changed = total, true
 		}
 	}
