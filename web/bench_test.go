@@ -155,6 +155,7 @@ func BenchmarkOpenDashboards(b *testing.B) {
 				}
 			})
 		}
+		time.Sleep(period) // the first to open were paced as if they were alone
 		began, earlier := time.Now(), refreshes.Load()
 		during := rate()
 		b.ReportMetric(float64(refreshes.Load()-earlier)/time.Since(began).Seconds(), "refreshes/s")

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -9,21 +10,26 @@ const (
 	fastestRefresh = time.Second
 	slowestRefresh = time.Minute
 	// refreshShare is the part of one core that all open dashboards together may use: one in this many.
-	refreshShare = 25
+	refreshShare = 12
+	// mostCounted is enough dashboards to put the cheapest page on slowestRefresh.
+	mostCounted = 10_000
 )
 
-// A pacer tells each open dashboard when to ask again. It books every refresh on one timeline, at
-// refreshShare times what it cost, so more dashboards or dearer pages mean slower updates and never
-// a slower scheduler: fifty pages of 2 ms each come round every 2.5 s.
+// A pacer tells each open dashboard when to ask again. They divide the share equally, so more
+// dashboards mean slower updates and never a slower scheduler, and a dear page slows only itself: among
+// fifty, a page of 2 ms comes round every 1.2 s, and one of 20 ms every 12 s.
 type pacer struct {
-	mu          sync.Mutex
-	bookedUntil time.Time
+	mu  sync.Mutex
+	due []time.Time // one for each dashboard that is waiting
 }
 
 func (p *pacer) next(now time.Time, cost time.Duration) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	wait := min(max(p.bookedUntil.Sub(now), 0)+cost*refreshShare, slowestRefresh)
-	p.bookedUntil = now.Add(wait)
-	return max(wait, fastestRefresh)
+	p.due = slices.DeleteFunc(p.due, func(due time.Time) bool { return !due.After(now) })
+	wait := min(max(cost*refreshShare*time.Duration(len(p.due)+1), fastestRefresh), slowestRefresh)
+	if len(p.due) < mostCounted {
+		p.due = append(p.due, now.Add(wait))
+	}
+	return wait
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -47,19 +48,23 @@ func TestManyOrdersAreMergedWithNothingLost(t *testing.T) {
 }
 
 func TestDashboardsShareABudget(t *testing.T) {
-	const cost, run = 20 * time.Millisecond, time.Hour
-	var p pacer
+	const run = 10 * time.Minute
 	start := time.Unix(0, 0)
-	if wait := p.next(start, cost); wait != fastestRefresh {
+	if wait := new(pacer).next(start, 20*time.Millisecond); wait != fastestRefresh {
 		t.Errorf("a dashboard on its own waits %s", wait)
 	}
-	var due [50]time.Duration
-	var spent time.Duration
-	for i := 0; due[i] < run; i = (i + 1) % len(due) {
-		due[i] += p.next(start.Add(due[i]), cost)
-		spent += cost
+	var p pacer
+	var spent, cheapWait time.Duration
+	due := make([]time.Duration, 50)
+	for now := time.Duration(0); now < run; now = slices.Min(due) {
+		i := slices.Index(due, now)
+		cost := time.Duration(2+i) * time.Millisecond
+		wait := p.next(start.Add(now), cost)
+		if due[i], spent = now+wait, spent+cost; i == 0 {
+			cheapWait = max(cheapWait, wait)
+		}
 	}
-	if share := float64(spent) / float64(run); share < 0.035 || share > 0.045 {
-		t.Errorf("fifty dashboards use %.1f%% of a core", 100*share)
+	if share := float64(spent) / float64(run); share < 0.075 || share > 0.09 || cheapWait > 1200*time.Millisecond {
+		t.Errorf("fifty dashboards use %.1f%% of a core, and the cheapest waits %s", 100*share, cheapWait)
 	}
 }
