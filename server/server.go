@@ -8,6 +8,7 @@ package server
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	stdlog "log"
 	"net"
 	"net/http"
@@ -135,7 +136,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.end()
 	shutDown(front, flushTime)
 	_ = front.Close()
-	<-served
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
 

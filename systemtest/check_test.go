@@ -203,7 +203,7 @@ func replayPlacements(t testing.TB, jobs map[int64]client.Job, events []client.E
 func checkReasons(t testing.TB, admin *client.Client, jobs map[int64]client.Job, used usage) {
 	class, err := admin.Class(t.Context(), pausable)
 	must(t, err)
-	paused := class.Class.Paused != nil && *class.Class.Paused
+	paused := class.Paused != nil && *class.Paused
 	for id, job := range jobs {
 		fitsSomewhere := func(u usage) bool {
 			return slices.ContainsFunc(loadMachines, func(m client.MachineSpec) bool { return u.fits(m, job.Resources) })
