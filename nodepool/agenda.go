@@ -1,6 +1,10 @@
 package nodepool
 
-import "github.com/berth/berth/nodepool/internal/cow"
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+)
 
 // agenda is what has changed since the last pass. It is why a pass costs in proportion to the
 // change: a waiting job is looked at again only if something here could alter its fate.
@@ -63,6 +67,26 @@ func (c *Cluster) gain(m *machine) {
 		c.agenda.gained = append(c.agenda.gained, m.id)
 	}
 }
+
+// narrow notes that a machine may no longer take something that it could.
+func (c *Cluster) narrow(m *machine) {
+	if c.touch(m); m.stopping > 0 && !c.expectant.Empty() && slices.ContainsFunc(m.processes, (*Process).leavesUnasked) {
+		c.wakeExpectant()
+	}
+}
+
+// wakeExpectant tries again the jobs that preempted nobody because room was being vacated, since
+// that room may be going to another.
+func (c *Cluster) wakeExpectant() {
+	for e := range c.expectant.All() {
+		if c.accounts.Get(e.ID) != nil {
+			c.openAccount(e.ID)
+		}
+	}
+	c.expectant = cow.Index{}
+}
+
+func (p *Process) leavesUnasked() bool { return p.Phase == Stopping && p.PreemptedBy == 0 }
 
 func (c *Cluster) stirPool(index int) {
 	if c.pool(index).stirredIn != c.passes {

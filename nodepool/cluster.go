@@ -39,6 +39,7 @@ type Cluster struct {
 	jobTimers   cow.Index // by time, then job
 	drainTimers cow.Index // by time, then machine
 	promises    cow.Index // the jobs that have Promised processes
+	expectant   cow.Index // accounts with a job that waits for work to leave rather than preempt
 	witnesses   cow.Index // cohorts by the machine on which their reason rests
 	holds       int
 	holdsDue    Time // when a hold next ripens or loses patience

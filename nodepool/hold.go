@@ -66,7 +66,7 @@ func (c *Cluster) setHold(pool int, h *hold) {
 		for _, id := range h.hosts {
 			m := c.editMachine(id)
 			m.heldFor = h.Job
-			c.touch(m)
+			c.narrow(m)
 		}
 	}
 }
@@ -179,7 +179,6 @@ func (c *Cluster) chooseHolder(pool int) {
 		if h := c.firstHoldable(pool, cow.Key{A: passed.A, B: passed.B + 1}); h != nil {
 			h.passedOver, h.passedOverAt = h.place, c.now
 			c.beginHold(pool, h)
-			return
 		}
 	}
 	if h := c.firstHoldable(pool, cow.First); h != nil {

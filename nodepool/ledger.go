@@ -83,8 +83,11 @@ func (c *Cluster) swap(job *Job, old, fresh *Process) {
 	if lessened {
 		c.gain(m)
 		c.noteDeparture(m, old)
+		if old.leavesUnasked() {
+			c.wakeExpectant()
+		}
 	} else {
-		c.touch(m)
+		c.narrow(m)
 	}
 	if job.stake != nil && (old == nil || lessened && old.Phase != Stopping) {
 		c.noteShift(job.account, old == nil)

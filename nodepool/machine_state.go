@@ -196,7 +196,7 @@ func (c *Cluster) unmount(m *machine) {
 		c.drainTimers.Delete(c.owner, timerKey(drain.At, m.id))
 		c.drainTimers.Delete(c.owner, timerKey(drain.Until, m.id))
 	}
-	c.touch(m)
+	c.narrow(m)
 }
 
 // timeDrain sets a timer for the next change that the machine's drain will make.

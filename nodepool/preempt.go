@@ -3,6 +3,8 @@ package nodepool
 import (
 	"cmp"
 	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
 )
 
 // preemptFor makes room for an ask by preemption, if the rules allow it and the job will then start.
@@ -34,6 +36,10 @@ func (c *Cluster) preemptFor(a *ask, b *bill, q *queue, thorough bool) bool {
 		return slices.ContainsFunc(c.machines.Get(s.host).processes, func(p *Process) bool { return p.PreemptedBy != 0 })
 	}
 	if len(cl.victims) == 0 && !slices.ContainsFunc(seats, vacating) {
+		if key := (cow.Key{A: a.account}); len(r.classes) > 0 {
+			c.expectant.Delete(c.owner, key)
+			c.expectant.Insert(c.owner, member(key, a.account))
+		}
 		return false
 	}
 	c.evict(cl.victims, a.job.ID)
@@ -114,6 +120,14 @@ func (cl *claim) affordable() bool {
 		}
 	}
 	b := a.bill(total)
+	// The claim was ranked by the least that it could be charged. It must stand at the true charge too.
+	actual := cl.c.newClaim(a, &b, cl.rivalry)
+	for _, p := range cl.victims {
+		if !actual.mayTake(p, cl.c.machines.Get(p.host)) {
+			return false
+		}
+		actual.take(p)
+	}
 	fit, _ := shrink(1, &b.all, a.rules.Limit, new(cl.classLeft(a.rules)))
 	return fit > 0 && cl.c.overAllotment(a, &b, withHoldings).code == "" && cl.c.overHeadroom(a, &b, withHoldings).code == ""
 }
