@@ -191,6 +191,19 @@ func covered(rules *config.Rules, use, process *vec) bool {
 	return counts
 }
 
+// partlyCovered reports whether a class would be under its guarantee without a process.
+func partlyCovered(rules *config.Rules, use, process *vec) bool {
+	counts := false
+	for _, g := range rules.Guarantee {
+		size := process.get(g.Name)
+		if use.get(g.Name)-size+min(1, size) > g.Value {
+			return false
+		}
+		counts = counts || size > 0
+	}
+	return counts
+}
+
 // afford returns how many of the charges, in order, the caps allow on top of spent, and adds them to it.
 func (c *Cluster) afford(a *ask, spent *vec, charges []vec) int {
 	for i := range charges {

@@ -44,12 +44,17 @@ func (c *Cluster) newClaim(a *ask, b *bill, r *rivalry) claim {
 	cl.byShare = true
 	if stake := a.job.stake; stake != nil {
 		jobAfter.add(&stake.later, 1)
-		// Swaps between processes of different sizes could go round in a circle. This ends any such circle.
-		cl.byShare = stake.lostIn != c.era || stake.lost <= 2*a.shape.Processes+8
+		cl.byShare = !c.circling(a.job)
 	}
 	cl.classAfter, cl.jobAfter = c.weighted(a.rules, &classAfter), c.share(a.rules, &jobAfter)
 	cl.accountAfter = c.share(a.rules, new(c.accounts.Get(a.account).later.plus(&b.all)))
 	return cl
+}
+
+// circling reports whether a job has lost more processes since the last input than settling could
+// cost it. Swaps between processes of different sizes could go round in a circle; this ends it.
+func (c *Cluster) circling(job *Job) bool {
+	return job.stake.lostIn == c.era && job.stake.lost > 2*job.Shape.Processes+8
 }
 
 // reset forgets every victim and seat.

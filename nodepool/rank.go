@@ -18,6 +18,10 @@ func (cl *claim) outranks(p *Process, theirs *config.Rules, m *machine) int {
 	}
 	myPool, theirPool := m.pool == mine.Pool.Index, m.pool == theirs.Pool.Index
 	protected := theirPool && len(theirs.Guarantee) > 0 && covered(theirs, new(cl.classLeft(theirs)), p.charge)
+	if theirPool && isFair(mine) && !(cl.covered && myPool) && len(theirs.Guarantee) > 0 {
+		// Work that took the class below its guarantee would only be preempted in turn.
+		protected = partlyCovered(theirs, new(cl.classLeft(theirs)), p.charge)
+	}
 	return cmp.Or(compareBools(cl.covered && myPool, protected), compareBools(myPool, theirPool), compareLevels(theirs, mine))
 }
 
@@ -34,11 +38,20 @@ func (cl *claim) mayTake(p *Process, m *machine) bool {
 	if rank := cl.outranks(p, theirs, m); rank != 0 || !cl.byShare {
 		return rank > 0
 	}
-	switch {
-	case theirs != cl.a.rules:
-		return c.weighted(theirs, new(cl.classLeft(theirs).minus(p.charge))) >= cl.classAfter
+	// The claimant must also be behind. Otherwise, where a process bears on neither side's dominant
+	// resource, equals would take it to and fro.
+	switch mine := cl.a.rules; {
+	case theirs != mine:
+		kept := c.weighted(theirs, new(cl.classLeft(theirs).minus(p.charge)))
+		return kept > cl.classAfter ||
+			kept == cl.classAfter && c.weighted(mine, &c.class(mine.Index).later) < c.weighted(theirs, &c.class(theirs.Index).later)
 	case holder.id != cl.a.account:
-		return -holder.richKey.A >= cl.accountAfter && c.share(theirs, new(cl.accountLeft(holder).minus(p.charge))) >= cl.accountAfter
+		if -holder.richKey.A < cl.accountAfter {
+			return false
+		}
+		kept := c.share(theirs, new(cl.accountLeft(holder).minus(p.charge)))
+		return kept > cl.accountAfter ||
+			kept == cl.accountAfter && c.share(mine, &c.accounts.Get(cl.a.account).later) < c.share(theirs, &holder.later)
 	}
 	return c.share(theirs, new(cl.jobLeft(p.Job).minus(p.charge))) >= cl.jobAfter
 }

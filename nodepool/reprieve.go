@@ -1,6 +1,9 @@
 package nodepool
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // reprieve lets off the victims of this pass whose room nobody needs after all: a later victim made
 // room enough for two, or the beneficiary lost its promise or found free room. Nobody has been told
@@ -16,25 +19,38 @@ func (c *Cluster) letOff(victim *Process) bool {
 	if !slices.Contains(m.processes, victim) {
 		return false
 	}
-	// A job that is promised room on the machine which it is leaving may as well stay.
+	// A job that is promised room on the machine which it is leaving may as well stay. Nor does it
+	// leave for a lower claim that was promised what the beneficiary turned out not to need.
 	var replacement *Process
-	for _, p := range m.processes {
-		if p.Job == victim.Job && p.Phase == Promised && p.charge.equal(victim.charge) {
-			replacement = p
-		}
-	}
+	var void []*Process
 	room, use := m.later, c.class(c.accounts.Get(victim.account).class).later
-	if replacement != nil {
-		room, use = room.plus(replacement.occupies), use.minus(replacement.charge)
+	for _, p := range m.processes {
+		switch {
+		case p.Phase != Promised:
+			continue
+		case replacement == nil && p.Job == victim.Job && p.charge.equal(victim.charge):
+			replacement, use = p, use.minus(p.charge)
+		case p.grantedIn == c.passes && c.yieldsTo(p, victim, m):
+			void = append(void, p)
+		default:
+			continue
+		}
+		room.add(p.occupies, 1)
+	}
+	if replacement == nil && new(m.later.usable()).covers(victim.occupies) && len(victim.Ports)+len(victim.Volumes) == 0 {
+		void = nil
 	}
 	clashes := func(p *Process) bool {
-		return p != replacement && p.Phase == Promised && (overlap(p.Ports, victim.Ports) || overlap(p.Volumes, victim.Volumes))
+		return p != replacement && p.Phase == Promised && !slices.Contains(void, p) && (overlap(p.Ports, victim.Ports) || overlap(p.Volumes, victim.Volumes))
 	}
 	if !new(room.usable()).covers(victim.occupies) || slices.ContainsFunc(m.processes, clashes) {
 		return false
 	}
 	if fit, _ := shrink(1, victim.charge, c.rulesOf(victim.account).Limit, &use); fit == 0 {
 		return false
+	}
+	for _, p := range void {
+		c.withdraw(p.Job)
 	}
 	job := c.editJob(victim.Job)
 	if replacement != nil {
@@ -43,6 +59,14 @@ func (c *Cluster) letOff(victim *Process) bool {
 	c.revise(job, victim, func(p *Process) { p.Phase, p.StopBy, p.PreemptedBy = Active, 0, 0 })
 	c.settle(job)
 	return true
+}
+
+// yieldsTo reports whether a promise has a lower claim on a machine than a victim, whatever the shares.
+func (c *Cluster) yieldsTo(promise, victim *Process, m *machine) bool {
+	mine, theirs := c.rulesOf(promise.account), c.rulesOf(victim.account)
+	myPool, theirPool := m.pool == mine.Pool.Index, m.pool == theirs.Pool.Index
+	return (len(mine.Guarantee) == 0 || !myPool) && !c.circling(c.jobs.Get(int64(victim.Job))) &&
+		cmp.Or(compareBools(myPool, theirPool), compareLevels(theirs, mine)) < 0
 }
 
 // creditEvictions names the job that gets a victim's room, where the one that took it has since lost it.
