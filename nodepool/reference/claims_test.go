@@ -1,0 +1,177 @@
+package reference
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+)
+
+// fraction is exact, since equal shares are the interesting case.
+type fraction struct{ part, whole int64 }
+
+func (f fraction) less(g fraction) bool {
+	aHigh, aLow := bits.Mul64(uint64(f.part), uint64(g.whole))
+	bHigh, bLow := bits.Mul64(uint64(g.part), uint64(f.whole))
+	return cmp.Or(cmp.Compare(aHigh, bHigh), cmp.Compare(aLow, bLow)) < 0
+}
+
+// share is a holder's dominant share of its tree of pools, for its weight.
+func (p *picture) share(rules *config.Rules, use amounts, weight int) fraction {
+	largest := fraction{0, 1}
+	for i, total := range p.total(func(m *machine) bool { return m.pool.Root == rules.Pool.Root }) {
+		if share := (fraction{use[i], total * int64(weight)}); total > 0 && largest.less(share) {
+			largest = share
+		}
+	}
+	return largest
+}
+
+func withinGuarantee(rules *config.Rules, use, process amounts) (counts bool) {
+	for i, name := range resources {
+		if guarantee, ok := rules.Guarantee.Lookup(name); ok {
+			if use[i] > guarantee {
+				return false
+			}
+			counts = counts || process[i] > 0
+		}
+	}
+	return counts
+}
+
+// mayTake reports whether a job that would be charged more may preempt a process, once others have gone.
+func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process) bool {
+	if !victim.yields() || victim.stopping() || victim.Job == j.ID {
+		return false
+	}
+	mine, theirs, pool := j.rules, victim.job.rules, victim.machine.pool
+	use := func(same func(*job) bool) amounts {
+		return p.charged(func(q *process) bool { return same(q.job) && staying(q) })
+	}
+	left := func(same func(*job) bool) amounts {
+		return p.charged(func(q *process) bool { return same(q.job) && staying(q) && !slices.Contains(gone, q) })
+	}
+	peers := func(of *job) func(*job) bool {
+		return func(k *job) bool {
+			return k.rules == of.rules && (mine != theirs || k.User == of.User && (j.User != victim.job.User || k.ID == of.ID))
+		}
+	}
+	weights := [2]int{1, 1}
+	if mine != theirs {
+		covered, held := pool == mine.Pool && withinGuarantee(mine, use(peers(j)).plus(more, 1), more), left(peers(victim.job))
+		if j.fair() && !covered { // against such work it is enough that the victim's first unit is within the guarantee
+			for i, size := range victim.charge() {
+				held[i] -= max(0, size-1)
+			}
+		}
+		for _, rank := range [][2]bool{
+			{covered, pool == theirs.Pool && withinGuarantee(theirs, held, victim.charge())},
+			{pool == mine.Pool, pool == theirs.Pool},
+			{mine.Priority < theirs.Priority, theirs.Priority < mine.Priority},
+			{!j.fair(), false},
+		} {
+			if rank[0] != rank[1] {
+				return rank[0]
+			}
+		}
+		weights = [2]int{mine.Weight, theirs.Weight}
+	}
+	kept := p.share(theirs, left(peers(victim.job)).plus(victim.charge(), -1), weights[1])
+	behind := p.share(mine, use(peers(j)), weights[0]).less(p.share(theirs, use(peers(victim.job)), weights[1]))
+	return behind && !kept.less(p.share(mine, use(peers(j)).plus(more, 1), weights[0]))
+}
+
+// afterGrace is when a job that preempts must reckon to start.
+func (p *picture) afterGrace() (latest nodepool.Time) {
+	latest = p.now
+	for _, rules := range p.cfg.Classes {
+		if rules.Policy == config.FairShare {
+			latest = max(latest, p.now.Add(rules.PreemptGrace))
+		}
+	}
+	return latest
+}
+
+// checkClaims looks for a waiting job that could start by preempting work that it is entitled to
+// preempt. That is what fair means. It tries every set of victims on each machine for one process,
+// and all possible victims together for several.
+func (p *picture) checkClaims() {
+	for _, j := range p.jobs {
+		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.AwaitingPreemption) {
+			continue
+		}
+		a, _ := j.next()
+		open := p.open(p.afterGrace())
+		// Room that is being vacated anyway is reason enough to wait.
+		if a.worker.varies() && !p.affordable(a, p.total(func(*machine) bool { return true })) || !p.affordable(a, p.leastCharge(a)) || p.fits(a, staying, open) {
+			continue
+		}
+		more := a.bill(amounts{}.plus(a.worker.size, a.workers)).all
+		if a.worker.varies() && (j.fair() || len(j.rules.Guarantee) > 0) {
+			more = a.bill(p.dearestOnAny(a)).all
+		}
+		enough := func(gone []*process, allowed fence) bool {
+			return p.fits(a, func(q *process) bool { return staying(q) && !slices.Contains(gone, q) }, allowed)
+		}
+		var victims []*process
+		if a.workers == 1 && a.driver == nil {
+			for _, m := range p.machines {
+				if victims == nil && open(a.worker, m) && a.worker.suits(m) {
+					victims = p.victimsOn(m, a, more, m.processes, nil)
+				}
+			}
+		} else if victims = p.allVictims(j, more); !enough(victims, open) {
+			victims = nil
+		}
+		if victims != nil {
+			broken("no waiting job could start by preempting", "%s could take %v: %s", j.Name, victims, j.status())
+		}
+	}
+}
+
+// dearestOnAny bounds the workers' charge on any suitable machine.
+func (p *picture) dearestOnAny(a ask) (most amounts) {
+	for _, m := range p.machines {
+		charge := a.worker.size
+		if a.worker.whole {
+			charge = m.capacity
+		}
+		for i, amount := range charge.with(m.Volumes) {
+			most[i] = max(most[i], amount*int64(a.workers))
+		}
+	}
+	return most
+}
+
+func (p *picture) victimsOn(m *machine, a ask, more amounts, rest, gone []*process) []*process {
+	fitsWithout := func(gone []*process) bool {
+		_, ok := roomOn(m, func(q *process) bool { return staying(q) && !slices.Contains(gone, q) }).take(a.worker)
+		return ok
+	}
+	if fitsWithout(gone) {
+		return gone
+	}
+	rest = slices.DeleteFunc(slices.Clone(rest), func(q *process) bool { return !p.mayTake(a.job, more, q, gone) })
+	for i, q := range rest {
+		if !fitsWithout(slices.Concat(gone, rest[i:])) {
+			break
+		}
+		if victims := p.victimsOn(m, a, more, rest[i+1:], append(slices.Clip(gone), q)); victims != nil {
+			return victims
+		}
+	}
+	return nil
+}
+
+// allVictims returns the processes that a job may take whichever others it takes.
+func (p *picture) allVictims(j *job, more amounts) (victims []*process) {
+	for _, q := range p.processes {
+		others := slices.DeleteFunc(slices.Clone(p.processes), func(r *process) bool { return r == q || !r.yields() })
+		if p.mayTake(j, more, q, nil) && p.mayTake(j, more, q, others) {
+			victims = append(victims, q)
+		}
+	}
+	return victims
+}

@@ -1,0 +1,262 @@
+package reference
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/nodepool"
+)
+
+// verdict is what the table of deferral codes says of a job. With no code, the job could start.
+type verdict struct {
+	code     nodepool.Code
+	resource string
+	endless  bool // the drain in the way has no end
+}
+
+func row(code nodepool.Code) int { return slices.Index(nodepool.Codes, code) + 1 }
+
+func (v verdict) actor() nodepool.Actor {
+	switch row := row(v.code); {
+	case row == 1 || row == 7 || row == 8:
+		return nodepool.Admin
+	case row <= 9 || v.endless:
+		return nodepool.User
+	}
+	return nodepool.Nobody
+}
+
+func (j *job) workersHeld() int {
+	return count(j.processes, func(p *process) bool { return !p.driver() })
+}
+
+// undone returns all the processes that have yet to exit 0.
+func (j *job) undone() ask {
+	a := ask{job: j, worker: j.need(false), workers: j.Shape.Processes}
+	if j.Driver != nil {
+		a.driver = j.need(true)
+	}
+	if j.Progress != nil {
+		for _, index := range j.Progress.Done {
+			if index == nodepool.DriverIndex {
+				a.driver = nil
+			} else {
+				a.workers = max(0, a.workers-1)
+			}
+		}
+	}
+	return a
+}
+
+// least returns the least with which the job could start.
+func (j *job) least() ask {
+	a := j.undone()
+	if j.fair() {
+		a.workers = min(1, a.workers)
+	}
+	return a
+}
+
+// next returns what the job could be granted next, if anything. One that must start over as a whole
+// first waits for its old processes to go.
+func (j *job) next() (ask, bool) {
+	a := j.undone()
+	driven := slices.ContainsFunc(j.processes, func(p *process) bool { return p.driver() && p.active() })
+	if j.State.Ended() || len(j.processes) > 0 && (!j.fair() || a.driver != nil && !driven) {
+		return a, false
+	}
+	if driven {
+		a.driver = nil
+	}
+	if j.fair() {
+		a.workers = max(0, min(1, a.workers-j.workersHeld()))
+	}
+	return a, a.workers > 0 || a.driver != nil
+}
+
+// noHost tests rows 1 to 4.
+func (p *picture) noHost(n *need) verdict {
+	hosts := slices.Clone(p.machines)
+	for i, passes := range []func(*machine) bool{n.mayUse, n.matches, n.largeEnough, n.ofSize} {
+		if slices.ContainsFunc(hosts, passes) {
+			hosts = slices.DeleteFunc(hosts, func(m *machine) bool { return !passes(m) })
+			continue
+		}
+		v := verdict{code: nodepool.Codes[i]}
+		switch v.code {
+		case nodepool.NoHostOfSize:
+			v.resource = resources[memory]
+		case nodepool.NoHostLargeEnough:
+			v.resource = n.lacking(hosts)
+		}
+		return v
+	}
+	return verdict{}
+}
+
+func (n *need) lacking(hosts []*machine) string {
+	for i, name := range resources {
+		if !slices.ContainsFunc(hosts, func(m *machine) bool { return n.measure(m)[i] >= n.size[i] }) {
+			return name
+		}
+	}
+	for _, m := range hosts {
+		if _, ok := (&room{volumes: m.Volumes}).takeVolumes(n.volumes); ok {
+			return ""
+		}
+	}
+	return nodepool.Volumes
+}
+
+// impossible tests rows 1 to 8.
+func (p *picture) impossible(a ask) (v verdict) {
+	if a.workers > 0 {
+		v = p.noHost(a.worker)
+	}
+	if a.driver != nil {
+		if other := p.noHost(a.driver); other.code != "" && (v.code == "" || row(other.code) < row(v.code)) {
+			v = other
+		}
+	}
+	if v.code != "" {
+		return v
+	}
+	if !p.fits(a, emptied, anywhere) {
+		return verdict{code: nodepool.PoolTooSmall}
+	}
+	b := a.bill(p.leastCharge(a))
+	if v := p.overCap(a, b, emptied); v.code != "" {
+		return verdict{code: nodepool.ExceedsLimit, resource: v.resource}
+	}
+	if resource := p.overHeadroom(a.rules, b.firm, true); resource != "" {
+		return verdict{code: nodepool.ExceedsLimit, resource: resource}
+	}
+	switch {
+	case a.rules.Paused:
+		v.code = nodepool.ClassPaused
+	case !p.fits(a, emptied, online):
+		v.code = nodepool.HostsUnavailable
+	}
+	return v
+}
+
+// capped tests rows 9 to 13.
+func (p *picture) capped(a ask) verdict {
+	charge := p.leastCharge(a)
+	if held := a.workersHeld(); a.fair() && held > 0 {
+		grown := a.least()
+		if grown.workers = held + 1; !p.fits(grown, emptied, anywhere) {
+			return verdict{code: nodepool.AtMaximum}
+		}
+		if resource := overLimit(a.rules, p.charged(func(q *process) bool { return q.job == a.job }).plus(charge, 1)); resource != "" {
+			return verdict{code: nodepool.AtMaximum, resource: resource}
+		}
+	}
+	if v := p.overCap(a, a.bill(charge), everything); v.code != "" {
+		return v
+	}
+	if a.backsOff(p.now) || a.workersHeld() >= a.rampLimit() {
+		return verdict{code: nodepool.RampingUp}
+	}
+	return verdict{}
+}
+
+// sharesRoom tests row 15.
+func (p *picture) sharesRoom(a ask) bool {
+	unshared := func(q *process) bool { return staying(q) && (!q.yields() || q.job == a.job) }
+	if !a.fair() || !p.fits(a, unshared, online) {
+		return false
+	}
+	return !p.fits(a, staying, online) || a.workers > 0 && slices.ContainsFunc(p.machines, func(m *machine) bool {
+		_, without := roomOn(m, unshared).take(a.worker)
+		_, with := roomOn(m, staying).take(a.worker)
+		return m.online && without && !with && a.worker.suits(m)
+	})
+}
+
+// judge returns the verdicts that a waiting job may have. There are several only where its charge
+// depends on the machine: the free ones may cost more than a cap allows, and which cap that is, or
+// whether it is the cheaper machines that are busy, is then a matter of telling.
+func (p *picture) judge(j *job) []verdict {
+	if v := p.impossible(j.least()); v.code != "" {
+		return []verdict{v}
+	}
+	if slices.ContainsFunc(j.processes, (*process).promised) {
+		return []verdict{{code: nodepool.AwaitingPreemption}}
+	}
+	a, _ := j.next()
+	if v := p.capped(a); v.code != "" {
+		return []verdict{v}
+	}
+	undrained := func(n *need, m *machine) bool { return m.online && !n.runsIntoDrain(m, p.now) }
+	afterDrains := func(n *need, m *machine) bool { return undrained(n, m) || m.online && m.Drain.Until != 0 }
+	var costly []verdict
+	switch {
+	case p.affords(a, everything, p.open(p.now)):
+		return []verdict{{}}
+	case p.sharesRoom(a):
+		return []verdict{{code: nodepool.FairShareReached}}
+	case !p.fits(a, everything, online):
+		return []verdict{{code: nodepool.HostsBusy}}
+	case a.worker.varies() && !p.affordable(a, p.dearestCharge(a)):
+		costly = append(costly, verdict{code: nodepool.HostsBusy}, verdict{code: nodepool.AllotmentReached, resource: resources[memory]})
+		for _, name := range resources {
+			costly = append(costly, verdict{code: nodepool.LimitReached, resource: name}, verdict{code: nodepool.GuaranteeHeadroom, resource: name})
+		}
+		if slices.ContainsFunc(p.machines, func(m *machine) bool { return m.online && !undrained(a.worker, m) }) {
+			costly = append(costly, verdict{code: nodepool.MaintenanceAhead}, verdict{code: nodepool.MaintenanceAhead, endless: true})
+		}
+		if p.affords(a, everything, undrained) {
+			return []verdict{{code: nodepool.HeldForJob}}
+		}
+		return costly
+	case !p.fits(a, everything, undrained):
+		return []verdict{{code: nodepool.MaintenanceAhead, endless: !p.fits(a, everything, afterDrains)}}
+	}
+	if resource := p.overHeadroom(a.rules, a.bill(p.leastCharge(a)).firm, false); resource != "" {
+		return []verdict{{code: nodepool.GuaranteeHeadroom, resource: resource}}
+	}
+	return []verdict{{code: nodepool.HeldForJob}}
+}
+
+// dearestCharge bounds what the workers could be charged in the room that is free.
+func (p *picture) dearestCharge(a ask) (most amounts) {
+	for _, charge := range slices.Concat(p.seatings(a, everything, online)...) {
+		for i := range most {
+			most[i] = max(most[i], charge[i]*int64(a.workers))
+		}
+	}
+	return most
+}
+
+func (p *picture) checkDeferrals(previous *picture) {
+	for _, j := range p.jobs {
+		_, waits := j.next()
+		waits = waits || slices.ContainsFunc(j.processes, (*process).promised)
+		d := j.deferral
+		if waits != (d != nil) {
+			broken("a job has a deferral just when it wants more", "%s: %s", j.Name, j.status())
+		}
+		if d == nil {
+			continue
+		}
+		verdicts := p.judge(j)
+		if verdicts[0].code == "" {
+			broken("no waiting job could start", "%s: %s", j.Name, j.status())
+		}
+		if !slices.ContainsFunc(verdicts, func(v verdict) bool { return v.code == d.Code && v.resource == d.Resource && v.actor() == d.ActionBy }) {
+			broken(fmt.Sprintf("the code is the first that applies (%s, not %s)", verdicts[0].code, d.Code), "%s: %s; want %+v", j.Name, j.status(), verdicts)
+		}
+		if !strings.Contains(d.Message, "class "+j.Class) {
+			broken("a message names the class", "%s: %s", j.Name, d.Message)
+		}
+		if d.Since < j.SubmittedAt || d.Since > p.now {
+			broken("since is when the code last changed", "%s: %s", j.Name, d.Since)
+		}
+		// A change of configuration runs a pass of its own, which may have been at an earlier time.
+		if old := previous.job(j.ID); p.cfg == previous.cfg && old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now {
+			broken("since is when the code last changed", "%s went from %s to %s, but says %s", j.Name, old.deferral.Code, d.Code, d.Since)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+)
+
+// step is one pass: the cluster with the commands applied, and then as the pass left it.
+type step struct {
+	before, after *picture
+	events        []nodepool.Event
+}
+
+// granted reports whether the pass made or promised the process.
+func (s step) granted(p *process) bool { return s.before.twin(p) == nil }
+
+// started reports whether the pass made the process, or kept its promise of it.
+func (s step) started(p *process) bool {
+	old := s.before.twin(p)
+	return p.active() && (old == nil || old.promised())
+}
+
+func (s step) checkGrants() {
+	for _, p := range s.after.processes {
+		if s.started(p) || s.granted(p) {
+			s.checkPlace(p)
+			s.checkCaps(p)
+		}
+	}
+	for _, j := range s.after.jobs {
+		s.checkShape(j)
+	}
+	for _, m := range s.after.machines {
+		if free := roomOn(m, everything).free; amountsOf(m.free) != free {
+			broken("free room is capacity less what is held", "%s says %s, not %v", m.Name, m.free, free)
+		}
+	}
+}
+
+func (s step) checkPlace(p *process) {
+	const rule = "a process goes only where it may"
+	n, m := p.job.need(p.driver()), p.machine
+	want := n.size
+	if n.whole {
+		want = m.capacity
+	}
+	switch {
+	case !m.online || !n.suits(m):
+		broken(rule, "%s: the machine is offline or unsuitable", p)
+	case n.runsIntoDrain(m, s.after.now):
+		broken(rule, "%s runs into a drain", p)
+	case p.size != want || p.Whole != n.whole:
+		broken(rule, "%s is charged %s", p, p.Resources)
+	case len(p.Ports) != len(n.ports) || len(p.Volumes) != len(n.volumes):
+		broken(rule, "%s has ports %v and volumes %v", p, p.Ports, p.Volumes)
+	}
+	there := physically
+	if p.promised() {
+		there = staying
+	}
+	r := roomOn(m, func(q *process) bool { return q != p && there(q) })
+	if n.whole && r.used || !r.free.covers(p.size) {
+		broken("no admission overcommits", "%s", p)
+	}
+	for i, port := range p.Ports {
+		if n.ports[i] != 0 && n.ports[i] != port || port == 0 || !r.takePorts([]int{port}) {
+			broken("no admission overcommits", "%s has port %d", p, port)
+		}
+	}
+	for i, v := range p.Volumes {
+		at := slices.Index(r.volumes, v)
+		if at < 0 || v.Size < n.volumes[i] {
+			broken("no admission overcommits", "%s has volume %s", p, v.Name)
+		}
+		r.volumes = slices.Delete(r.volumes, at, at+1)
+	}
+	if !p.driver() && p.job.DistinctHosts && slices.Contains(r.workers, p.Job) {
+		broken(rule, "%s shares a host with another of its job", p)
+	}
+}
+
+func (s step) checkCaps(p *process) {
+	const rule = "no admission passes a cap"
+	after, j := s.after, p.job
+	there := physically
+	if p.promised() {
+		there = staying
+	}
+	others := func(q *process) bool { return q != p && there(q) }
+	switch {
+	case j.rules.Paused:
+		broken(rule, "%s: the class is paused", p)
+	case overLimit(j.rules, after.classUse(j.rules, there)) != "":
+		broken(rule, "%s: over the limit", p)
+	case !p.yields() && after.overAllotment(j, 0, everything):
+		broken(rule, "%s: over the allotment", p)
+	case p.driver() && after.overDriverShare(j.rules, p.size, others) != "":
+		broken(rule, "%s: over the driver share", p)
+	case s.granted(p) && (j.backsOff(after.now) || j.workersHeld() > j.rampLimit()):
+		broken(rule, "%s: the job must ramp up or back off", p)
+	}
+	if s.granted(p) && !p.yields() {
+		// Other grants of this pass may have come later, and may be within their own guarantees.
+		earlier := after.without(func(q *process) bool { return q == p || s.granted(q) && q.job != j })
+		if resource := earlier.overHeadroom(j.rules, p.charge(), false); resource != "" {
+			broken("non-preemptable work leaves headroom", "%s: %s", p, resource)
+		}
+	}
+}
+
+func (s step) checkShape(j *job) {
+	const rule = "a job holds what it asked for"
+	all, started := j.undone(), count(j.processes, s.started)
+	var indices []int32
+	if j.Progress != nil {
+		indices = slices.Clone(j.Progress.Done)
+	}
+	for _, p := range j.processes {
+		if slices.Contains(indices, p.Index) {
+			broken(rule, "%s is there twice, or is done", p)
+		}
+		indices = append(indices, p.Index)
+	}
+	drivers := len(j.processes) - j.workersHeld()
+	switch {
+	case j.State.Ended() && count(j.processes, staying) > 0:
+		broken(rule, "%s has ended but is %s", j.Name, j.status())
+	case count(j.processes, func(p *process) bool { return !p.driver() && staying(p) }) > all.workers:
+		broken(rule, "%s has too many: %s", j.Name, j.status())
+	case j.State == nodepool.Running && j.deadline(0) <= s.after.now:
+		broken(rule, "%s is past its time limit", j.Name)
+	case started == 0:
+	case !j.fair() && (j.workersHeld() != all.workers || started != len(j.processes)):
+		broken("all or none", "%s: %s", j.Name, j.status())
+	case (all.driver != nil) != (drivers == 1) || started == 1 && drivers == len(j.processes) && all.workers > 0:
+		broken("a driver starts with the first worker", "%s: %s", j.Name, j.status())
+	}
+}
+
+// checkOrder takes back what the pass gave to the jobs behind one that waits, which must not let it start.
+func (s step) checkOrder() {
+	if !slices.ContainsFunc(s.after.processes, s.granted) {
+		return
+	}
+	for _, j := range s.after.jobs {
+		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.AtMaximum) {
+			continue
+		}
+		behind := func(p *process) bool {
+			// A guarantee, or being on its own pool, may make up for a job's place in line.
+			if !s.granted(p) || p.job == j || len(p.job.rules.Guarantee) > 0 && p.job.rules != j.rules || p.machine.pool != j.rules.Pool {
+				return false
+			}
+			if j.rules.Priority != p.job.rules.Priority {
+				return j.rules.Priority < p.job.rules.Priority
+			}
+			return !j.fair() && (p.job.fair() || j.ahead(p.job))
+		}
+		// A hold that has since moved may have kept it off machines that later jobs could backfill.
+		if old, h := s.before.hold(j.rules.Pool), s.after.hold(j.rules.Pool); old != nil && (h == nil || old.RoomAt != h.RoomAt || !slices.Equal(old.Machines, h.Machines)) &&
+			old.RoomAt != 0 && s.after.job(old.Job) != nil && len(s.after.job(old.Job).processes) == 0 {
+			continue
+		}
+		// Room that a later job won by preemption was not free for this one.
+		won := func(p *process) bool { return s.preempts(p.job) }
+		if i := slices.IndexFunc(s.after.processes, behind); i >= 0 && !slices.ContainsFunc(s.after.processes, won) &&
+			s.after.without(behind).judge(j)[0].code == "" {
+			broken("jobs start in line order", "%s was passed over for %s: %s", j.Name, s.after.processes[i], j.status())
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+)
+
+func endlessReservation(p *process) bool { return p.Whole && staying(p) && p.job.TimeLimit == 0 }
+
+func (p *picture) lacksOnlyRoom(j *job) bool {
+	if j.deferral == nil || j.deferral.Code != nodepool.HostsBusy || len(j.processes) > 0 {
+		return false
+	}
+	return p.affordable(j.least(), p.leastCharge(j.least()))
+}
+
+func (s step) checkHolds() {
+	for _, pool := range s.after.cfg.Pools {
+		s.after.checkHold(pool)
+	}
+	for _, p := range s.after.processes {
+		old, h := s.before.hold(p.machine.pool), s.after.hold(p.machine.pool)
+		if !s.granted(p) || old == nil || h == nil || old.Job != h.Job || old.RoomAt != h.RoomAt || !slices.Contains(old.Machines, p.Machine) {
+			continue
+		}
+		// A hold that lapsed and was made again in this pass kept nobody off in between.
+		lapsed := slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventHeld && e.Job == h.Job })
+		if !lapsed && s.after.keptOff(p.job.need(p.driver()), p.machine, s.after.now) {
+			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
+		}
+	}
+}
+
+func (p *picture) checkHold(pool *config.Pool) {
+	h := p.hold(pool)
+	if h != nil {
+		j := p.job(h.Job)
+		if j == nil || j.rules.Pool != pool || !p.lacksOnlyRoom(j) {
+			broken("a hold is for a job that only lacks room", "job %d", h.Job)
+		}
+		held := func(_ *need, m *machine) bool {
+			return m.online && slices.Contains(h.Machines, m.Name) && !slices.ContainsFunc(m.processes, endlessReservation)
+		}
+		if !p.fits(j.least(), emptied, held) {
+			broken("held machines will suit the job", "%s: %v", j.Name, h.Machines)
+		}
+		if h.RoomAt == 0 && h.ProgressAt.Add(j.rules.HoldPatience) < p.now {
+			broken("a hold passes on when its patience ends", "%s", j.Name)
+		}
+		return
+	}
+	var first *job
+	for _, j := range p.jobs {
+		if j.rules.Pool == pool && (first == nil || j.ahead(first)) && p.lacksOnlyRoom(j) {
+			first = j
+		}
+	}
+	holdable := func(_ *need, m *machine) bool {
+		return m.pool == pool && m.online && m.Drain == nil && !slices.ContainsFunc(m.processes, endlessReservation)
+	}
+	if first != nil && first.QueuedAt.Add(first.rules.HoldAfter) <= p.now && p.fits(first.least(), emptied, holdable) {
+		broken("the first job in line gets a hold", "%s has none", first.Name)
+	}
+}
+
+// estimates are the start times that holds have promised. An admin's change, a patch or a late pass voids them.
+type estimates map[nodepool.JobID]nodepool.Time
+
+func (e estimates) check(p *picture) {
+	for _, h := range p.holds {
+		if by, known := e[h.Job]; h.StartBy != 0 && (!known || h.StartBy < by) {
+			e[h.Job] = h.StartBy
+		}
+	}
+	for _, j := range p.jobs {
+		by, promised := e[j.ID]
+		better := func(k *job) bool {
+			return k.ahead(j) && (k.deferral != nil || k.StartedAt == p.now) || k != j && len(k.rules.Guarantee) > 0
+		}
+		switch {
+		case !promised:
+		case j.State != nodepool.Deferred || slices.ContainsFunc(p.jobs, better):
+			delete(e, j.ID)
+		case p.now > by:
+			broken("a hold's start time is kept", "%s was to start by %s, but at %s is %s", j.Name, by, p.now, j.status())
+		}
+	}
+}

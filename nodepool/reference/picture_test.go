@@ -1,0 +1,238 @@
+package reference
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// resources are all that scripts use, in the order in which a deferral names them.
+var resources = [...]string{quantity.Memory, quantity.CPU, quantity.Disk, quantity.GPU, "licence"}
+
+const memory, disk = 0, 2
+
+type amounts [len(resources)]int64
+
+func amountsOf(list quantity.List) (a amounts) {
+	for _, amount := range list {
+		a[slices.Index(resources[:], amount.Name)] = amount.Value
+	}
+	return a
+}
+
+func (a amounts) plus(b amounts, times int) amounts {
+	for i := range a {
+		a[i] += b[i] * int64(times)
+	}
+	return a
+}
+
+func (a amounts) covers(b amounts) bool {
+	for i := range a {
+		if a[i] < b[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func (a amounts) with(volumes []nodepool.Volume) amounts {
+	for _, v := range volumes {
+		a[disk] += int64(v.Size)
+	}
+	return a
+}
+
+// picture is a copy of all that a cluster shows, sharing nothing that the scheduler may write.
+type picture struct {
+	now       nodepool.Time
+	cfg       *config.Resolved
+	machines  []*machine
+	jobs      []*job
+	processes []*process
+	holds     []nodepool.Hold
+}
+
+type machine struct {
+	*nodepool.Machine
+	pool      *config.Pool
+	online    bool
+	size      amounts // as declared
+	capacity  amounts // in whole shares
+	heldFor   nodepool.JobID
+	free      quantity.List
+	processes []*process
+}
+
+type job struct {
+	*nodepool.Job
+	rules     *config.Rules
+	deferral  *nodepool.Deferral
+	processes []*process
+}
+
+type process struct {
+	*nodepool.Process
+	job     *job
+	machine *machine
+	size    amounts
+}
+
+func (p *process) charge() amounts { return p.size.with(p.Volumes) }
+func (p *process) driver() bool    { return p.Index == nodepool.DriverIndex }
+func (p *process) yields() bool    { return p.job.fair() && !p.driver() }
+func (p *process) stopping() bool  { return p.Phase == nodepool.Stopping }
+func (p *process) promised() bool  { return p.Phase == nodepool.Promised }
+func (p *process) active() bool    { return p.Phase == nodepool.Active }
+func (p *process) String() string {
+	return fmt.Sprintf("%s's process %d on %s", p.job.Name, p.Index, p.Machine)
+}
+
+// revived returns the process as it was before it was told to stop.
+func (p process) revived() *process {
+	p.Process = new(*p.Process)
+	p.Phase = nodepool.Active
+	return &p
+}
+
+func (j *job) fair() bool { return j.Policy == config.FairShare }
+
+// ahead reports whether j comes before other in line.
+func (j *job) ahead(other *job) bool {
+	if j.rules.Priority != other.rules.Priority {
+		return j.rules.Priority < other.rules.Priority
+	}
+	return j.Place < other.Place
+}
+
+// exported copies what a store would keep of a record.
+func exported[T any](record *T) *T {
+	kept := new(T)
+	from, to := reflect.ValueOf(record).Elem(), reflect.ValueOf(kept).Elem()
+	for i := range to.NumField() {
+		if field := to.Field(i); field.CanSet() {
+			field.Set(from.Field(i))
+		}
+	}
+	return kept
+}
+
+func copyJob(j *nodepool.Job) *nodepool.Job {
+	kept := exported(j)
+	kept.Shape, kept.Processes = new(*j.Shape), nil
+	if j.Progress != nil {
+		kept.Progress = new(*j.Progress)
+		kept.Progress.Done, kept.Progress.Failures = slices.Clone(j.Progress.Done), slices.Clone(j.Progress.Failures)
+	}
+	for _, p := range j.Processes {
+		kept.Processes = append(kept.Processes, exported(p))
+	}
+	return kept
+}
+
+func pictureOf(c *nodepool.Cluster) *picture {
+	p := &picture{now: c.Now(), cfg: c.Config(), holds: c.Holds()}
+	named := map[string]*machine{}
+	for view := range c.Machines("") {
+		m := &machine{Machine: new(*view.Machine), pool: p.cfg.PoolOf(view.Name, view.Labels), heldFor: view.HeldFor, free: view.Free()}
+		m.online, m.size = m.State(p.now) == nodepool.Online, amountsOf(m.Resources)
+		m.capacity = m.size
+		m.capacity[memory] -= m.size[memory] % m.pool.Quantum
+		p.machines, named[m.Name] = append(p.machines, m), m
+	}
+	for live := range c.Jobs(0) {
+		j := &job{Job: copyJob(live), rules: p.cfg.Class(live.Class), deferral: c.Deferral(live)}
+		for _, held := range j.Processes {
+			q := &process{Process: held, job: j, machine: named[held.Machine], size: amountsOf(held.Resources)}
+			j.processes, q.machine.processes, p.processes = append(j.processes, q), append(q.machine.processes, q), append(p.processes, q)
+		}
+		p.jobs = append(p.jobs, j)
+	}
+	return p
+}
+
+func (p *picture) job(id nodepool.JobID) *job {
+	if i, ok := slices.BinarySearchFunc(p.jobs, id, func(j *job, id nodepool.JobID) int { return int(j.ID - id) }); ok {
+		return p.jobs[i]
+	}
+	return nil
+}
+
+// twin finds a process of another picture in this one.
+func (p *picture) twin(other *process) *process {
+	if j := p.job(other.Job); j != nil {
+		for _, q := range j.processes {
+			if q.Serial == other.Serial {
+				return q
+			}
+		}
+	}
+	return nil
+}
+
+func (p *picture) hold(pool *config.Pool) *nodepool.Hold {
+	for i := range p.holds {
+		if p.holds[i].Nodepool == pool.Name {
+			return &p.holds[i]
+		}
+	}
+	return nil
+}
+
+// without returns the picture as it would be if some processes had never been granted.
+func (p *picture) without(gone func(*process) bool) *picture {
+	less := *p
+	less.machines, less.processes = nil, slices.DeleteFunc(slices.Clone(p.processes), gone)
+	for _, m := range p.machines {
+		m = new(*m)
+		m.processes = slices.DeleteFunc(slices.Clone(m.processes), gone)
+		less.machines = append(less.machines, m)
+	}
+	return &less
+}
+
+// differs describes the first difference from another picture.
+func (p *picture) differs(other *picture) error {
+	if len(p.jobs) != len(other.jobs) || len(p.machines) != len(other.machines) {
+		return fmt.Errorf("%d jobs and %d machines against %d and %d", len(p.jobs), len(p.machines), len(other.jobs), len(other.machines))
+	}
+	for i, j := range p.jobs {
+		if k := other.jobs[i]; !reflect.DeepEqual(j.deferral, k.deferral) {
+			return fmt.Errorf("%s's deferral is %+v against %+v", j.Name, j.deferral, k.deferral)
+		} else if !reflect.DeepEqual(j.Job, k.Job) {
+			return fmt.Errorf("%s is %s against %s: %+v against %+v", j.Name, j.status(), k.status(), *j.Job, *k.Job)
+		}
+	}
+	if !reflect.DeepEqual(p.holds, other.holds) {
+		return fmt.Errorf("the holds are %+v against %+v", p.holds, other.holds)
+	}
+	for i, m := range p.machines {
+		if n := other.machines[i]; !reflect.DeepEqual(m.Machine, n.Machine) || m.heldFor != n.heldFor || !slices.Equal(m.free, n.free) {
+			return fmt.Errorf("machine %s differs", m.Name)
+		}
+	}
+	return nil
+}
+
+func count(processes []*process, test func(*process) bool) (n int) {
+	for _, p := range processes {
+		if test(p) {
+			n++
+		}
+	}
+	return n
+}
+
+// charged sums the charges of some processes.
+func (p *picture) charged(test func(*process) bool) (total amounts) {
+	for _, q := range p.processes {
+		if test(q) {
+			total = total.plus(q.charge(), 1)
+		}
+	}
+	return total
+}

@@ -1,0 +1,69 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+)
+
+func (s step) preempts(j *job) bool {
+	return slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventPreempting && e.Job == j.ID })
+}
+
+// checkPreemptions looks at each process that was running before the pass and is not after it.
+func (s step) checkPreemptions() {
+	var victims []*process
+	for _, old := range s.before.processes {
+		now := s.after.twin(old)
+		switch {
+		case old.stopping() && now == nil && (old.job.Exec != nil || old.StopBy > s.after.now) && old.job.deadline(0) > s.after.now:
+			broken("room is reused only when its holder has gone", "%s has vanished", old)
+		case !old.active() || now != nil && now.active() || old.job.deadline(0) <= s.after.now:
+		case !old.yields():
+			broken("non-preemptable work is never preempted", "%s", old)
+		case now == nil && (old.job.Exec != nil || old.job.rules.PreemptGrace > 0),
+			now != nil && now.StopBy != s.after.now.Add(old.job.rules.PreemptGrace):
+			broken("victims get their grace", "%s", old)
+		case now != nil:
+			victims = append(victims, now)
+		}
+	}
+	for _, victim := range victims {
+		s.checkVictim(victim, victims)
+	}
+}
+
+func (s step) checkVictim(victim *process, victims []*process) {
+	after, j := s.after, s.after.job(victim.PreemptedBy)
+	told := func(kind nodepool.EventKind, id, other nodepool.JobID) bool {
+		return slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == kind && e.Job == id && e.Other == other })
+	}
+	if j == nil || !told(nodepool.EventPreempted, victim.Job, j.ID) || !told(nodepool.EventPreempting, j.ID, victim.Job) {
+		broken("both histories name the other job", "%s", victim)
+	}
+	if !slices.ContainsFunc(j.processes, s.granted) {
+		broken("the beneficiary starts", "%s was taken for %s, which is %s", victim, j.Name, j.status())
+	}
+
+	rules, pool := victim.job.rules, victim.machine.pool
+	if len(j.rules.Guarantee) == 0 || pool != j.rules.Pool {
+		if mine, theirs := pool == j.rules.Pool, pool == rules.Pool; theirs && !mine || mine == theirs && rules.Priority < j.rules.Priority {
+			broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
+		}
+	}
+	// With one beneficiary and nothing else granted, the shares by which it was judged are known.
+	gain := after.charged(func(p *process) bool { return p.job == j && s.granted(p) })
+	alone := !slices.ContainsFunc(after.processes, func(p *process) bool { return s.granted(p) && p.job != j }) &&
+		!slices.ContainsFunc(victims, func(p *process) bool { return p.PreemptedBy != j.ID }) &&
+		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.job.deadline(after.now) <= after.now })
+	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !s.before.mayTake(s.before.job(j.ID), gain, s.before.twin(victim), nil) {
+		broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
+	}
+
+	r := roomOn(victim.machine, staying)
+	spare := r.free.covers(victim.size) && r.takePorts(victim.Ports) &&
+		!slices.ContainsFunc(victim.Volumes, func(v nodepool.Volume) bool { return !slices.Contains(r.volumes, v) })
+	if spare && overLimit(rules, after.classUse(rules, staying).plus(victim.charge(), 1)) == "" {
+		broken("no victim could be spared", "%s, taken for %s", victim, j.Name)
+	}
+}

@@ -1,0 +1,87 @@
+package reference
+
+import (
+	"cmp"
+	"flag"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	histories = flag.Int("histories", 0, "how many random histories to run in each profile, in place of its default")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first random history")
+)
+
+var profiles = []profile{
+	{name: "mixed", histories: 150, machines: 6, commands: 60, batch: 3, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	{name: "admission", histories: 80, machines: 6, commands: 60, batch: 3, always: []string{"memory", "reservations"}, never: []string{"fair", "all timed"}},
+	{
+		name: "sharing", histories: 80, machines: 6, commands: 50, batch: 2, always: []string{"memory", "fair", "weights"},
+		never: []string{"pauses", "reservations", "lists", "all timed", "failures", "allotments", "ports", "volumes"},
+	},
+	{
+		name: "holds", histories: 80, machines: 4, commands: 60, batch: 3, always: []string{"memory", "holds", "time limits", "all timed"},
+		never: []string{"pauses", "jumps", "drains", "failures", "resizes", "reconfiguration", "patches", "guarantees", "priorities"},
+	},
+	// The scheduler searches differently above 32 and 64 machines.
+	{name: "large", histories: 6, machines: 90, commands: 40, batch: 6, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+}
+
+func TestRandomHistories(t *testing.T) {
+	for _, kind := range profiles {
+		t.Run(kind.name, func(t *testing.T) {
+			t.Parallel()
+			failures := map[string][]uint64{}
+			for i := range uint64(cmp.Or(*histories, kind.histories)) {
+				lines, failure := history(kind, *firstSeed+i)
+				if failure == nil {
+					continue
+				}
+				if failures[failure.rule] = append(failures[failure.rule], *firstSeed+i); len(failures[failure.rule]) <= 2 {
+					lines = shrink(lines, failure.rule)
+					w, out := newWorld(), new(transcript)
+					w.report = out.note
+					t.Errorf("seed %d: %v\n\nnew\n%s\n----\n%s\n", *firstSeed+i, w.run(lines...), strings.Join(lines, "\n"), strings.Join(out.lines, "\n"))
+				}
+			}
+			for rule, seeds := range failures {
+				t.Logf("seeds %v broke: %s", seeds, rule)
+			}
+		})
+	}
+}
+
+// optional matches the parts that a line still makes sense without.
+var optional = regexp.MustCompile(`, \w+: (\{[^}]*\}|[^,}]+)| [\w.]+=\S+| (distinct_hosts|command|requeue|agent)\b|\.\[1-\d+\]`)
+
+// shrink drops lines, and then parts of lines, for as long as the same rule is broken.
+func shrink(lines []string, rule string) []string {
+	budget := 1500
+	try := func(shorter []string) bool {
+		if budget--; budget < 0 {
+			return false
+		}
+		failure := newWorld().run(shorter...)
+		if failure == nil || failure.rule != rule {
+			return false
+		}
+		lines = shorter
+		return true
+	}
+	for before := 0; before != len(strings.Join(lines, "")); {
+		before = len(strings.Join(lines, ""))
+		for size := len(lines) / 2; size > 0; size /= 2 {
+			for i := len(lines) - size; i >= 0; i -= size {
+				try(slices.Concat(lines[:i], lines[i+size:]))
+			}
+		}
+		for i := range lines {
+			for _, span := range slices.Backward(optional.FindAllStringIndex(lines[i], -1)) {
+				try(slices.Concat(lines[:i], []string{lines[i][:span[0]] + lines[i][span[1]:]}, lines[i+1:]))
+			}
+		}
+	}
+	return lines
+}

@@ -1,0 +1,283 @@
+package reference
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// need is one process of a job.
+type need struct {
+	*job
+	size                   amounts // in whole shares; for a reservation, in bytes
+	driver, whole, borrows bool
+	ports                  []int
+	volumes                []quantity.Size
+}
+
+func ceiling(bytes, quantum int64) int64 { return (bytes + quantum - 1) / quantum }
+
+func (j *job) need(driver bool) *need {
+	n := &need{job: j, driver: driver, whole: j.Policy == config.Reserve, size: amountsOf(j.rules.DefaultResources)}
+	asked := j.Resources
+	if driver {
+		asked = j.Driver.Resources
+	} else {
+		n.borrows, n.ports, n.volumes = j.fair(), j.Ports, j.Volumes
+	}
+	if n.whole {
+		n.size[memory] = 0
+	}
+	for _, a := range asked {
+		n.size[slices.Index(resources[:], a.Name)] = a.Value
+	}
+	if quantum := j.rules.Pool.Quantum; !n.whole {
+		n.size[memory] = max(1, ceiling(n.size[memory], quantum)) * quantum
+	}
+	return n
+}
+
+func (n *need) mayUse(m *machine) bool {
+	pool := m.pool
+	for n.borrows && pool != nil && pool != n.rules.Pool {
+		pool = pool.Parent
+	}
+	return pool == n.rules.Pool
+}
+
+func (m *machine) allPorts() (ports []int) {
+	for _, r := range m.Ports {
+		for port := r.First; port <= r.Last; port++ {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func (n *need) matches(m *machine) bool {
+	for _, k := range n.Constraints {
+		value, has := m.Label(k.Label)
+		listed := has && slices.Contains(k.Values, value)
+		if k.Op == nodepool.Exists && !has || k.Op == nodepool.In && !listed || k.Op == nodepool.NotIn && listed {
+			return false
+		}
+	}
+	if len(n.Machines) > 0 && !slices.Contains(n.Machines, m.Name) {
+		return false
+	}
+	if n.Exec != nil && (m.Agent == nil || m.Agent.OnlyUser != "" && m.Agent.OnlyUser != n.User) {
+		return false
+	}
+	return len(n.ports) == 0 || (&room{ports: m.allPorts()}).takePorts(n.ports)
+}
+
+func (n *need) measure(m *machine) amounts {
+	if n.whole {
+		return m.size
+	}
+	return m.capacity
+}
+
+func (n *need) largeEnough(m *machine) bool {
+	_, ok := (&room{volumes: m.Volumes}).takeVolumes(n.volumes)
+	return ok && n.measure(m).covers(n.size)
+}
+
+func (n *need) ofSize(m *machine) bool {
+	quantum := m.pool.Quantum
+	return !n.whole || n.size[memory] == 0 || m.size[memory]/quantum <= ceiling(n.size[memory]+n.rules.ReserveOverage, quantum)
+}
+
+func (n *need) suits(m *machine) bool {
+	return n.mayUse(m) && n.matches(m) && n.largeEnough(m) && n.ofSize(m)
+}
+
+// room is what is free on one machine.
+type room struct {
+	machine *machine
+	free    amounts
+	ports   []int
+	volumes []nodepool.Volume
+	used    bool
+	workers []nodepool.JobID // whose workers are there
+}
+
+// view says which processes count as being there.
+type view func(*process) bool
+
+func emptied(*process) bool      { return false }
+func everything(*process) bool   { return true }
+func staying(p *process) bool    { return !p.stopping() }
+func physically(p *process) bool { return !p.promised() }
+
+// roomOn leaves none on a machine that is reserved, or over in any resource. Room that is being
+// vacated and is promised to another counts once.
+func roomOn(m *machine, there view) *room {
+	r := &room{machine: m, ports: m.allPorts(), volumes: slices.Clone(m.Volumes)}
+	now, later, reserved := m.capacity, m.capacity, false
+	for _, p := range m.processes {
+		// A worker keeps others of a distinct_hosts job away until it has gone.
+		if !p.driver() && p.job.DistinctHosts && (there(p) || p.stopping() && there(p.revived())) {
+			r.workers = append(r.workers, p.Job)
+		}
+		if !there(p) {
+			continue
+		}
+		if physically(p) {
+			now = now.plus(p.size, -1)
+		}
+		if staying(p) {
+			later = later.plus(p.size, -1)
+		}
+		r.used, reserved = true, reserved || p.Whole
+		r.ports = slices.DeleteFunc(r.ports, func(port int) bool { return slices.Contains(p.Ports, port) })
+		r.volumes = slices.DeleteFunc(r.volumes, func(v nodepool.Volume) bool {
+			return slices.ContainsFunc(p.Volumes, func(held nodepool.Volume) bool { return held.Name == v.Name })
+		})
+	}
+	if !reserved && now.covers(amounts{}) && later.covers(amounts{}) {
+		for i := range r.free {
+			r.free[i] = min(now[i], later[i])
+		}
+	}
+	return r
+}
+
+func (r *room) takePorts(ports []int) bool {
+	for _, port := range slices.Backward(slices.Sorted(slices.Values(ports))) {
+		i := slices.Index(r.ports, port)
+		if port == 0 {
+			i = len(r.ports) - 1
+		}
+		if i < 0 {
+			return false
+		}
+		r.ports = slices.Delete(r.ports, i, i+1)
+	}
+	return true
+}
+
+func (r *room) takeVolumes(sizes []quantity.Size) (taken []nodepool.Volume, ok bool) {
+	for _, size := range sizes {
+		r.volumes = slices.SortedFunc(slices.Values(r.volumes), func(a, b nodepool.Volume) int { return cmp.Compare(a.Size, b.Size) })
+		i := slices.IndexFunc(r.volumes, func(v nodepool.Volume) bool { return v.Size >= size })
+		if i < 0 {
+			return nil, false
+		}
+		taken = append(taken, r.volumes[i])
+		r.volumes = slices.Delete(r.volumes, i, i+1)
+	}
+	return taken, true
+}
+
+// take puts one process in the room, and returns its charge.
+func (r *room) take(n *need) (charge amounts, ok bool) {
+	if n.whole && r.used || !n.whole && !r.free.covers(n.size) || !n.driver && n.DistinctHosts && slices.Contains(r.workers, n.ID) {
+		return charge, false
+	}
+	volumes, ok := r.takeVolumes(n.volumes)
+	if !ok || !r.takePorts(n.ports) {
+		return charge, false
+	}
+	if charge = n.size; n.whole {
+		charge = r.machine.capacity
+	}
+	if r.free, r.used = r.free.plus(charge, -1), true; !n.driver {
+		r.workers = append(r.workers, n.ID)
+	}
+	return charge.with(volumes), true
+}
+
+// ask is some processes of a job that must start together.
+type ask struct {
+	*job
+	worker, driver *need // driver is nil if none is asked for
+	workers        int
+}
+
+// fence says whether a process is allowed on a machine.
+type fence func(*need, *machine) bool
+
+func anywhere(*need, *machine) bool   { return true }
+func online(_ *need, m *machine) bool { return m.online }
+
+// seatings returns, for each place that the driver could have, the charge of every worker for which
+// there is then room, leaving out those with too few.
+func (p *picture) seatings(a ask, there view, allowed fence) (all [][]amounts) {
+	seat := func(driverOn *machine) {
+		var charges []amounts
+		for _, m := range p.machines {
+			if a.workers == 0 || !allowed(a.worker, m) || !a.worker.suits(m) {
+				continue
+			}
+			r := roomOn(m, there)
+			if m == driverOn {
+				r.take(a.driver)
+			}
+			for range a.workers {
+				if charge, ok := r.take(a.worker); ok {
+					charges = append(charges, charge)
+				}
+			}
+			if len(charges) >= a.workers && !a.worker.varies() {
+				break
+			}
+		}
+		if len(charges) >= a.workers {
+			all = append(all, charges)
+		}
+	}
+	if a.driver == nil {
+		seat(nil)
+		return all
+	}
+	for _, m := range p.machines {
+		if allowed(a.driver, m) && a.driver.suits(m) && (len(all) == 0 || a.worker.varies() && len(p.machines) < 16) {
+			if _, ok := roomOn(m, there).take(a.driver); ok {
+				seat(m)
+			}
+		}
+	}
+	return all
+}
+
+// varies reports whether the charge depends on the machine.
+func (n *need) varies() bool { return n.whole || len(n.volumes) > 0 }
+
+func (p *picture) fits(a ask, there view, allowed fence) bool {
+	return len(p.seatings(a, there, allowed)) > 0
+}
+
+// deadline is when a process that starts at the given time runs out of time.
+func (j *job) deadline(start nodepool.Time) nodepool.Time {
+	if j.TimeLimit == 0 {
+		return never
+	}
+	return cmp.Or(j.StartedAt, start).Add(j.TimeLimit)
+}
+
+func (n *need) runsIntoDrain(m *machine, start nodepool.Time) bool {
+	return m.Drain != nil && !n.borrows && n.deadline(start) > m.Drain.At
+}
+
+// keptOff reports whether a hold keeps a process that would start at the given time off a machine.
+func (p *picture) keptOff(n *need, m *machine, start nodepool.Time) bool {
+	h := p.hold(m.pool)
+	switch {
+	case h == nil || !slices.Contains(h.Machines, m.Name) || !p.job(h.Job).ahead(n.job):
+		return false
+	case h.RoomAt == 0:
+		return !n.borrows
+	}
+	return n.deadline(start).Add(n.rules.PreemptGrace) > h.RoomAt
+}
+
+// open is the fence for a process that would start at the given time.
+func (p *picture) open(start nodepool.Time) fence {
+	return func(n *need, m *machine) bool {
+		return m.online && !n.runsIntoDrain(m, start) && !p.keptOff(n, m, start)
+	}
+}

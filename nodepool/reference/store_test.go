@@ -1,0 +1,63 @@
+package reference
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/nodepool"
+)
+
+// store keeps what Changes say, and nothing else.
+type store struct {
+	nodepool.Stored
+	jobs     map[nodepool.JobID]*nodepool.Job
+	machines map[string]*nodepool.Machine
+}
+
+func newStore(c *nodepool.Cluster) *store {
+	return &store{
+		Stored: nodepool.Stored{Config: c.Config(), Reasons: map[nodepool.CohortID]nodepool.Deferral{}},
+		jobs:   map[nodepool.JobID]*nodepool.Job{}, machines: map[string]*nodepool.Machine{},
+	}
+}
+
+func (s *store) save(changes nodepool.Changes) {
+	if changes.Empty() {
+		return
+	}
+	for _, change := range changes.Jobs {
+		if j := change.After; j.State.Ended() && len(j.Processes) == 0 {
+			delete(s.jobs, j.ID)
+		} else {
+			s.jobs[j.ID] = copyJob(j)
+		}
+	}
+	for _, m := range changes.Machines {
+		s.machines[m.Name] = new(*m)
+	}
+	for _, name := range changes.RemovedMachines {
+		delete(s.machines, name)
+	}
+	for _, reason := range changes.Reasons {
+		s.Reasons[reason.Cohort] = reason.Deferral
+	}
+	for _, id := range changes.RemovedCohorts {
+		delete(s.Reasons, id)
+	}
+	if changes.Config != nil {
+		s.Config = changes.Config
+	}
+	if changes.HoldsChanged {
+		s.Holds = changes.Holds
+	}
+	s.Counters = changes.Counters
+}
+
+func (s *store) restore(now nodepool.Time) *nodepool.Cluster {
+	stored := s.Stored
+	stored.Machines = slices.Collect(maps.Values(s.machines))
+	for _, j := range s.jobs {
+		stored.Jobs = append(stored.Jobs, copyJob(j))
+	}
+	return must(nodepool.Restore(stored, now))
+}
