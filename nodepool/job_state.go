@@ -173,16 +173,11 @@ func (j *Job) freeIndices(count int) (supply indexSupply) {
 // settle brings the indexes into line with an edited job.
 func (c *Cluster) settle(job *Job) {
 	c.setTimer(job)
-	if key := (cow.Key{A: int64(job.ID)}); job.promised > 0 || !c.promises.Empty() {
-		c.promises.Delete(c.owner, key)
-		if job.promised > 0 {
-			c.promises.Insert(c.owner, member(key, int64(job.ID)))
-		}
-	}
 	if job.stake != nil {
 		c.listHolder(job)
 	}
 	c.enqueue(job)
+	c.listPromises(job)
 }
 
 // setTimer finds the next time at which the job changes by itself.

@@ -4,7 +4,21 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
 )
+
+// listPromises enters a job that has promises, with its need, in their index.
+func (c *Cluster) listPromises(job *Job) {
+	key := cow.Key{A: int64(job.ID)}
+	if c.promises.Delete(c.owner, key); job.promised == 0 {
+		return
+	}
+	need := flip(c.cohort(job.Cohort).probe)
+	if job.startsWhole() && job.Driver != nil {
+		need = boundless // its own promised room may be what it fits in
+	}
+	c.promises.Insert(c.owner, cow.Entry{Key: key, Trait: need, ID: key.A})
+}
 
 func (c *Cluster) promisedJobs() (ids []JobID) {
 	for e := range c.promises.All() {
@@ -33,7 +47,24 @@ func (c *Cluster) honourPromises() {
 		return
 	}
 	c.agenda.honoured = c.agenda.gains
-	for _, id := range c.promisedJobs() {
+	if c.promises.Empty() {
+		return
+	}
+	var ids []JobID
+	if len(c.agenda.capped) > 0 {
+		ids = c.promisedJobs() // a victim anywhere may have been what kept one over its class's limit
+	}
+	for _, id := range c.agenda.gained {
+		if m := c.machines.Get(id); m != nil {
+			for _, p := range m.processes {
+				if p.Phase == Promised {
+					ids = append(ids, p.Job)
+				}
+			}
+		}
+	}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
 		c.honour(id)
 	}
 }
@@ -121,9 +152,26 @@ func (c *Cluster) withdraw(id JobID) {
 // hastenPromises starts in free room the jobs that need no longer wait for their victims. It
 // reports whether the pass has more to do.
 func (c *Cluster) hastenPromises() bool {
-	started, moreRoom := false, len(c.agenda.gained) > 0 || c.agenda.opened
-	for _, id := range c.promisedJobs() {
-		for (moreRoom || c.jobs.Get(int64(id)).notedIn == c.passes) && c.hasten(id) {
+	if c.promises.Empty() {
+		return false
+	}
+	room := c.gainedRoom(nowView, nil)
+	if c.agenda.opened {
+		room = boundless
+	}
+	var ids []JobID
+	for e := range c.promises.Search(cow.First, flip(room)) {
+		ids = append(ids, JobID(e.ID))
+	}
+	for _, before := range c.agenda.jobs {
+		if c.jobs.Get(int64(before.id)).promised > 0 {
+			ids = append(ids, before.id)
+		}
+	}
+	slices.Sort(ids)
+	started := false
+	for _, id := range slices.Compact(ids) {
+		for c.hasten(id) {
 			started = true
 		}
 	}
