@@ -1,0 +1,178 @@
+package server_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/server"
+	"github.com/berth/berth/server/servertest"
+	"github.com/berth/berth/store/embedded"
+	"github.com/berth/berth/store/pgtest"
+)
+
+var newDump = flag.String("new-dump", "", "add testdata/dumps/`NAME`.sql and NAME.json, in today's schema and formats")
+
+// witness is what the release that wrote a dump said of it. Answers are plain JSON, as any client saw them.
+type witness struct {
+	Token, Session         string
+	Promised               int64 // the last job, which waits for its victims to go
+	EventsAfter, LastEvent int64
+	Events                 any
+	Answers                map[string]any // by path
+}
+
+func getJSON(t *testing.T, c *client.Client, path string) (value any) {
+	t.Helper()
+	require.NoError(t, c.Do(t.Context(), http.MethodGet, client.Prefix+path, nil, &value), path)
+	return value
+}
+
+func (w *witness) events(t *testing.T, c *client.Client) (value any) {
+	stream, err := c.Events(t.Context(), client.EventQuery{After: new(w.EventsAfter)})
+	require.NoError(t, err)
+	defer stream.Close()
+	events := make([]client.Event, w.LastEvent-w.EventsAfter)
+	for i := range events {
+		events[i], err = stream.Next()
+		require.NoError(t, err)
+	}
+	text, err := json.Marshal(events)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &value))
+	return value
+}
+
+// requireKept allows a later release to add fields, but not to drop or change one.
+func requireKept(t *testing.T, where string, was, now any) {
+	t.Helper()
+	switch was := was.(type) {
+	case map[string]any:
+		require.IsType(t, was, now, where)
+		if until, isSpan := was["until"]; isSpan && until == nil {
+			delete(was, "duration") // still growing
+		}
+		for key, value := range was {
+			requireKept(t, where+"."+key, value, now.(map[string]any)[key])
+		}
+	case []any:
+		require.Len(t, now, len(was), where)
+		for i, value := range was {
+			requireKept(t, fmt.Sprintf("%s[%d]", where, i), value, now.([]any)[i])
+		}
+	default:
+		require.Equal(t, was, now, where)
+	}
+}
+
+// unportable matches what pg_dump writes that is not SQL to every supported PostgreSQL, and blank lines.
+var unportable = regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout .*)?\n`)
+
+// writeDump populates a database, and writes it and its witness beside each other.
+func writeDump(t *testing.T, base string) {
+	s := servertest.Start(t, func(o *server.Options) { o.DownAfter = time.Hour })
+	text, err := json.MarshalIndent(populate(t, s), "", " ")
+	require.NoError(t, err)
+	s.Stop()
+	pgtest.Exec(t, s.DatabaseURL, `UPDATE lease SET url = '', expires_at = 'epoch'`)
+
+	conn, err := pgx.Connect(t.Context(), s.DatabaseURL)
+	require.NoError(t, err)
+	defer func() { _ = conn.Close(t.Context()) }()
+	var major int
+	require.NoError(t, conn.QueryRow(t.Context(), `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major))
+	program, err := embedded.Tool(t.Context(), "pg_dump", major)
+	require.NoError(t, err)
+	sql, err := exec.CommandContext(t.Context(), program, "--inserts", "--no-owner", "--no-privileges", "--dbname", s.DatabaseURL).Output()
+	require.NoError(t, err)
+
+	rows, _ := conn.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`)
+	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err)
+	for _, table := range tables {
+		require.True(t, strings.Contains(string(sql), "INSERT INTO public."+table+" "), "populate leaves %s empty", table)
+	}
+	require.NoError(t, os.WriteFile(base+".sql", unportable.ReplaceAll(sql, nil), 0o600))
+	require.NoError(t, os.WriteFile(base+".json", append(text, '\n'), 0o600))
+}
+
+// Every later release must open each dump, so none is ever rewritten.
+func TestDumpsOpenWhole(t *testing.T) {
+	if *newDump != "" {
+		base := filepath.Join("testdata", "dumps", *newDump)
+		require.NoFileExists(t, base+".sql")
+		writeDump(t, base)
+	}
+	dumps, err := filepath.Glob("testdata/dumps/*.sql")
+	require.NoError(t, err)
+	require.NotEmpty(t, dumps)
+	for _, dump := range dumps {
+		base := strings.TrimSuffix(dump, ".sql")
+		t.Run(filepath.Base(base), func(t *testing.T) { openDump(t, base) })
+	}
+}
+
+func openDump(t *testing.T, base string) {
+	ctx := t.Context()
+	sql, err := os.ReadFile(base + ".sql")
+	require.NoError(t, err)
+	text, err := os.ReadFile(base + ".json")
+	require.NoError(t, err)
+	var w witness
+	require.NoError(t, json.Unmarshal(text, &w))
+
+	url := pgtest.URL(t)
+	pgtest.Exec(t, url, string(sql))
+	pgtest.Exec(t, url, `UPDATE idempotency_keys SET at = now(); UPDATE sessions SET expires_at = now() + '1 day'`)
+	s := servertest.Start(t, func(o *server.Options) { o.DatabaseURL, o.DownAfter = url, time.Hour })
+	ann := s.Client(w.Token)
+	own, err := s.Ops.Authenticate(s.AdminToken)
+	require.NoError(t, err)
+	require.NoError(t, ann.DeleteToken(ctx, own.TokenID))
+
+	for path, was := range w.Answers {
+		requireKept(t, path, was, getJSON(t, ann, path))
+	}
+	requireKept(t, "events", w.Events, w.events(t, ann))
+	caller, err := s.Ops.Session(ctx, w.Session)
+	require.NoError(t, err)
+	require.Equal(t, "ann", caller.Name)
+
+	// It goes on from there: a repeat makes no job, no id is reused, and the promise is kept.
+	var repeated client.Job
+	require.NoError(t, ann.Call(ctx, keyedSubmission, &repeated))
+	require.Less(t, repeated.ID, w.Promised)
+	next, err := ann.Submit(ctx, client.Request{})
+	require.NoError(t, err)
+	require.Equal(t, w.Promised+1, next.ID)
+
+	snapshot, err := s.Loop.Snapshot()
+	require.NoError(t, err)
+	require.NoError(t, snapshot.Cluster.Check())
+	var exits client.Report
+	for _, p := range snapshot.Cluster.Job(nodepool.JobID(w.Promised - 1)).Processes {
+		if p.Phase == nodepool.Stopping {
+			id := client.ProcessID{Job: int64(p.Job), Serial: p.Serial, Granted: int64(p.StartedAt)}
+			exits.Processes = append(exits.Processes, client.ProcessReport{ID: id, Exit: &client.Exit{Code: 143}})
+		}
+	}
+	agent, err := ann.CreateToken(ctx, client.TokenRequest{Name: "run-1", Role: client.RoleAgent})
+	require.NoError(t, err)
+	require.NoError(t, s.Client(agent.Secret).Report(ctx, "run-1", exits))
+	promised, err := ann.Job(ctx, w.Promised)
+	require.NoError(t, err)
+	require.Equal(t, nodepool.Running, promised.State)
+}
