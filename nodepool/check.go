@@ -37,7 +37,7 @@ func (c *Cluster) checkFleet(expect expectation) {
 			job := c.Job(p.Job)
 			expect(job != nil && slices.Contains(job.Processes, p), "%s has a process that job %d has not", name, p.Job)
 			if p.Phase != Promised {
-				expect(!overlap(ports, p.Ports) && !overlap(volumes, p.Volumes), "a port or volume of %s is granted twice", name)
+				expect(!overlap(ports, p.Ports) && !shareVolume(volumes, p.Volumes), "a port or volume of %s is granted twice", name)
 				ports, volumes = append(ports, p.Ports...), append(volumes, p.Volumes...)
 			}
 		}

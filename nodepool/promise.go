@@ -105,7 +105,7 @@ func (c *Cluster) cleared(p *Process) bool {
 		switch {
 		case other.Phase == Promised && promisedNoLater(other, p):
 			room.add(other.occupies, -1)
-		case other.Phase == Stopping && (overlap(other.Ports, p.Ports) || overlap(other.Volumes, p.Volumes)):
+		case other.Phase == Stopping && (overlap(other.Ports, p.Ports) || shareVolume(other.Volumes, p.Volumes)):
 			return false
 		}
 	}
@@ -121,6 +121,13 @@ func promisedNoLater(a, b *Process) bool {
 
 func overlap[T comparable](a, b []T) bool {
 	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
+}
+
+// shareVolume goes by name, since a volume may be given another size while it is held.
+func shareVolume(a, b []Volume) bool {
+	return slices.ContainsFunc(a, func(v Volume) bool {
+		return slices.ContainsFunc(b, func(other Volume) bool { return other.Name == v.Name })
+	})
 }
 
 // limitAllows reports whether victims of the same class have left room under its limit.

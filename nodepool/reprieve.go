@@ -41,7 +41,7 @@ func (c *Cluster) letOff(victim *Process) bool {
 		void = nil
 	}
 	clashes := func(p *Process) bool {
-		return p != replacement && p.Phase == Promised && !slices.Contains(void, p) && (overlap(p.Ports, victim.Ports) || overlap(p.Volumes, victim.Volumes))
+		return p != replacement && p.Phase == Promised && !slices.Contains(void, p) && (overlap(p.Ports, victim.Ports) || shareVolume(p.Volumes, victim.Volumes))
 	}
 	if !new(room.usable()).covers(victim.occupies) || slices.ContainsFunc(m.processes, clashes) {
 		return false
@@ -72,16 +72,17 @@ func (c *Cluster) yieldsTo(promise, victim *Process, m *machine) bool {
 // creditEvictions names the job that gets a victim's room, where the one that took it has since lost it.
 func (c *Cluster) creditEvictions() {
 	fresh := func(p *Process) bool { return p.grantedIn == c.passes }
+	promised := func(p *Process) bool { return fresh(p) && p.Phase == Promised }
 	for i, victim := range c.agenda.evictions {
 		m := c.machines.Get(victim.host)
-		heir := slices.IndexFunc(m.processes, func(p *Process) bool { return fresh(p) && p.Phase == Promised && p.Job != victim.Job })
+		heir := slices.IndexFunc(m.processes, func(p *Process) bool { return promised(p) && p.Job != victim.Job })
 		if heir < 0 || !slices.Contains(m.processes, victim) ||
 			slices.ContainsFunc(m.processes, func(p *Process) bool { return fresh(p) && p.Job == victim.PreemptedBy }) {
 			continue
 		}
 		// It may have been taken for room under its class's limit, rather than on its machine.
 		if taker := c.jobs.Get(int64(victim.PreemptedBy)); taker.Class == c.rulesOf(victim.account).Name &&
-			len(c.rulesOf(victim.account).Limit) > 0 && slices.ContainsFunc(taker.Processes, fresh) {
+			len(c.rulesOf(victim.account).Limit) > 0 && slices.ContainsFunc(taker.Processes, promised) {
 			continue
 		}
 		heirID := m.processes[heir].Job
