@@ -42,7 +42,7 @@ type Cluster struct {
 	expectant   cow.Index // accounts with a job that waits for work to leave rather than preempt
 	witnesses   cow.Index // cohorts by the machine on which their reason rests
 	holds       int
-	holdsDue    Time // when a hold next ripens or loses patience
+	holdsDue    Time // when a hold next ripens or loses patience, or a drain comes near enough to alter a reason
 
 	agenda          agenda
 	changes         Changes

@@ -36,6 +36,10 @@ func (q *queue) noteFailure(cl *claim, searched reach) {
 		return
 	}
 	a, r := cl.a, cl.rivalry
+	// A larger claim may be stronger, by asking for something that the class is guaranteed.
+	if len(a.rules.Guarantee) > 0 && !covered(a.rules, &vec{}, &a.worker.size) {
+		return
+	}
 	if cl.byShare && len(a.job.Processes) == 0 && !a.command && len(a.constraints)+len(a.worker.size.rest) == 0 && !cl.c.fenced() {
 		q.hopeless = cow.Trait{X: a.probe.X, Y: a.probe.Y, Z: a.probe.Z, Tags: allTags}
 	}

@@ -58,15 +58,30 @@ func (c *Cluster) judge(co *cohort, s *standing) (r reason, witness int64) {
 	r, seats := c.judgeRoom(&a)
 	switch {
 	case len(seats) == 0 && a.worker.borrows:
+		// Room that is being vacated may go to other fair-share work.
+		if c.vacating(&a, &a.worker) || a.withDriver && c.vacating(&a, a.driver) {
+			return r, anyMachine
+		}
 		return r, firmGain
 	case len(seats) == 0:
 		return r, 0
 	case len(seats) > 1 || a.worker.borrows || a.worker.variable() ||
-		r.code == HeldForJob && (len(c.guaranteed[a.rules.Pool.Index]) > 0 || !c.drainTimers.Empty()):
+		r.code == HeldForJob && len(c.guaranteed[a.rules.Pool.Index]) > 0 || r.creeps() && !c.drainTimers.Empty():
 		return r, anyMachine
 	}
 	return r, seats[0].host
 }
+
+// vacating reports whether a machine with work that is stopping may then hold the need.
+func (c *Cluster) vacating(a *ask, n *need) bool {
+	for range c.indexed(a, n, byLaterRoom) {
+		return true
+	}
+	return false
+}
+
+// creeps reports whether the reason gives way to maintenance_ahead as a planned drain nears.
+func (r *reason) creeps() bool { return r.code == HeldForJob || r.code == GuaranteeHeadroom }
 
 // judgeRoom decides among the last four codes by raising one fence after another. It returns the
 // seats that the job would have if that fence were not there.
@@ -224,6 +239,11 @@ func (c *Cluster) labelCohort(co *cohort) {
 		c.stirCohort(co.id)
 		c.agenda.gains++
 		return
+	}
+	if limit := co.shape.TimeLimit; r.creeps() && limit != 0 {
+		if e := c.drainTimers.Find(cow.Key{A: int64(c.now.Add(limit))}, cow.Any); e != nil {
+			c.holdsDue = min(c.holdsDue, Time(e.Key.A).Add(-limit)+1)
+		}
 	}
 	dirty := co.dirtyIn == c.passes
 	if co.verdict != nil && co.verdict.reason == r && co.witness == witness && !dirty {

@@ -6,9 +6,7 @@ import "github.com/berth/berth/nodepool/internal/cow"
 // job that still waits its reason. A pass with nothing new and nothing due does no work.
 func (c *Cluster) Pass() {
 	c.fireTimers()
-	// As a planned drain nears, it comes to bar jobs that only a hold barred.
-	creeping := c.holds > 0 && !c.drainTimers.Empty()
-	if !c.agenda.stirred && c.now < c.holdsDue && !creeping {
+	if !c.agenda.stirred && c.now < c.holdsDue {
 		c.agenda.cause = ""
 		return
 	}
