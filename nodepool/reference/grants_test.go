@@ -97,7 +97,7 @@ func (s step) checkCaps(p *process) {
 		broken(rule, "%s: over the allotment", p)
 	case p.driver() && after.overDriverShare(j.rules, p.size, others) != "":
 		broken(rule, "%s: over the driver share", p)
-	case s.granted(p) && (j.backsOff(after.now) || j.workersHeld() > j.rampLimit()):
+	case s.granted(p) && (j.backsOff(after.now) || j.workersHeld() > s.rampLimit(j)):
 		broken(rule, "%s: the job must ramp up or back off", p)
 	}
 	if s.granted(p) && !p.yields() {
@@ -108,6 +108,9 @@ func (s step) checkCaps(p *process) {
 		}
 	}
 }
+
+// rampLimit allows for initialised workers that the pass went on to preempt.
+func (s step) rampLimit(j *job) int { return max(j.rampLimit(), s.before.job(j.ID).rampLimit()) }
 
 func (s step) checkShape(j *job) {
 	const rule = "a job holds what it asked for"
@@ -150,6 +153,9 @@ func (s step) checkOrder() {
 		behind := func(p *process) bool {
 			// A guarantee, or being on its own pool, may make up for a job's place in line.
 			if !s.granted(p) || p.job == j || len(p.job.rules.Guarantee) > 0 && p.job.rules != j.rules || p.machine.pool != j.rules.Pool {
+				return false
+			}
+			if h := s.before.hold(j.rules.Pool); h != nil && h.Job == p.Job && p.job.ahead(j) {
 				return false
 			}
 			if j.rules.Priority != p.job.rules.Priority {

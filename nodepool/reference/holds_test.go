@@ -76,8 +76,9 @@ func (e estimates) check(p *picture) {
 	}
 	for _, j := range p.jobs {
 		by, promised := e[j.ID]
+		// Among fair-share jobs of one priority, a later one may be due more.
 		better := func(k *job) bool {
-			return k.ahead(j) && (k.deferral != nil || k.StartedAt == p.now) || k != j && len(k.rules.Guarantee) > 0
+			return k.ahead(j) && (k.deferral != nil || k.StartedAt == p.now) || k != j && (len(k.rules.Guarantee) > 0 || j.fair() && k.fair() && k.rules.Priority == j.rules.Priority)
 		}
 		switch {
 		case !promised:
