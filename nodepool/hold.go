@@ -123,6 +123,17 @@ func (c *Cluster) patienceEnds(h *hold) Time {
 	return h.ProgressAt.Add(c.rulesOf(c.jobs.Get(int64(h.Job)).account).HoldPatience)
 }
 
+// drainBars returns when a planned drain of a held machine comes too near for the job to finish there.
+func (c *Cluster) drainBars(h *hold) Time {
+	at, limit := never, c.jobs.Get(int64(h.Job)).TimeLimit
+	for _, id := range h.hosts {
+		if drain := c.machines.Get(id).record.Drain; drain != nil && drain.At.Add(-limit) >= c.now {
+			at = min(at, drain.At.Add(-limit)+1)
+		}
+	}
+	return at
+}
+
 // reviewHolds brings the holds of the pools where anything happened up to date. Reasons must be.
 func (c *Cluster) reviewHolds() {
 	for _, index := range c.agenda.pools {
@@ -131,7 +142,7 @@ func (c *Cluster) reviewHolds() {
 		}
 		c.chooseHolder(index)
 		if h := c.pool(index).hold; h != nil {
-			c.holdsDue = min(c.holdsDue, c.patienceEnds(h))
+			c.holdsDue = min(c.holdsDue, c.patienceEnds(h), c.drainBars(h))
 		}
 	}
 }
@@ -157,7 +168,8 @@ func (c *Cluster) renewHold(pool int, h *hold) {
 		m := c.machines.Get(id)
 		return m == nil || m.pool != pool || m.heldFor == 0 && m.gainedIn != c.passes
 	})
-	if len(changed) == 0 && !c.agenda.shrank {
+	draining := func(id int64) bool { return c.machines.Get(id).record.Drain != nil }
+	if len(changed) == 0 && !c.agenda.shrank && !slices.ContainsFunc(h.hosts, draining) {
 		return
 	}
 	// What has not changed was no better before, so it matters only if the held machines have got worse.
