@@ -3,6 +3,7 @@ package web_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -110,10 +111,10 @@ func BenchmarkOpenDashboards(b *testing.B) {
 	const period = 10 * time.Second
 	c, last := largeCluster(b, 3, 200)
 	paths := []string{"/", "/?sort=name", "/jobs", "/nodepools", "/machines", "/shares", "/", fmt.Sprint("/jobs/", last)}
-	rate := func() float64 {
+	rate := func() (perSecond, cpuEach float64) {
 		var clients sync.WaitGroup
 		var submitted atomic.Int64
-		end := time.Now().Add(period)
+		end, spent := time.Now().Add(period), cpuTime(b)
 		for range 32 {
 			clients.Go(func() {
 				for time.Now().Before(end) {
@@ -123,12 +124,13 @@ func BenchmarkOpenDashboards(b *testing.B) {
 			})
 		}
 		clients.Wait()
+		spent = cpuTime(b) - spent
 		_, err := c.Admin.CancelJobs(b.Context(), client.Selection{JobFilter: client.JobFilter{Class: "c1", User: servertest.AdminName}})
 		must(b, err)
-		return float64(submitted.Load()) / period.Seconds()
+		return float64(submitted.Load()) / period.Seconds(), spent.Seconds() / float64(submitted.Load())
 	}
 	for b.Loop() {
-		before := rate()
+		before, cpuBefore := rate()
 		open, closeAll := context.WithCancel(b.Context())
 		var dashboards sync.WaitGroup
 		var refreshes atomic.Int64
@@ -157,11 +159,14 @@ func BenchmarkOpenDashboards(b *testing.B) {
 		}
 		time.Sleep(period) // the first to open were paced as if they were alone
 		began, earlier := time.Now(), refreshes.Load()
-		during := rate()
+		during, cpuDuring := rate()
 		b.ReportMetric(float64(refreshes.Load()-earlier)/time.Since(began).Seconds(), "refreshes/s")
 		closeAll()
 		dashboards.Wait()
-		alone := (before + rate()) / 2
+		after, cpuAfter := rate()
+		alone := (before + after) / 2
+		b.ReportMetric(100*math.Abs(before-after)/alone, "%drift") // %lost means little unless this is small
+		b.ReportMetric(100*(2*cpuDuring/(cpuBefore+cpuAfter)-1), "%more-cpu")
 		b.ReportMetric(alone, "alone/s")
 		b.ReportMetric(during, "watched/s")
 		b.ReportMetric(100*(1-during/alone), "%lost")
