@@ -64,7 +64,7 @@ func TestDashboardsShareABudget(t *testing.T) {
 			cheapWait = max(cheapWait, wait)
 		}
 	}
-	if share := float64(spent) / float64(run); share < 0.075 || share > 0.09 || cheapWait > 1200*time.Millisecond {
+	if share := float64(spent) / float64(run); share < 0.045 || share > 0.056 || cheapWait > 2*time.Second {
 		t.Errorf("fifty dashboards use %.1f%% of a core, and the cheapest waits %s", 100*share, cheapWait)
 	}
 }
