@@ -159,13 +159,14 @@ func (c *Cluster) refreshAccounts() {
 		a := c.editAccount(id)
 		a.stale = false
 		class := c.editClass(a.class)
-		class.waiting.Delete(c.owner, cow.Key{A: id})
-		if !a.waiting.Empty() {
+		if a.waiting.Empty() {
+			class.waiting.Delete(c.owner, cow.Key{A: id})
+		} else {
 			trait := a.waiting.Summary()
 			if a.openIn == c.passes {
 				trait = boundless
 			}
-			class.waiting.Insert(c.owner, cow.Entry{Key: cow.Key{A: id}, Trait: trait, ID: id})
+			class.waiting.Move(c.owner, cow.Key{A: id}, cow.Entry{Key: cow.Key{A: id}, Trait: trait, ID: id})
 		}
 		class.richest.Delete(c.owner, a.richKey)
 		if !a.holders.Empty() {

@@ -36,6 +36,11 @@ type cohort struct {
 // dormant is the trait of a cohort that no amount of room would help.
 var dormant = cow.Trait{X: math.MinInt64, Y: math.MinInt64, Z: math.MinInt64, Tags: plainTag}
 
+// urgently turns a need into a trait that every search finds, and such a trait back into the need.
+func urgently(t cow.Trait) cow.Trait {
+	return cow.Trait{X: boundless.X - t.X, Y: boundless.Y - t.Y, Z: boundless.Z - t.Z, Tags: allTags}
+}
+
 // linePlace orders jobs in line.
 func linePlace(rules *config.Rules, job *Job) cow.Key {
 	return cow.Key{A: int64(rules.Priority), B: job.Place}
@@ -75,13 +80,12 @@ func (c *Cluster) listCohort(co *cohort, urgent bool) {
 	case !job.grantable() || !urgent && co.standing != nil && co.standing.code != "":
 		e.Trait, urgent = dormant, false
 	case urgent:
-		if e.Trait = boundless; co.urgent && e.Key == co.lineKey {
+		if e.Trait = urgently(co.probe); co.urgent && e.Key == co.lineKey {
 			return
 		}
 	}
 	line := &c.editAccount(co.account).waiting
-	line.Delete(c.owner, co.lineKey)
-	line.Insert(c.owner, e)
+	line.Move(c.owner, co.lineKey, e)
 	co.lineKey, co.urgent = e.Key, urgent
 }
 

@@ -81,23 +81,23 @@ func (c *Cluster) widenToGains(bound *cow.Trait, r *rivalry, a *account) {
 	}
 }
 
-// dueToAccount bounds the claims of one account.
-func (c *Cluster) dueToAccount(q *queue, a *account) cow.Trait {
+// dueToAccount bounds the claims of one account: all of them, and those that can have become good.
+func (c *Cluster) dueToAccount(q *queue, a *account) (all, fresh cow.Trait) {
 	r := q.lane.rivalry
 	c.refreshRivals(r)
 	basis, richest := c.basis(r.rules), topSpare(c.class(r.rules.Index).richest)
-	all, fresh := c.dueFromClasses(r)
+	all, fresh = c.dueFromClasses(r)
 	upTo(&all, richest, &a.later, basis)
 	upTo(&all, topSpare(a.holders), &vec{}, basis)
 	if q.open || all == roomless || c.recently(a.poorerIn) {
-		return all
+		return all, all
 	}
 	upTo(&fresh, c.grownSpare(r), &a.later, basis)
 	if c.recently(a.richerIn) {
 		upTo(&fresh, topSpare(a.holders), &vec{}, basis)
 	}
 	c.widenToGains(&fresh, r, a)
-	return fresh
+	return all, fresh
 }
 
 // grownSpare returns the greatest spare share among the class's accounts that have grown in this pass.

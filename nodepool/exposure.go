@@ -42,12 +42,13 @@ func (e *exposure) clears(account int64, shares [3]int64) (room cow.Trait, riche
 	return room, richest
 }
 
-// exposures covers the gained machines in a fair-share class's pools. There must be few.
+// exposures covers the gained machines in a fair-share class's pools. There must be few. Like the
+// other bounds they may go stale, and are worked out again when that has let a failure through.
 func (c *Cluster) exposures(r *rivalry) []exposure {
-	if r.exposedAt == c.agenda.moves+1 {
+	if r.exposures != nil {
 		return r.exposures
 	}
-	r.exposures, r.exposedAt = r.exposures[:0], c.agenda.moves+1
+	r.exposures, r.exposedAt = []exposure{}, c.agenda.moves
 	cl := claim{c: c, a: &ask{rules: r.rules}, covered: len(r.rules.Guarantee) > 0}
 	for _, id := range c.agenda.gained {
 		m := c.machines.Get(id)

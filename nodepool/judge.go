@@ -162,7 +162,7 @@ func (c *Cluster) sharedRoom(a *ask) int64 {
 			return false
 		}
 		with, without := c.spaceOf(m, laterView), c.spaceOf(m, firmView)
-		if len(a.job.Processes) > 0 {
+		if slices.ContainsFunc(a.job.Processes, func(p *Process) bool { return p.host == m.id }) {
 			without = spaceWithout(m, func(p *Process) bool { return p.Phase == Stopping || others(p) })
 		}
 		return without.count(a, &a.worker, 1) > 0 && with.count(a, &a.worker, 1) == 0

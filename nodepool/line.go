@@ -22,14 +22,14 @@ type lane struct {
 
 // queue is a cursor in one account's waiting cohorts.
 type queue struct {
-	lane     *lane
-	account  int64
-	open     bool
-	from     cow.Key
-	due      cow.Trait // dueToAccount, as of the agenda's dueAt-th move
-	hopeless cow.Trait // a need that has failed, as must any later one that is no smaller
-	dueAt    int
-	rank     cow.Key
+	lane            *lane
+	account         int64
+	open            bool
+	from            cow.Key
+	due, freshlyDue cow.Trait // from dueToAccount
+	hopeless        cow.Trait // a need that has failed, as must any later one that is no smaller
+	dueAt           int       // the agenda's moves, plus 1, when those were worked out
+	rank            cow.Key
 }
 
 func queueBefore(a, b *queue) bool { return a.rank.Less(b.rank) }
@@ -163,16 +163,26 @@ func (c *Cluster) gainedRoom(v view, rules *config.Rules) cow.Trait {
 // advance moves a queue to its next cohort that is worth trying, and returns it, or 0.
 func (c *Cluster) advance(q *queue) CohortID {
 	l, a := q.lane, c.accounts.Get(q.account)
-	bound := tighter(c.roomFor(l, q.open), c.allowance(l.rules, c.users.Get(a.user)))
+	allowance := c.allowance(l.rules, c.users.Get(a.user))
+	bound := tighter(c.roomFor(l, q.open), allowance)
+	byShare := l.preempts && isFair(l.rules)
+	if byShare && q.dueAt != c.agenda.moves+1 {
+		q.dueAt = c.agenda.moves + 1
+		q.due, q.freshlyDue = c.dueToAccount(q, a)
+	}
 	if l.byShare {
-		if q.due.Tags == 0 || q.dueAt != c.agenda.moves {
-			q.due, q.dueAt = c.dueToAccount(q, a), c.agenda.moves
-		}
-		bound.Widen(&q.due)
+		bound.Widen(&q.freshlyDue)
 	}
 	var e *cow.Entry
 	for candidate := range a.waiting.Search(q.from, flip(bound)) {
-		if need := flip(candidate.Trait); !need.Meets(&q.hopeless) {
+		need := flip(candidate.Trait)
+		if need.X < 0 { // urgent: it may use any room, not only what has appeared
+			need = urgently(candidate.Trait)
+			if room := tighter(c.roomFor(l, true), allowance); !room.Meets(&need) && (!byShare || !q.due.Meets(&need)) {
+				continue
+			}
+		}
+		if !need.Meets(&q.hopeless) {
 			e = candidate
 			break
 		}
@@ -197,6 +207,9 @@ func (c *Cluster) step(q *queue) bool {
 		q.from = q.from.Next()
 		if q.lane.failures++; q.lane.failures&15 == 1 {
 			q.lane.near, q.lane.wide = cow.Trait{}, cow.Trait{}
+			if r := q.lane.rivalry; r != nil && r.exposedAt != c.agenda.moves {
+				r.exposures, q.dueAt = nil, 0
+			}
 		}
 	}
 	return c.advance(q) != 0

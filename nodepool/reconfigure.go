@@ -130,7 +130,7 @@ func (c *Cluster) rebuild(cfg *config.Resolved) {
 	for co := range c.cohorts.All() {
 		co = c.editCohort(co.id)
 		co.class, co.standing, co.verdict, co.busyKey, co.noHoldEra = c.accounts.Get(co.account).class, nil, co.verdict.outdated(), cow.Key{}, 0
-		co.demand = newDemand(co.shape, co.command, cfg.Classes[co.class])
+		co.demand, co.urgent = newDemand(co.shape, co.command, cfg.Classes[co.class]), false
 		c.file(co, "", 0)
 		c.stirCohort(co.id)
 	}

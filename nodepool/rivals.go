@@ -41,8 +41,8 @@ type rivalry struct {
 	*rivals
 	rules *config.Rules
 
-	exposures []exposure
-	exposedAt int // the agenda's moves, plus 1, when they were worked out
+	exposures []exposure // nil until needed
+	exposedAt int        // the agenda's moves then
 }
 
 // rivalsOf returns nil if preemption has nothing to offer the class.

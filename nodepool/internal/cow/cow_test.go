@@ -39,7 +39,8 @@ func TestOldVersionsKeepTheirContents(t *testing.T) {
 		if growing := step/15_000%2 == 0; growing {
 			value := random.Int64N(100)
 			now.table.Set(owner, id, &value)
-			now.index.Insert(owner, entryFor(id, value))
+			now.index.Insert(owner, entryFor(id, 0))
+			now.index.Move(owner, entryFor(id, 0).Key, entryFor(id, value))
 			now.names.Set(owner, strconv.FormatInt(id, 10), value)
 			now.hash.Set(owner, strconv.FormatInt(id, 10), value)
 			now.model[id] = value

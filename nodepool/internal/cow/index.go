@@ -156,6 +156,35 @@ func (n *node) insert(owner *Owner, e *Entry) *node {
 	return right
 }
 
+// Move replaces the entry with the old key, if there is one, by e.
+func (x *Index) Move(owner *Owner, old Key, e Entry) {
+	if old == e.Key && x.root != nil {
+		if x.root = x.root.ownedBy(owner); x.root.retrait(owner, &e) {
+			return
+		}
+	}
+	x.Delete(owner, old)
+	x.Insert(owner, e)
+}
+
+// retrait overwrites the entry with e's key, and reports whether there is one.
+func (n *node) retrait(owner *Owner, e *Entry) bool {
+	if n.kids == nil {
+		i := n.after(0, e.Key) - 1
+		if i < 0 || n.entries[i].Key != e.Key {
+			return false
+		}
+		n.entries[i] = *e
+		return true
+	}
+	i := n.after(1, e.Key) - 1
+	kid := n.kids[i].ownedBy(owner)
+	n.kids[i] = kid
+	found := kid.retrait(owner, e)
+	n.entries[i].Trait = kid.summary()
+	return found
+}
+
 // Delete removes the entry with this key, if there is one.
 func (x *Index) Delete(owner *Owner, key Key) {
 	if x.root == nil {
