@@ -7,6 +7,7 @@ import (
 
 // appendRecapped adds the cohorts whose reason a change in the use of a cap has made untrue. Only a
 // job that fits under the cap before or after can be one, so a deep backlog at its cap costs nothing.
+// A pass may label more than once, so "before" then becomes the present use.
 func (c *Cluster) appendRecapped(doubtful []CohortID) []CohortID {
 	c.refreshAccounts()
 	for _, id := range c.agenda.capUsers {
@@ -18,6 +19,7 @@ func (c *Cluster) appendRecapped(doubtful []CohortID) []CohortID {
 			for _, account := range user.accounts {
 				doubtful = c.appendMisjudged(doubtful, account, bound)
 			}
+			c.editUser(id).chargedBefore = user.charged
 		}
 	}
 	for _, index := range c.agenda.capped {
@@ -25,6 +27,7 @@ func (c *Cluster) appendRecapped(doubtful []CohortID) []CohortID {
 		for e := range c.class(index).waiting.Search(cow.First, flip(bound)) {
 			doubtful = c.appendMisjudged(doubtful, e.ID, bound)
 		}
+		c.editClass(index).usedBefore = c.class(index).used()
 	}
 	return doubtful
 }
