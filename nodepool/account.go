@@ -25,7 +25,7 @@ type classState struct {
 	waiting cow.Index // accounts by id, with the smallest need in each
 	richest cow.Index // accounts that have preemptable work, by falling spare share
 
-	usedBefore vec // against its limit, when pass cappedIn began
+	usedBefore vec // against its limit, when pass cappedIn began or last labelled
 	largest    vec // at least the bill of any waiting job, if it has a limit
 
 	openIn, cappedIn, driversIn, richerIn, poorerIn int64
@@ -44,7 +44,7 @@ type userState struct {
 	live      int   // jobs that have not ended
 	accounts  []int64
 
-	cappedIn, chargedBefore int64 // charged, when that pass began
+	cappedIn, chargedBefore int64 // charged, when that pass began or last labelled
 }
 
 const uncapped = -1
