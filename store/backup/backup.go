@@ -46,9 +46,8 @@ func Save(ctx context.Context, databaseURL, path string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
-	dump, err := db.command(ctx, "pg_dump", "--format=custom", "--dbname", db.url)
+	dump, err := db.command(ctx, "pg_dump", "--format=custom", "--file", partial.Name(), "--dbname", db.url)
 	if err == nil {
-		dump.Stdout = partial
 		err = run(dump)
 	}
 	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
