@@ -50,6 +50,19 @@ func TestOneUserCannotFillMemoryWithLargeJobs(t *testing.T) {
 	}
 }
 
+func TestADryRunIsHeldToTheCapOnText(t *testing.T) {
+	s := start(t, func(o *server.Options) { o.MaxLiveJobs = 5000 })
+	// A short word counts for 17 bytes, so 26 of these jobs are within the 64MiB and 27 are not.
+	job := client.Request{Command: slices.Repeat([]string{"w"}, 150_000)}
+	if _, err := s.Ops.SubmitBatch(t.Context(), ops.Caller{Name: "ann", Role: client.RoleUser}, slices.Repeat([]client.Request{job}, 26)); err != nil {
+		t.Fatal(err)
+	}
+	ann, request := s.as("ann", client.RoleUser), `{"command": [`+repeated(`"w"`, len(job.Command))+`]}`
+	refusal := ann.send("POST", "/jobs", request).want(429)
+	ann.send("POST", "/jobs/plan", request).want(429).has("detail", refusal.at("detail"))
+	ann.send("POST", "/jobs/plan", `{"command": ["true"]}`).want(200)
+}
+
 // begin sends a request's head and part of its body, and then stalls.
 func (c caller) begin(path, framing, part string) net.Conn {
 	t := c.site.t

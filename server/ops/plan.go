@@ -21,8 +21,7 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 		return client.JobPlan{}, refusal
 	}
 	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, cfg *loop.Config) (client.JobPlan, error) {
-		// Only the loop knows the text of the user's other jobs, so this request's is held to the quota alone.
-		if err := (&quota{maxJobs: s.quota.maxJobs}).check(cluster, request.User, growth{1, request.TextSize()}); err != nil {
+		if err := s.quota.check(cluster, request.User, growth{1, request.TextSize()}); err != nil {
 			return client.JobPlan{}, err
 		}
 		plan, err := cluster.PlanJob(request)

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"net/http"
+	"sync"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
@@ -19,10 +20,11 @@ const (
 )
 
 // quota keeps one user from filling the server's memory, with many jobs or with large ones.
-// Only the loop's goroutine touches it.
 type quota struct {
 	maxJobs int
-	text    map[string]int64 // of each user's live jobs, as of the last commit
+
+	mu   sync.Mutex       // dry runs read what the loop writes
+	text map[string]int64 // of each user's live jobs, as of the last commit
 }
 
 // growth is what a command adds for one user.
@@ -37,6 +39,8 @@ func (q *quota) check(cluster *nodepool.Cluster, user string, more growth) error
 			"%s has %d live jobs and may have %d, so %d more cannot be taken: let some end, cancel some, or ask an admin to raise --max-live-jobs",
 			user, live, q.maxJobs, more.jobs)
 	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if limit := max(int64(q.maxJobs)*textPerJob, textFloor); more.text > 0 && q.text[user]+more.text > limit {
 		return Refuse(http.StatusTooManyRequests,
 			"the commands, environments and constraints of %s's live jobs would pass %s in all: let some end, make them smaller, or ask an admin to raise --max-live-jobs",
@@ -46,6 +50,8 @@ func (q *quota) check(cluster *nodepool.Cluster, user string, more growth) error
 }
 
 func (q *quota) observe(commit *loop.Commit) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if commit.Loaded || q.text == nil {
 		q.text = map[string]int64{}
 		for job := range commit.Cluster.Jobs(0) {
