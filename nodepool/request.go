@@ -1,6 +1,8 @@
 package nodepool
 
 import (
+	"cmp"
+
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -10,6 +12,18 @@ type Request struct {
 	Name string
 	*Shape
 	Exec *Exec // nil for a plain allocation
+
+	unused *Exec // a plain allocation's environment and directory, kept in case a patch adds a command
+}
+
+// StatedExec returns what SetExec was given.
+func (r *Request) StatedExec() *Exec { return cmp.Or(r.Exec, r.unused) }
+
+// SetExec takes what a user stated, or nil. With no command in it, the request is for a plain allocation.
+func (r *Request) SetExec(e *Exec) {
+	if r.Exec, r.unused = e, nil; e != nil && len(e.Command)+len(e.DriverCommand) == 0 {
+		r.Exec, r.unused = nil, e
+	}
 }
 
 // Shape is the part of a request that bears on scheduling. Like jobs share one.

@@ -13,11 +13,11 @@ func (r Request) TextSize() (size int64) {
 		add(constraint.Label)
 		add(constraint.Values...)
 	}
-	if r.Exec != nil {
-		add(r.Exec.Workdir)
-		add(r.Exec.Command...)
-		add(r.Exec.DriverCommand...)
-		for name, value := range r.Exec.Env {
+	if e := r.StatedExec(); e != nil {
+		add(e.Workdir)
+		add(e.Command...)
+		add(e.DriverCommand...)
+		for name, value := range e.Env {
 			add(name, value)
 		}
 	}

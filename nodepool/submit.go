@@ -2,6 +2,7 @@ package nodepool
 
 import (
 	"bytes"
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -92,7 +93,8 @@ func (c *Cluster) patchDeferred(job *Job, request Request) *Error {
 	job = c.editJob(job.ID)
 	text := "changed " + listed(changed, "and")
 	if bytes.Equal(shapeKey(nil, job.Shape, job.Exec != nil), shapeKey(nil, &shape, request.Exec != nil)) {
-		job.Name, job.Exec = request.Name, request.Exec
+		job.Name = request.Name
+		job.SetExec(request.StatedExec())
 		c.note(job.ID, EventChanged, 0, text)
 		return nil
 	}
@@ -130,13 +132,7 @@ func namedVolumes(s *Shape) (volumes []Volume) {
 
 // changedFields names what differs between two requests, as the API spells it.
 func changedFields(a, b *Request) (names []string) {
-	x, y := new(Exec), new(Exec)
-	if a.Exec != nil {
-		x = a.Exec
-	}
-	if b.Exec != nil {
-		y = b.Exec
-	}
+	x, y := cmp.Or(a.StatedExec(), new(Exec)), cmp.Or(b.StatedExec(), new(Exec))
 	sameDriver := (a.Driver == nil) == (b.Driver == nil) && (a.Driver == nil || slices.Equal(a.Driver.Resources, b.Driver.Resources))
 	for _, field := range []struct {
 		name string

@@ -101,7 +101,7 @@ func (c *Cluster) accept(r *Request) (Shape, *config.Rules, *Error) {
 	if err := firstError(checkProcesses(s.Processes, rules), checkTimeLimit(s.TimeLimit, rules)); err != nil {
 		return s, nil, err
 	}
-	return s, rules, firstError(checkNeeds(&s, rules), checkChoices(&s), checkExec(r.Exec, &s))
+	return s, rules, firstError(checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s))
 }
 
 func (c *Cluster) classFor(s *Shape) (*config.Rules, *Error) {
@@ -233,12 +233,13 @@ func checkConstraint(k *Constraint) *Error {
 	return firstError(checkName("label", k.Label), checkCount("values", len(k.Values), maxValues))
 }
 
-func checkExec(e *Exec, s *Shape) *Error {
+func checkExec(r *Request, s *Shape) *Error {
+	e := r.StatedExec()
 	switch {
 	case e == nil:
 		return nil
-	case len(e.Command) == 0 || e.Command[0] == "":
-		return refuse(Invalid, "command", `must begin with the program to run, as in ["python3", "train.py"]; env, workdir and requeue need one`)
+	case r.Exec != nil && (len(e.Command) == 0 || e.Command[0] == ""):
+		return refuse(Invalid, "command", `must begin with the program to run, as in ["python3", "train.py"]`)
 	case len(e.DriverCommand) > 0 && (s.Driver == nil || e.DriverCommand[0] == ""):
 		return refuse(Invalid, "driver.command", "must begin with the program that the driver runs")
 	}

@@ -13,13 +13,17 @@ import (
 func requestFormat(c *codec, r *nodepool.Request) {
 	text(c, &r.Name)
 	shared(c, &r.Shape, c.shapes, func(c *codec, s **nodepool.Shape) { pointer(c, s, shapeFormat) })
-	optional(c, &r.Exec, func(c *codec, e *nodepool.Exec) {
+	exec := r.StatedExec()
+	optional(c, &exec, func(c *codec, e *nodepool.Exec) {
 		list(c, &e.Command, word)
 		list(c, &e.DriverCommand, word)
 		dictionary(c, &e.Env)
 		word(c, &e.Workdir)
 		flag(c, &e.Requeue)
 	})
+	if c.reading {
+		r.SetExec(exec)
+	}
 }
 
 func shapeFormat(c *codec, s *nodepool.Shape) {

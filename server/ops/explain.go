@@ -37,7 +37,8 @@ func (s *Service) Explain(ctx context.Context, caller Caller, id int64) (client.
 
 // patchBetween returns the merge patch that turns one request into another with the same command.
 func patchBetween(from, to nodepool.Request) (jsontext.Value, error) {
-	from.Exec, to.Exec = nil, nil
+	from.SetExec(nil)
+	to.SetExec(nil)
 	before, err := json.Marshal(viewRequest(from))
 	if err != nil {
 		return nil, err

@@ -17,8 +17,9 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 		StartedAt:   optionalTime(job.StartedAt),
 	}
 	request := job.Request
-	if request.Exec != nil && !caller.ActsFor(job.User) {
-		request.Exec, view.Redacted = nil, true
+	if !caller.ActsFor(job.User) {
+		view.Redacted = request.Exec != nil
+		request.SetExec(nil)
 	}
 	view.Request = viewRequest(request)
 	view.Effective, view.ShareOrder = cluster.Effective(job)
@@ -91,10 +92,10 @@ func viewRequest(r nodepool.Request) client.Request {
 	if r.Driver != nil {
 		view.Driver = &client.Driver{Resources: r.Driver.Resources}
 	}
-	if r.Exec != nil {
-		view.Command, view.Env, view.Workdir, view.Requeue = r.Exec.Command, r.Exec.Env, r.Exec.Workdir, r.Exec.Requeue
+	if e := r.StatedExec(); e != nil {
+		view.Command, view.Env, view.Workdir, view.Requeue = e.Command, e.Env, e.Workdir, e.Requeue
 		if view.Driver != nil {
-			view.Driver.Command = r.Exec.DriverCommand
+			view.Driver.Command = e.DriverCommand
 		}
 	}
 	return view

@@ -114,7 +114,7 @@ func requestOf(caller Caller, r *client.Request) (nodepool.Request, *nodepool.Er
 		shape.Driver, driverCommand = &nodepool.Driver{Resources: r.Driver.Resources}, r.Driver.Command
 	}
 	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand) > 0 || r.Requeue {
-		request.Exec = &nodepool.Exec{Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Requeue: r.Requeue}
+		request.SetExec(&nodepool.Exec{Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Requeue: r.Requeue})
 	}
 	return request, nil
 }
