@@ -65,6 +65,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer a.data.close()
 	a.join.Instance, a.join.Session, a.join.OnlyUser = a.data.Instance, rand.Text(), a.accounts.onlyUser
+	a.join.NotRoot = a.accounts.onlyUser == "" && a.accounts.runAs == ""
 	if a.cgroup, err = supervisor.PrepareCgroups(cgroupRoot); err != nil {
 		a.Log.Info().Str("why", err.Error()).Msg("enforcing memory by watching processes, not by cgroups")
 	}

@@ -28,6 +28,7 @@ type Join struct {
 	Ports     []string          `json:"ports,omitempty"`
 	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
 	OnlyUser  string            `json:"only_user,omitzero" doc:"It can run only this user's commands"`
+	NotRoot   bool              `json:"not_root,omitzero" doc:"It runs each command as the job's user, so never one of root's"`
 }
 
 // ProcessID names one run of a process, and is spelt JOB-SERIAL-GRANTED.

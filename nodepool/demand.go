@@ -126,8 +126,7 @@ func (k *Constraint) allows(h *host) bool {
 func (d *demand) equipped(h *host, n *need) bool { return d.runsOn(h) && n.findsPorts(h) }
 
 func (d *demand) runsOn(h *host) bool {
-	agent := h.spec.Agent
-	return !d.command || agent != nil && (agent.OnlyUser == "" || agent.OnlyUser == d.shape.User)
+	return !d.command || h.spec.Agent.Runs(d.shape.User)
 }
 
 func (n *need) findsPorts(h *host) bool {

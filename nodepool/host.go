@@ -42,7 +42,7 @@ func newHost(id int64, spec *MachineSpec, cfg *config.Resolved) *host {
 		h.tags |= labelTag(name, value)
 	}
 	if spec.Agent != nil {
-		kind = append(append(kind, 'a'), spec.Agent.OnlyUser...)
+		kind = fmt.Appendf(kind, "a%t%s", spec.Agent.NotRoot, spec.Agent.OnlyUser)
 		for name, value := range spec.Agent.Labels {
 			h.tags |= labelTag(name, value)
 		}

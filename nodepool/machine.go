@@ -27,11 +27,20 @@ type Volume struct {
 type Agent struct {
 	Labels   map[string]string // constraints see these too, but an admin's label of the same name wins
 	OnlyUser string            // if set, it can run only this user's commands
+	NotRoot  bool              // it runs each command as the job's user, so never one of root's
 	Instance string            // names its data directory, so that a second agent of the same name is told apart
 
 	// Which parts of the MachineSpec it stated. The rest are an admin's.
 	Resources      []string
 	Ports, Volumes bool
+}
+
+// rootUser is the name under which an agent with NotRoot runs nothing.
+const rootUser = "root"
+
+// Runs reports whether the agent takes a user's commands. A nil one takes none.
+func (a *Agent) Runs(user string) bool {
+	return a != nil && (a.OnlyUser == "" || a.OnlyUser == user) && (!a.NotRoot || user != rootUser)
 }
 
 // Drain stops new placements on a machine from At, until Until or a resume.

@@ -170,7 +170,11 @@ func (r *reason) mismatch(a *ask) string {
 	if r.narrowed {
 		hosts += matching(a.conditions(false))
 	}
-	return hosts + " have an agent that can run user " + a.shape.User + "'s command"
+	text := hosts + " have an agent that can run user " + a.shape.User + "'s command"
+	if a.shape.User == rootUser {
+		text += ": commands never run as root, so submit as another user, or start an agent with --run-as"
+	}
+	return text
 }
 
 func (r *reason) tooSmall(a *ask) string {

@@ -154,6 +154,7 @@ func machineFormat(c *codec, m *nodepool.Machine) {
 	optional(c, &m.Agent, func(c *codec, a *nodepool.Agent) {
 		dictionary(c, &a.Labels)
 		word(c, &a.OnlyUser)
+		flag(c, &a.NotRoot)
 		word(c, &a.Instance)
 		list(c, &a.Resources, word)
 		flag(c, &a.Ports)

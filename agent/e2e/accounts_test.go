@@ -63,7 +63,7 @@ func TestProcessHasOnlyItsUsersRights(t *testing.T) {
 	r.succeeds(r.submit(client.Request{Command: []string{"true"}, Env: map[string]string{"PATH": closed + ":/usr/bin:/bin"}}, ""))
 
 	for name, cause := range map[string]string{
-		"root": "never run as root", "daemon": "system account", "nobody": "system account", "0": "no account named 0", "no-such-user": "no account named",
+		"daemon": "system account", "nobody": "system account", "0": "no account named 0", "no-such-user": "no account named",
 	} {
 		if name == r.user {
 			continue
@@ -75,6 +75,7 @@ func TestProcessHasOnlyItsUsersRights(t *testing.T) {
 			require.Equal(t, nodepool.NoMatchingHost, r.job(id).Deferral.Code)
 		}
 	}
+	require.Contains(t, r.job(r.submit(client.Request{User: "root"}, "touch ran")).Deferral.Message, "never run as root")
 	require.NoFileExists(t, filepath.Join(r.dir, "ran"))
 }
 

@@ -49,3 +49,20 @@ func TestAPreemptedProcessThatExits1HasNotFailed(t *testing.T) {
 	s.admin.send("POST", b+"/release", "").want(200)
 	s.admin.get(a).has("state", `"running"`, "allocations.*.machine", `["node1"]`, "deferral", "null")
 }
+
+func TestRootsCommandWaitsForAnAgentThatWillRunIt(t *testing.T) {
+	s := start(t)
+	join := func(name string, notRoot bool) {
+		const body = `{"instance": "i", "session": "s", "resources": {"memory": "8GiB", "cpu": 8}, "not_root": %t}`
+		s.admin.send("PUT", "/machines/"+name+"/agent", fmt.Sprintf(body, notRoot)).want(200)
+	}
+	join("own-accounts", true)
+	job := s.admin.submit(`{"user": "root", "command": ["true"]}`)
+	s.admin.get(s.admin.submit(`{"user": "ann", "command": ["true"]}`)).has("state", `"running"`)
+	s.admin.get(s.admin.submit(`{"user": "root"}`)).has("state", `"running"`)
+
+	s.Restart()
+	s.admin.get(job).has("deferral.code", `"no_matching_host"`).mentions("--run-as")
+	join("run-as", false)
+	s.admin.get(job).has("allocations.*.machine", `["run-as"]`)
+}

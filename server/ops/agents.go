@@ -40,7 +40,8 @@ func (s *Service) Join(ctx context.Context, caller Caller, name string, join cli
 		return client.Machine{}, refusal
 	}
 	stated.Agent = &nodepool.Agent{
-		Labels: join.Labels, OnlyUser: join.OnlyUser, Instance: join.Instance, Ports: len(join.Ports) > 0, Volumes: len(join.Volumes) > 0,
+		Labels: join.Labels, OnlyUser: join.OnlyUser, NotRoot: join.NotRoot, Instance: join.Instance,
+		Ports: len(join.Ports) > 0, Volumes: len(join.Volumes) > 0,
 	}
 	for _, amount := range join.Resources {
 		stated.Agent.Resources = append(stated.Agent.Resources, amount.Name)
