@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/agent/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -63,10 +63,10 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 		"BERTH_MACHINE":        a.Name,
 		"BERTH_MEMORY_BYTES":   strconv.FormatInt(spec.Memory, 10),
 		"BERTH_CPU":            quantity.Format(quantity.CPU, cpu),
-		"BERTH_PORTS":          commas(grant.Ports, strconv.Itoa),
-		"BERTH_VOLUMES":        commas(grant.Volumes, func(v nodepool.Volume) string { return v.Name }),
-		"BERTH_GPUS":           commas(gpus, strconv.Itoa),
-		"CUDA_VISIBLE_DEVICES": commas(gpus, strconv.Itoa),
+		"BERTH_PORTS":          prose.Join(grant.Ports, ",", strconv.Itoa),
+		"BERTH_VOLUMES":        prose.Join(grant.Volumes, ",", func(v nodepool.Volume) string { return v.Name }),
+		"BERTH_GPUS":           prose.Join(gpus, ",", strconv.Itoa),
+		"CUDA_VISIBLE_DEVICES": prose.Join(gpus, ",", strconv.Itoa),
 		"BERTH_INITIALIZED":    initialized,
 	})
 	for _, key := range slices.Sorted(maps.Keys(env)) {
@@ -81,7 +81,7 @@ func peerVariables(peers []client.Peer) map[string]string {
 	var workers []client.Peer
 	for _, peer := range peers {
 		if peer.Index == nodepool.DriverIndex {
-			variables["BERTH_DRIVER"], variables["BERTH_DRIVER_PORTS"] = peer.Machine, commas(peer.Ports, strconv.Itoa)
+			variables["BERTH_DRIVER"], variables["BERTH_DRIVER_PORTS"] = peer.Machine, prose.Join(peer.Ports, ",", strconv.Itoa)
 			continue
 		}
 		for len(workers) <= int(peer.Index) {
@@ -89,21 +89,13 @@ func peerVariables(peers []client.Peer) map[string]string {
 		}
 		workers[peer.Index] = peer
 	}
-	variables["BERTH_PEERS"] = commas(workers, func(p client.Peer) string { return p.Machine })
+	variables["BERTH_PEERS"] = prose.Join(workers, ",", func(p client.Peer) string { return p.Machine })
 	if slices.ContainsFunc(workers, func(p client.Peer) bool { return len(p.Ports) > 0 }) {
-		variables["BERTH_PEER_PORTS"] = commas(workers, func(p client.Peer) string { return commas(p.Ports[:min(1, len(p.Ports))], strconv.Itoa) })
+		variables["BERTH_PEER_PORTS"] = prose.Join(workers, ",", func(p client.Peer) string { return prose.Join(p.Ports[:min(1, len(p.Ports))], ",", strconv.Itoa) })
 	}
 	// Without the list a huge job can still ask the API; with it, it could not start.
 	maps.DeleteFunc(variables, func(_, value string) bool { return len(value) > maxVariable })
 	return variables
-}
-
-func commas[T any](items []T, spell func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = spell(item)
-	}
-	return strings.Join(texts, ",")
 }
 
 // weightOf gives a cgroup 10 for each CPU, so that the kernel's range of 1 to 10,000 covers 0.1 to 1,000 CPUs.

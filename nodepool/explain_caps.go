@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/nodepool/report"
 )
@@ -117,7 +118,7 @@ func (q *inquiry) describeCaps(f *report.Findings) {
 		}
 		text := capSentence(r, &c)
 		if len(names) > 0 {
-			text += " It is held by " + listed(names, "and") + "."
+			text += " It is held by " + prose.List(names, "and") + "."
 		}
 		f.Caps, f.Details = append(f.Caps, c), append(f.Details, text)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/nodepool/report"
 )
@@ -148,7 +149,7 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 	f.Free = spread.free.list()
 	if f.Fragmented = spread.fragmented(); f.Fragmented && q.lacksRoom() {
 		f.Details = append(f.Details, fmt.Sprintf("Enough is free in total (%s), but it is split over %s, with room for %d of the %s needed.",
-			only(f.Free, n.list), counted(spread.machines, "machine"), spread.seats, counted(count, "process")))
+			only(f.Free, n.list), prose.Count(spread.machines, "machine"), spread.seats, prose.Count(count, "process")))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/nodepool/report"
 )
@@ -14,10 +15,10 @@ func (q *inquiry) describeWait(f *report.Findings) {
 	kept, isKept := q.applies(HeldForJob)
 	if hold := q.c.holdOf(q.job.ID); hold != nil {
 		f.Hold = q.describeHold(hold)
-		f.Details = append(f.Details, "Held for this job: "+listed(hold.Machines, "and")+". Later jobs may use the room only if they cannot delay it.")
+		f.Details = append(f.Details, "Held for this job: "+prose.List(hold.Machines, "and")+". Later jobs may use the room only if they cannot delay it.")
 	} else if isKept {
 		f.Hold = q.describeHold(q.c.holdOf(kept.other))
-		text := fmt.Sprintf("Held for job %d (%s): %s.", kept.other, f.Hold.User, listed(f.Hold.Machines, "and"))
+		text := fmt.Sprintf("Held for job %d (%s): %s.", kept.other, f.Hold.User, prose.List(f.Hold.Machines, "and"))
 		if f.Hold.StartBy != nil {
 			text += " That job will start by " + TimeOf(*f.Hold.StartBy).String() + "."
 		}
@@ -106,7 +107,7 @@ func (q *inquiry) describeVictims(f *report.Findings) {
 		}
 	}
 	if len(names) > 0 {
-		f.Details = append(f.Details, fmt.Sprintf("It waits for %s of %s to stop, by %s.", counted(len(f.Victims), "process"), listed(names, "and"), last))
+		f.Details = append(f.Details, fmt.Sprintf("It waits for %s of %s to stop, by %s.", prose.Count(len(f.Victims), "process"), prose.List(names, "and"), last))
 	}
 }
 

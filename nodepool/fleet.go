@@ -4,9 +4,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -153,20 +152,8 @@ func (c *Cluster) RemoveMachine(name string) error {
 }
 
 func jobList(ids []JobID) string {
-	const mostNamed = 20
 	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	if len(ids) == 1 {
-		return "job " + strconv.FormatInt(int64(ids[0]), 10)
-	}
-	words := make([]string, min(len(ids), mostNamed))
-	for i := range words {
-		words[i] = strconv.FormatInt(int64(ids[i]), 10)
-	}
-	if len(ids) > mostNamed {
-		words = append(words, strconv.Itoa(len(ids)-mostNamed)+" more")
-	}
-	return "jobs " + strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+	return prose.Jobs(slices.Compact(ids))
 }
 
 // Drain stops new placements on a machine, now or from a planned time. It replaces any earlier drain.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // note adds an event. conclude fills in how the pass left the job.
@@ -21,7 +23,7 @@ func (c *Cluster) conclude() {
 	}
 	for _, h := range c.Holds() {
 		if slices.Contains(c.agenda.holders, h.Job) {
-			c.note(h.Job, EventHeld, 0, "machines are held for it: "+listed(h.Machines, "and"))
+			c.note(h.Job, EventHeld, 0, "machines are held for it: "+prose.List(h.Machines, "and"))
 		}
 	}
 	for i := c.agenda.firstEvent; i < len(c.changes.Events); i++ {
@@ -60,7 +62,7 @@ func (c *Cluster) concludeJob(job *Job, before jobBefore) {
 	case granted == int(job.held) && granted > 0 && job.StartedAt == c.now:
 		c.note(job.ID, EventStarted, 0, "started on "+hostList(hosts))
 	case granted > 0:
-		c.note(job.ID, EventGranted, 0, "got "+counted(granted, "more process")+", on "+hostList(hosts))
+		c.note(job.ID, EventGranted, 0, "got "+prose.Count(granted, "more process")+", on "+hostList(hosts))
 	case job.Cohort != 0 && job.Cohort != before.cohort:
 		c.note(job.ID, EventDeferred, 0, "")
 	}
@@ -70,7 +72,7 @@ func hostList(hosts []string) string {
 	if len(hosts) == 1 {
 		return hosts[0]
 	}
-	return listed(distinct(hosts), "and")
+	return prose.List(distinct(hosts), "and")
 }
 
 // noteEvictions tells both sides, once for each pair of jobs.
@@ -86,7 +88,7 @@ func (c *Cluster) noteEvictions() {
 		for len(evictions) > 0 && samePair(evictions[0], first) == 0 {
 			hosts, evictions = append(hosts, evictions[0].Machine), evictions[1:]
 		}
-		what := counted(len(hosts), "process") + " on " + hostList(hosts)
+		what := prose.Count(len(hosts), "process") + " on " + hostList(hosts)
 		c.note(first.Job, EventPreempted, first.PreemptedBy, fmt.Sprintf("job %d preempted %s, to be gone by %s", first.PreemptedBy, what, first.StopBy))
 		c.note(first.PreemptedBy, EventPreempting, first.Job, fmt.Sprintf("preempted job %d's %s", first.Job, what))
 	}

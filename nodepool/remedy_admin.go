@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -174,7 +175,7 @@ func (q *inquiry) resumeFixes() []fix {
 	if !slices.ContainsFunc(names, func(name string) bool { return !q.c.machineNamed(name).online }) {
 		verb = "call off the planned drain of "
 	}
-	return []fix{{"resume", verb + listed(names, "and"), Steps{Resume: names}}}
+	return []fix{{"resume", verb + prose.List(names, "and"), Steps{Resume: names}}}
 }
 
 // enoughOf returns the fewest of some machines that make up what is missing in a view, or nil.

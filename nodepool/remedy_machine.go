@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -59,7 +60,7 @@ func (q *inquiry) machineFixes() []fix {
 	}
 	has := need{list: model.Resources, ports: q.worker.ports, volumes: q.worker.volumes}
 	f.text += fmt.Sprintf("add %s with %s to nodepool %s (applying this registers %s, which must really exist)",
-		counted(count, "machine"), has.describe(), pool.Name, listed(names, "and"))
+		prose.Count(count, "machine"), has.describe(), pool.Name, prose.List(names, "and"))
 	return []fix{f}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -76,7 +77,7 @@ func (q *inquiry) runningFixes() []fix {
 	}
 	left, _ := q.job.remaining()
 	shape := q.changed(func(s *Shape) { s.Processes -= left - q.job.workers() })
-	return []fix{q.reshape("fewer_processes", shape, "ask for %s instead of %d", counted(shape.Processes, "process"), q.shape.Processes)}
+	return []fix{q.reshape("fewer_processes", shape, "ask for %s instead of %d", prose.Count(shape.Processes, "process"), q.shape.Processes)}
 }
 
 // timeLimitFixes keeps some minutes in hand, since the longest limit that fits shrinks as time passes.
@@ -120,7 +121,7 @@ func (q *inquiry) reservationFixes(meets goal) []fix {
 	for _, size := range sizes[:min(len(sizes), mostWeighed)] {
 		if shape := q.changed(func(s *Shape) { s.Resources = s.Resources.With(quantity.Memory, size) }); meets(shape) {
 			return []fix{q.reshape("reservation_size", shape, "reserve %s of %s instead of %s",
-				counted(q.workers, "machine"), quantity.Size(size), quantity.Size(asked))}
+				prose.Count(q.workers, "machine"), quantity.Size(size), quantity.Size(asked))}
 		}
 	}
 	return nil
@@ -138,7 +139,7 @@ func (q *inquiry) fewerFixes(meets goal) []fix {
 	if count < 1 {
 		return nil
 	}
-	return []fix{q.reshape("fewer_processes", with(count), "ask for %s instead of %d", counted(int(count), "process"), q.shape.Processes)}
+	return []fix{q.reshape("fewer_processes", with(count), "ask for %s instead of %d", prose.Count(int(count), "process"), q.shape.Processes)}
 }
 
 // looserFixes drops one of the job's conditions on machines at a time, or else all of them.
@@ -173,7 +174,7 @@ func (q *inquiry) looserFixes() (fixes []fix) {
 		consider("volumes", "do without volumes", func(s *Shape) { s.Volumes = nil })
 	}
 	if choices := q.choices(); len(fixes) == 0 && len(choices) > 1 {
-		consider("drop_constraint", "drop the conditions "+listed(choices, "and"), func(s *Shape) { s.Constraints, s.Machines = nil, nil })
+		consider("drop_constraint", "drop the conditions "+prose.List(choices, "and"), func(s *Shape) { s.Constraints, s.Machines = nil, nil })
 	}
 	return fixes
 }
@@ -256,7 +257,7 @@ func (q *inquiry) releaseFixes(ahead int) []fix {
 	if len(jobs) > 1 {
 		noun = "jobs"
 	}
-	f.text = fmt.Sprintf("%s %s's running %s %s", verb, q.job.User, noun, listed(ids, "and"))
+	f.text = fmt.Sprintf("%s %s's running %s %s", verb, q.job.User, noun, prose.List(ids, "and"))
 	return []fix{f}
 }
 

@@ -3,6 +3,7 @@ package nodepool
 import (
 	"slices"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -97,7 +98,7 @@ func (q *inquiry) smallerFixes(meets goal) (fixes []fix) {
 			}
 		}
 		if len(words) > 0 {
-			fixes = append(fixes, q.reshape("smaller_request", shapeAt(steps), "ask for %s", listed(words, "and")))
+			fixes = append(fixes, q.reshape("smaller_request", shapeAt(steps), "ask for %s", prose.List(words, "and")))
 		}
 	}
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -87,7 +88,7 @@ func (r *reason) sentence(a *ask) string {
 			held = "the workers only without the driver"
 		}
 		return fmt.Sprintf("class %s is too small for the job: it needs %s at once, and its %s could hold %s even when empty",
-			class, a.leastStart().describe(), counted(r.count, "suitable host"), held)
+			class, a.leastStart().describe(), prose.Count(r.count, "suitable host"), held)
 	case ExceedsLimit:
 		return r.exceeds(a)
 	case ClassPaused:
@@ -99,7 +100,7 @@ func (r *reason) sentence(a *ask) string {
 		if r.resource != "" {
 			bound = "its limit of " + r.amount(r.asked) + " allows"
 		}
-		return fmt.Sprintf("the job has %s, which is all that class %s can give it: that is as many as %s", counted(int(r.have), "process"), class, bound)
+		return fmt.Sprintf("the job has %s, which is all that class %s can give it: that is as many as %s", prose.Count(int(r.have), "process"), class, bound)
 	}
 	return r.waiting(a)
 }
@@ -125,9 +126,9 @@ func (r *reason) waiting(a *ask) string {
 		case retrying:
 			return fmt.Sprintf("a process failed, and class %s starts no more for this job until %s", class, r.at)
 		case doubling:
-			return fmt.Sprintf("class %s grows jobs by doubling: this one may have %s until more of them report that they have initialised", class, counted(int(r.have), "process"))
+			return fmt.Sprintf("class %s grows jobs by doubling: this one may have %s until more of them report that they have initialised", class, prose.Count(int(r.have), "process"))
 		}
-		return fmt.Sprintf("class %s gives a job at most %s until one reports that it has initialised", class, counted(int(r.have), "process"))
+		return fmt.Sprintf("class %s gives a job at most %s until one reports that it has initialised", class, prose.Count(int(r.have), "process"))
 	case AwaitingPreemption:
 		return "room is kept for this job in class " + class + ", and it gets it when the preempted work there has stopped"
 	case FairShareReached:
@@ -156,14 +157,14 @@ func (r *reason) mismatch(a *ask) string {
 	}
 	switch r.form {
 	case noListedHost:
-		return hosts + " are in the job's list of machines: " + listed(a.pinned, "and")
+		return hosts + " are in the job's list of machines: " + prose.List(a.pinned, "and")
 	case noHostMeetsOne:
 		if k := a.constraints[r.count]; k.Op == Exists {
 			return hosts + " have the label " + k.Label
 		}
 		return hosts + " match " + a.constraints[r.count].String()
 	case noHostMeetsAll:
-		return hosts + " match all of " + listed(a.choices(), "and")
+		return hosts + " match all of " + prose.List(a.choices(), "and")
 	case noPorts:
 		return hosts + matching(a.choices()) + " offer " + portsText(a.worker.ports)
 	}
@@ -197,7 +198,7 @@ func (r *reason) tooSmall(a *ask) string {
 		return fmt.Sprintf("%s have sufficient volumes: %s needs %s", hosts, subject, volumesText(n.volumes))
 	case r.resource == quantity.Memory && n.asked <= r.have:
 		return fmt.Sprintf("%s have sufficient memory: %s rounds up to %s of %s, and %s, %s, has %d",
-			hosts, quantity.Size(n.asked), counted(int(n.size.memory/quantum), "share"), quantity.Size(quantum), largest, r.name, r.have/quantum)
+			hosts, quantity.Size(n.asked), prose.Count(int(n.size.memory/quantum), "share"), quantity.Size(quantum), largest, r.name, r.have/quantum)
 	}
 	asked := n.size.get(r.resource)
 	if r.resource == quantity.Memory {
@@ -239,11 +240,11 @@ func (a *ask) describe() string {
 	}
 	switch {
 	case a.worker.whole && a.worker.asked == 0:
-		parts = append(parts, counted(a.workers, "whole machine"))
+		parts = append(parts, prose.Count(a.workers, "whole machine"))
 	case a.worker.whole:
-		parts = append(parts, counted(a.workers, "whole machine")+" with "+a.worker.describe())
+		parts = append(parts, prose.Count(a.workers, "whole machine")+" with "+a.worker.describe())
 	case a.workers > 0:
-		text := counted(a.workers, "process") + " of " + a.worker.describe()
+		text := prose.Count(a.workers, "process") + " of " + a.worker.describe()
 		if a.shape.DistinctHosts && (a.workers > 1 || a.worker.borrows) {
 			text += " (one to a host)"
 		}
@@ -265,7 +266,7 @@ func (n *need) describe() string {
 	if len(n.volumes) > 0 {
 		parts = append(parts, volumesText(n.volumes))
 	}
-	return listed(parts, "and")
+	return prose.List(parts, "and")
 }
 
 func bothOrAll(n *need) string {
@@ -282,7 +283,7 @@ func bothOrAll(n *need) string {
 // choices puts the job's machine list and constraints in words.
 func (d *demand) choices() (words []string) {
 	if len(d.pinned) > 0 {
-		words = append(words, "the name "+listed(d.pinned, "or"))
+		words = append(words, "the name "+prose.List(d.pinned, "or"))
 	}
 	for i := range d.constraints {
 		words = append(words, d.constraints[i].String())
@@ -313,14 +314,14 @@ func matching(conditions []string) string {
 	if len(conditions) == 0 {
 		return ""
 	}
-	return " that match " + listed(conditions, "and")
+	return " that match " + prose.List(conditions, "and")
 }
 
 // String spells a constraint as model=A100, model!=T4|P100 or "any model".
 func (k Constraint) String() string {
 	values := k.Values
-	if len(values) > mostListed {
-		values = append(slices.Clone(values[:mostListed]), "…")
+	if len(values) > prose.MostListed {
+		values = append(slices.Clone(values[:prose.MostListed]), "…")
 	}
 	switch k.Op {
 	case Exists:
@@ -339,9 +340,9 @@ func portsText(ports []int) string {
 		}
 	}
 	if free := len(ports) - len(parts); free > 0 {
-		parts = append(parts, counted(free, "free port"))
+		parts = append(parts, prose.Count(free, "free port"))
 	}
-	return listed(parts, "and")
+	return prose.List(parts, "and")
 }
 
 func volumesText(sizes []quantity.Size) string {
@@ -349,7 +350,7 @@ func volumesText(sizes []quantity.Size) string {
 	for i, size := range sizes {
 		parts[i] = "a volume of " + size.String()
 	}
-	return listed(parts, "and")
+	return prose.List(parts, "and")
 }
 
 func sizesOf(hosts []*host) string {
@@ -361,7 +362,7 @@ func sizesOf(hosts []*host) string {
 	for _, size := range slices.Sorted(maps.Keys(sizes)) {
 		words = append(words, quantity.Size(size).String())
 	}
-	return listed(words, "or")
+	return prose.List(words, "or")
 }
 
 func offlineHosts(states map[string]MachineState) string {
@@ -369,8 +370,8 @@ func offlineHosts(states map[string]MachineState) string {
 	for _, name := range slices.Sorted(maps.Keys(states)) {
 		words = append(words, name+" is "+string(states[name]))
 	}
-	if len(words) > mostListed {
-		return strings.Join(words[:mostListed], ", ") + ", and more are drained or down"
+	if len(words) > prose.MostListed {
+		return strings.Join(words[:prose.MostListed], ", ") + ", and more are drained or down"
 	}
-	return listed(words, "and")
+	return prose.List(words, "and")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Submit accepts all the requests, in order, or none. Each must name its user.
@@ -91,7 +92,7 @@ func (c *Cluster) patchDeferred(job *Job, request Request) *Error {
 	}
 	c.command()
 	job = c.editJob(job.ID)
-	text := "changed " + listed(changed, "and")
+	text := "changed " + prose.List(changed, "and")
 	if bytes.Equal(shapeKey(nil, job.Shape, job.Exec != nil), shapeKey(nil, &shape, request.Exec != nil)) {
 		job.Name = request.Name
 		job.SetExec(request.StatedExec())
@@ -207,7 +208,7 @@ func (c *Cluster) patchRunning(job *Job, request Request) *Error {
 		co.demand = newDemand(shape, job.Exec != nil, rules)
 		co.verdict = co.verdict.outdated()
 	}
-	c.note(job.ID, EventChanged, 0, "changed "+listed(changed, "and"))
+	c.note(job.ID, EventChanged, 0, "changed "+prose.List(changed, "and"))
 	if retimed {
 		for _, p := range slices.Clone(job.Processes) {
 			c.revise(job, p, func(*Process) {})

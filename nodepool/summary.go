@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/nodepool/report"
 )
@@ -185,7 +186,7 @@ func (s *Survey) uncovered(pool *config.Pool) (found []report.UncoveredGuarantee
 				u.Classes = append(u.Classes, rules.Name)
 			}
 		}
-		u.Text = "nodepool " + pool.Name + " guarantees " + total.String() + " to " + listed(u.Classes, "and") + ", but its online machines have " + u.Capacity
+		u.Text = "nodepool " + pool.Name + " guarantees " + total.String() + " to " + prose.List(u.Classes, "and") + ", but its online machines have " + u.Capacity
 		found = append(found, u)
 	}
 	return found

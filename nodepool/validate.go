@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -72,7 +73,7 @@ func checkResources(field string, resources quantity.List, processes int) *Error
 			return refuse(Invalid, field+"."+a.Name, "is negative; use 0 or more")
 		}
 		if limit := int64(quantity.Max / 4 / processes); a.Value > limit {
-			return refuse(Invalid, field+"."+a.Name, "is too large to count for %s; use at most %s", counted(processes, "process"), quantity.Format(a.Name, limit))
+			return refuse(Invalid, field+"."+a.Name, "is too large to count for %s; use at most %s", prose.Count(processes, "process"), quantity.Format(a.Name, limit))
 		}
 	}
 	return checkCount(field, len(resources), maxResources)
@@ -147,7 +148,7 @@ func (c *Cluster) classHint(typed string) string {
 	if len(names) == 0 {
 		return "; an admin must first add a class"
 	}
-	return "; the classes are " + listed(names, "and")
+	return "; the classes are " + prose.List(names, "and")
 }
 
 func checkProcesses(processes int, rules *config.Rules) *Error {

@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/render"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 type configCmd struct {
@@ -85,7 +86,7 @@ func (cmd *configCheckCmd) Run(ctx context.Context, g *Globals) error {
 		Classes   int `json:"classes"`
 	}
 	return show(g, answer{len(resolved.Pools), len(resolved.Classes)}, func(w io.Writer, a answer) {
-		render.Line(w, "valid: %s, %s", render.Count(a.Nodepools, "nodepool"), render.Count(a.Classes, "class"))
+		render.Line(w, "valid: %s, %s", prose.Count(a.Nodepools, "nodepool"), prose.Count(a.Classes, "class"))
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // selection is the jobs to release or cancel.
@@ -72,5 +73,5 @@ func (s *selection) confirmFilter(ctx context.Context, c *client.Client, verb st
 	if first.NextCursor != "" {
 		return s.confirm(ctx, verb+" these, and all the others that match?")
 	}
-	return s.confirm(ctx, verb+" "+render.Count(len(first.Jobs), "job")+"?")
+	return s.confirm(ctx, verb+" "+prose.Count(len(first.Jobs), "job")+"?")
 }

@@ -11,7 +11,7 @@ import (
 
 // logFlags are for the commands that keep running.
 type logFlags struct {
-	LogLevel  string `env:"BERTH_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error (default info; warn for the demo)."`
+	LogLevel  string `env:"BERTH_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error (default info; warn under serve --demo)."`
 	LogFormat string `env:"BERTH_LOG_FORMAT" placeholder:"FORMAT" help:"console or json (default: console on a terminal)."`
 }
 

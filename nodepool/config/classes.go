@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -94,7 +95,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 		r.problems.addUnknown(path+".nodepool", "nodepool", class.Nodepool, poolNames)
 	}
 	if class.Abstract && class.Default {
-		r.problems.add(path+".default", "class %s is abstract, so it takes no jobs and cannot be a default", quote(class.Name))
+		r.problems.add(path+".default", "class %s is abstract, so it takes no jobs and cannot be a default", prose.Quote(class.Name))
 	}
 	for i, user := range class.Users {
 		fault := textFault(user)
@@ -102,7 +103,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 			fault = "list one name an item"
 		}
 		if fault != "" {
-			r.problems.add(itemPath(path+".users", i), "%s cannot name a user: %s", quote(user), fault)
+			r.problems.add(itemPath(path+".users", i), "%s cannot name a user: %s", prose.Quote(user), fault)
 		}
 	}
 	inRange := func(key string, value *int, least, most int) {
@@ -126,15 +127,15 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 // checkMerged checks a class that takes jobs, given its own keys and those with inheritance applied.
 func (r *resolver) checkMerged(path string, own, class Class) {
 	if class.Policy == "" {
-		r.problems.add(path+".policy", "class %s needs a policy: use FIXED_SHARE, RESERVE or FAIR_SHARE", quote(class.Name))
+		r.problems.add(path+".policy", "class %s needs a policy: use FIXED_SHARE, RESERVE or FAIR_SHARE", prose.Quote(class.Name))
 	}
 	if class.Nodepool == "" {
-		r.problems.add(path+".nodepool", "class %s needs a nodepool: name the one whose machines it runs on", quote(class.Name))
+		r.problems.add(path+".nodepool", "class %s needs a nodepool: name the one whose machines it runs on", prose.Quote(class.Name))
 	}
 	for _, kept := range class.Guarantee {
 		if limit, capped := class.Limit.Lookup(kept.Name); capped && kept.Value > limit {
 			r.problems.add(path+".guarantee."+kept.Name, "class %s is guaranteed %s, over its limit of %s: lower the guarantee or raise the limit",
-				quote(class.Name), kept, quantity.Format(kept.Name, limit))
+				prose.Quote(class.Name), kept, quantity.Format(kept.Name, limit))
 		}
 	}
 	if _, known := defaultPriority[class.Policy]; !known {
@@ -142,7 +143,7 @@ func (r *resolver) checkMerged(path string, own, class Class) {
 	}
 	for key, value := range stated(own) {
 		if !class.Policy.Uses(key) && !isDefault(key, value) {
-			r.problems.add(keyPath(path, key), "%s has no effect on class %s, whose policy is %s: remove it", key, quote(class.Name), class.Policy)
+			r.problems.add(keyPath(path, key), "%s has no effect on class %s, whose policy is %s: remove it", key, prose.Quote(class.Name), class.Policy)
 		}
 	}
 }
@@ -186,7 +187,7 @@ func (r *resolver) addRules(path string, class Class) {
 		return
 	}
 	if other := r.defaults[rules.Policy]; other != nil {
-		r.problems.add(path+".default", "classes %s and %s are both the default for %s: keep one", quote(other.Name), quote(rules.Name), rules.Policy)
+		r.problems.add(path+".default", "classes %s and %s are both the default for %s: keep one", prose.Quote(other.Name), prose.Quote(rules.Name), rules.Policy)
 		return
 	}
 	r.defaults[rules.Policy] = rules

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -97,7 +98,7 @@ func (d *decoder) entry(node *yaml.Node, path string, into reflect.Value) {
 		if i := slices.Index(keys, m.key); i >= 0 {
 			d.value(m.value, keyPath(path, m.key), into.FieldByIndex(layout.indexes[i]))
 		} else if !d.problems.full() {
-			d.problems.addAt(m.line, memberPath(path, m.key), "unknown key %s%s", quote(m.key), suggest(m.key, keys))
+			d.problems.addAt(m.line, memberPath(path, m.key), "unknown key %s%s", prose.Quote(m.key), suggest(m.key, keys))
 		}
 	}
 }
@@ -202,7 +203,7 @@ func (d *decoder) scalar(node *yaml.Node, path string, into reflect.Value) {
 	}
 	switch {
 	case errors.Is(err, strconv.ErrRange):
-		d.problems.addAt(node.Line, path, "%s is out of range: use a smaller number", quote(node.Value))
+		d.problems.addAt(node.Line, path, "%s is out of range: use a smaller number", prose.Quote(node.Value))
 	case !ok || err != nil:
 		d.mistyped(node, path, want)
 	case node.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0:
@@ -213,7 +214,7 @@ func (d *decoder) scalar(node *yaml.Node, path string, into reflect.Value) {
 }
 
 func (d *decoder) mistyped(node *yaml.Node, path, want string) {
-	found := quote(node.Value)
+	found := prose.Quote(node.Value)
 	switch {
 	case node.Kind == yaml.MappingNode:
 		found = "keys and values"

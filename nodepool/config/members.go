@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // member is one key of a mapping.
@@ -51,7 +53,7 @@ func (d *decoder) members(node *yaml.Node, path, want string) []member {
 				taken[name] = true
 				members = append(members, member{name, key.Line, value})
 			case depth == 0:
-				d.problems.addAt(key.Line, memberPath(path, name), "key %s is given twice: keep one", quote(name))
+				d.problems.addAt(key.Line, memberPath(path, name), "key %s is given twice: keep one", prose.Quote(name))
 			}
 		}
 		for _, source := range merged {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Nearest returns the candidate that word is most likely a misspelling of, or "" if none is near.
@@ -39,14 +41,10 @@ func Nearest(word string, candidates []string) string {
 // suggest ends a message about an unknown word with the nearest candidate, or with all of a few.
 func suggest(word string, candidates []string) string {
 	if nearest := Nearest(word, candidates); nearest != "" {
-		return fmt.Sprintf("; did you mean %s?", quote(nearest))
+		return fmt.Sprintf("; did you mean %s?", prose.Quote(nearest))
 	}
 	if len(candidates) == 0 || len(candidates) > 24 {
 		return ""
 	}
-	quoted := make([]string, len(candidates))
-	for i, candidate := range candidates {
-		quoted[i] = quote(candidate)
-	}
-	return "; use one of " + strings.Join(quoted, ", ")
+	return "; use one of " + prose.Join(candidates, ", ", prose.Quote)
 }

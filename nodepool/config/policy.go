@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Policies lists every policy, in the order of their default priorities.
@@ -13,7 +15,7 @@ var Policies = []Policy{Reserve, FixedShare, FairShare}
 func ParsePolicy(text string) (Policy, error) {
 	policy := Policy(strings.ToUpper(policyWords.Replace(strings.TrimSpace(text))))
 	if !slices.Contains(Policies, policy) {
-		return "", fmt.Errorf("%s is not a policy%s", quote(text),
+		return "", fmt.Errorf("%s is not a policy%s", prose.Quote(text),
 			suggest(text, []string{string(Reserve), string(FixedShare), string(FairShare)}))
 	}
 	return policy, nil

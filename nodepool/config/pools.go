@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -63,7 +64,7 @@ func (r *resolver) quantum(i int) int64 {
 	switch {
 	case entry.Quantum == nil:
 	case entry.Parent != "":
-		r.problems.add(path, "subpool %s has the quantum of its top-level nodepool: set it there", quote(entry.Name))
+		r.problems.add(path, "subpool %s has the quantum of its top-level nodepool: set it there", prose.Quote(entry.Name))
 	case *entry.Quantum <= 0:
 		r.problems.add(path, "a quantum must be more than 0, such as 1GiB")
 	default:
@@ -80,10 +81,10 @@ func (r *resolver) addHosts(path string, pool *Pool, hosts []string) {
 		}
 		switch other := r.membership.listed[host]; {
 		case fault != "":
-			r.problems.add(itemPath(path, i), "%s cannot name a host: %s", quote(host), fault)
+			r.problems.add(itemPath(path, i), "%s cannot name a host: %s", prose.Quote(host), fault)
 		case other != nil && other != pool:
 			r.problems.add(itemPath(path, i), "host %s is in both nodepool %s and nodepool %s: a machine is in exactly one",
-				quote(host), quote(other.Name), quote(pool.Name))
+				prose.Quote(host), prose.Quote(other.Name), prose.Quote(pool.Name))
 		default:
 			r.membership.listed[host] = pool
 		}
@@ -119,8 +120,8 @@ func CompilePattern(pattern string) (whole *regexp.Regexp, prefix string, err er
 		whole, err = regexp.Compile(`^(?:` + pattern + `)$`)
 	}
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
-		err = errors.New(quote(pattern) + " is not a regular expression in RE2 syntax, such as big-.*: " +
-			fault.Code.String() + " at " + quote(fault.Expr))
+		err = errors.New(prose.Quote(pattern) + " is not a regular expression in RE2 syntax, such as big-.*: " +
+			fault.Code.String() + " at " + prose.Quote(fault.Expr))
 	}
 	return whole, prefix, err
 }
@@ -133,9 +134,9 @@ func (r *resolver) addSelector(path string, pool *Pool, selector map[string]stri
 	for _, name := range slices.Sorted(maps.Keys(selector)) {
 		value := selector[name]
 		if fault := textFault(name); fault != "" {
-			r.problems.add(path, "%s cannot name a label: %s", quote(name), fault)
+			r.problems.add(path, "%s cannot name a label: %s", prose.Quote(name), fault)
 		} else if fault := textFault(value); fault != "" && value != "" {
-			r.problems.add(keyPath(path, name), "%s cannot be a label's value: %s", quote(value), fault)
+			r.problems.add(keyPath(path, name), "%s cannot be a label's value: %s", prose.Quote(value), fault)
 		}
 		labels = append(labels, label{name, value})
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // maxProblems bounds a refusal, and with it the time spent on suggestions.
@@ -69,7 +71,7 @@ func (ps *Problems) addAt(line int, path, format string, args ...any) {
 // addUnknown reports a reference to a nodepool or class that is not among names.
 func (ps *Problems) addUnknown(path, kind, name string, names []string) {
 	if !ps.full() {
-		ps.add(path, "there is no %s %s%s", kind, quote(name), suggest(name, slices.DeleteFunc(slices.Clone(names), isBadName)))
+		ps.add(path, "there is no %s %s%s", kind, prose.Quote(name), suggest(name, slices.DeleteFunc(slices.Clone(names), isBadName)))
 	}
 }
 
@@ -83,6 +85,3 @@ func keyPath(parent, key string) string {
 	}
 	return parent + "." + key
 }
-
-// quote makes a user's text safe and short enough for a message.
-func quote(text string) string { return fmt.Sprintf("%.80q", text) }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Limits on a document.
@@ -113,11 +115,11 @@ func (r *resolver) indexNames(section, kind string, names []string, fault func(s
 			continue
 		}
 		if _, repeated := index[name]; repeated {
-			r.problems.add(itemPath(section, i)+".name", "%s %s is defined twice: rename or remove one", kind, quote(name))
+			r.problems.add(itemPath(section, i)+".name", "%s %s is defined twice: rename or remove one", kind, prose.Quote(name))
 			continue
 		}
 		if fault := fault(name); fault != "" {
-			r.problems.add(itemPath(section, i)+".name", "%s cannot name a %s: %s", quote(name), kind, fault)
+			r.problems.add(itemPath(section, i)+".name", "%s cannot name a %s: %s", prose.Quote(name), kind, fault)
 		}
 		index[name] = i
 	}
@@ -203,10 +205,10 @@ func cycleText(names []string) string {
 	const shown = 10
 	var text strings.Builder
 	for _, name := range names[:min(len(names), shown)] {
-		text.WriteString(quote(name) + " → ")
+		text.WriteString(prose.Quote(name) + " → ")
 	}
 	if len(names) > shown {
 		text.WriteString("… → ")
 	}
-	return text.String() + quote(names[0])
+	return text.String() + prose.Quote(names[0])
 }

@@ -1,11 +1,11 @@
 package ducc
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/magiconair/properties"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -50,7 +50,7 @@ func (im *importer) readProperties() (site siteSettings) {
 		}
 	}
 	if len(others) > 0 {
-		im.note(Position{File: path}, "keys outside ducc.rm are not used: %s", firstFew(others))
+		im.note(Position{File: path}, "keys outside ducc.rm are not used: %s", prose.ListUpTo(prose.Each(others, prose.Quote), "and", 10))
 	}
 	return site
 }
@@ -64,13 +64,4 @@ func keyLines(text string) map[string]int {
 		lines[strings.ToLower(line[:strings.IndexAny(line, "=: \t")])] = number
 	}
 	return lines
-}
-
-func firstFew(names []string) string {
-	const shown = 10
-	text := strings.Trim(fmt.Sprintf("%.80q", names[:min(len(names), shown)]), "[]")
-	if len(names) > shown {
-		text += fmt.Sprintf(" and %d more", len(names)-shown)
-	}
-	return text
 }

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // maxDigits is how many decimal digits always fit in a uint64.
@@ -102,13 +104,5 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // refuse words an error about text, which is quoted and cut short since it is the user's.
 func refuse(text, format string, args ...any) error {
-	return fmt.Errorf("%s %s", quote(text), fmt.Sprintf(format, args...))
-}
-
-func quote(text string) string {
-	const longest = 64
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return strconv.Quote(text)
+	return fmt.Errorf("%s %s", prose.Quote(text), fmt.Sprintf(format, args...))
 }

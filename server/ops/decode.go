@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -204,7 +205,7 @@ func fieldPath(pointer jsontext.Pointer) string {
 		if _, err := strconv.ParseUint(token, 10, 32); err == nil {
 			path.WriteString("[" + token + "]")
 		} else {
-			fmt.Fprintf(&path, ".%s", strings.Trim(quote(token), `"`))
+			fmt.Fprintf(&path, ".%s", strings.Trim(prose.Quote(token), `"`))
 		}
 	}
 	return strings.TrimPrefix(path.String(), ".")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/loop"
 )
@@ -114,7 +115,7 @@ func chooseByID(caller Caller, stated []int64) chooser {
 func chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
 	if !caller.IsAdmin() {
 		if filter.User = cmp.Or(filter.User, caller.Name); filter.User != caller.Name {
-			return nil, Refuse(http.StatusForbidden, "only an admin may end the jobs of %s", quote(filter.User))
+			return nil, Refuse(http.StatusForbidden, "only an admin may end the jobs of %s", prose.Quote(filter.User))
 		}
 	}
 	matches, err := matcherOf(filter)

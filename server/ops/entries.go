@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/loop"
 )
@@ -66,7 +67,7 @@ func (sec section[E, V]) find(s *Service, snapshot *loop.Snapshot, name string) 
 }
 
 func (sec section[E, V]) missing(entries []E, name string) error {
-	return Refuse(http.StatusNotFound, "there is no %s %s%s", sec.kind, quote(name), Suggest(name, config.Names(entries)))
+	return Refuse(http.StatusNotFound, "there is no %s %s%s", sec.kind, prose.Quote(name), Suggest(name, config.Names(entries)))
 }
 
 func (sec section[E, V]) put(ctx context.Context, s *Service, caller Caller, name string, entry E, ifVersion int64) (view V, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/loop"
 )
@@ -43,7 +44,7 @@ func (s *Service) Machine(_ context.Context, caller Caller, name string) (client
 func findMachine(cluster *nodepool.Cluster, name string) (client.Machine, error) {
 	machine, found := cluster.Machine(name)
 	if !found {
-		return client.Machine{}, Refuse(http.StatusNotFound, "there is no machine %s", quote(name))
+		return client.Machine{}, Refuse(http.StatusNotFound, "there is no machine %s", prose.Quote(name))
 	}
 	return viewMachine(cluster, machine), nil
 }
@@ -60,7 +61,7 @@ func (s *Service) Machines(_ context.Context, caller Caller, q client.MachineQue
 		return client.MachineList{}, err
 	}
 	if q.Nodepool != "" && cluster.Config().Pool(q.Nodepool) == nil {
-		return client.MachineList{}, Invalid("nodepool", "there is no nodepool %s%s", quote(q.Nodepool), Suggest(q.Nodepool, config.Names(cluster.Config().Document.Nodepools)))
+		return client.MachineList{}, Invalid("nodepool", "there is no nodepool %s%s", prose.Quote(q.Nodepool), Suggest(q.Nodepool, config.Names(cluster.Config().Document.Nodepools)))
 	}
 	list := client.MachineList{Machines: []client.Machine{}}
 	for machine := range cluster.Machines(q.Cursor) {
@@ -198,7 +199,7 @@ func specOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) {
 		first, firstErr := strconv.Atoi(strings.TrimSpace(from))
 		last, lastErr := strconv.Atoi(strings.TrimSpace(to))
 		if firstErr != nil || lastErr != nil {
-			message := quote(text) + ` is not a port or a range: write it like "8080" or "31000-32000"`
+			message := prose.Quote(text) + ` is not a port or a range: write it like "8080" or "31000-32000"`
 			return spec, &nodepool.Error{Field: fmt.Sprintf("ports[%d]", i), Message: message}
 		}
 		spec.Ports = append(spec.Ports, nodepool.PortRange{First: first, Last: last})

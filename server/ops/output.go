@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/store"
 )
@@ -32,7 +33,7 @@ func (s *Service) Output(ctx context.Context, caller Caller, id int64, q client.
 	} else if index, err := strconv.ParseUint(q.Process, 10, 31); err == nil {
 		filter.Index = new(int32(index))
 	} else if q.Process != "" {
-		return client.Output{}, Invalid("process", "must be an index, from 0, or driver, not %s", quote(q.Process))
+		return client.Output{}, Invalid("process", "must be an index, from 0, or driver, not %s", prose.Quote(q.Process))
 	}
 	held, cancel := context.WithTimeout(ctx, client.MaxHold)
 	defer cancel()

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/store"
@@ -141,22 +142,12 @@ func checkChoice[S ~string](field string, value S, choices []S) error {
 	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}
-	return Invalid(field, "%s is not known: use %s", quote(string(value)), either(choices))
+	return Invalid(field, "%s is not known: use %s", prose.Quote(string(value)), either(choices))
 }
 
 // either spells a list as "a, b or c".
 func either[L ~[]S, S ~string](choices L) string {
-	var text strings.Builder
-	for i, choice := range choices {
-		switch {
-		case i > 0 && i == len(choices)-1:
-			text.WriteString(" or ")
-		case i > 0:
-			text.WriteString(", ")
-		}
-		text.WriteString(string(choice))
-	}
-	return text.String()
+	return prose.ListUpTo(prose.Each(choices, func(choice S) string { return string(choice) }), "or", len(choices))
 }
 
 // Suggest returns the end of a message about an unknown name: the nearest of names, or else all.
@@ -170,6 +161,3 @@ func Suggest(name string, names []string) string {
 	}
 	return ": use " + either(names)
 }
-
-// quote makes a caller's text safe and short enough for a message.
-func quote(text string) string { return fmt.Sprintf("%.80q", text) }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // ConfigChanges prints one change a line.
@@ -45,7 +46,7 @@ func impact(w io.Writer, impact client.Impact) {
 		{"Would only need to wait", impact.BecomesPossible},
 	} {
 		if len(effect.jobs) > 0 {
-			Line(w, "%s: %s", effect.text, jobsNamed(effect.jobs))
+			Line(w, "%s: %s", effect.text, prose.Jobs(effect.jobs))
 			none = false
 		}
 	}

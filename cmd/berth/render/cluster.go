@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -56,14 +57,14 @@ func Pool(w io.Writer, p client.Nodepool) {
 	t := NewTable(w)
 	t.Field("Name", p.Name)
 	t.Field("Parent", p.Parent)
-	t.Field("Subpools", some(p.Children, 20))
+	t.Field("Subpools", prose.ListUpTo(p.Children, "and", 20))
 	t.Field("Quantum", p.EffectiveQuantum.String())
-	t.Field("Hosts", some(p.Hosts, 20))
+	t.Field("Hosts", prose.ListUpTo(p.Hosts, "and", 20))
 	t.Field("Host pattern", p.HostPattern)
 	t.Field("Selector", pairs(p.Selector))
 	t.Field("Machines", machineCounts(p))
 	t.Field("Used", partOf(p.Used, p.Capacity))
-	t.Field("Waiting", phrase(", wanting ", Count(p.Waiting, "job"), totals(p.Wanted)))
+	t.Field("Waiting", phrase(", wanting ", prose.Count(p.Waiting, "job"), totals(p.Wanted)))
 	t.Flush()
 	if len(p.Buckets) == 0 {
 		return
@@ -89,7 +90,7 @@ func Classes(w io.Writer, list client.ClassList) {
 		s := settings(c)
 		t.Row(c.Name, s["policy"], s["nodepool"], s["priority"], number(c.Running), number(c.Waiting), totals(c.Used), phrase("; ",
 			when(c.Default, "default"), when(c.Abstract, "abstract"), when(s["paused"] == "true", "paused"),
-			when(s["users"] != "", "only for "+clip(s["users"], 32)), when(s["limit"] != "", "limit "+s["limit"]),
+			when(s["users"] != "", "only for "+prose.Clip(s["users"], 32)), when(s["limit"] != "", "limit "+s["limit"]),
 			when(totals(c.Over) != "", "over by "+totals(c.Over)), when(s["guarantee"] != "", "guarantee "+s["guarantee"])))
 	}
 	t.Flush()
@@ -99,8 +100,8 @@ func Classes(w io.Writer, list client.ClassList) {
 func Class(w io.Writer, c client.Class) {
 	t := NewTable(w)
 	t.Field("Name", c.Name)
-	t.Field("Running", phrase(", holding ", Count(c.Running, "job"), totals(c.Used)))
-	t.Field("Waiting", phrase(", wanting ", Count(c.Waiting, "job"), totals(c.Wanted)))
+	t.Field("Running", phrase(", holding ", prose.Count(c.Running, "job"), totals(c.Used)))
+	t.Field("Waiting", phrase(", wanting ", prose.Count(c.Waiting, "job"), totals(c.Wanted)))
 	t.Field("Over its limit by", totals(c.Over))
 	t.Field("Unused guarantee", totals(c.Headroom))
 	t.Flush()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Status says in one sentence where a job stands.
@@ -48,7 +49,7 @@ func machinesOf(allocations []client.Allocation) string {
 			names = append(names, allocation.Machine)
 		}
 	}
-	return some(names, 3)
+	return prose.ListUpTo(names, "and", 3)
 }
 
 // StatusLine prints a job's Status, and where to turn if waiting is not enough.
@@ -89,7 +90,7 @@ func Jobs(w io.Writer, list client.JobList) {
 		if job.Deferral != nil {
 			where = string(job.Deferral.Code) + ": " + job.Deferral.Message
 		}
-		t.Row(number(job.ID), clip(job.Name, 32), job.User, job.Class, string(job.State), held(job),
+		t.Row(number(job.ID), prose.Clip(job.Name, 32), job.User, job.Class, string(job.State), held(job),
 			job.Effective.String(), rough(time.Since(job.SubmittedAt)), where)
 	}
 	t.Flush()
@@ -98,12 +99,12 @@ func Jobs(w io.Writer, list client.JobList) {
 // Ended says what a release or cancel of so many named jobs, or 0 for a filter, has done.
 func Ended(w io.Writer, done string, ended client.Ended, named int) {
 	if ended.Count > 0 {
-		Line(w, "%s %s", done, jobsNamed(ended.IDs))
+		Line(w, "%s %s", done, prose.Jobs(ended.IDs))
 	} else if named == 0 {
 		Line(w, "no live job matches")
 	}
 	if named > ended.Count {
-		Line(w, "%s had already ended", Count(named-ended.Count, "job"))
+		Line(w, "%s had already ended", prose.Count(named-ended.Count, "job"))
 	}
 }
 
@@ -119,9 +120,9 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	t.Field("Each asks for", job.Resources.String())
 	t.Field("Each is charged", job.Effective.String())
 	t.Field("Constraints", constraints(job.Constraints))
-	t.Field("Only on", some(job.Machines, 20))
+	t.Field("Only on", prose.ListUpTo(job.Machines, "and", 20))
 	t.Field("Time limit", when(job.TimeLimit > 0, job.TimeLimit.String()))
-	t.Field("Ports", some(numbers(job.Ports), 20))
+	t.Field("Ports", prose.ListUpTo(prose.Numbers(job.Ports), "and", 20))
 	for _, volume := range job.Volumes {
 		t.Field("Volume", volume.Size.String())
 	}
@@ -159,7 +160,7 @@ func allocations(w io.Writer, list []client.Allocation) {
 	t := section(w, "Processes", "SERIAL", "INDEX", "MACHINE", "RESOURCES", "NOTES")
 	for _, a := range list[:min(most, len(list))] {
 		t.Row(number(a.Serial), cmp.Or(when(a.Driver, "driver"), number(a.Index)), a.Machine, a.Resources.String(), phrase("; ",
-			when(a.Whole, "whole machine"), when(len(a.Ports) > 0, "ports "+some(numbers(a.Ports), 10)), volumes(a.Volumes),
+			when(a.Whole, "whole machine"), when(len(a.Ports) > 0, "ports "+prose.ListUpTo(prose.Numbers(a.Ports), "and", 10)), volumes(a.Volumes),
 			when(a.Initialized, "initialized"), when(a.PreemptedBy > 0, "being taken for job "+number(a.PreemptedBy)),
 			when(a.StopBy != nil, "must go by "+optionalTime(a.StopBy))))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Machines prints a table of machines.
@@ -18,7 +19,7 @@ func Machines(w io.Writer, list client.MachineList) {
 	}
 	t := NewTable(w, "NAME", "POOL", "STATE", "JOBS", "FREE/TOTAL", "LABELS", "NOTES")
 	for _, m := range list.Machines {
-		t.Row(m.Name, m.Nodepool, string(m.State), number(len(m.Jobs)), partOf(m.Free, m.Resources), clip(pairs(m.Labels), 48),
+		t.Row(m.Name, m.Nodepool, string(m.State), number(len(m.Jobs)), partOf(m.Free, m.Resources), prose.Clip(pairs(m.Labels), 48),
 			phrase("; ", drain(m), when(m.HeldFor > 0, "held for job "+number(m.HeldFor))))
 	}
 	t.Flush()
@@ -35,7 +36,7 @@ func drain(m client.Machine) string {
 // MachineStatus prints one line on a machine's state.
 func MachineStatus(w io.Writer, m client.Machine) {
 	state := phrase(", ", when(m.State != nodepool.Drained, string(m.State)), drain(m))
-	Line(w, "%s is %s", m.Name, phrase("; ", state, when(m.Drain != nil && len(m.Jobs) > 0, "it still has "+jobsNamed(m.Jobs))))
+	Line(w, "%s is %s", m.Name, phrase("; ", state, when(m.Drain != nil && len(m.Jobs) > 0, "it still has "+prose.Jobs(m.Jobs))))
 }
 
 // Machine prints all that is known of a machine.
@@ -56,7 +57,7 @@ func Machine(w io.Writer, m client.Machine) {
 	}
 	t.Field("Agent", agent)
 	t.Field("Held for", when(m.HeldFor > 0, "job "+number(m.HeldFor)))
-	t.Field("Jobs", some(numbers(m.Jobs), 100))
+	t.Field("Jobs", prose.ListUpTo(prose.Numbers(m.Jobs), "and", 100))
 	t.Flush()
 }
 
@@ -67,14 +68,14 @@ func Imported(w io.Writer, list client.MachineList) {
 		counts[m.Nodepool]++
 	}
 	for _, pool := range slices.Sorted(maps.Keys(counts)) {
-		Line(w, "imported %s into nodepool %s", Count(counts[pool], "machine"), pool)
+		Line(w, "imported %s into nodepool %s", prose.Count(counts[pool], "machine"), pool)
 	}
 }
 
 // DrainPlan prints what a drain would do.
 func DrainPlan(w io.Writer, plan client.DrainPlan) {
 	if len(plan.Running) > 0 {
-		Line(w, "Now on the machine: %s", jobsNamed(plan.Running))
+		Line(w, "Now on the machine: %s", prose.Jobs(plan.Running))
 	}
 	impact(w, plan.Impact)
 	Line(w, "Nothing was changed.")

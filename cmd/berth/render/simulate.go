@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/simulate"
 )
 
@@ -106,10 +107,10 @@ func tallies(w io.Writer, title string, list []simulate.Tally) {
 	}
 	t := section(w, title)
 	for _, tally := range list[:min(most, len(list))] {
-		t.Row(Count(tally.Jobs, "job"), tally.Message)
+		t.Row(prose.Count(tally.Jobs, "job"), tally.Message)
 	}
 	if len(list) > most {
-		t.Row(Count(jobsIn(list[most:]), "job"), "for other causes, which --json lists")
+		t.Row(prose.Count(jobsIn(list[most:]), "job"), "for other causes, which --json lists")
 	}
 	t.Flush()
 }
@@ -123,7 +124,7 @@ type Progress struct {
 
 // NewProgress returns a bar for a total that is more than 0.
 func NewProgress(w io.Writer, label string, total int) *Progress {
-	return &Progress{w: w, label: clip(Text(label), 30), total: total, percent: -1}
+	return &Progress{w: w, label: prose.Clip(Text(label), 30), total: total, percent: -1}
 }
 
 // Show redraws the bar if it has moved.

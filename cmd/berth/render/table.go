@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // Table aligns rows under a header.
@@ -67,7 +69,7 @@ func fittedTable(w io.Writer, header ...string) *Table {
 	t.fit = func() {
 		width := max(screen.Width, strings.Index(aligned.String(), header[len(header)-1])+leastShown)
 		for line := range strings.Lines(aligned.String()) {
-			Line(w, "%s", clip(strings.TrimSuffix(line, "\n"), width))
+			Line(w, "%s", prose.Clip(strings.TrimSuffix(line, "\n"), width))
 		}
 	}
 	return t

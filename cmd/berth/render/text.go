@@ -44,15 +44,3 @@ func Document(w io.Writer, text string) {
 		Line(w, "%s", strings.TrimRight(line, "\r\n"))
 	}
 }
-
-// Count spells a number with its noun: "1 job", "2 processes".
-func Count[N int | int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -37,41 +37,6 @@ func rough(d time.Duration) string {
 
 func number[N int | int32 | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
 
-func numbers[N int | int64](list []N) []string {
-	words := make([]string, len(list))
-	for i, n := range list {
-		words[i] = number(n)
-	}
-	return words
-}
-
-// some joins up to most words, and counts the rest.
-func some(words []string, most int) string {
-	if len(words) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
-	}
-	return strings.Join(words, ", ")
-}
-
-// jobsNamed reads as "job 4" or "jobs 4, 7 and 30 more".
-func jobsNamed(ids []int64) string {
-	if len(ids) == 1 {
-		return "job " + number(ids[0])
-	}
-	return "jobs " + some(numbers(ids), 20)
-}
-
-// clip keeps one long value from widening a whole table.
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
-}
-
 // words spells a command or the like so that its words can be told apart.
 func words(list []string) string {
 	quoted := slices.Clone(list)

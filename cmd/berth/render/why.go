@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -46,7 +47,7 @@ func JobPlan(w io.Writer, plan client.JobPlan) {
 	}
 	allocations(w, plan.Allocations)
 	if len(plan.Preempts) > 0 {
-		heading(w, "It would take processes from %s.", jobsNamed(plan.Preempts))
+		heading(w, "It would take processes from %s.", prose.Jobs(plan.Preempts))
 	}
 	heading(w, "Nothing was submitted.")
 }
@@ -62,7 +63,7 @@ func explain(w io.Writer, e client.Explanation) {
 	heading(w, "%s", outlook(e))
 	if e.Deferral.ActionBy == nil {
 		if e.Ahead > 0 {
-			Line(w, "  Ahead of it in line for the same machines: %s.", Count(e.Ahead, "job"))
+			Line(w, "  Ahead of it in line for the same machines: %s.", prose.Count(e.Ahead, "job"))
 		}
 		Line(w, "  %s", estimate(e.Estimate))
 	}
@@ -95,10 +96,10 @@ func estimate(e client.Estimate) string {
 func needs(w io.Writer, e client.Explanation) {
 	heading(w, "What it needs")
 	if len(e.Effective) == 0 {
-		Line(w, "  %s of any size", Count(e.Processes, "whole machine"))
+		Line(w, "  %s of any size", prose.Count(e.Processes, "whole machine"))
 		return
 	}
-	Line(w, "  %s, %s", Count(e.Processes, "process"), when(e.Processes > 1, "each ")+"with "+e.Effective.String())
+	Line(w, "  %s, %s", prose.Count(e.Processes, "process"), when(e.Processes > 1, "each ")+"with "+e.Effective.String())
 	for _, charged := range e.Effective {
 		asked, stated := e.Requested.Lookup(charged.Name)
 		if !stated {
@@ -113,14 +114,14 @@ func funnel(w io.Writer, e client.Explanation) {
 	if e.Funnel.Machines == 0 {
 		return
 	}
-	t := section(w, fmt.Sprintf("The %s that class %s may use", Count(e.Funnel.Machines, "machine"), e.Class))
+	t := section(w, fmt.Sprintf("The %s that class %s may use", prose.Count(e.Funnel.Machines, "machine"), e.Class))
 	for _, stage := range e.Funnel.Stages {
 		if stage.Excluded > 0 {
-			t.Row(Count(stage.Excluded, "machine"), stage.Text)
+			t.Row(prose.Count(stage.Excluded, "machine"), stage.Text)
 		}
 	}
 	if e.Funnel.Fit > 0 {
-		t.Row(Count(e.Funnel.Fit, "machine"), "room for a process now")
+		t.Row(prose.Count(e.Funnel.Fit, "machine"), "room for a process now")
 	}
 	t.Flush()
 	if len(e.Nearest) > 0 {
@@ -139,7 +140,7 @@ func blockers(w io.Writer, list []client.Blocker) {
 	const most = 15
 	t := section(w, "It would have room once these have ended", "JOB", "NAME", "USER", "MACHINE", "HOLDS", "ENDS BY")
 	for _, b := range list[:min(most, len(list))] {
-		t.Row(number(b.Job), clip(b.Name, 32), b.User, b.Machine, b.Resources.String(), cmp.Or(optionalTime(b.EndsBy), "no time limit"))
+		t.Row(number(b.Job), prose.Clip(b.Name, 32), b.User, b.Machine, b.Resources.String(), cmp.Or(optionalTime(b.EndsBy), "no time limit"))
 	}
 	t.Flush()
 	if len(list) > most {
