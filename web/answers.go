@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
 )
 
@@ -88,7 +89,7 @@ const flashCookie = "flash"
 
 func (r redirect) send(_ *site, v *visit) error {
 	if r.flash != "" {
-		v.setCookie(flashCookie, url.QueryEscape(clip(300, r.flash)), time.Minute)
+		v.setCookie(flashCookie, url.QueryEscape(prose.Clip(r.flash, 300)), time.Minute)
 	}
 	v.writer.Header().Set("Location", r.to)
 	v.writer.WriteHeader(http.StatusSeeOther)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -187,7 +188,7 @@ func showInherited(sets []fieldset, inherited map[string]string, extends string)
 	for _, set := range sets {
 		for i := range set.Fields {
 			one := &set.Fields[i]
-			value := clip(200, inherited[one.Name])
+			value := prose.Clip(inherited[one.Name], 200)
 			if value == "" {
 				continue
 			}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -21,12 +22,8 @@ func number(n any) string { return english.Sprintf("%d", n) }
 // count is a number with its noun: "1 job", "2 processes".
 func count(n any, noun string) string {
 	digits := number(n)
-	switch {
-	case digits == "1":
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	default:
-		noun += "s"
+	if digits != "1" {
+		noun = prose.Plural(noun)
 	}
 	return digits + " " + noun
 }
@@ -112,16 +109,6 @@ func listText(list quantity.List, spell func(string, int64) string) string {
 		}
 	}
 	return strings.Join(parts, "\u00a0· ")
-}
-
-// clip shortens text for a list, where one long value must not decide the size of the page.
-func clip(letters int, text string) string {
-	for i := range text {
-		if letters--; letters < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }
 
 func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

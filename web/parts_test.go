@@ -21,7 +21,6 @@ func TestFiguresReadAsPeopleSayThem(t *testing.T) {
 		{span(3*time.Hour + 20*time.Minute + 5*time.Second), "3h 20m"},
 		{span(48*time.Hour + time.Minute), "2d"},
 		{count(1, "process") + ", " + count(int64(2000), "process"), "1 process, 2,000 processes"},
-		{clip(2, "äöü") + clip(3, "äöü"), "äö…äöü"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

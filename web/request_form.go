@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -89,10 +90,10 @@ func submitURL(r client.Request) string {
 			others = append(others, amount)
 		}
 	}
-	query.Set("resources", joined(others, ", ", assignment))
-	query.Set("constraints", joined(r.Constraints, "\n", nodepool.Constraint.Rule))
-	query.Set("ports", joined(r.Ports, ", ", strconv.Itoa))
-	query.Set("volumes", joined(r.Volumes, ", ", func(v client.VolumeRequest) string { return v.Size.String() }))
+	query.Set("resources", prose.Join(others, ", ", assignment))
+	query.Set("constraints", prose.Join(r.Constraints, "\n", nodepool.Constraint.Rule))
+	query.Set("ports", prose.Join(r.Ports, ", ", strconv.Itoa))
+	query.Set("volumes", prose.Join(r.Volumes, ", ", func(v client.VolumeRequest) string { return v.Size.String() }))
 	if r.TimeLimit > 0 {
 		query.Set("time_limit", r.TimeLimit.String())
 	}
@@ -101,19 +102,11 @@ func submitURL(r client.Request) string {
 	}
 	if r.Driver != nil {
 		// The field must not be empty, even for a driver that asks for the defaults.
-		query.Set("driver", cmp.Or(joined(r.Driver.Resources, ", ", assignment), "gpu=0"))
+		query.Set("driver", cmp.Or(prose.Join(r.Driver.Resources, ", ", assignment), "gpu=0"))
 	}
 	const longest = 4000
 	if link := address("/submit", query); len(link) <= longest {
 		return link
 	}
 	return ""
-}
-
-func joined[T any](list []T, separator string, spell func(T) string) string {
-	texts := make([]string, len(list))
-	for i, item := range list {
-		texts[i] = spell(item)
-	}
-	return strings.Join(texts, separator)
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
-	"github.com/berth/berth/store"
 )
 
 type submitPage struct {
@@ -44,7 +44,7 @@ func (s *site) submit(v *visit) (answer, error) {
 		var job client.Job
 		f.Set("key", p.Key)
 		key := digest([]byte(f.Encode())) // of all the fields, since an edited form is a new request
-		if job, err = s.ops.Submit(ops.WithIdempotency(v.Context(), v.caller, key, store.HashOf(key)), v.caller, request); err == nil {
+		if job, err = s.ops.Submit(ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key))), v.caller, request); err == nil {
 			return redirect{jobURL(job.ID), standing(job)}, nil
 		}
 	default:

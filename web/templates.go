@@ -13,6 +13,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 //go:embed templates
@@ -39,7 +40,7 @@ var functions = template.FuncMap{
 
 	"number":      number,
 	"count":       count,
-	"clip":        clip,
+	"clip":        func(most int, text string) string { return prose.Clip(text, most) },
 	"lower":       strings.ToLower,
 	"join":        strings.Join,
 	"stamp":       stamp,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // A timeline is a job's life as a bar, and as steps to read.
@@ -66,7 +67,7 @@ func timelineOf(history client.History) *timeline {
 	var events []step
 	for _, event := range history.Events {
 		if event.Text != "" && (event.Other != 0 || !told[step{At: event.At, Label: event.Text}]) {
-			events = append(events, step{At: event.At, Label: clip(400, event.Text), Cause: event.Cause, Other: event.Other})
+			events = append(events, step{At: event.At, Label: prose.Clip(event.Text, 400), Cause: event.Cause, Other: event.Other})
 		}
 	}
 	t.Steps = slices.Concat(steps[max(len(steps)-mostSpans, 0):], events[max(len(events)-mostEvents, 0):])

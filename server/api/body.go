@@ -17,7 +17,6 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
-	"github.com/berth/berth/store"
 )
 
 func tooLarge(limit int64) error {
@@ -110,7 +109,7 @@ func (c *call) takeIdempotencyKey(body []byte) error {
 	hash := sha256.New()
 	hash.Write([]byte(c.r.Method + " " + c.r.URL.RequestURI() + "\n"))
 	hash.Write(body)
-	c.ctx = ops.WithIdempotency(c.ctx, c.caller, key, store.Hash(hash.Sum(nil)))
+	c.ctx = ops.WithIdempotency(c.ctx, c.caller, key, [sha256.Size]byte(hash.Sum(nil)))
 	return nil
 }
 

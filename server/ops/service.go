@@ -8,6 +8,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -61,7 +62,7 @@ type idempotencyKey struct{}
 
 // WithIdempotency makes the write that is given this context take effect once for the key.
 // The hash stands for the whole request.
-func WithIdempotency(ctx context.Context, caller Caller, key string, request store.Hash) context.Context {
+func WithIdempotency(ctx context.Context, caller Caller, key string, request [sha256.Size]byte) context.Context {
 	return context.WithValue(ctx, idempotencyKey{}, &loop.Idempotency{User: caller.Account(), Key: key, Body: request})
 }
 

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/berth/berth/"
+
+// mayImport holds the layout of docs/architecture.md. A package follows its nearest entry, and may
+// import the listed packages, those below them, and those below the entry itself.
+var mayImport = map[string][]string{
+	"nodepool":          {},
+	"migrations":        {},
+	"store":             {"nodepool", "migrations"},
+	"client":            {"nodepool"},
+	"agent":             {"nodepool", "client"},
+	"server/loop":       {"nodepool", "store"},
+	"server/auth":       {"client", "store"},
+	"server/admintoken": {"client", "store", "server/auth"},
+	"server/agents":     {"nodepool", "client", "store", "server/loop"},
+	"server/metrics":    {"nodepool", "client", "server/loop"},
+	"server/ops":        {"nodepool", "client", "store", "server/loop", "server/auth", "server/agents"},
+	"server/api":        {"nodepool", "client", "server/ops", "server/metrics"},
+	"server/demo":       {"nodepool", "client", "server/ops"},
+	"web":               {"nodepool", "client", "server/ops", "server/auth"},
+	"server":            {"client", "store", "web"},
+	"cmd":               {"nodepool", "client", "store", "server", "agent"},
+	"bench":             {"nodepool", "client", "store", "server", "agent"},
+	"systemtest":        {},
+}
+
+// impure is what would let the scheduler's decisions depend on more than its commands.
+var impure = []string{"os", "net/http", "database", "log", "math/rand", "crypto/rand", "github.com/jackc", "github.com/rs/zerolog"}
+
+func within(pkg string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") })
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	tree := os.DirFS("../..")
+	require.NoError(t, fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		entry := path.Dir(name)
+		for mayImport[entry] == nil {
+			require.NotEqual(t, ".", entry, "%s has no place in the layout", name)
+			entry = path.Dir(entry)
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.ImportsOnly)
+		require.NoError(t, err)
+		for _, spec := range file.Imports {
+			imported, err := strconv.Unquote(spec.Path.Value)
+			require.NoError(t, err)
+			if own, ok := strings.CutPrefix(imported, module); ok {
+				assert.True(t, within(own, entry) || within(own, mayImport[entry]...), "%s may not import %s", name, own)
+			} else if entry == "nodepool" {
+				assert.False(t, within(imported, impure...), "%s may not import %s", name, imported)
+			}
+		}
+		return nil
+	}))
+}
