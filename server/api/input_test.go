@@ -40,7 +40,7 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"POST /jobs", `{"class": "fxed"}`, 422, "class", "fixed"},
 		{"POST /jobs", `{"policy": "fastest"}`, 422, "policy", "FIXED_SHARE"},
 		{"POST /jobs", `{"command": "ls -l"}`, 422, "command", "list"},
-		{"POST /jobs", `{"env": {"A": "b"}}`, 422, "command", "env"},
+		{"POST /jobs", `{"command": [""]}`, 422, "command", "program"},
 		{"POST /jobs", `{"ports": ` + strings.Repeat("[", 20_000), 400, "", "depth"},
 		{"POST /jobs", `[]`, 422, "", "object"},
 		{"POST /jobs", `null`, 422, "", "object"},
