@@ -36,7 +36,8 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 	if ahead > 10*mostForeseen && !f.still() {
 		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
 	}
-	for !f.exhausted {
+	horizon := q.c.horizon()
+	for !f.exhausted && f.now <= horizon {
 		job := f.Job(q.job.ID)
 		switch {
 		case job == nil || job.State.Ended():
@@ -50,7 +51,7 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 			return unknown("%s", f.cause(job))
 		}
 	}
-	return unknown("its turn is too far off to foresee: it would still be waiting at %s", f.now)
+	return unknown("its turn is too far off to foresee: it would still be waiting at %s", min(f.now, horizon))
 }
 
 // future is a fork on which only time passes.

@@ -162,7 +162,12 @@ func (c *Cluster) Drain(name string, drain Drain) error {
 	if err := checkText("reason", drain.Reason, maxReason); err != nil {
 		return err
 	}
-	if drain.Until != 0 && drain.Until <= drain.At {
+	switch {
+	case drain.At > c.horizon():
+		return refuse(Invalid, "at", "is more than 100 years away; leave it out to drain now")
+	case drain.Until > c.horizon():
+		return refuse(Invalid, "until", "is more than 100 years away; leave it out to drain until the machine is resumed")
+	case drain.Until != 0 && drain.Until <= drain.At:
 		return refuse(Invalid, "until", "is %s, which is not after the drain begins at %s", drain.Until, drain.At)
 	}
 	return c.amend(name, func(m *Machine) { m.Drain = &drain })

@@ -13,6 +13,10 @@ type Time int64
 // never is later than every real time.
 const never Time = math.MaxInt64
 
+// horizon is the latest time that is planned or foreseen, so that each can be subtracted from
+// another and written with a four-digit year.
+func (c *Cluster) horizon() Time { return c.now.Add(quantity.MaxDuration) }
+
 // TimeOf converts from the standard library's form.
 func TimeOf(t time.Time) Time {
 	if t.IsZero() {

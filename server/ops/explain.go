@@ -21,12 +21,15 @@ func (s *Service) Explain(ctx context.Context, caller Caller, id int64) (client.
 	if err := require(caller, auth.Read, "see jobs"); err != nil {
 		return client.Explanation{}, err
 	}
-	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, cfg *loop.Config) (client.Explanation, error) {
+	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.Explanation, error) {
+		if cluster.Job(nodepool.JobID(id)) == nil {
+			cluster = snapshot.Cluster // the next pass may end it, but the store does not have it yet
+		}
 		job, err := s.findJob(ctx, cluster, nodepool.JobID(id))
 		if err != nil {
 			return client.Explanation{}, err
 		}
-		view, err := viewExplanation(cluster.Explain(job, s.standingIn(cluster)), job, cfg, func(request nodepool.Request) (call, error) {
+		view, err := viewExplanation(cluster.Explain(job, s.standingIn(cluster)), job, snapshot.Config, func(request nodepool.Request) (call, error) {
 			patch, err := patchBetween(job.Request, request)
 			return call{http.MethodPatch, fmt.Sprintf("/jobs/%d", id), patch}, err
 		})

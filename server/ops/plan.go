@@ -20,7 +20,7 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 	if refusal != nil {
 		return client.JobPlan{}, refusal
 	}
-	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, cfg *loop.Config) (client.JobPlan, error) {
+	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.JobPlan, error) {
 		if err := s.quota.check(cluster, request.User, growth{1, request.TextSize()}); err != nil {
 			return client.JobPlan{}, err
 		}
@@ -28,7 +28,7 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 		if err != nil {
 			return client.JobPlan{}, err
 		}
-		why, err := viewExplanation(plan.Explain(s.standingIn(plan.After)), plan.Job, cfg, func(request nodepool.Request) (call, error) {
+		why, err := viewExplanation(plan.Explain(s.standingIn(plan.After)), plan.Job, snapshot.Config, func(request nodepool.Request) (call, error) {
 			return call{http.MethodPost, "/jobs", viewRequest(request)}, nil
 		})
 		return client.JobPlan{
@@ -46,7 +46,8 @@ func (s *Service) PlanConfig(ctx context.Context, caller Caller, document []byte
 	if err != nil {
 		return client.ConfigPlan{}, err
 	}
-	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, cfg *loop.Config) (client.ConfigPlan, error) {
+	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.ConfigPlan, error) {
+		cfg := snapshot.Config
 		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.SetConfig(resolved) })
 		return client.ConfigPlan{Version: cfg.Version, Changes: config.Diff(cfg.Document, resolved.Document), Impact: viewImpact(impact)}, err
 	})
@@ -57,7 +58,7 @@ func (s *Service) PlanDrain(ctx context.Context, caller Caller, name string, req
 	if err := require(caller, auth.Administer, "drain, resume or remove machines"); err != nil {
 		return client.DrainPlan{}, err
 	}
-	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Config) (client.DrainPlan, error) {
+	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Snapshot) (client.DrainPlan, error) {
 		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.Drain(name, drainOf(caller, request)) })
 		if err != nil {
 			return client.DrainPlan{}, err

@@ -24,7 +24,7 @@ func newLanes() lanes {
 const longestTurn = 10 * time.Second
 
 // whatIf runs work, off the loop, on the latest snapshot as a pass would leave it now.
-func whatIf[T any](ctx context.Context, s *Service, l lane, work func(*nodepool.Cluster, *loop.Config) (T, error)) (none T, _ error) {
+func whatIf[T any](ctx context.Context, s *Service, l lane, work func(*nodepool.Cluster, *loop.Snapshot) (T, error)) (none T, _ error) {
 	select {
 	case l <- struct{}{}:
 		defer func() { <-l }()
@@ -37,5 +37,5 @@ func whatIf[T any](ctx context.Context, s *Service, l lane, work func(*nodepool.
 	if err != nil {
 		return none, err
 	}
-	return work(snapshot.Cluster.At(s.loop.Now()), snapshot.Config)
+	return work(snapshot.Cluster.At(s.loop.Now()), snapshot)
 }
