@@ -182,8 +182,8 @@ func (c *Cluster) grant(job *Job, a *ask, seats []seat, phase Phase) {
 	v := nowView
 	if phase == Promised {
 		v = laterView
-	} else if job.StartedAt == 0 {
-		job.State, job.StartedAt = Running, c.now
+	} else {
+		c.begin(job)
 	}
 	c.releaseHold(job)
 	indices := job.freeIndices(a.workers)
@@ -226,6 +226,18 @@ func (c *Cluster) grant(job *Job, a *ask, seats []seat, phase Phase) {
 		c.editAccount(job.account).lastGrant, c.editClass(a.rules.Index).lastGrant = job.LastGrant, job.LastGrant
 	}
 	c.settle(job)
+}
+
+// begin starts a job's time limit, if it has not started, and so fixes when its promised processes end.
+func (c *Cluster) begin(job *Job) {
+	if job.StartedAt != 0 {
+		return
+	}
+	if job.State, job.StartedAt = Running, c.now; job.TimeLimit != 0 && job.Policy == config.FairShare {
+		for _, p := range job.Processes {
+			c.revise(job, p, func(*Process) {})
+		}
+	}
 }
 
 // revise replaces a process with a changed copy.

@@ -1,11 +1,11 @@
 package nodepool
 
 import (
-	"iter"
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
-	"github.com/berth/berth/nodepool/internal/cow"
 )
 
 // ask is the next step that a waiting job would take: all that it wants if it is all-or-none, and
@@ -85,94 +85,6 @@ type seat struct {
 	count int
 }
 
-// fewHosts is the most changed machines that a pass looks at one by one.
-const fewHosts = 64
-
-// candidates yields the machines that match the job and may have room in the view, best fit first.
-// In a view that leaves processes out, the machines that have such processes come first.
-func (c *Cluster) candidates(a *ask, n *need, v view) iter.Seq[*machine] {
-	return func(yield func(*machine) bool) {
-		index := byRoom
-		switch {
-		case v == emptyView:
-			for h := range c.suitableHosts(a, n) {
-				if !yield(c.machines.Get(h.id)) {
-					return
-				}
-			}
-			return
-		case n.whole:
-			index = byEmptiness
-		}
-		if v != nowView {
-			for m := range c.indexed(a, n, byFirmRoom) {
-				if !yield(m) {
-					return
-				}
-			}
-		}
-		for m := range c.indexed(a, n, index) {
-			if (v == nowView || m.stopping+m.yielding == 0) && !yield(m) {
-				return
-			}
-		}
-	}
-}
-
-// indexed yields the machines in one index of the need's pools that match the job and may hold it.
-func (c *Cluster) indexed(a *ask, n *need, index int) iter.Seq[*machine] {
-	return func(yield func(*machine) bool) {
-		want := n.probe(a.rules, a.probe.Tags)
-		var shelves []shelf
-		misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
-		for _, pool := range c.scope(a.rules, n.borrows && !a.ownPool) {
-			for e := range c.pool(pool).index[index].Search(cow.First, want) {
-				if index == byEmptiness && e.Key.A > n.ceiling {
-					break
-				}
-				if m := c.machines.Get(e.ID); a.matches(m.host, n) {
-					if !yield(m) {
-						return
-					}
-					continue
-				}
-				// When the job matches few machines, it is quicker to go through those than on through the index.
-				if misses++; hosts < 0 && (misses > 16 || len(a.pinned) > 0) {
-					shelves, hosts = c.shortlist(a, n)
-				}
-				if hosts < 0 || hosts > 4*misses {
-					continue
-				}
-				for _, e := range c.entriesOn(shelves, pool, index, e.Key, &want) {
-					if m := c.machines.Get(e.ID); a.matches(m.host, n) && !yield(m) {
-						return
-					}
-				}
-				break
-			}
-		}
-	}
-}
-
-// entriesOn does for a few hosts what searching a pool's index from a key would do.
-func (c *Cluster) entriesOn(shelves []shelf, pool, index int, from cow.Key, want *cow.Trait) (entries []cow.Entry) {
-	for kind := range kindsOn(shelves) {
-		for _, h := range kind {
-			if h.pool != pool {
-				break
-			}
-			if m := c.machines.Get(h.id); m.firm.memory >= want.X {
-				var l listing
-				if c.listingOf(m, &l); l.entries[index].Meets(want) && !l.entries[index].Key.Less(from) {
-					entries = append(entries, l.entries[index])
-				}
-			}
-		}
-	}
-	slices.SortFunc(entries, func(x, y cow.Entry) int { return compareBools(y.Key.Less(x.Key), x.Key.Less(y.Key)) })
-	return entries
-}
-
 // placement is one search for seats.
 type placement struct {
 	c      *Cluster
@@ -218,26 +130,69 @@ func (p *placement) seatAll(n *need, count int) bool {
 	if count == 0 {
 		return true
 	}
-	others := p.seats
+	others, wanted, priced := p.seats, count, false
 	for m := range p.c.candidates(p.a, n, p.view) {
 		if p.c.barred(m, p.a, n, p.fences) {
 			continue
 		}
-		s := p.c.spaceOf(m, p.view)
-		for _, other := range others {
-			if other.host == m.id {
-				s.free.add(&other.need.size, -int64(other.count))
-			}
-		}
+		s := p.spaceBeside(m, others)
 		fit := s.count(p.a, n, count)
 		if fit > 0 && p.fences&capFence != 0 && n.variable() {
+			offered := fit
 			fit = p.c.afford(p.a, &p.spent, s.charges(n, fit))
+			priced = priced || fit < offered
 		}
 		if fit > 0 {
 			p.seats = append(p.seats, seat{m.id, n, fit})
 			if count -= fit; count == 0 {
 				return true
 			}
+		}
+	}
+	return priced && wanted > 1 && p.seatCheapest(n, wanted, others)
+}
+
+func (p *placement) spaceBeside(m *machine, others []seat) space {
+	s := p.c.spaceOf(m, p.view)
+	for _, other := range others {
+		if other.host == m.id {
+			s.free.add(&other.need.size, -int64(other.count))
+		}
+	}
+	return s
+}
+
+// seatCheapest is for when the best-fitting machines together cost more than a cap allows. It tries
+// the seats that cost least of each resource in turn, which cannot miss if one resource is what binds.
+func (p *placement) seatCheapest(n *need, count int, others []seat) bool {
+	type offer struct {
+		host   int64
+		charge vec
+	}
+	var offers []offer
+	var dearest vec
+	for m := range p.c.candidates(p.a, n, p.view) {
+		if s := p.spaceBeside(m, others); !p.c.barred(m, p.a, n, p.fences) {
+			for _, charge := range s.charges(n, s.count(p.a, n, count)) {
+				offers, dearest = append(offers, offer{m.id, charge}), dearest.combine(&charge, most)
+			}
+		}
+	}
+	for _, resource := range dearest.list() {
+		slices.SortStableFunc(offers, func(x, y offer) int { return cmp.Compare(x.charge.get(resource.Name), y.charge.get(resource.Name)) })
+		taken, seated := map[int64]int{}, 0
+		p.seats, p.spent = others, vec{}
+		for _, o := range offers {
+			if seated < count && p.c.afford(p.a, &p.spent, []vec{o.charge}) == 1 {
+				taken[o.host]++
+				seated++
+			}
+		}
+		if seated == count {
+			for _, host := range slices.Sorted(maps.Keys(taken)) {
+				p.seats = append(p.seats, seat{host, n, taken[host]})
+			}
+			return true
 		}
 	}
 	return false

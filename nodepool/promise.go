@@ -81,11 +81,10 @@ func (c *Cluster) honour(id JobID) {
 			c.withdraw(id)
 			return
 		}
-		if job.StartedAt == 0 {
-			job.State, job.StartedAt = Running, c.now
-		}
+		c.begin(job)
 		for _, p := range group {
-			c.revise(job, p, func(p *Process) { p.Phase, p.StartedAt, p.grantedIn = Active, c.now, c.passes })
+			i, _ := job.find(p.Serial)
+			c.revise(job, job.Processes[i], func(p *Process) { p.Phase, p.StartedAt, p.grantedIn = Active, c.now, c.passes })
 		}
 		c.settle(job)
 	}

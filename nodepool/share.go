@@ -32,14 +32,19 @@ func (c *Cluster) listHolder(job *Job) {
 		holders.Delete(c.owner, job.stake.key)
 		job.stake.key = cow.Key{}
 	}
-	for _, p := range slices.Backward(job.Processes) {
-		if p.preemptable && p.Phase != Stopping {
-			size := flip(p.occupies.offering(plainTag))
-			job.stake.key = cow.Key{A: -c.spareShare(c.rulesOf(job.account), job.stake.later, size), B: -job.LastGrant, C: int64(job.ID)}
-			holders.Insert(c.owner, cow.Entry{Key: job.stake.key, Trait: size, ID: int64(job.ID)})
-			return
-		}
+	yields := func(p *Process) bool { return p.preemptable && p.Phase != Stopping }
+	first := slices.IndexFunc(job.Processes, yields)
+	if first < 0 {
+		return
 	}
+	// Its workers differ in size only across a change of configuration, so the oldest or the youngest is the smallest.
+	last := len(job.Processes) - 1
+	for !yields(job.Processes[last]) {
+		last--
+	}
+	size := flip(tighter(job.Processes[first].occupies.offering(plainTag), job.Processes[last].occupies.offering(plainTag)))
+	job.stake.key = cow.Key{A: -c.spareShare(c.rulesOf(job.account), job.stake.later, size), B: -job.LastGrant, C: int64(job.ID)}
+	holders.Insert(c.owner, cow.Entry{Key: job.stake.key, Trait: size, ID: int64(job.ID)})
 }
 
 func (c *Cluster) treeTotal(root *config.Pool) (total vec) {
