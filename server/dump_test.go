@@ -56,19 +56,26 @@ func (w *witness) events(t *testing.T, c *client.Client) (value any) {
 	return value
 }
 
-// requireKept allows a later release to add fields, but not to drop or change one.
+// requireKept allows a later release to add fields, but not to drop or change one. It may reword
+// a live job's reason, which then begins a new span of its history.
 func requireKept(t *testing.T, where string, was, now any) {
 	t.Helper()
 	switch was := was.(type) {
 	case map[string]any:
 		require.IsType(t, was, now, where)
-		if until, isSpan := was["until"]; isSpan && until == nil {
-			delete(was, "duration") // still growing
+		if _, isSpan := was["duration"]; isSpan && was["until"] == nil {
+			delete(was, "duration")
+			delete(was, "until")
+		} else if strings.HasPrefix(where, "/jobs.") {
+			delete(was, "message")
 		}
 		for key, value := range was {
 			requireKept(t, where+"."+key, value, now.(map[string]any)[key])
 		}
 	case []any:
+		if spans, ok := now.([]any); ok && strings.HasSuffix(where, ".spans") {
+			now = spans[:min(len(spans), len(was))]
+		}
 		require.Len(t, now, len(was), where)
 		for i, value := range was {
 			requireKept(t, fmt.Sprintf("%s[%d]", where, i), value, now.([]any)[i])

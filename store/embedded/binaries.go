@@ -22,7 +22,7 @@ const (
 	// BinVariable names a directory of PostgreSQL programs to use in place of all others.
 	BinVariable = "BERTH_POSTGRES_BIN"
 
-	oldestMajor = 15
+	oldestMajor = 14
 	anyMajor    = 0
 
 	installAdvice = "install PostgreSQL (apt install postgresql, dnf install postgresql-server or brew install postgresql@18), set " +
