@@ -18,8 +18,6 @@ type classState struct {
 	drivers vec // in any phase
 
 	yielding  int // preemptable processes that are not stopping
-	borrowed  int // preemptable processes outside its own pool
-	strays    int // preemptable processes that a change has left outside its pools
 	lastGrant int64
 
 	waiting cow.Index // accounts by id, with the smallest need in each

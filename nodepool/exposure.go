@@ -1,6 +1,10 @@
 package nodepool
 
-import "github.com/berth/berth/nodepool/internal/cow"
+import (
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/quantity"
+)
 
 // exposure is what one class's claims might clear on a machine that has gained. Working it out once
 // lets most of the class's waiting jobs be passed over without a search.
@@ -50,6 +54,7 @@ func (c *Cluster) exposures(r *rivalry) []exposure {
 	}
 	r.exposures, r.exposedAt = []exposure{}, c.agenda.moves
 	cl := claim{c: c, a: &ask{rules: r.rules}, covered: len(r.rules.Guarantee) > 0}
+	ownShare, poorest := c.weighted(r.rules, &c.class(r.rules.Index).later), int64(-1)
 	for _, id := range c.agenda.gained {
 		m := c.machines.Get(id)
 		if m == nil || !m.online || !c.mayUse(r.rules, m) {
@@ -75,11 +80,29 @@ func (c *Cluster) exposures(r *rivalry) []exposure {
 				x.accountKeeps = c.share(theirs, new(holder.later.minus(p.charge)))
 				x.jobKeeps = c.share(theirs, new(c.jobs.Get(int64(p.Job)).stake.later.minus(p.charge)))
 			}
-			e.equals = append(e.equals, x)
+			if !x.otherClass && poorest < 0 {
+				poorest = c.poorestShare(r.rules)
+			}
+			if x.otherClass && x.classKeeps >= ownShare || x.jobKeeps > 0 || x.accountKeeps > 0 && x.accountKeeps >= poorest {
+				e.equals = append(e.equals, x)
+			}
 		}
-		r.exposures = append(r.exposures, e)
+		if len(e.equals) > 0 || e.base.memory > 0 {
+			r.exposures = append(r.exposures, e)
+		}
 	}
 	return r.exposures
+}
+
+// poorestShare returns the least share among a class's accounts that wait.
+func (c *Cluster) poorestShare(rules *config.Rules) int64 {
+	poorest := int64(quantity.Max)
+	for e := range c.class(rules.Index).waiting.All() {
+		if poorest = min(poorest, c.share(rules, &c.accounts.Get(e.ID).later)); poorest == 0 {
+			break
+		}
+	}
+	return poorest
 }
 
 // promisingGains yields the gained machines on which the claim might make room.

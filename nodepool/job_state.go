@@ -32,7 +32,8 @@ type stake struct {
 	key     cow.Key // in its account's holders
 	lost    int     // processes lost to fair share since the input of era lostIn
 	lostIn  int64
-	indices int32 // above every index that it holds or has done
+	pools   uint64 // the tags of the pools where it has had workers
+	indices int32  // above every index that it holds or has done
 }
 
 // relink returns the job for a change to its links alone.

@@ -107,7 +107,9 @@ func replace(processes []*Process, i int, with *Process) []*Process {
 func (c *Cluster) book(job *Job, m *machine, p *Process, sign int64) {
 	m.tally(p, sign)
 	job.tally(p, sign)
-	c.countStray(p, m, int(sign))
+	if p.preemptable {
+		job.stake.pools |= poolTag(m.pool)
+	}
 	a := c.accounts.Get(p.account)
 	class := c.editClass(a.class)
 	if p.Phase != Promised {
@@ -131,18 +133,6 @@ func (c *Cluster) book(job *Job, m *machine, p *Process, sign int64) {
 	if job.Policy == config.FairShare {
 		c.editAccount(a.id).later.add(p.charge, sign)
 		job.stake.later.add(p.charge, sign)
-	}
-}
-
-func (c *Cluster) countStray(p *Process, m *machine, sign int) {
-	if !p.preemptable {
-		return
-	}
-	if rules := c.rulesOf(p.account); m.pool != rules.Pool.Index {
-		class := c.editClass(rules.Index)
-		if class.borrowed += sign; !within(c.cfg.Pools[m.pool], rules.Pool) {
-			class.strays += sign
-		}
 	}
 }
 

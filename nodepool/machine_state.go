@@ -169,7 +169,11 @@ func (c *Cluster) mount(m *machine) {
 	m.spare, m.later, m.firm, m.stopping, m.timed, m.yielding = m.capacity, m.capacity, m.capacity, 0, 0, 0
 	for _, p := range m.processes {
 		m.tally(p, 1)
-		c.countStray(p, m, 1)
+		if p.preemptable && c.jobs.Get(int64(p.Job)).stake.pools&poolTag(m.pool) == 0 {
+			job := c.relink(p.Job)
+			job.stake.pools |= poolTag(m.pool)
+			c.listHolder(job)
+		}
 	}
 	var listed listing
 	c.listingOf(m, &listed)
@@ -183,9 +187,6 @@ func (c *Cluster) mount(m *machine) {
 
 // unmount undoes mount.
 func (c *Cluster) unmount(m *machine) {
-	for _, p := range m.processes {
-		c.countStray(p, m, -1)
-	}
 	var listed listing
 	c.listingOf(m, &listed)
 	c.relist(m.pool, &listed, &listing{})

@@ -140,14 +140,19 @@ func (cl *claim) suspects(r reach) iter.Seq[*Process] {
 		for i := range cl.rivalry.classes {
 			theirs, bound := &cl.rivalry.classes[i], boundless
 			own := theirs.Rules == mine
+			byShare := r.classes && theirs.byShare != 0 && theirs.spare >= cl.classAfter &&
+				(classFell || c.recently(c.class(theirs.Index).richerIn))
 			switch {
-			case own && r.users, !own && r.outranked && theirs.outranked:
-			case own || !r.classes || theirs.Priority != mine.Priority || theirs.spare < cl.classAfter:
+			case own && r.users:
+			case !own && r.outranked && theirs.byRank != 0:
+				if bound.Tags = theirs.byRank; byShare {
+					bound.Tags |= theirs.byShare
+				}
+			case own || !byShare:
 				continue
-			case classFell || c.recently(c.class(theirs.Index).richerIn):
-				bound = slack(&c.class(theirs.Index).later, scale(cl.classAfter, int64(theirs.Weight), 1), c.basis(theirs.Rules))
 			default:
-				continue
+				bound = slack(&c.class(theirs.Index).later, scale(cl.classAfter, int64(theirs.Weight), 1), c.basis(theirs.Rules))
+				bound.Tags = theirs.byShare
 			}
 			for e := range c.class(theirs.Index).richest.Search(cow.First, flip(bound)) {
 				a, bound := c.accounts.Get(e.ID), bound

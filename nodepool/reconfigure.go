@@ -114,7 +114,7 @@ func (c *Cluster) rebuild(cfg *config.Resolved) {
 		if old != nil && old.cfg.Class(rules.Name) != nil {
 			class = *oldClasses.Get(int64(old.cfg.Class(rules.Name).Index))
 		}
-		class.owner, class.borrowed, class.strays, class.cappedIn = c.owner, 0, 0, 0
+		class.owner, class.cappedIn = c.owner, 0
 		c.classes.Set(c.owner, int64(i), &class)
 	}
 	for a := range c.accounts.All() {

@@ -10,9 +10,9 @@ import (
 // rival is a fair-share class whose work a claim might preempt.
 type rival struct {
 	*config.Rules
-	outranked bool  // some of its work might be taken whatever the shares
-	share     int64 // weighted
-	spare     int64 // the most of that which it could keep after losing a process
+	byRank, byShare uint64 // the tags of the pools where its work might be taken in that way
+	share           int64  // weighted
+	spare           int64  // the most of that which it could keep after losing a process
 }
 
 // rivals is the same for all classes of one level and pool, with a guarantee or without. Its figures
@@ -45,21 +45,41 @@ type rivalry struct {
 	exposedAt int        // the agenda's moves then
 }
 
+func poolTag(pool int) uint64 { return 1 << (pool % 64) }
+
 // rivalsOf returns nil if preemption has nothing to offer the class.
 func (c *Cluster) rivalsOf(rules *config.Rules) *rivals {
 	r := new(rivals)
+	own, scope := poolTag(rules.Pool.Index), uint64(0)
+	for _, pool := range c.scope(rules, isFair(rules)) {
+		scope |= poolTag(pool)
+	}
+	without := func(tags, tag uint64) uint64 {
+		if len(c.cfg.Pools) > 64 {
+			return tags // another pool may have the same tag
+		}
+		return tags &^ tag
+	}
 	for _, other := range c.fair {
 		class := c.class(other.Index)
 		if class.yielding == 0 {
 			continue
 		}
-		// Work in another pool is within reach only where it is borrowing.
-		same, borrowing := other.Pool == rules.Pool, class.borrowed > 0
-		borrows := borrowing && !same && within(rules.Pool, other.Pool) || class.strays > 0
-		below := isFair(rules) && within(other.Pool, rules.Pool) && borrowing
-		outranked := borrows || len(rules.Guarantee) > 0 || compareLevels(rules, other) < 0
-		if (same || below || borrows) && (outranked || compareLevels(rules, other) == 0) {
-			r.classes, r.outranks = append(r.classes, rival{Rules: other, outranked: outranked}), r.outranks || outranked
+		// The two are on equal terms where both are at home, or both are borrowing.
+		found, level := rival{Rules: other}, scope
+		if other.Pool != rules.Pool {
+			found.byRank, level = own, without(without(scope, own), poolTag(other.Pool.Index))
+		} else if len(rules.Guarantee) > 0 {
+			found.byRank = own
+		}
+		if order := compareLevels(rules, other); order < 0 {
+			found.byRank |= level
+		} else if order == 0 {
+			found.byShare = level
+		}
+		present := class.richest.Summary().Tags
+		if found.byRank, found.byShare = found.byRank&present, found.byShare&present; found.byRank|found.byShare != 0 {
+			r.classes, r.outranks = append(r.classes, found), r.outranks || found.byRank != 0
 		}
 	}
 	leaving := func(pool int) bool { return !c.pool(pool).index[byLaterRoom].Empty() }
@@ -96,7 +116,7 @@ func (c *Cluster) measureRivals(r *rivals, rules *config.Rules) {
 			continue
 		}
 		other.spare = c.spareShare(other.Rules, class.later, class.richest.Summary()) / int64(other.Weight)
-		if other.Priority == rules.Priority {
+		if other.byShare != 0 {
 			if enter(&r.richest, *other); c.recently(class.richerIn) {
 				r.grown = max(r.grown, other.spare)
 			}
@@ -105,7 +125,7 @@ func (c *Cluster) measureRivals(r *rivals, rules *config.Rules) {
 			enter(&r.weakest, *other)
 		}
 	}
-	borrower := func(other rival) bool { return other.outranked && other.Pool != rules.Pool }
+	borrower := func(other rival) bool { return other.byRank != 0 && other.Pool != rules.Pool }
 	slices.SortStableFunc(r.classes, func(a, b rival) int {
 		return cmp.Or(compareBools(borrower(b), borrower(a)), cmp.Compare(b.Priority, a.Priority), cmp.Compare(b.share, a.share))
 	})

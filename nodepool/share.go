@@ -42,7 +42,7 @@ func (c *Cluster) listHolder(job *Job) {
 	for !yields(job.Processes[last]) {
 		last--
 	}
-	size := flip(tighter(job.Processes[first].occupies.offering(plainTag), job.Processes[last].occupies.offering(plainTag)))
+	size := flip(tighter(job.Processes[first].occupies.offering(job.stake.pools), job.Processes[last].occupies.offering(plainTag)))
 	job.stake.key = cow.Key{A: -c.spareShare(c.rulesOf(job.account), job.stake.later, size), B: -job.LastGrant, C: int64(job.ID)}
 	holders.Insert(c.owner, cow.Entry{Key: job.stake.key, Trait: size, ID: int64(job.ID)})
 }
