@@ -53,14 +53,13 @@ type Loop struct {
 
 	mu        sync.Mutex
 	observers []func(*Commit)
-	began     chan struct{} // closed and replaced when a term begins
 }
 
 // New returns a Loop that does nothing until Run.
 func New(options Options) *Loop {
 	options.Interval = cmp.Or(options.Interval, time.Second)
 	options.QueueSize = cmp.Or(options.QueueSize, 4096)
-	return &Loop{options: options, began: make(chan struct{})}
+	return &Loop{options: options}
 }
 
 // Run stands by, leads when it can, and recovers from failures, until ctx ends.
@@ -125,23 +124,6 @@ func (l *Loop) Snapshot() (*Snapshot, error) {
 	return nil, ErrUnavailable
 }
 
-// Await waits until this instance leads.
-func (l *Loop) Await(ctx context.Context) (*Snapshot, error) {
-	for {
-		l.mu.Lock()
-		began := l.began
-		l.mu.Unlock()
-		if s, err := l.Snapshot(); err == nil {
-			return s, nil
-		}
-		select {
-		case <-began:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
 // Now returns the time on the clock that the cluster uses.
 func (l *Loop) Now() nodepool.Time { return l.options.Store.Now() }
 
@@ -164,11 +146,7 @@ func (l *Loop) Observe(observer func(*Commit)) {
 func (l *Loop) publish(commit *Commit) {
 	l.published.Store(commit.Snapshot)
 	l.mu.Lock()
-	observers, began := l.observers, l.began
-	if commit.Loaded {
-		l.began = make(chan struct{})
-		defer close(began)
-	}
+	observers := l.observers
 	l.mu.Unlock()
 	for _, observe := range observers {
 		l.survive("an observer", func() { observe(commit) })

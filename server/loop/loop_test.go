@@ -57,11 +57,12 @@ func leader(t testing.TB, url string, options Options) *instance {
 
 func (in *instance) await() *Snapshot {
 	in.t.Helper()
-	ctx, cancel := context.WithTimeout(in.t.Context(), patience)
-	defer cancel()
-	s, err := in.Await(ctx)
-	require.NoError(in.t, err)
-	return s
+	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
+		if s, err := in.Snapshot(); err == nil || time.Now().After(deadline) {
+			require.NoError(in.t, err)
+			return s
+		}
+	}
 }
 
 func (in *instance) do(command Command) Result {
@@ -168,7 +169,7 @@ func TestAnAnswerIsDecidedAndSurvivesARestart(t *testing.T) {
 	before := in.await()
 	result := in.do(submit(3, 8))
 	require.Equal(t, nodepool.Running, result.Job(1).State)
-	require.True(t, closed(before.Superseded()))
+	require.Greater(t, in.await().LastEvent, before.LastEvent)
 	require.Nil(t, before.Cluster.Job(1))
 	result = in.do(release(1))
 	require.Equal(t, nodepool.Succeeded, result.Job(1).State)
@@ -340,7 +341,7 @@ func TestThePeriodicPassEndsJobsAndOtherwiseWritesNothing(t *testing.T) {
 		require.Zero(t, commit.CommitTime)
 		require.Greater(t, commit.Cluster.Now(), before.Cluster.Now())
 	}
-	require.False(t, closed(before.Superseded()))
+	require.Equal(t, before.LastEvent, in.await().LastEvent)
 }
 
 func TestTokens(t *testing.T) {

@@ -17,13 +17,9 @@ type Snapshot struct {
 	Lease        *store.Lease
 	LeadingSince nodepool.Time
 
-	superseded chan struct{}
-	queue      *queue
-	feed       *feed
+	queue *queue
+	feed  *feed
 }
-
-// Superseded is closed by the next commit that changes anything, or when leadership ends.
-func (s *Snapshot) Superseded() <-chan struct{} { return s.superseded }
 
 // Config is a version of the configuration.
 type Config struct {

@@ -27,17 +27,10 @@ type term struct {
 // lead serves until ctx ends or something fails, and then releases the lease.
 func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
 	defer lease.Release()
-	t := &term{Loop: l, last: Snapshot{
-		Lease:      lease,
-		superseded: make(chan struct{}),
-		queue:      newQueue(l.options.QueueSize),
-	}}
+	t := &term{Loop: l, last: Snapshot{Lease: lease, queue: newQueue(l.options.QueueSize)}}
 	t.log = newDecisionLog(l.options.Log)
 	defer t.log.close()
-	defer func() {
-		l.published.Store(nil)
-		close(t.last.superseded)
-	}()
+	defer l.published.Store(nil)
 
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup

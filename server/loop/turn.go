@@ -111,8 +111,6 @@ func (t *term) commit(tx *Tx, commit *Commit) error {
 			return err
 		}
 		commit.CommitTime = time.Since(began)
-		defer close(t.last.superseded)
-		t.last.superseded = make(chan struct{})
 	}
 	t.last.Cluster, t.last.Config, t.last.Tokens = tx.Cluster, tx.config, tx.tokens
 	t.last.LastEvent += store.EventID(len(events))
