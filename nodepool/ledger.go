@@ -60,8 +60,8 @@ func (c *Cluster) swap(job *Job, old, fresh *Process) {
 	m := c.editMachine(either.host)
 	var before, after listing
 	c.listingOf(m, &before)
-	switch {
-	case old == nil:
+	switch old {
+	case nil:
 		i := len(job.Processes)
 		if fresh.Serial < job.Serials {
 			i, _ = job.find(fresh.Serial)

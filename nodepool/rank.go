@@ -18,7 +18,7 @@ func (cl *claim) outranks(p *Process, theirs *config.Rules, m *machine) int {
 	}
 	myPool, theirPool := m.pool == mine.Pool.Index, m.pool == theirs.Pool.Index
 	protected := theirPool && len(theirs.Guarantee) > 0 && covered(theirs, new(cl.classLeft(theirs)), p.charge)
-	if theirPool && isFair(mine) && !(cl.covered && myPool) && len(theirs.Guarantee) > 0 {
+	if theirPool && isFair(mine) && (!cl.covered || !myPool) && len(theirs.Guarantee) > 0 {
 		// Work that took the class below its guarantee would only be preempted in turn.
 		protected = partlyCovered(theirs, new(cl.classLeft(theirs)), p.charge)
 	}

@@ -70,7 +70,7 @@ func (s *space) count(a *ask, n *need, limit int) int {
 		}
 		return 0
 	}
-	if a.shape.DistinctHosts && n != a.demand.driver {
+	if a.shape.DistinctHosts && n != a.driver {
 		if limit = min(1, limit); s.hasWorkerOf(a.job) {
 			return 0
 		}
