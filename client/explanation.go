@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 
 	"github.com/berth/berth/nodepool"
@@ -68,7 +69,7 @@ func (c *Client) Explain(ctx context.Context, id int64) (Explanation, error) {
 
 // ApplyRemedy sends a remedy's requests in order, and stops at the first that is refused.
 func (c *Client) ApplyRemedy(ctx context.Context, remedy Remedy) error {
-	for _, request := range remedy.Requests {
+	for i, request := range remedy.Requests {
 		call := Call{Method: request.Method, Path: request.Path}
 		if len(request.Body) > 0 {
 			call.Body = []byte(request.Body)
@@ -76,7 +77,9 @@ func (c *Client) ApplyRemedy(ctx context.Context, remedy Remedy) error {
 		if request.IfMatch != "" {
 			call.Header = http.Header{"If-Match": {request.IfMatch}}
 		}
-		if err := c.Call(ctx, call, nil); err != nil {
+		if err := c.Call(ctx, call, nil); err != nil && i > 0 {
+			return fmt.Errorf("%d of the remedy's %d steps were done, and then: %w", i, len(remedy.Requests), err)
+		} else if err != nil {
 			return err
 		}
 	}

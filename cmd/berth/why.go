@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/render"
@@ -48,16 +46,5 @@ func (cmd *whyCmd) apply(ctx context.Context, c *client.Client, n int) error {
 	if err := cmd.confirm(ctx, "Apply it?"); err != nil {
 		return err
 	}
-	for i, request := range remedy.Requests {
-		call := client.Call{Method: request.Method, Path: request.Path, Body: []byte(request.Body)}
-		if request.IfMatch != "" {
-			call.Header = http.Header{"If-Match": {request.IfMatch}}
-		}
-		if err := c.Call(ctx, call, nil); err != nil && i > 0 {
-			return fmt.Errorf("%d of the remedy's %d steps were done, and then: %w", i, len(remedy.Requests), err)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.ApplyRemedy(ctx, remedy)
 }

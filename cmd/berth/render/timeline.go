@@ -56,6 +56,7 @@ func Event(w io.Writer, event client.Event) {
 		subject, text = "configuration", phrase(" by ", "version "+number(event.ConfigVersion), text)
 	case client.AboutReason:
 		subject += when(event.Jobs > 1, " and "+number(event.Jobs-1)+" like it")
+		text = cmp.Or(text, "new reason")
 	}
 	if event.Deferral != nil {
 		text = phrase("; ", text, "waiting: "+reason(event.Deferral))
