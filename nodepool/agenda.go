@@ -33,6 +33,7 @@ type agenda struct {
 	reshuffled   bool    // any of them may have
 	richer       []int64 // accounts that have more than they had
 	honoured     int     // gains, when promises were last looked at
+	ask          ask     // a buffer for the attempt in hand
 	seats        []seat  // a buffer for placements
 	holders      []JobID // for which a hold was made
 	evictions    []*Process

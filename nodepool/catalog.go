@@ -101,7 +101,8 @@ func (c *Cluster) shortlist(a *ask, n *need) (shelves []shelf, hosts int) {
 		return shelves, len(shelves)
 	}
 	all := c.shelves()
-	for _, pool := range pools {
+	shelves, hosts = all[pools[0]:pools[0]+1:pools[0]+1], all[pools[0]].hosts
+	for _, pool := range pools[1:] {
 		shelves, hosts = append(shelves, all[pool]), hosts+all[pool].hosts
 	}
 	for _, constraint := range a.constraints {

@@ -9,6 +9,8 @@ import (
 	"github.com/berth/berth/nodepool/prose"
 )
 
+const startedOn = "started on "
+
 // note adds an event. conclude fills in how the pass left the job.
 func (c *Cluster) note(id JobID, kind EventKind, other JobID, text string) {
 	c.changes.Events = append(c.changes.Events, Event{Job: id, At: c.now, Kind: kind, Other: other, Text: text})
@@ -59,8 +61,10 @@ func (c *Cluster) concludeJob(job *Job, before jobBefore) {
 		}
 	}
 	switch granted := len(hosts); {
+	case granted == 1 && len(job.Processes) == 1 && job.StartedAt == c.now:
+		c.note(job.ID, EventStarted, 0, c.machines.Get(job.Processes[0].host).started)
 	case granted == int(job.held) && granted > 0 && job.StartedAt == c.now:
-		c.note(job.ID, EventStarted, 0, "started on "+hostList(hosts))
+		c.note(job.ID, EventStarted, 0, startedOn+hostList(hosts))
 	case granted > 0:
 		c.note(job.ID, EventGranted, 0, "got "+prose.Count(granted, "more process")+", on "+hostList(hosts))
 	case job.Cohort != 0 && job.Cohort != before.cohort:

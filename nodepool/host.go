@@ -20,6 +20,7 @@ type host struct {
 	total    vec    // capacity, with the volumes counted as disk
 	ports    int    // how many it has
 	tags     uint64 // a bit for each label, and plainTag
+	started  string // the history line of a job that starts here alone, shared by them all
 	kind     string // equal for hosts that differ only in name, pool and labels
 }
 
@@ -47,7 +48,7 @@ func newHost(id int64, spec *MachineSpec, cfg *config.Resolved) *host {
 			h.tags |= labelTag(name, value)
 		}
 	}
-	h.kind = string(kind)
+	h.kind, h.started = string(kind), startedOn+spec.Name
 	return h
 }
 

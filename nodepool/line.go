@@ -25,6 +25,7 @@ type queue struct {
 	lane            *lane
 	account         int64
 	open            bool
+	next            CohortID // the one at from
 	from            cow.Key
 	due, freshlyDue cow.Trait // from dueToAccount
 	hopeless        cow.Trait // a need that has failed, as must any later one that is no smaller
@@ -193,13 +194,17 @@ func (c *Cluster) advance(q *queue) CohortID {
 	if q.from, q.rank = e.Key, e.Key; isFair(l.rules) {
 		q.rank = cow.Key{A: c.share(l.rules, &a.later), B: a.lastGrant, C: e.Key.C}
 	}
-	return CohortID(e.ID)
+	q.next = CohortID(e.ID)
+	return q.next
 }
 
 // step tries the cohort at the head of a queue, and reports whether the queue has more.
 func (c *Cluster) step(q *queue) bool {
-	turn := q.rank
-	id := c.advance(q)
+	turn, id := q.rank, q.next
+	// Only its own turns change a line of non-preemptable jobs, so it stands as it was until room runs short.
+	if isFair(q.lane.rules) || q.lane.failures > 0 {
+		id = c.advance(q)
+	}
 	if id == 0 || turn.Less(q.rank) {
 		return id != 0 // what it stood in line with no longer fits, so its turn comes later
 	}
@@ -262,8 +267,9 @@ func (c *Cluster) attempt(co *cohort, q *queue) bool {
 		c.restand(co.id)
 		co = c.cohort(co.id)
 	}
-	a := c.askOf(co)
-	if a.ownPool = l.ownPool; c.admit(&a, co.standing, q, thorough) {
+	a := &c.agenda.ask
+	*a = c.askOf(co)
+	if a.ownPool = l.ownPool; c.admit(a, co.standing, q, thorough) {
 		return true
 	}
 	if co.urgent && l.preempts {
@@ -303,7 +309,7 @@ func (c *Cluster) admit(a *ask, s *standing, q *queue, thorough bool) bool {
 	if capped == "" && c.startInFreeRoom(a) {
 		return true
 	}
-	return q.lane.rivalry != nil && c.preemptFor(a, &b, q, thorough)
+	return q.lane.rivalry != nil && c.preemptFor(a, new(b), q, thorough)
 }
 
 func (c *Cluster) startInFreeRoom(a *ask) bool {

@@ -61,8 +61,7 @@ func (s *standing) equal(other *standing) bool {
 
 // fitsEmpty reports whether the suitable machines, all empty, hold the ask.
 func (c *Cluster) fitsEmpty(a *ask, f fences) bool {
-	var buffer [4]seat
-	_, ok := c.place(a, emptyView, f, buffer[:0])
+	_, ok := c.place(a, emptyView, f, nil)
 	return ok
 }
 
