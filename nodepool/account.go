@@ -161,7 +161,7 @@ func (c *Cluster) refreshAccounts() {
 			class.waiting.Delete(c.owner, cow.Key{A: id})
 		} else {
 			trait := a.waiting.Summary()
-			if a.openIn == c.passes {
+			if c.lately(a.openIn) {
 				trait = boundless
 			}
 			class.waiting.Move(c.owner, cow.Key{A: id}, cow.Entry{Key: cow.Key{A: id}, Trait: trait, ID: id})

@@ -21,10 +21,11 @@ type agenda struct {
 	capped   []int      // classes whose use of a limit or of the driver share changed
 	pools    []int      // where anything happened
 
-	touched []int64 // machines that changed
-	gained  []int64 // those of them where there may be more room than there was
-	gains   int     // rises with each gain, so that a round can tell whether it made room
-	moves   int     // rises with each change to a process
+	touched    []int64 // machines that changed
+	gained     []int64 // those of them where there may lately be more room than there was
+	everGained []int64 // as gained, but for the whole pass
+	gains      int     // rises with each gain, so that a round can tell whether it made room
+	moves      int     // rises with each change to a process
 
 	grew, shrank bool    // a machine came or became usable; one left or became unusable
 	resized      bool    // the totals that dominant shares are measured by may have changed
@@ -32,7 +33,8 @@ type agenda struct {
 	shifted      bool    // fair shares have changed
 	reshuffled   bool    // any of them may have
 	richer       []int64 // accounts that have more than they had
-	honoured     int     // gains, when promises were last looked at
+	claims       int     // searches for victims
+	vacated      []int64 // machines that a process has left since promises were last looked at
 	ask          ask     // a buffer for the attempt in hand
 	seats        []seat  // a buffer for placements
 	holders      []JobID // for which a hold was made
@@ -46,6 +48,23 @@ type jobBefore struct {
 	id     JobID
 	state  State
 	cohort CohortID
+}
+
+// lately reports whether something that happened in a round is still news.
+func (c *Cluster) lately(round int64) bool { return round >= c.since }
+
+// finishRound drops what was news when the round began, since the round has dealt with it.
+func (c *Cluster) finishRound() {
+	g := &c.agenda
+	c.since, g.reshuffled = c.rounds, false
+	g.gained = slices.DeleteFunc(g.gained, func(id int64) bool {
+		m := c.machines.Get(id)
+		return m == nil || !c.lately(m.gainedRound)
+	})
+	g.richer = slices.DeleteFunc(g.richer, func(id int64) bool {
+		a := c.accounts.Get(id)
+		return a == nil || !c.lately(a.richerIn)
+	})
 }
 
 // touch notes that an edited machine has changed.
@@ -65,8 +84,12 @@ func (c *Cluster) gain(m *machine) {
 	c.agenda.shifted = c.agenda.shifted || m.yielding > 0
 	if m.gainedIn != c.passes {
 		m.gainedIn = c.passes
+		c.agenda.everGained = append(c.agenda.everGained, m.id)
+	}
+	if !c.lately(m.gainedRound) {
 		c.agenda.gained = append(c.agenda.gained, m.id)
 	}
+	m.gainedRound = c.rounds
 }
 
 // narrow notes that a machine may no longer take something that it could.
@@ -98,7 +121,7 @@ func (c *Cluster) stirPool(index int) {
 
 // openClass has the pass try all of a class's waiting jobs, wherever there is room.
 func (c *Cluster) openClass(index int) {
-	c.editClass(index).openIn = c.passes
+	c.editClass(index).openIn = c.rounds
 	c.agenda.shifted = c.agenda.shifted || isFair(c.cfg.Classes[index])
 	c.agenda.gains++
 	c.agenda.opened = true
@@ -106,7 +129,7 @@ func (c *Cluster) openClass(index int) {
 
 // openAccount does the same for one user's jobs in one class.
 func (c *Cluster) openAccount(id int64) {
-	c.editAccount(id).openIn = c.passes
+	c.editAccount(id).openIn = c.rounds
 	c.agenda.shifted = c.agenda.shifted || isFair(c.rulesOf(id))
 	c.agenda.gains++
 }

@@ -16,6 +16,8 @@ type Cluster struct {
 	owner  *cow.Owner // nil in a snapshot
 	now    Time
 	passes int64 // numbers the coming pass; records note it to join an agenda list only once
+	rounds int64 // numbers the rounds of all passes
+	since  int64 // the first round whose news not every waiting job has been tried against
 	era    int64 // rises with every command
 
 	*layout
@@ -51,7 +53,7 @@ type Cluster struct {
 
 // New returns a cluster with no machines and no jobs.
 func New(cfg *config.Resolved, now Time) *Cluster {
-	c := &Cluster{owner: new(cow.Owner), now: now, passes: 1, holdsDue: never}
+	c := &Cluster{owner: new(cow.Owner), now: now, passes: 1, rounds: 1, since: 1, holdsDue: never}
 	c.rebuild(cfg)
 	return c
 }

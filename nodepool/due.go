@@ -88,6 +88,7 @@ func (c *Cluster) dueToAccount(q *queue, a *account) (all, fresh cow.Trait) {
 	basis, richest := c.basis(r.rules), topSpare(c.class(r.rules.Index).richest)
 	all, fresh = c.dueFromClasses(r)
 	upTo(&all, richest, &a.later, basis)
+	q.dueFromOthers, q.topSpare = all, topSpare(a.holders)
 	upTo(&all, topSpare(a.holders), &vec{}, basis)
 	if q.open || all == roomless || c.recently(a.poorerIn) {
 		return all, all

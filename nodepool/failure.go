@@ -40,7 +40,7 @@ func (q *queue) noteFailure(cl *claim, searched reach) {
 	if len(a.rules.Guarantee) > 0 && !covered(a.rules, &vec{}, &a.worker.size) {
 		return
 	}
-	if cl.byShare && len(a.job.Processes) == 0 && !a.command && len(a.constraints)+len(a.worker.size.rest) == 0 && !cl.c.fenced() {
+	if cl.byShare && (len(a.job.Processes) == 0 || cl.c.large() && a.driver == nil) && !a.command && len(a.constraints)+len(a.worker.size.rest) == 0 && !cl.c.fenced() {
 		q.hopeless = cow.Trait{X: a.probe.X, Y: a.probe.Y, Z: a.probe.Z, Tags: allTags}
 	}
 	if searched == (reach{}) {

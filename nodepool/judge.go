@@ -204,7 +204,7 @@ func (c *Cluster) label() {
 		for _, id := range c.agenda.touched {
 			c.witnessedBy(id, cow.Any, note)
 		}
-		c.witnessedBy(firmGain, flip(c.gainedRoom(firmView, nil)), note)
+		c.witnessedBy(firmGain, flip(c.mostRoom(c.agenda.everGained, firmView, nil)), note)
 	}
 	doubtful = c.appendRecapped(doubtful)
 	slices.Sort(doubtful)

@@ -10,13 +10,13 @@ import (
 
 // processLinks is what the scheduler derives for a process.
 type processLinks struct {
+	ends        Time  // by when it will have gone, or never
+	grantedIn   int64 // the pass that made it Active
 	host        int64
 	account     int64
 	occupies    *vec // on its machine
 	charge      *vec // against caps and shares
 	preemptable bool
-	ends        Time  // by when it will have gone, or never
-	grantedIn   int64 // the pass that made it Active
 }
 
 // everything is what a reservation occupies, however its machine may grow.
@@ -78,7 +78,9 @@ func (c *Cluster) swap(job *Job, old, fresh *Process) {
 	c.listingOf(m, &after)
 	c.relist(m.pool, &before, &after)
 
-	c.agenda.moves++
+	if c.agenda.moves++; fresh == nil {
+		c.agenda.vacated = append(c.agenda.vacated, m.id)
+	}
 	lessened := old != nil && (fresh == nil || fresh.Phase == Stopping)
 	if lessened {
 		c.gain(m)
@@ -161,8 +163,8 @@ func (c *Cluster) noteCaps(p *Process, lessened bool) {
 // openPool opens the classes whose own pool this is.
 func (c *Cluster) openPool(pool int) {
 	c.agenda.gains++
-	if c.pool(pool).openIn != c.passes {
-		c.editPool(pool).openIn = c.passes
+	if c.pool(pool).openIn != c.rounds {
+		c.editPool(pool).openIn = c.rounds
 		c.agenda.opened, c.agenda.shifted = true, true
 	}
 }

@@ -28,6 +28,8 @@ type queue struct {
 	next            CohortID // the one at from
 	from            cow.Key
 	due, freshlyDue cow.Trait // from dueToAccount
+	dueFromOthers   cow.Trait // the part of due that is not from the account's own jobs
+	topSpare        int64     // of those jobs
 	hopeless        cow.Trait // a need that has failed, as must any later one that is no smaller
 	dueAt           int       // the agenda's moves, plus 1, when those were worked out
 	rank            cow.Key
@@ -64,13 +66,13 @@ func (c *Cluster) lanes(classes []*config.Rules, s effort) (lanes []*lane) {
 	c.refreshAccounts()
 	fair, shared := isFair(classes[0]), map[rivalsKey]*rivals{}
 	byShare := fair && preempts && (c.agenda.shifted || len(c.agenda.gained) > 0)
-	widest := flip(c.gainedRoom(firmView, nil))
+	widest := flip(c.mostRoom(c.agenda.gained, firmView, nil))
 	for _, rules := range classes {
 		class := c.class(rules.Index)
 		if class.waiting.Empty() || rules.Paused {
 			continue
 		}
-		open := class.openIn == c.passes || c.pool(rules.Pool.Index).openIn == c.passes || len(c.agenda.gained) > fewHosts
+		open := c.lately(class.openIn) || c.lately(c.pool(rules.Pool.Index).openIn) || len(c.agenda.gained) > fewHosts
 		if !open && !byShare && !new(class.waiting.Summary()).Meets(&widest) {
 			continue
 		}
@@ -93,7 +95,7 @@ func (c *Cluster) lanes(classes []*config.Rules, s effort) (lanes []*lane) {
 		want = flip(want)
 		for e := range class.waiting.Search(cow.First, want) {
 			a := c.accounts.Get(e.ID)
-			q := queue{lane: l, account: a.id, open: l.open || a.openIn == c.passes, from: cow.First}
+			q := queue{lane: l, account: a.id, open: l.open || c.lately(a.openIn), from: cow.First}
 			if c.advance(&q) != 0 {
 				l.queues.items = append(l.queues.items, new(q))
 			}
@@ -132,7 +134,7 @@ func (c *Cluster) roomFor(l *lane, open bool) cow.Trait {
 		}
 		return *bound
 	case !open:
-		*bound = c.gainedRoom(v, l.rules)
+		*bound = c.mostRoom(c.agenda.gained, v, l.rules)
 		return *bound
 	}
 	for _, pool := range c.scope(l.rules, isFair(l.rules)) {
@@ -145,14 +147,13 @@ func (c *Cluster) roomFor(l *lane, open bool) cow.Trait {
 	return *bound
 }
 
-// gainedRoom returns the most room, in a view, on the machines that have gained in this pass
-// and that a class, or (nil) any class, may use.
-func (c *Cluster) gainedRoom(v view, rules *config.Rules) cow.Trait {
-	if len(c.agenda.gained) > fewHosts {
+// mostRoom returns the most room, in a view, on those of some machines that a class, or (nil) any class, may use.
+func (c *Cluster) mostRoom(machines []int64, v view, rules *config.Rules) cow.Trait {
+	if len(machines) > fewHosts {
 		return boundless
 	}
 	room := roomless
-	for _, id := range c.agenda.gained {
+	for _, id := range machines {
 		if m := c.machines.Get(id); m != nil && m.online && (rules == nil || c.mayUse(rules, m)) {
 			s := c.spaceOf(m, v)
 			room.Widen(new(s.free.offering(m.tags)))
@@ -183,7 +184,7 @@ func (c *Cluster) advance(q *queue) CohortID {
 				continue
 			}
 		}
-		if !need.Meets(&q.hopeless) {
+		if !need.Meets(&q.hopeless) && (!byShare || !c.outgrown(q, candidate.Key.A, &need)) {
 			e = candidate
 			break
 		}
@@ -196,6 +197,19 @@ func (c *Cluster) advance(q *queue) CohortID {
 	}
 	q.next = CohortID(e.ID)
 	return q.next
+}
+
+// outgrown reports whether a job with this share is not due a process from anyone, nor is there room
+// for it. It takes a job's processes to be alike, so only a large cluster uses it.
+func (c *Cluster) outgrown(q *queue, share int64, need *cow.Trait) bool {
+	if !c.large() || new(c.roomFor(q.lane, q.open || need.Tags == allTags)).Meets(need) {
+		return false
+	}
+	ahead := vec{memory: need.X, cpu: need.Y, gpu: need.Z}
+	if c.hurried() {
+		ahead = ahead.times(3) // the process, and the margin of twice as much
+	}
+	return !q.dueFromOthers.Meets(new(ahead.offering(need.Tags))) && share+c.share(q.lane.rules, &ahead) > q.topSpare+1
 }
 
 // step tries the cohort at the head of a queue, and reports whether the queue has more.

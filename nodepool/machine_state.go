@@ -24,6 +24,7 @@ type machine struct {
 	timed    int // processes whose end is known
 	yielding int // preemptable processes in the other phases
 
+	gainedRound         int64
 	touchedIn, gainedIn int64 // the last pass for which it joined those agenda lists
 }
 

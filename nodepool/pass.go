@@ -1,6 +1,10 @@
 package nodepool
 
-import "github.com/berth/berth/nodepool/internal/cow"
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+)
 
 // Pass starts every job that can start, preempts and holds where the rules allow, and gives every
 // job that still waits its reason. A pass with nothing new and nothing due does no work.
@@ -28,7 +32,7 @@ func (c *Cluster) Pass() {
 	}
 	c.creditEvictions()
 	c.conclude()
-	c.passes++
+	c.passes, c.rounds, c.since = c.passes+1, c.rounds+1, c.rounds+1
 	c.agenda = agenda{firstEvent: len(c.changes.Events)}
 }
 
@@ -37,10 +41,8 @@ func (c *Cluster) serve() {
 	for {
 		c.honourPromises()
 		gains, moves := c.agenda.gains, c.agenda.moves
-		for _, level := range c.levels {
-			if !c.serveLevel(level) {
-				break
-			}
+		if c.rounds++; !slices.ContainsFunc(c.levels, func(l level) bool { return !c.serveLevel(l) }) {
+			c.finishRound()
 		}
 		// A grant alters who may preempt whom, but only among fair-share work.
 		if c.agenda.gains == gains && (c.agenda.moves == moves || !c.agenda.shifted) {

@@ -16,6 +16,9 @@ func (c *Cluster) preemptFor(a *ask, b *bill, q *queue, thorough bool) bool {
 	cl := c.newClaim(a, b, r)
 	cl.thorough = thorough || a.workers != 1 || a.withDriver || !cl.withinLimit()
 	within := reach{outranked: r.outranks && cl.thorough}
+	if cl.byShare && c.hurried() && cl.marginal() && cl.marginalInAccount() {
+		cl.byShare = false
+	}
 	if cl.byShare {
 		class := c.class(a.rules.Index)
 		within.classes, within.users = besides(&r.richest, a.rules).spare >= cl.classAfter, topSpare(class.richest) >= cl.accountAfter

@@ -43,18 +43,16 @@ func (j *Job) startsWhole() bool {
 
 // honourPromises starts the processes whose victims have gone.
 func (c *Cluster) honourPromises() {
-	if c.agenda.honoured == c.agenda.gains {
+	vacated := c.agenda.vacated
+	if c.agenda.vacated = nil; len(vacated) == 0 || c.promises.Empty() {
 		return
 	}
-	c.agenda.honoured = c.agenda.gains
-	if c.promises.Empty() {
-		return
-	}
+	slices.Sort(vacated)
 	var ids []JobID
 	if len(c.agenda.capped) > 0 {
 		ids = c.promisedJobs() // a victim anywhere may have been what kept one over its class's limit
 	}
-	for _, id := range c.agenda.gained {
+	for _, id := range slices.Compact(vacated) {
 		if m := c.machines.Get(id); m != nil {
 			for _, p := range m.processes {
 				if p.Phase == Promised {
@@ -161,7 +159,7 @@ func (c *Cluster) hastenPromises() bool {
 	if c.promises.Empty() {
 		return false
 	}
-	room := c.gainedRoom(nowView, nil)
+	room := c.mostRoom(c.agenda.everGained, nowView, nil)
 	if c.agenda.opened {
 		room = boundless
 	}

@@ -139,20 +139,20 @@ func besides(two *[2]rival, rules *config.Rules) *rival {
 	return &two[0]
 }
 
-// recently reports whether a holder's share moved in this pass, given the pass in which it last did.
-func (c *Cluster) recently(pass int64) bool { return pass == c.passes || c.agenda.reshuffled }
+// recently reports whether a holder's share has lately moved, given the round in which it last did.
+func (c *Cluster) recently(round int64) bool { return c.lately(round) || c.agenda.reshuffled }
 
 // noteShift records that a fair-share account has more, or less, than it had. A claim that failed in
-// the last pass can succeed only if its claimant is poorer, a holder is richer, or a machine has gained.
+// the last round can succeed only if its claimant is poorer, a holder is richer, or a machine has gained.
 func (c *Cluster) noteShift(id int64, richer bool) {
 	a := c.editAccount(id)
 	class := c.editClass(a.class)
 	if c.agenda.shifted = true; !richer {
-		a.poorerIn, class.poorerIn = c.passes, c.passes
+		a.poorerIn, class.poorerIn = c.rounds, c.rounds
 		return
 	}
-	if a.richerIn != c.passes {
+	if !c.lately(a.richerIn) {
 		c.agenda.richer = append(c.agenda.richer, id)
 	}
-	a.richerIn, class.richerIn = c.passes, c.passes
+	a.richerIn, class.richerIn = c.rounds, c.rounds
 }
