@@ -23,6 +23,11 @@ type classState struct {
 	waiting cow.Index // accounts by id, with the smallest need in each
 	richest cow.Index // accounts that have preemptable work, by falling spare share
 
+	// As of the last refreshAccounts: the summary of richest, its weighted share, and the most of that
+	// which it could keep after losing a process.
+	smallest     cow.Trait
+	share, spare int64
+
 	usedBefore vec // against its limit, when pass cappedIn began or last labelled
 	largest    vec // at least the bill of any waiting job, if it has a limit
 
@@ -63,7 +68,8 @@ type account struct {
 	holders   cow.Index // jobs that have preemptable work, by falling spare share, with the size of a process
 	richKey   cow.Key   // in its class's richest
 
-	stale bool // its entries in its class are out of date
+	wantsFirm bool // a job of its has waited for something that counts against an allotment
+	stale     bool // its entries in its class are out of date
 
 	openIn, richerIn, poorerIn int64
 }
@@ -153,6 +159,7 @@ func (c *Cluster) countJob(job *Job, sign int) {
 // refreshAccounts brings the classes' entries for their accounts up to date, and drops the accounts
 // that have no job left.
 func (c *Cluster) refreshAccounts() {
+	classes := make([]int, 0, 8)
 	for _, id := range c.agenda.accounts {
 		a := c.editAccount(id)
 		a.stale = false
@@ -172,8 +179,17 @@ func (c *Cluster) refreshAccounts() {
 			a.richKey = cow.Key{A: -c.spareShare(c.cfg.Classes[a.class], a.later, smallest), B: -a.lastGrant, C: id}
 			class.richest.Insert(c.owner, cow.Entry{Key: a.richKey, Trait: smallest, ID: id})
 		}
+		if isFair(c.cfg.Classes[a.class]) && !slices.Contains(classes, a.class) {
+			classes = append(classes, a.class)
+		}
 		if a.jobs == 0 {
 			c.dropAccount(a)
+		}
+	}
+	for _, index := range classes {
+		class, rules := c.editClass(index), c.cfg.Classes[index]
+		if class.smallest, class.share, class.spare = class.richest.Summary(), c.weighted(rules, &class.later), 0; !class.richest.Empty() {
+			class.spare = c.spareShare(rules, class.later, class.smallest) / int64(rules.Weight)
 		}
 	}
 	c.agenda.accounts = c.agenda.accounts[:0]

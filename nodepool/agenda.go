@@ -28,11 +28,13 @@ type agenda struct {
 	moves      int     // rises with each change to a process
 
 	grew, shrank bool    // a machine came or became usable; one left or became unusable
+	lost         []*host // that went offline
 	resized      bool    // the totals that dominant shares are measured by may have changed
 	opened       bool    // some class or account is open
 	shifted      bool    // fair shares have changed
 	reshuffled   bool    // any of them may have
 	richer       []int64 // accounts that have more than they had
+	openAccounts []int64
 	claims       int     // searches for victims
 	vacated      []int64 // machines that a process has left since promises were last looked at
 	ask          ask     // a buffer for the attempt in hand
@@ -61,9 +63,18 @@ func (c *Cluster) finishRound() {
 		m := c.machines.Get(id)
 		return m == nil || !c.lately(m.gainedRound)
 	})
+	c.closeAccounts()
 	g.richer = slices.DeleteFunc(g.richer, func(id int64) bool {
 		a := c.accounts.Get(id)
 		return a == nil || !c.lately(a.richerIn)
+	})
+}
+
+// closeAccounts has the classes stop offering the accounts whose opening is no longer news.
+func (c *Cluster) closeAccounts() {
+	c.agenda.openAccounts = slices.DeleteFunc(c.agenda.openAccounts, func(id int64) bool {
+		a := c.accounts.Get(id)
+		return a == nil || !c.lately(c.editAccount(id).openIn)
 	})
 }
 
@@ -130,6 +141,7 @@ func (c *Cluster) openClass(index int) {
 // openAccount does the same for one user's jobs in one class.
 func (c *Cluster) openAccount(id int64) {
 	c.editAccount(id).openIn = c.rounds
+	c.agenda.openAccounts = append(c.agenda.openAccounts, id)
 	c.agenda.shifted = c.agenda.shifted || isFair(c.rulesOf(id))
 	c.agenda.gains++
 }

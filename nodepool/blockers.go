@@ -28,6 +28,8 @@ type clearing struct {
 	holders map[capKey][]holding // not yet looked at
 }
 
+const mostSetAside = 2000 // promised processes
+
 type rankedMachine struct{ distance, id int64 }
 
 // blockers returns eligible jobs whose ending together lets the job past its caps and the fences, with
@@ -57,14 +59,22 @@ func (q *inquiry) blockers(eligible func(*Job) bool, f fences) []*Job {
 }
 
 // setAside takes off what no running job holds: promises, and the last processes of jobs that have ended.
+// In the midst of a mass preemption the promises stay, so the blockers are those of room that is not spoken for.
 func (w *clearing) setAside() {
 	remove := func(p *Process) { w.c.swap(w.c.editJob(p.Job), p, nil) }
+	var promised []*Process
 	for e := range w.q.c.promises.All() {
 		for _, p := range w.q.c.Job(JobID(e.ID)).Processes {
 			if p.Phase == Promised {
-				remove(p)
+				promised = append(promised, p)
 			}
 		}
+		if len(promised) > mostSetAside {
+			return
+		}
+	}
+	for _, p := range promised {
+		remove(p)
 	}
 	for m := range w.q.c.machines.All() {
 		for i := 0; m.stopping > 0 && i < len(m.processes); i++ {
@@ -179,7 +189,7 @@ func (w *clearing) takeMachine() bool {
 			return cmp.Or(cmp.Compare(b.distance, a.distance), cmp.Compare(b.id, a.id))
 		})
 	}
-	takeable := func(p *Process) bool { return w.mayTake(q.c.Job(p.Job)) }
+	takeable := func(p *Process) bool { return p.Phase != Promised && w.mayTake(q.c.Job(p.Job)) }
 	for len(w.ranked) > 0 {
 		m := w.c.machines.Get(w.ranked[len(w.ranked)-1].id)
 		w.ranked = w.ranked[:len(w.ranked)-1]

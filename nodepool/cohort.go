@@ -148,6 +148,9 @@ func (c *Cluster) newCohort(job *Job, d *demand) *cohort {
 func (c *Cluster) addCohort(id CohortID, job *Job, d *demand) *cohort {
 	co := &cohort{owner: c.owner, id: id, demand: d, class: c.accounts.Get(job.account).class, account: job.account}
 	c.cohorts.Set(c.owner, int64(id), co)
+	if !d.worker.borrows || d.driver != nil {
+		c.editAccount(job.account).wantsFirm = true
+	}
 	return co
 }
 

@@ -32,10 +32,10 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 		return unknown("waiting will not start it: an admin has to act")
 	}
 
-	f := newFuture(q.c)
-	if ahead > 10*mostForeseen && !f.still() {
+	if ahead > 10*mostForeseen && (!q.c.jobTimers.Empty() || !newFuture(q.c).still()) {
 		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
 	}
+	f := newFuture(q.c)
 	horizon := q.c.horizon()
 	for !f.exhausted && f.now <= horizon {
 		job := f.Job(q.job.ID)
@@ -75,7 +75,7 @@ func newFuture(c *Cluster) *future {
 
 func (f *future) expect(processes []*Process) {
 	for _, p := range processes {
-		if p.Phase == Stopping {
+		if p.Phase == Stopping && f.Job(p.Job).Exec != nil { // a plain allocation has a timer of its own
 			key := cow.Key{A: int64(p.StopBy), B: int64(p.Job), C: int64(p.Serial)}
 			f.leaving.Delete(f.owner, key)
 			f.leaving.Insert(f.owner, member(key, int64(p.Job)))

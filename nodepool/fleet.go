@@ -95,6 +95,9 @@ func (c *Cluster) setRecord(id int64, record *Machine) {
 	c.mount(m)
 	// A reason may name the machine as drained or down, so any change counts as growth.
 	c.agenda.grew = true
+	if wasOnline && !m.online {
+		c.agenda.lost = append(c.agenda.lost, m.host)
+	}
 	c.agenda.shrank = c.agenda.shrank || respecified || wasOnline && !m.online
 	c.noteMachine(record.Name, record)
 }

@@ -144,7 +144,9 @@ func (c *Cluster) noteCaps(p *Process, lessened bool) {
 	rules := c.cfg.Classes[a.class]
 	if user := c.users.Get(a.user); lessened && !p.preemptable && user.allotment != uncapped {
 		for _, id := range user.accounts {
-			c.openAccount(id)
+			if other := c.accounts.Get(id); other.wantsFirm && !other.waiting.Empty() {
+				c.openAccount(id)
+			}
 		}
 	}
 	if lessened && (len(rules.Limit) > 0 || p.Index == DriverIndex || len(rules.Guarantee) > 0) {

@@ -137,7 +137,7 @@ func (cl *claim) suspects(r reach) iter.Seq[*Process] {
 		self := c.accounts.Get(cl.a.account)
 		classFell := cl.thorough || c.recently(c.class(mine.Index).poorerIn)
 		accountFell := cl.thorough || c.recently(self.poorerIn)
-		for i := range cl.rivalry.classes {
+		for i := range cl.rivalry.inOrder() {
 			theirs, bound := &cl.rivalry.classes[i], boundless
 			own := theirs.Rules == mine
 			byShare := r.classes && theirs.byShare != 0 && theirs.spare >= cl.classAfter &&

@@ -71,6 +71,9 @@ func (c *Cluster) retune(cfg *config.Resolved) {
 			for e := range c.class(i).waiting.All() {
 				accounts = append(accounts, e.ID)
 			}
+			if holder := c.class(i).richest.Find(cow.First, cow.Any); holder != nil {
+				c.editAccount(holder.ID) // so that the class's share is weighted afresh
+			}
 		}
 	}
 	for _, id := range c.reallot() {

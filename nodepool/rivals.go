@@ -18,7 +18,8 @@ type rival struct {
 // rivals is the same for all classes of one level and pool, with a guarantee or without. Its figures
 // may lag during a walk: they only steer the search, and a walk that changes anything is followed by another.
 type rivals struct {
-	classes  []rival // in the order in which to look
+	classes  []rival
+	sorted   bool
 	outranks bool
 	failures []failure
 
@@ -77,7 +78,7 @@ func (c *Cluster) rivalsOf(rules *config.Rules) *rivals {
 		} else if order == 0 {
 			found.byShare = level
 		}
-		present := class.richest.Summary().Tags
+		present := class.smallest.Tags
 		if found.byRank, found.byShare = found.byRank&present, found.byShare&present; found.byRank|found.byShare != 0 {
 			r.classes, r.outranks = append(r.classes, found), r.outranks || found.byRank != 0
 		}
@@ -112,10 +113,7 @@ func (c *Cluster) measureRivals(r *rivals, rules *config.Rules) {
 	for i := range r.classes {
 		other := &r.classes[i]
 		class := c.class(other.Index)
-		if other.share, other.spare = c.weighted(other.Rules, &class.later), 0; class.richest.Empty() {
-			continue
-		}
-		other.spare = c.spareShare(other.Rules, class.later, class.richest.Summary()) / int64(other.Weight)
+		other.share, other.spare = class.share, class.spare
 		if other.byShare != 0 {
 			if enter(&r.richest, *other); c.recently(class.richerIn) {
 				r.grown = max(r.grown, other.spare)
@@ -125,10 +123,19 @@ func (c *Cluster) measureRivals(r *rivals, rules *config.Rules) {
 			enter(&r.weakest, *other)
 		}
 	}
-	borrower := func(other rival) bool { return other.byRank != 0 && other.Pool != rules.Pool }
-	slices.SortStableFunc(r.classes, func(a, b rival) int {
-		return cmp.Or(compareBools(borrower(b), borrower(a)), cmp.Compare(b.Priority, a.Priority), cmp.Compare(b.share, a.share))
-	})
+	r.sorted = false
+}
+
+// inOrder returns the classes in the order in which to look for victims.
+func (r *rivalry) inOrder() []rival {
+	if !r.sorted {
+		r.sorted = true
+		borrower := func(other rival) bool { return other.byRank != 0 && other.Pool != r.rules.Pool }
+		slices.SortFunc(r.classes, func(a, b rival) int {
+			return cmp.Or(compareBools(borrower(b), borrower(a)), cmp.Compare(b.Priority, a.Priority), cmp.Compare(b.share, a.share), cmp.Compare(b.Index, a.Index))
+		})
+	}
+	return r.classes
 }
 
 // besides returns the first of two classes that is not the given one. Its Rules are nil if there is none.
