@@ -3,6 +3,8 @@ package main
 import (
 	"math"
 	"os"
+	"runtime/debug"
+	"slices"
 
 	"github.com/berth/berth/client"
 )
@@ -22,14 +24,17 @@ func collect[T any](f limitFlag, endless bool, read func(client.Page) (items []T
 	} else if f.Limit != nil && *f.Limit > 0 {
 		limit = int(min(*f.Limit, math.MaxInt))
 	}
-	for more := true; more && len(all) < limit; more = cursor != "" {
+	// All that is read is kept, so collecting garbage often would find little.
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	var pages [][]T
+	for count, more := 0, true; more && count < limit; more = cursor != "" {
 		var items []T
-		if items, cursor, err = read(client.Page{Limit: min(limit-len(all), client.MaxPage), Cursor: cursor}); err != nil {
+		if items, cursor, err = read(client.Page{Limit: min(limit-count, client.MaxPage), Cursor: cursor}); err != nil {
 			return nil, "", err
 		}
-		all = append(all, items...)
+		pages, count = append(pages, items), count+len(items)
 	}
-	return all, cursor, nil
+	return slices.Concat(pages...), cursor, nil
 }
 
 // noteMore follows a list that was cut short.
