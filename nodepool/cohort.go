@@ -18,6 +18,7 @@ type cohort struct {
 	key     string // its entry in cohortIDs; empty if no other job may join
 
 	first, last JobID // a list by Place, through jobLinks
+	firstPlace  int64
 	size        int
 
 	standing *standing // nil until worked out
@@ -71,13 +72,15 @@ func (c *Cluster) stirCohort(id CohortID) *cohort {
 
 // listCohort gives an edited cohort its place in its account's line.
 func (c *Cluster) listCohort(co *cohort, urgent bool) {
-	job := c.jobs.Get(int64(co.first))
-	e := cow.Entry{Key: cow.Key{C: job.Place}, Trait: flip(co.probe), ID: int64(co.id)}
-	if job.stake != nil {
-		e.Key.A, e.Key.B = c.share(c.cfg.Classes[co.class], &job.stake.later), job.LastGrant
+	e, grantable := cow.Entry{Key: cow.Key{C: co.firstPlace}, Trait: flip(co.probe), ID: int64(co.id)}, true
+	if co.key == "" { // the jobs of any other cohort hold nothing, and need not be loaded
+		job := c.jobs.Get(int64(co.first))
+		if grantable = job.grantable(); job.stake != nil {
+			e.Key.A, e.Key.B = c.share(c.cfg.Classes[co.class], &job.stake.later), job.LastGrant
+		}
 	}
 	switch {
-	case !job.grantable() || !urgent && co.standing != nil && co.standing.code != "":
+	case !grantable || !urgent && co.standing != nil && co.standing.code != "":
 		e.Trait, urgent = dormant, false
 	case urgent:
 		if e.Trait = urgently(co.probe); co.urgent && e.Key == co.lineKey {
@@ -113,8 +116,8 @@ func (c *Cluster) enqueue(job *Job) {
 		}
 		c.insertMember(co.id, job)
 	case alone:
-		co := c.stirCohort(job.Cohort)
-		if c.closeCohort(co); job.Progress != nil {
+		c.closeCohort(c.editCohort(job.Cohort))
+		if co := c.stirCohort(job.Cohort); job.Progress != nil {
 			co.standing = nil // what is done is no longer asked for
 		}
 	default:
@@ -163,28 +166,43 @@ func (c *Cluster) closeCohort(co *cohort) {
 
 func (c *Cluster) insertMember(id CohortID, job *Job) {
 	co := c.editCohort(id)
-	job.Cohort, job.Shape, job.previous, job.next = id, co.shape, co.last, 0
-	for job.previous != 0 && c.jobs.Get(int64(job.previous)).Place > job.Place {
-		job.previous, job.next = c.jobs.Get(int64(job.previous)).previous, job.previous
+	before, after, afterPlace := co.last, JobID(0), int64(0)
+	for before != 0 {
+		other := c.jobs.Get(int64(before))
+		if other.Place < job.Place {
+			break
+		}
+		before, after, afterPlace = co.before(other), other.ID, other.Place
 	}
+	job.Cohort, job.Shape = id, co.shape
 	co.size++
-	c.linkMembers(co, job.previous, job.ID)
-	c.linkMembers(co, job.ID, job.next)
+	c.linkMembers(co, before, job.ID, job.Place)
+	c.linkMembers(co, job.ID, after, afterPlace)
 	if co.first == job.ID {
 		c.stirCohort(id)
 	}
 }
 
-// linkMembers makes two jobs neighbours; 0 stands for an end of the list.
-func (c *Cluster) linkMembers(co *cohort, before, after JobID) {
+// before returns the member in front of a job, or 0.
+func (co *cohort) before(job *Job) JobID {
+	if co.first == job.ID {
+		return 0
+	}
+	return job.previous
+}
+
+// linkMembers makes two jobs neighbours; 0 stands for an end of the list. A job that becomes first is
+// not written to, so that starting one job does not copy the next.
+func (c *Cluster) linkMembers(co *cohort, before, after JobID, afterPlace int64) {
 	if before == 0 {
-		co.first = after
+		co.first, co.firstPlace = after, afterPlace
 	} else {
-		c.relink(before).next = after
+		job := c.relink(before)
+		job.next, job.nextPlace = after, afterPlace
 	}
 	if after == 0 {
 		co.last = before
-	} else {
+	} else if before != 0 {
 		c.relink(after).previous = before
 	}
 }
@@ -193,7 +211,7 @@ func (c *Cluster) leave(job *Job) {
 	c.releaseHold(job)
 	co := c.editCohort(job.Cohort)
 	wasFirst := co.first == job.ID
-	c.linkMembers(co, job.previous, job.next)
+	c.linkMembers(co, co.before(job), job.next, job.nextPlace)
 	job.Cohort, job.previous, job.next = 0, 0, 0
 	if co.size--; co.size > 0 {
 		if wasFirst {

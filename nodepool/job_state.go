@@ -12,7 +12,8 @@ import (
 type jobLinks struct {
 	owner          *cow.Owner
 	account        int64
-	previous, next JobID  // in its cohort
+	previous, next JobID // in its cohort; previous means nothing in the first
+	nextPlace      int64
 	timer          Time   // its entry in jobTimers; 0 if none
 	stake          *stake // nil unless it is FAIR_SHARE and has had a process
 	notedIn        int64  // the last pass whose agenda listed it
