@@ -1,12 +1,18 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
 )
 
 // Submit submits a job, and returns it already decided.
@@ -27,9 +33,37 @@ func (c *Client) Job(ctx context.Context, id int64) (Job, error) {
 
 // Jobs returns a page of jobs.
 func (c *Client) Jobs(ctx context.Context, q JobQuery) (JobList, error) {
-	path := "/jobs" + query("state", string(q.State), "class", q.Class, "user", q.User, "code", string(q.Code), "name", q.Name,
+	return fetch[JobList](ctx, c, http.MethodGet, q.path(), nil)
+}
+
+func (q JobQuery) path() string {
+	return "/jobs" + query("state", string(q.State), "class", q.Class, "user", q.User, "code", string(q.Code), "name", q.Name,
 		"descending", text(q.Descending), "limit", text(q.Limit), "cursor", q.Cursor)
-	return fetch[JobList](ctx, c, http.MethodGet, path, nil)
+}
+
+// AllJobs returns every job from the query's cursor on. It decodes each page while it fetches the next.
+func (c *Client) AllJobs(ctx context.Context, q JobQuery) ([]Job, error) {
+	type page struct {
+		Jobs       jsontext.Value `json:"jobs"`
+		NextCursor string         `json:"next_cursor"`
+	}
+	var pages [][]Job
+	var decoding errgroup.Group
+	decoding.SetLimit(1) // which also keeps the pages in order
+	q.Limit = cmp.Or(q.Limit, MaxPage)
+	for more := true; more; more = q.Cursor != "" {
+		raw, err := fetch[page](ctx, c, http.MethodGet, q.path(), nil)
+		if err != nil {
+			return nil, err
+		}
+		q.Cursor = raw.NextCursor
+		decoding.Go(func() error {
+			pages = append(pages, make([]Job, 0, q.Limit))
+			return json.Unmarshal(raw.Jobs, &pages[len(pages)-1])
+		})
+	}
+	err := decoding.Wait()
+	return slices.Concat(pages...), err
 }
 
 // Patch applies a JSON merge patch to a job's request.

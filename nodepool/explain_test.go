@@ -255,3 +255,12 @@ func TestShrinksSeveralResourcesWhenNoOneIsEnough(t *testing.T) {
 	offers(t, s.why(s.submit(nodepool.Shape{}, "memory: 96GiB, cpu: 32"), nodepool.NoHostLargeEnough),
 		"now: Ask for 64GiB memory instead of 96GiB and 16 cpu instead of 32.")
 }
+
+func TestDoesNotShrinkARequestAfterAddingAMachineForIt(t *testing.T) {
+	s := siteWith(t, "limit: {memory: 80GiB}")
+	s.add("memory: 64GiB, cpu: 16", "a")
+	e := s.why(s.submit(nodepool.Shape{}, "memory: 96GiB"), nodepool.NoHostLargeEnough)
+	if texts := remedyTexts(e); !strings.Contains(texts, "Add 1 machine") || strings.Contains(texts, "and ask for") {
+		t.Errorf("the remedies are\n%s", texts)
+	}
+}

@@ -148,7 +148,9 @@ func (s *search) pursue(d draft, before reason) bool {
 	}
 	fixes := next.adminFixes()
 	if next.first.actor() == User {
-		fixes = append(next.requestFixes(), fixes...)
+		// A machine that was sized for the request would be too large for a smaller one.
+		oversized := func(f fix) bool { return len(d.Machines) > 0 && f.kind == "smaller_request" }
+		fixes = append(slices.DeleteFunc(next.requestFixes(), oversized), fixes...)
 	}
 	return slices.ContainsFunc(fixes, func(f fix) bool { return s.attempt(d.with(f), next.first) })
 }

@@ -66,6 +66,10 @@ func (cmd *jobsCmd) Run(ctx context.Context, g *Globals) error {
 			filter.State = client.Live
 		}
 		past := filter.State != client.Live && filter.State.Ended()
+		if cmd.limit(past) == unlimited {
+			list.Jobs, err = c.AllJobs(ctx, client.JobQuery{JobFilter: filter, Descending: past})
+			return list, err
+		}
 		list.Jobs, list.NextCursor, err = collect(cmd.limitFlag, past, func(page client.Page) ([]client.Job, string, error) {
 			part, err := c.Jobs(ctx, client.JobQuery{JobFilter: filter, Page: page, Descending: past})
 			return part.Jobs, part.NextCursor, err

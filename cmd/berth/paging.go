@@ -3,7 +3,6 @@ package main
 import (
 	"math"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/berth/berth/client"
@@ -16,16 +15,21 @@ type limitFlag struct {
 	Limit *uint `placeholder:"N" help:"List at most this many; 0 is all. Default: 100 on a terminal and for past records, otherwise all."`
 }
 
+const unlimited = math.MaxInt
+
+func (f limitFlag) limit(endless bool) int {
+	switch {
+	case f.Limit == nil && (endless || isTerminal(os.Stdout)):
+		return screenful
+	case f.Limit != nil && *f.Limit > 0:
+		return int(min(*f.Limit, unlimited))
+	}
+	return unlimited
+}
+
 // collect reads pages up to the limit. The cursor is empty if that was all.
 func collect[T any](f limitFlag, endless bool, read func(client.Page) (items []T, next string, err error)) (all []T, cursor string, err error) {
-	limit := math.MaxInt
-	if f.Limit == nil && (endless || isTerminal(os.Stdout)) {
-		limit = screenful
-	} else if f.Limit != nil && *f.Limit > 0 {
-		limit = int(min(*f.Limit, math.MaxInt))
-	}
-	// All that is read is kept, so collecting garbage often would find little.
-	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	limit := f.limit(endless)
 	var pages [][]T
 	for count, more := 0, true; more && count < limit; more = cursor != "" {
 		var items []T

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"golang.org/x/term"
@@ -28,6 +29,8 @@ func show[T any](g *Globals, answer T, text func(io.Writer, T)) error {
 
 // callAndShow is the whole of a command that prints one answer.
 func callAndShow[T any](g *Globals, call func(*client.Client) (T, error), text func(io.Writer, T)) error {
+	// The answer is kept until the command ends, so collecting garbage often would find little.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	c, err := g.connect()
 	if err != nil {
 		return err
