@@ -62,7 +62,9 @@ func (c *Cluster) planHold(a *ask, among []int64, previous *hold) *hold {
 	slices.Sort(h.hosts)
 	h.hosts = slices.Compact(h.hosts)
 	if previous != nil {
-		if h.passedOver, h.passedOverAt = previous.passedOver, previous.passedOverAt; slices.Equal(h.hosts, previous.hosts) {
+		h.passedOver, h.passedOverAt = previous.passedOver, previous.passedOverAt
+		// Patience starts afresh when a known time becomes unknown.
+		if slices.Equal(h.hosts, previous.hosts) && (previous.RoomAt == 0 || room != never) {
 			h.ProgressAt = previous.ProgressAt
 		}
 	}

@@ -66,6 +66,7 @@ func (c *Cluster) judge(co *cohort, s *standing) (r reason, witness int64) {
 	case len(seats) == 0:
 		return r, 0
 	case len(seats) > 1 || a.worker.borrows || a.worker.variable() ||
+		r.code == GuaranteeHeadroom && len(c.guaranteed[a.rules.Pool.Index]) > 1 || // the class that it names may use its guarantee
 		r.code == HeldForJob && len(c.guaranteed[a.rules.Pool.Index]) > 0 || r.creeps() && !c.drainTimers.Empty():
 		return r, anyMachine
 	}
