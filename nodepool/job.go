@@ -81,18 +81,18 @@ const DriverIndex = -1
 // Process is one grant on one machine. It is immutable: a change replaces it with a copy, so
 // comparing pointers tells what changed.
 type Process struct {
-	processLinks // beside Job and Phase, which a search for victims reads with it
+	processLinks // beside Job, which a search for victims reads with it
 
 	Job         JobID
-	Phase       Phase
-	Initialized bool
-	Whole       bool  // a reservation: nothing else may use the machine
 	Serial      int32 // unique within the job, from 1: a rerun of an index gets a new one
 	Index       int32 // from 0, or DriverIndex
 	Machine     string
 	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
 	Ports       []int         // in the order asked for
 	Volumes     []Volume      // in the order asked for
+	Whole       bool          // a reservation: nothing else may use the machine
+	Phase       Phase
+	Initialized bool
 	StartedAt   Time
 	StopBy      Time  // Stopping: when the grace period ends
 	PreemptedBy JobID // Stopping: the job that gets the room, if that is why
