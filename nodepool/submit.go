@@ -171,7 +171,7 @@ func (c *Cluster) patchRunning(job *Job, request Request) *Error {
 	if shape.Class == "" && (shape.Policy == "" || shape.Policy == job.Policy) {
 		shape.Class = job.Class
 	}
-	shape.Policy, shape.Processes = job.Policy, max(shape.Processes, 0)
+	shape.Policy = job.Policy
 	if shape.Processes == 0 {
 		shape.Processes = 1
 	}
