@@ -79,13 +79,15 @@ func (a *accounts) of(jobUser string) (account, error) {
 	}
 	found, err := a.find(jobUser)
 	if err == nil && (found.ids.UID < a.firstUID || isNobody(found.ids.UID)) {
-		err = fmt.Errorf("%s is a system account", jobUser)
+		return account{}, noAccountError(jobUser + " is a system account")
 	}
-	if err != nil {
-		return account{}, fmt.Errorf("%w; submit as a user who has an ordinary account there, or start the agent with --run-as", err)
-	}
-	return found, nil
+	return found, err
 }
+
+// noAccountError says that a name is not one that commands may run as.
+type noAccountError string
+
+func (e noAccountError) Error() string { return string(e) }
 
 func isNobody(uid int) bool { return uid == 65534 || uid == 65535 || uid >= 1<<32-2 }
 
@@ -101,7 +103,7 @@ func (a *accounts) find(name string) (account, error) {
 		return account{}, err
 	}
 	if found.ids.UID == 0 {
-		return account{}, errors.New("commands never run as root")
+		return account{}, noAccountError("commands never run as root")
 	}
 	a.known[name] = found
 	return found, nil
@@ -111,9 +113,13 @@ func (a *accounts) find(name string) (account, error) {
 func lookUp(name string) (account, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	entry, homeField := exec.CommandContext(ctx, "getent", "passwd", "--", name), 5
+	// musl's getent takes "--" for a name, so a name that could pass for an option is not looked up at all.
+	if strings.HasPrefix(name, "-") {
+		return account{}, noAccountError("the machine has no account named " + name)
+	}
+	entry, homeField := exec.CommandContext(ctx, "getent", "passwd", name), 5
 	if runtime.GOOS == "darwin" {
-		entry, homeField = exec.CommandContext(ctx, "id", "-P", "--", name), 8
+		entry, homeField = exec.CommandContext(ctx, "id", "-P", name), 8
 	}
 	line, err := entry.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !exit.Exited()) {
@@ -122,9 +128,9 @@ func lookUp(name string) (account, error) {
 	// Both tools also take a number, and a user named 1000 is not the account with that id.
 	fields := strings.Split(strings.TrimSpace(string(line)), ":")
 	if len(fields) <= homeField || fields[0] != name {
-		return account{}, fmt.Errorf("the machine has no account named %s", name)
+		return account{}, noAccountError("the machine has no account named " + name)
 	}
-	groups, err := exec.CommandContext(ctx, "id", "-G", "--", name).Output()
+	groups, err := exec.CommandContext(ctx, "id", "-G", name).Output()
 	if err != nil {
 		return account{}, fmt.Errorf("cannot look up the groups of %s: %w", name, err)
 	}

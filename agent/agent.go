@@ -7,25 +7,30 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/berth/berth/agent/supervisor"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 )
 
 const (
 	retryPause = 250 * time.Millisecond // on top of the client's own pauses
 	joinPause  = time.Second
-	cgroupRoot = "/sys/fs/cgroup"
 )
+
+// DefaultOutputBudget is the default of Options.OutputBudget.
+const DefaultOutputBudget = 10 << 30
 
 // Options configures an agent.
 type Options struct {
@@ -35,6 +40,8 @@ type Options struct {
 	DataDir string
 	RunAs   string // the account for every job; empty for each job's own user
 	Machine Machine
+	// OutputBudget is how many bytes of jobs' output the data directory may hold.
+	OutputBudget int64
 }
 
 type agent struct {
@@ -42,23 +49,29 @@ type agent struct {
 	data     *dataDir
 	accounts *accounts
 	join     client.Join
-	cgroup   string // the parent of processes' cgroups; empty if memory is watched instead
+	cgroups  supervisor.Cgroups // none if memory is watched instead
 
-	news chan struct{} // wakes the reporter
+	news       chan struct{} // wakes the reporter
+	outputKept atomic.Bool   // since the last trim
 
 	mu        sync.Mutex
 	processes map[client.ProcessID]*process
+	health    health
 }
 
 // Run serves until ctx ends, and leaves commands running. It fails only at the start, for a fault that waiting cannot mend.
 func Run(ctx context.Context, options Options) error {
 	a := &agent{Options: options, news: make(chan struct{}, 1), processes: make(map[client.ProcessID]*process)}
+	a.OutputBudget = cmp.Or(a.OutputBudget, DefaultOutputBudget)
 	var err error
 	if a.accounts, err = newAccounts(a.RunAs); err != nil {
 		return err
 	}
-	if a.join, err = a.Machine.describe(ctx, a.Log); err != nil {
+	if a.join, err = a.Machine.describe(ctx); err != nil {
 		return err
+	}
+	if a.join.GPUError != "" {
+		a.Log.Warn().Str("error", a.join.GPUError).Msg("cannot list GPUs")
 	}
 	if a.data, err = openDataDir(a.DataDir, a.Name); err != nil {
 		return err
@@ -66,18 +79,23 @@ func Run(ctx context.Context, options Options) error {
 	defer a.data.close()
 	a.join.Instance, a.join.Session, a.join.OnlyUser = a.data.Instance, rand.Text(), a.accounts.onlyUser
 	a.join.NotRoot = a.accounts.onlyUser == "" && a.accounts.runAs == ""
-	if a.cgroup, err = supervisor.PrepareCgroups(cgroupRoot); err != nil {
+	if a.cgroups, err = prepareCgroups(ctx); err != nil {
 		a.Log.Info().Str("why", err.Error()).Msg("enforcing memory by watching processes, not by cgroups")
 	}
 	if err := errors.Join(withholdDescriptors(), a.adopt()); err != nil {
 		return err
 	}
 
+	if err := a.probe(ctx); err != nil {
+		a.noteFault(err.Error())
+	}
+
 	ctx, cancel := context.WithCancel(ctx)
-	var reporter sync.WaitGroup
-	defer reporter.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	defer cancel()
-	reporter.Go(func() { a.report(ctx) })
+	background.Go(func() { a.report(ctx) })
+	background.Go(func() { a.nurse(ctx) })
 	return a.obey(ctx)
 }
 
@@ -117,8 +135,13 @@ func refusedForGood(err error) bool {
 }
 
 func (a *agent) register(ctx context.Context) error {
-	machine, err := a.Client.Join(ctx, a.Name, a.join)
+	join := a.join
+	a.mu.Lock()
+	join.Health = a.health.Health
+	a.mu.Unlock()
+	machine, err := a.Client.Join(ctx, a.Name, join)
 	if err == nil {
+		a.scanPorts(machine.Ports)
 		a.Log.Info().Str("machine", machine.Name).Str("nodepool", machine.Nodepool).Stringer("resources", machine.Resources).
 			Str("runs", a.accounts.String()).Msg("joined")
 	}
@@ -152,6 +175,10 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 	if err := a.data.follow(orders.Leader); err != nil {
 		a.Log.Error().Err(err).Msg("cannot record the leader") // no reason to let the machine go down
 	}
+	a.compareHealth(orders.Health)
+	for _, order := range orders.Read {
+		go a.sendExcerpt(ctx, order)
+	}
 	cleared := a.drop(orders.Drop)
 	for _, stop := range orders.Stop {
 		a.stop(stop.ID, time.Duration(stop.Grace))
@@ -163,6 +190,16 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 		a.launch(ctx, &orders.Start[i])
 	}
 	return nil
+}
+
+// compareHealth has the health reported again if the server's differs, as after reports that crossed.
+func (a *agent) compareHealth(servers nodepool.Health) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !servers.Equal(a.health.Health) {
+		a.health.unsent = true
+		a.wakeReporter()
+	}
 }
 
 // troubleLog logs a failure when it begins or changes, and when it is over.

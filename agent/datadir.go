@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
+	"github.com/berth/berth/agent/supervisor"
 	"github.com/berth/berth/client"
 )
 
@@ -24,8 +26,10 @@ type identity struct {
 
 // dataDir is an agent's directory, locked for as long as it is open.
 type dataDir struct {
+	supervisor.Spool
+
+	mu sync.Mutex
 	identity
-	path string
 	lock *os.File
 }
 
@@ -49,23 +53,24 @@ func openDataDir(path, machine string) (*dataDir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &dataDir{path: path}
-	if err := os.MkdirAll(d.processesDir(), 0o700); err != nil {
-		return nil, err
+	d := &dataDir{Spool: supervisor.Spool(path)}
+	if err = d.own(); err == nil {
+		err = d.identify(machine)
 	}
-	if d.lock, err = os.Open(d.processesDir()); err != nil {
-		return nil, err
-	}
-	if err := d.take(machine); err != nil {
+	if err != nil {
 		d.close()
 		return nil, fmt.Errorf("data directory %s: %w", path, err)
 	}
 	return d, nil
 }
 
-func (d *dataDir) take(machine string) error {
+// own makes the directory if it is missing, and locks it.
+func (d *dataDir) own() (err error) {
+	if err := os.MkdirAll(d.ProcessesDir(), 0o700); err != nil {
+		return err
+	}
 	// The records in it say what to kill and delete, so no other account may be able to plant one.
-	for _, dir := range []string{d.path, d.processesDir()} {
+	for _, dir := range []string{string(d.Spool), d.ProcessesDir()} {
 		info, err := os.Stat(dir)
 		if err != nil {
 			return err
@@ -74,9 +79,15 @@ func (d *dataDir) take(machine string) error {
 			return errors.New("another account owns it or may write to it: give the agent a directory of its own")
 		}
 	}
-	if err := d.awaitLock(); err != nil {
+	_ = d.lock.Close() // of a directory that has been deleted, or nil
+	if d.lock, err = os.Open(d.ProcessesDir()); err != nil {
 		return err
 	}
+	return d.awaitLock()
+}
+
+// identify reads who the directory's agent is. A new identity is saved by mend, before any process starts.
+func (d *dataDir) identify(machine string) error {
 	data, err := os.ReadFile(d.identityFile())
 	if err == nil {
 		err = json.Unmarshal(data, &d.identity)
@@ -86,10 +97,31 @@ func (d *dataDir) take(machine string) error {
 	}
 	if ids, err := d.processes(); err != nil {
 		return err
-	} else if len(ids) > 0 {
+	} else if len(ids) > 0 && d.Machine != "" {
 		return fmt.Errorf("it holds the work of machine %q, which joining as %q would kill: use that name, or another directory", d.Machine, machine)
 	}
 	d.identity = identity{Machine: machine, Instance: rand.Text()}
+	return nil
+}
+
+// spareRoom is what the disk must have free for the machine to be well.
+const spareRoom = 64 << 10
+
+// mend makes again whatever of the directory has been deleted, and fails if its disk is full.
+func (d *dataDir) mend() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	locked, _ := d.lock.Stat()
+	if present, err := os.Stat(d.ProcessesDir()); err != nil || locked == nil || !os.SameFile(locked, present) {
+		if err := d.own(); err != nil {
+			return err
+		}
+	}
+	trial := filepath.Join(string(d.Spool), "trial")
+	defer func() { _ = os.Remove(trial) }()
+	if err := os.WriteFile(trial, make([]byte, spareRoom), 0o600); err != nil {
+		return err
+	}
 	return d.save()
 }
 
@@ -104,9 +136,15 @@ func (d *dataDir) awaitLock() error {
 	return errors.New("another agent is using it")
 }
 
-func (d *dataDir) close() { _ = d.lock.Close() }
+func (d *dataDir) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	_ = d.lock.Close()
+}
 
 func (d *dataDir) follow(leader client.Leader) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	if leader == d.Leader {
 		return nil
 	}
@@ -125,18 +163,13 @@ func (d *dataDir) save() error {
 	return os.Rename(file.Name(), d.identityFile())
 }
 
-func (d *dataDir) identityFile() string { return filepath.Join(d.path, "agent.json") }
-func (d *dataDir) processesDir() string { return filepath.Join(d.path, "processes") }
-
-func (d *dataDir) processDir(id client.ProcessID) string {
-	return filepath.Join(d.processesDir(), id.String())
-}
+func (d *dataDir) identityFile() string { return filepath.Join(string(d.Spool), "agent.json") }
 
 func (d *dataDir) processes() (ids []client.ProcessID, err error) {
-	entries, err := os.ReadDir(d.processesDir())
-	for _, entry := range entries {
+	names, err := d.Processes()
+	for _, name := range names {
 		var id client.ProcessID
-		if id.UnmarshalText([]byte(entry.Name())) == nil {
+		if id.UnmarshalText([]byte(name)) == nil {
 			ids = append(ids, id)
 		}
 	}

@@ -1,15 +1,11 @@
 package agent
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
+	"maps"
 	"runtime"
-	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/berth/berth/client"
@@ -28,7 +24,7 @@ type Machine struct {
 	Volumes       []nodepool.Volume
 }
 
-func (m Machine) describe(ctx context.Context, log zerolog.Logger) (client.Join, error) {
+func (m Machine) describe(ctx context.Context) (client.Join, error) {
 	resources := m.Resources
 	if _, stated := resources.Lookup(quantity.Memory); !stated {
 		memory, err := mem.VirtualMemoryWithContext(ctx)
@@ -44,22 +40,6 @@ func (m Machine) describe(ctx context.Context, log zerolog.Logger) (client.Join,
 	if _, stated := resources.Lookup(quantity.CPU); !stated {
 		resources = resources.With(quantity.CPU, int64(runtime.NumCPU())*1000)
 	}
-	if _, stated := resources.Lookup(quantity.GPU); !stated {
-		if gpus, err := countGPUs(ctx); err != nil {
-			log.Warn().Err(err).Msg("nvidia-smi failed, so no GPU is offered")
-		} else if gpus > 0 {
-			resources = resources.With(quantity.GPU, int64(gpus))
-		}
-	}
-	return client.Join{Resources: resources, Labels: m.Labels, Ports: m.Ports, Volumes: m.Volumes}, nil
-}
-
-func countGPUs(ctx context.Context) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	indices, err := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=index", "--format=csv,noheader").Output()
-	if errors.Is(err, exec.ErrNotFound) {
-		return 0, nil
-	}
-	return len(bytes.Fields(indices)), err
+	join := client.Join{Resources: resources, Labels: maps.Clone(m.Labels), Ports: m.Ports, Volumes: m.Volumes}
+	return join, describeGPUs(ctx, &join)
 }

@@ -1,33 +1,36 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/berth/berth/agent/supervisor"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
+	"golang.org/x/sys/unix"
 )
 
 const (
 	// killWait is how long a heartbeat is put off for dropped processes to die.
 	killWait = time.Second
-	maxCause = 900
 )
 
 // process is one that the server may still want to hear of. agent.mu guards the fields that change.
 type process struct {
-	id   client.ProcessID
-	gpus []int
-	gone chan struct{} // closed when exit is set
+	id       client.ProcessID
+	gpus     []int
+	reported chan struct{} // closed when the server has its exit
 
 	handle *supervisor.Process // nil until it starts, and for ever if it does not
 	killAt time.Time           // set once it has been told to stop
-	exit   *supervisor.Exit
+	exit   *exit
+	keep   bool // the database lacks some of its output
 	unsent bool // there may be news that the server lacks
 
 	progress // the reporter's own
@@ -35,7 +38,7 @@ type process struct {
 
 // add needs a.mu.
 func (a *agent) add(id client.ProcessID, gpus []int) *process {
-	p := &process{id: id, gpus: gpus, gone: make(chan struct{})}
+	p := &process{id: id, gpus: gpus, reported: make(chan struct{})}
 	a.processes[id] = p
 	return p
 }
@@ -49,7 +52,7 @@ func (a *agent) adopt() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, id := range ids {
-		handle, err := supervisor.Attach(a.data.processDir(id))
+		handle, err := a.data.Attach(id.String())
 		if err != nil {
 			return err
 		}
@@ -70,51 +73,47 @@ func (a *agent) launch(ctx context.Context, launch *client.Launch) {
 	for _, grant := range launch.Processes {
 		p := a.add(grant.ID, a.freeGPUs(grant.Resources.Get(quantity.GPU)))
 		go func() {
-			if err := a.start(ctx, p, launch, grant); err != nil {
-				a.ended(p, supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error()})
-				return
+			if failure := a.start(ctx, p, launch, grant); failure == nil {
+				a.watch(p)
+			} else if ctx.Err() == nil {
+				a.ended(p, *failure)
 			}
-			a.watch(p)
 		}()
 	}
 }
 
-// freeGPUs returns the lowest indices that no live process has. The server never grants more than there are. It needs a.mu.
-func (a *agent) freeGPUs(count int64) (free []int) {
-	if count == 0 {
-		return nil
-	}
-	var taken []int
-	for _, p := range a.processes {
-		if p.exit == nil {
-			taken = append(taken, p.gpus...)
-		}
-	}
-	for index := 0; int64(len(free)) < count; index++ {
-		if !slices.Contains(taken, index) {
-			free = append(free, index)
-		}
-	}
-	return free
+// exit is a supervisor's, or stands for one where there never was a supervisor.
+type exit struct {
+	supervisor.Exit
+	declined bool // the process was never tried, for a reason that is not its own
 }
 
-func (a *agent) start(ctx context.Context, p *process, launch *client.Launch, grant client.Grant) error {
+func declined(format string, args ...any) *exit {
+	return &exit{supervisor.Exit{Code: supervisor.CannotStart, StartError: fmt.Sprintf(format, args...)}, true}
+}
+
+// start returns nil if there now is a supervisor.
+func (a *agent) start(ctx context.Context, p *process, launch *client.Launch, grant client.Grant) *exit {
+	if busy := slices.DeleteFunc(slices.Clone(grant.Ports), func(port int) bool { return !portIsBusy(port) }); len(busy) > 0 {
+		a.changeHealth(func(h *health) { h.BusyPorts = union(h.BusyPorts, busy...) })
+		return declined("another program is listening on port %d", busy[0])
+	}
 	spec, err := a.specOf(launch, grant, p.gpus)
-	if err != nil {
-		return err
+	if _, missing := errors.AsType[noAccountError](err); missing && a.join.NotRoot {
+		a.noteNoAccount(launch.User)
+		return declined("%v", err)
+	} else if err = cmp.Or(err, ctx.Err()); err != nil { // after ctx the data directory may be another agent's
+		return &exit{Exit: supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error()}}
 	}
-	if ctx.Err() != nil {
-		return ctx.Err() // the data directory may be another agent's by now
-	}
-	handle, err := supervisor.Start(a.data.processDir(p.id), spec)
+	handle, err := a.data.Start(p.id.String(), spec, a.cgroups.Supervisors)
 	if err != nil {
-		return err
+		return &exit{Exit: supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error(), Fault: true}}
 	}
 	a.Log.Info().Int64("job", p.id.Job).Int32("serial", p.id.Serial).Str("user", launch.User).Msg("started")
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if p.handle = handle; !p.killAt.IsZero() {
-		a.signal(p)
+		p.signal()
 	}
 	return nil
 }
@@ -128,40 +127,55 @@ func (a *agent) watch(p *process) {
 			a.wakeReporter()
 		}
 	})
-	a.ended(p, *status.Exit)
+	a.ended(p, exit{Exit: *status.Exit})
 }
 
-func (a *agent) ended(p *process, exit supervisor.Exit) {
+func (a *agent) ended(p *process, exit exit) {
+	if exit.Fault {
+		a.noteFault(exit.StartError)
+	}
 	a.mu.Lock()
 	p.exit, p.unsent = &exit, true
-	line := a.Log.Info().Int64("job", p.id.Job).Int32("serial", p.id.Serial).Int("code", exit.Code)
-	if cause := p.cause(); cause != "" {
-		line.Str("cause", cause)
-	}
+	told := p.told()
 	a.mu.Unlock()
+	line := a.Log.Info().Int64("job", p.id.Job).Int32("serial", p.id.Serial).Str("kind", string(told.Kind)).Int("code", told.Code)
+	if told.Cause != "" {
+		line.Str("cause", told.Cause)
+	}
 	line.Msg("exited")
-	close(p.gone)
 	a.wakeReporter()
 }
 
-// cause says what an exit code does not.
-func (p *process) cause() (cause string) {
-	switch exit := p.exit; {
-	case exit.StartError != "":
-		cause = "could not start: " + exit.StartError
-	case exit.Lost:
-		cause = "was lost: the machine restarted, or its supervisor was killed"
-	case exit.MemoryUsed == 0:
-	case exit.MemoryUsed > p.handle.Memory:
-		used := (exit.MemoryUsed + mebibyte - 1) / mebibyte * mebibyte
-		cause = fmt.Sprintf("killed for memory: it used %s, over its limit of %s", quantity.Size(used), quantity.Size(p.handle.Memory))
-	default:
-		cause = fmt.Sprintf("killed for memory: it used all of its limit of %s, and needed more", quantity.Size(p.handle.Memory))
+// told returns a process's exit as the server is told it.
+func (p *process) told() *client.Exit {
+	e := p.exit
+	tell := func(kind nodepool.ExitKind, cause string) *client.Exit {
+		return &client.Exit{Kind: kind, Code: e.Code, Cause: oneLine(cause)}
 	}
-	if len(cause) > maxCause { // the reason comes last, after a path of any length
-		cause = cause[:maxCause/2] + "…" + cause[len(cause)-maxCause/2:]
+	switch {
+	case e.Fault || e.declined:
+		return tell(nodepool.ExitNotStarted, "was not started: "+e.StartError)
+	case e.StartError != "":
+		return tell(nodepool.ExitCannotStart, "could not start: "+e.StartError)
+	case e.Lost:
+		return tell(nodepool.ExitLost, "was lost: the machine restarted, or its supervisor was killed")
+	case e.Deleted:
+		return tell(nodepool.ExitLost, "was stopped, because its directory in the agent's spool was deleted")
+	case e.Shutdown:
+		return tell(nodepool.ExitInterrupted, "was interrupted by the machine's shutdown")
+	case e.Interrupted:
+		return tell(nodepool.ExitInterrupted, "")
+	case e.MemoryUsed > p.handle.Memory:
+		used := (e.MemoryUsed + mebibyte - 1) / mebibyte * mebibyte
+		return tell(nodepool.ExitOutOfMemory, fmt.Sprintf("killed for memory: it used %s, over its limit of %s", quantity.Size(used), quantity.Size(p.handle.Memory)))
+	case e.MemoryUsed > 0:
+		return tell(nodepool.ExitOutOfMemory, fmt.Sprintf("killed for memory: it used all of its limit of %s, and needed more", quantity.Size(p.handle.Memory)))
+	case e.Signaled:
+		return tell(nodepool.ExitSignal, fmt.Sprintf("was killed by %s, which gives code %d", unix.SignalName(syscall.Signal(e.Code-128)), e.Code))
+	case p.handle.OutputBudget == 0: // a supervisor of format 1 does not say whether it was interrupted
+		return tell("", "")
 	}
-	return strings.ToValidUTF8(cause, "?")
+	return tell(nodepool.ExitOwn, "")
 }
 
 func (a *agent) stop(id client.ProcessID, grace time.Duration) {
@@ -170,25 +184,21 @@ func (a *agent) stop(id client.ProcessID, grace time.Duration) {
 	p := a.processes[id]
 	if p == nil { // it stays charged until it is reported gone
 		p = a.add(id, nil)
-		go a.ended(p, supervisor.Exit{Code: 128 + int(syscall.SIGTERM), StartError: "it was stopped first"})
+		go a.ended(p, *declined("it was stopped first"))
 	}
 	p.killAt = time.Now().Add(grace)
-	a.signal(p)
+	p.signal()
 }
 
-// signal needs a.mu.
-func (a *agent) signal(p *process) {
-	if p.handle == nil || p.exit != nil {
-		return
-	}
-	if err := p.handle.Stop(time.Until(p.killAt)); err != nil {
-		a.Log.Error().Err(err).Int64("job", p.id.Job).Msg("cannot stop a process")
-		p.killAt = time.Time{} // so the order comes again
+// signal needs agent.mu.
+func (p *process) signal() {
+	if p.handle != nil && p.exit == nil {
+		p.handle.Stop(time.Until(p.killAt))
 	}
 }
 
-// drop kills and forgets processes that the server does not count, and reports whether all have gone. One
-// that is slow to die stays in the heartbeat, and is dropped again.
+// drop kills and forgets processes that the server does not count, and reports whether all have gone. Each is
+// reported first, since its job may yet take its exit and output. One that is slow stays in the heartbeat, and is dropped again.
 func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 	var dropped []*process
 	a.mu.Lock()
@@ -198,7 +208,7 @@ func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 				a.Log.Warn().Int64("job", id.Job).Int32("serial", id.Serial).Msg("killing a process that is no longer this machine's")
 			}
 			p.killAt, dropped = time.Now(), append(dropped, p)
-			a.signal(p)
+			p.signal()
 		}
 	}
 	a.mu.Unlock()
@@ -208,7 +218,7 @@ func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 	cleared = true
 	for _, p := range dropped {
 		select {
-		case <-p.gone:
+		case <-p.reported:
 		case <-patience.Done():
 		}
 		cleared = a.forget(p) && cleared
@@ -216,18 +226,23 @@ func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 	return cleared
 }
 
-// forget does nothing, and returns false, unless the process has gone.
+// forget does nothing unless the process has been reported. It returns whether it has gone.
 func (a *agent) forget(p *process) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if p.exit == nil {
-		return false
+	select {
+	case <-p.reported:
+	default:
+		return p.exit != nil
 	}
 	delete(a.processes, p.id)
-	if p.handle != nil {
+	if keep := p.keep; p.handle != nil {
 		go func() {
-			if err := p.handle.Remove(); err != nil {
+			if err := p.handle.Remove(keep); err != nil {
 				a.Log.Error().Err(err).Int64("job", p.id.Job).Msg("cannot remove a process's directory")
+			}
+			if keep {
+				a.outputKept.Store(true)
 			}
 		}()
 	}

@@ -2,10 +2,12 @@ package agent
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
+	"github.com/berth/berth/agent/supervisor"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 )
 
 const (
@@ -19,9 +21,9 @@ const (
 
 // progress is how much the server has heard of a process.
 type progress struct {
-	offset      int64
-	initialized bool
-	due         time.Time // of its next report, unless it exits first
+	offsets             [2]int64 // by client.Stream
+	initialized, exited bool
+	due                 time.Time // of its next report, unless it exits first
 }
 
 func (a *agent) wakeReporter() {
@@ -35,8 +37,8 @@ func (a *agent) wakeReporter() {
 func (a *agent) report(ctx context.Context) {
 	trouble := troubleLog{log: a.Log, failing: "cannot report; output and exits are kept", mended: "reporting again"}
 	for ctx.Err() == nil {
-		processes, later := a.takeUnsent()
-		if len(processes) == 0 {
+		processes, health, later := a.takeUnsent()
+		if len(processes) == 0 && health == nil {
 			select {
 			case <-ctx.Done():
 			case <-a.news:
@@ -44,81 +46,131 @@ func (a *agent) report(ctx context.Context) {
 			}
 			continue
 		}
-		err := a.send(ctx, processes)
+		err := a.send(ctx, processes, health)
 		if trouble.note(ctx, err); err != nil {
 			sleep(ctx, retryPause)
 		}
 	}
 }
 
-// takeUnsent returns the processes to report now, and when to look for more.
-func (a *agent) takeUnsent() (processes []*process, later <-chan time.Time) {
+// unsent is a process as it was when the health was read, so that no exit is sent ahead of the fault behind it.
+type unsent struct {
+	*process
+	handle *supervisor.Process
+	exit   *exit
+}
+
+// takeUnsent returns what to report now, and when to look for more.
+func (a *agent) takeUnsent() (processes []unsent, health *nodepool.Health, later <-chan time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.health.unsent {
+		health, a.health.unsent = new(a.health.Health), false
+	}
 	now := time.Now()
 	for _, p := range a.processes {
 		switch {
 		case !p.unsent || len(processes) == reportProcesses:
 		case p.exit != nil || !p.due.After(now):
-			p.unsent, processes = false, append(processes, p)
+			p.unsent, processes = false, append(processes, unsent{p, p.handle, p.exit})
 		case later == nil:
 			later = time.After(outputInterval)
 		}
 	}
-	return processes, later
+	return processes, health, later
 }
 
-func (a *agent) send(ctx context.Context, processes []*process) (err error) {
-	var report client.Report
-	entries := make([]client.ProcessReport, len(processes))
+func (a *agent) send(ctx context.Context, processes []unsent, health *nodepool.Health) (err error) {
+	report := client.Report{Health: health}
+	entries := make([][]client.ProcessReport, len(processes))
 	for i, p := range processes {
-		entries[i] = a.entryOf(p, reportBytes/int64(len(processes)))
-		if e := entries[i]; len(e.Output) > 0 || e.Initialized || e.Exit != nil {
-			report.Processes = append(report.Processes, e)
-		}
+		entries[i] = a.entriesOf(p, reportBytes/int64(len(processes)))
+		report.Processes = append(report.Processes, entries[i]...)
 	}
-	if len(report.Processes) > 0 {
-		err = a.Client.Report(ctx, a.Name, report)
+	var receipt client.Receipt
+	if len(report.Processes) > 0 || health != nil {
+		receipt, err = a.Client.Report(ctx, a.Name, report)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if err != nil {
+		a.health.unsent = a.health.unsent || health != nil
+		for _, p := range processes {
+			p.unsent = true
+		}
+		return err
+	}
 	for i, p := range processes {
-		entry := entries[i]
-		p.unsent = entry.Exit == nil && (p.unsent || len(entry.Output) > 0) || err != nil
-		if size := len(entry.Output); err == nil {
-			p.offset, p.initialized = entry.Offset+int64(size), p.initialized || entry.Initialized
-			if size > 0 {
-				p.due = time.Now().Add(max(outputInterval, time.Duration(size)*time.Second/outputBytesPerSecond))
-			}
+		p.keep = p.keep || slices.Contains(receipt.Keep, p.id)
+		for _, entry := range entries[i] {
+			p.heard(entry)
 		}
 	}
-	return err
+	return nil
 }
 
-// entryOf includes the exit only with the last of the output.
-func (a *agent) entryOf(p *process, limit int64) client.ProcessReport {
-	a.mu.Lock()
-	handle, exit := p.handle, p.exit
-	a.mu.Unlock()
-	entry := client.ProcessReport{ID: p.id}
-	if handle != nil {
-		entry.Initialized = handle.Initialized != "" && !p.initialized && handle.Status().Initialized
-		var err error
-		if entry.Offset, entry.Output, err = handle.Output(p.offset, limit); err == nil && exit != nil && len(entry.Output) > 0 {
-			if _, more, _ := handle.Output(entry.Offset+int64(len(entry.Output)), 1); len(more) > 0 {
-				return entry
+// heard notes that the server has an entry. It needs agent.mu.
+func (p *process) heard(entry client.ProcessReport) {
+	p.initialized = p.initialized || entry.Initialized
+	if size := len(entry.Output); size > 0 || entry.Skipped {
+		p.offsets[entry.Stream], p.unsent = entry.Offset+int64(size), true // there may be more
+		p.due = time.Now().Add(max(outputInterval, time.Duration(size)*time.Second/outputBytesPerSecond))
+	}
+	if entry.Exit != nil && !p.exited {
+		p.exited, p.unsent = true, false
+		close(p.reported)
+	}
+}
+
+// entriesOf includes the exit only after the last of the output.
+func (a *agent) entriesOf(p unsent, limit int64) (entries []client.ProcessReport) {
+	last, complete := client.ProcessReport{ID: p.id}, true
+	if p.handle != nil {
+		last.Initialized = p.handle.Initialized != "" && !p.initialized && p.handle.Status().Initialized
+		for stream := client.Stdout; stream == client.Stdout || stream == client.Stderr && p.handle.Attached; stream++ {
+			entry, more := a.nextOutput(p, stream, limit)
+			if complete = complete && !more; len(entry.Output) > 0 || entry.Skipped {
+				entries = append(entries, entry)
 			}
 		}
-		if exit != nil && (err != nil || exit.OutputError != "") {
-			why := exit.OutputError
-			if err != nil {
-				why = err.Error()
-			}
-			entry.Output = fmt.Appendf(entry.Output, "\n[berth: output truncated: %s]\n", why)
-		}
 	}
-	if exit != nil {
-		entry.Exit = &client.Exit{Code: exit.Code, Cause: p.cause()}
+	if p.exit != nil && complete && !p.exited {
+		last.Exit = p.told()
 	}
-	return entry
+	if last.Initialized || last.Exit != nil {
+		entries = append(entries, last)
+	}
+	return entries
+}
+
+// nextOutput reports whether, if the process has ended, there is more to send after the entry.
+func (a *agent) nextOutput(p unsent, stream client.Stream, limit int64) (entry client.ProcessReport, more bool) {
+	from := p.offsets[stream]
+	entry = client.ProcessReport{ID: p.id, Stream: stream, File: a.data.OutputFile(p.id.String(), int(stream))}
+	if p.exit != nil && p.exit.Written[stream] == from && !p.exit.Lost && p.handle.OutputBudget > 0 {
+		return entry, false
+	}
+	var err error
+	if entry.Offset, entry.Output, err = p.handle.NextOutput(int(stream), from, limit); err != nil {
+		a.Log.Error().Err(err).Int64("job", p.id.Job).Msg("cannot read a process's output")
+	}
+	if p.exit != nil && len(entry.Output) == 0 {
+		entry.Offset = max(from, p.exit.Written[stream]) // the server must learn of an end that is not in the file
+	}
+	entry.Skipped = entry.Offset > from
+	return entry, p.exit != nil && len(entry.Output) > 0 && entry.Offset+int64(len(entry.Output)) != p.exit.Written[stream]
+}
+
+// sendExcerpt answers an order to read a file. After a failure the reader asks again.
+func (a *agent) sendExcerpt(ctx context.Context, order client.ReadOrder) {
+	name, stream := order.ID.String(), int(order.Stream&1)
+	if order.Follow {
+		_ = a.data.NoteFollower(name, stream, order.Offset) // the files may have gone
+	}
+	report := client.ExcerptReport{Ticket: order.Ticket}
+	var err error
+	if report.Offset, report.Data, err = a.data.ReadOutput(name, stream, order.Offset, min(max(order.Limit, 0), client.MaxExcerpt)); err != nil {
+		a.Log.Error().Err(err).Int64("job", order.ID.Job).Msg("cannot read a process's output")
+	}
+	_ = a.Client.RetryingFor(-1).SendExcerpt(ctx, a.Name, report)
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/rand"
 	"maps"
 	"math"
@@ -18,7 +19,8 @@ import (
 )
 
 const (
-	defaultPath = "/usr/local/bin:/usr/bin:/bin"
+	defaultPath  = "/usr/local/bin:/usr/bin:/bin"
+	defaultUmask = "022"
 	// maxVariable is just under Linux's limit for one environment variable.
 	maxVariable = 127 << 10
 )
@@ -35,12 +37,18 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 		Marker: "BERTH_PROCESS_ID=" + name,
 		Memory: grant.Resources.Get(quantity.Memory), GPUs: gpus,
 		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,
+		OutputBudget: a.OutputBudget, Attached: launch.Attached,
 	}
+	umask, err := strconv.ParseInt(cmp.Or(launch.Umask, defaultUmask), 8, 16)
+	if err != nil {
+		return spec, err
+	}
+	spec.Umask = int(umask)
 	if grant.Index == nodepool.DriverIndex && len(launch.DriverCommand) > 0 {
 		spec.Command = launch.DriverCommand
 	}
-	if a.cgroup != "" {
-		spec.Cgroup, spec.Weight = filepath.Join(a.cgroup, name), weightOf(cpu)
+	if a.cgroups.Commands != "" {
+		spec.Cgroup, spec.Weight = filepath.Join(a.cgroups.Commands, name), weightOf(cpu)
 	} else {
 		spec.Nice = niceOf(cpu, a.join.Resources.Get(quantity.CPU))
 	}

@@ -46,7 +46,7 @@ func TestDataDirKeepsItsMachinesWork(t *testing.T) {
 	first, err := openDataDir(path, "a")
 	require.NoError(t, err)
 	require.NoError(t, first.follow(client.Leader{Epoch: 3, Since: 9}))
-	require.NoError(t, os.Mkdir(first.processDir(client.ProcessID{Job: 1, Serial: 2, Granted: 3}), 0o700))
+	require.NoError(t, os.Mkdir(filepath.Join(first.ProcessesDir(), "1-2-3"), 0o700))
 	first.close()
 
 	_, err = openDataDir(path, "b")
@@ -59,4 +59,40 @@ func TestDataDirKeepsItsMachinesWork(t *testing.T) {
 	require.NoError(t, os.Chmod(path, 0o777))
 	_, err = openDataDir(path, "a")
 	require.ErrorContains(t, err, "may write to it")
+}
+
+func TestVisibleDevicesAreReadAsCUDADoes(t *testing.T) {
+	all, err := parseDevices([]byte("0, GPU-aa11, NVIDIA H100 80GB HBM3, 81559\r\n1, GPU-ab22, NVIDIA H100 80GB HBM3, 81559\n3, GPU-c333, NVIDIA GB10, [N/A]\n"))
+	require.NoError(t, err)
+	require.Equal(t, nodepool.GPU{Index: 1, Model: "NVIDIA H100 80GB HBM3", Memory: 81559 << 20}, all[1].GPU)
+	for visible, want := range map[string][]int{
+		"": nil, "-1": nil, "3, 0": {3, 0}, "1,2,0": {1}, "GPU-c,GPU-ab": {3, 1}, "GPU-a": nil, "0,0": {0}, "MIG-1234": nil,
+	} {
+		var got []int
+		for _, d := range visibleDevices(all, visible, false) {
+			got = append(got, d.Index)
+		}
+		require.Equal(t, want, got, visible)
+	}
+}
+
+func TestAgentSetsJustTheVariablesThatJobsMayNot(t *testing.T) {
+	a := &agent{accounts: &accounts{onlyUser: "ann"}}
+	peers := []client.Peer{{Index: nodepool.DriverIndex}, {Ports: []int{1}}}
+	stated := make(map[string]string)
+	plain, err := a.specOf(&client.Launch{User: "ann", Peers: peers}, client.Grant{}, nil)
+	require.NoError(t, err)
+	for _, variable := range plain.Env {
+		name, _, _ := strings.Cut(variable, "=")
+		stated[name] = "stated"
+	}
+	spec, err := a.specOf(&client.Launch{User: "ann", Peers: peers, Env: stated}, client.Grant{}, nil)
+	require.NoError(t, err)
+	var overridden []string
+	for _, variable := range spec.Env {
+		if name, value, _ := strings.Cut(variable, "="); value != "stated" {
+			overridden = append(overridden, name)
+		}
+	}
+	require.ElementsMatch(t, nodepool.OwnVariables, overridden)
 }

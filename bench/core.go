@@ -104,7 +104,7 @@ func (c *core) churn() (releases, arrivals report.Samples, err error) {
 		}
 		var changes nodepool.Changes
 		releases = append(releases, c.timed("release", func() {
-			c.cluster.End(job.ID, nodepool.Succeeded, "released")
+			c.cluster.End(job.ID, nodepool.EndReleased, job.User)
 			changes = c.pass()
 		}))
 		c.live--

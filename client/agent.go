@@ -27,6 +27,9 @@ type Join struct {
 	Labels    map[string]string `json:"labels,omitempty" doc:"Constraints see these, but they cannot choose a nodepool"`
 	Ports     []string          `json:"ports,omitempty"`
 	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
+	GPUs      []nodepool.GPU    `json:"gpus,omitempty"`
+	GPUError  string            `json:"gpu_error,omitzero" doc:"Why they could not be listed"`
+	Health    nodepool.Health   `json:"health,omitzero"`
 	OnlyUser  string            `json:"only_user,omitzero" doc:"It can run only this user's commands"`
 	NotRoot   bool              `json:"not_root,omitzero" doc:"It runs each command as the job's user, so never one of root's"`
 }
@@ -77,10 +80,25 @@ type Heartbeat struct {
 
 // Orders is the difference between a Heartbeat and what the machine should be running.
 type Orders struct {
-	Leader Leader      `json:"leader"`
-	Drop   []ProcessID `json:"drop,omitempty" doc:"No longer the machine's: kill at once if still running, and forget"`
-	Stop   []Stop      `json:"stop,omitempty"`
-	Start  []Launch    `json:"start,omitempty"`
+	Leader Leader          `json:"leader"`
+	Health nodepool.Health `json:"health,omitzero" doc:"As the server has it; report it again if it differs"`
+	Drop   []ProcessID     `json:"drop,omitempty" doc:"No longer the machine's: kill at once if still running, report what is left, and forget"`
+	Stop   []Stop          `json:"stop,omitempty"`
+	Start  []Launch        `json:"start,omitempty"`
+	Read   []ReadOrder     `json:"read,omitempty"`
+}
+
+// ReadOrder asks for part of an output file. Someone is waiting for the Excerpt.
+type ReadOrder struct {
+	Ticket string    `json:"ticket"`
+	ID     ProcessID `json:"id"`
+	FileQuery
+}
+
+// ExcerptReport answers a ReadOrder.
+type ExcerptReport struct {
+	Ticket string `json:"ticket"`
+	Excerpt
 }
 
 // Stop orders SIGTERM now and SIGKILL after Grace. The agent reports an exit even if it never started the process.
@@ -97,6 +115,8 @@ type Launch struct {
 	DriverCommand []string          `json:"driver_command,omitempty"`
 	Env           map[string]string `json:"env,omitempty"`
 	Workdir       string            `json:"workdir,omitzero"`
+	Umask         string            `json:"umask,omitzero"`
+	Attached      bool              `json:"attached,omitzero"`
 	Count         int               `json:"count" doc:"How many processes the job asks for"`
 	Elastic       bool              `json:"elastic,omitzero" doc:"It matters when a process has initialised"`
 	Grace         quantity.Duration `json:"grace" doc:"For children that outlive the command"`
@@ -122,24 +142,34 @@ type Grant struct {
 	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
 }
 
-// Report is news of an agent's processes. Repeating any of it is harmless.
+// Report is news of an agent's machine and processes. Repeating any of it is harmless.
 type Report struct {
-	Processes []ProcessReport `json:"processes"`
+	Health    *nodepool.Health `json:"health,omitzero" doc:"Present if it has changed. It is stored with the exits"`
+	Processes []ProcessReport  `json:"processes"`
 }
 
-// ProcessReport is news of one process. Its output is stored before its exit is.
+// Receipt answers a Report.
+type Receipt struct {
+	Keep []ProcessID `json:"keep,omitempty" doc:"The database lacks some of their output, so their files must stay"`
+}
+
+// ProcessReport is news of one process, and of one stream of its output. Output is stored before an exit is.
 type ProcessReport struct {
 	ID          ProcessID `json:"id"`
-	Offset      int64     `json:"offset,omitzero" minimum:"0" doc:"Where output begins, in all that the process has written"`
+	Stream      Stream    `json:"stream,omitzero" minimum:"0" maximum:"1"`
+	Offset      int64     `json:"offset,omitzero" minimum:"0" doc:"Where output begins, in all that the process has written to the stream"`
 	Output      []byte    `json:"output,omitempty"`
+	Skipped     bool      `json:"skipped,omitzero" doc:"Some bytes before offset were never sent"`
+	File        string    `json:"file,omitzero" maxLength:"4096" doc:"Where the machine keeps the stream"`
 	Initialized bool      `json:"initialized,omitzero"`
 	Exit        *Exit     `json:"exit,omitzero"`
 }
 
 // Exit says that a process and all that it started have gone.
 type Exit struct {
-	Code  int    `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
-	Cause string `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
+	Kind  nodepool.ExitKind `json:"kind,omitzero" enum:"exit,signal,out_of_memory,cannot_start,interrupted,lost,not_started" doc:"Unset: interrupted if the server had ordered a stop, else exit"`
+	Code  int               `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
+	Cause string            `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
 }
 
 // Join adds or updates an agent's machine. It is refused with 409 while another agent has the name.
@@ -155,6 +185,11 @@ func (c *Client) Heartbeat(ctx context.Context, machine string, beat Heartbeat) 
 }
 
 // Report returns once all of the report is stored.
-func (c *Client) Report(ctx context.Context, machine string, report Report) error {
-	return c.Do(ctx, http.MethodPost, Prefix+machinePath(machine)+"/agent/report", report, nil)
+func (c *Client) Report(ctx context.Context, machine string, report Report) (Receipt, error) {
+	return fetch[Receipt](ctx, c, http.MethodPost, machinePath(machine)+"/agent/report", report)
+}
+
+// SendExcerpt answers a ReadOrder.
+func (c *Client) SendExcerpt(ctx context.Context, machine string, excerpt ExcerptReport) error {
+	return c.Do(ctx, http.MethodPost, Prefix+machinePath(machine)+"/agent/excerpt", excerpt, nil)
 }

@@ -15,6 +15,7 @@ type Request struct {
 	Policy        config.Policy         `json:"policy,omitzero" doc:"FIXED_SHARE (the default), RESERVE or FAIR_SHARE"`
 	User          string                `json:"user,omitzero" doc:"Only an admin may submit for someone else"`
 	Processes     int                   `json:"processes,omitzero" minimum:"1" doc:"Unset: 1"`
+	MaxRunning    int                   `json:"max_running,omitzero" minimum:"1" doc:"The most of a FAIR_SHARE job's processes that run at once; the rest run later"`
 	Resources     quantity.List         `json:"resources,omitzero" doc:"For each process"`
 	Constraints   []nodepool.Constraint `json:"constraints,omitempty"`
 	Machines      []string              `json:"machines,omitempty" doc:"Only these machines will do"`
@@ -26,7 +27,10 @@ type Request struct {
 	Command       []string              `json:"command,omitempty" doc:"Never passed through a shell. Unset: a plain allocation, held until released"`
 	Env           map[string]string     `json:"env,omitempty"`
 	Workdir       string                `json:"workdir,omitzero"`
-	Requeue       bool                  `json:"requeue,omitzero" doc:"Wait again, rather than fail, when a machine goes down"`
+	Umask         string                `json:"umask,omitzero" doc:"In octal. Unset: 022"`
+	Attached      bool                  `json:"attached,omitzero" doc:"A client follows its output: standard error is kept apart, and the command is slowed rather than lose any that is unread"`
+	Requeue       bool                  `json:"requeue,omitzero" doc:"Wait again, rather than fail, when a machine is lost"`
+	Paused        bool                  `json:"paused,omitzero" doc:"Start nothing more until a patch clears this"`
 }
 
 // VolumeRequest asks for a whole volume of at least this size.
@@ -51,13 +55,14 @@ type Job struct {
 	Effective   quantity.List `json:"effective" doc:"Each process's resources after defaults and rounding"`
 	Allocations []Allocation  `json:"allocations" doc:"One for each process now held"`
 	Deferral    *Deferral     `json:"deferral" doc:"Null unless it is live and holds fewer processes than it wants"`
-	Done        int           `json:"done,omitzero" doc:"Processes that have exited 0"`
+	Done        int           `json:"done,omitzero" doc:"Processes that have run to their own end and exited 0"`
 
-	SubmittedAt time.Time  `json:"submitted_at"`
-	StartedAt   *time.Time `json:"started_at"`
-	EndedAt     *time.Time `json:"ended_at"`
-	Cause       string     `json:"cause,omitzero" doc:"Why it ended"`
-	ExitCode    *int       `json:"exit_code,omitzero" doc:"Of the process that decided how it ended"`
+	SubmittedAt time.Time    `json:"submitted_at"`
+	StartedAt   *time.Time   `json:"started_at"`
+	EndedAt     *time.Time   `json:"ended_at"`
+	End         nodepool.End `json:"end,omitzero" enum:"completed,released,cancelled,exit,signal,out_of_memory,time_limit,machine_lost,cannot_start"`
+	Cause       string       `json:"cause,omitzero" doc:"Why it ended"`
+	ExitCode    *int         `json:"exit_code,omitzero" doc:"Of the process that decided how it ended"`
 }
 
 // Allocation is one process's grant on one machine.

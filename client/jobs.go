@@ -71,7 +71,7 @@ func (c *Client) Patch(ctx context.Context, id int64, patch []byte) (Job, error)
 	return fetch[Job](ctx, c, http.MethodPatch, jobPath(id), patch)
 }
 
-// Release ends a job as succeeded. Repeating it is harmless.
+// Release ends a plain allocation as succeeded, or a command as cancelled. Repeating it is harmless.
 func (c *Client) Release(ctx context.Context, id int64) (Job, error) {
 	return fetch[Job](ctx, c, http.MethodPost, jobPath(id)+"/release", nil)
 }

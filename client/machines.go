@@ -34,13 +34,20 @@ type Machine struct {
 	Volumes     []nodepool.Volume     `json:"volumes"`
 	Agent       bool                  `json:"agent" doc:"An agent has joined, so it can run commands"`
 	OnlyUser    string                `json:"only_user,omitzero" doc:"Its agent runs only this user's commands"`
-	Drain       *Drain                `json:"drain" doc:"Present or planned"`
+	NoAccount   []string              `json:"no_account,omitempty" doc:"Users whose commands its agent has found no account for"`
+	BusyPorts   []int                 `json:"busy_ports,omitempty" doc:"Those of its ports that other programs are using"`
+	GPUs        []nodepool.GPU        `json:"gpus,omitempty" doc:"As its agent lists them"`
+	GPUError    string                `json:"gpu_error,omitzero" doc:"Why its agent could not list them"`
+	Drain       *Drain                `json:"drain" doc:"The first of drains"`
+	Drains      []Drain               `json:"drains" doc:"Present and planned, by when they begin"`
+	Shuns       []Shun                `json:"shuns,omitempty" doc:"Work that is kept off it for failing there"`
 	HeldFor     int64                 `json:"held_for,omitzero" doc:"The job that it is held for"`
 	Jobs        []int64               `json:"jobs" doc:"Those that hold something on it"`
 }
 
 // DrainRequest asks that nothing new be placed on a machine. Every field is optional.
 type DrainRequest struct {
+	ID     int64     `json:"id,omitzero" doc:"The drain to replace, or to end. Unset: add a drain, or end all that admins set"`
 	Reason string    `json:"reason,omitzero"`
 	At     time.Time `json:"at,omitzero" doc:"Unset: now"`
 	Until  time.Time `json:"until,omitzero" doc:"Unset: until it is resumed"`
@@ -48,10 +55,21 @@ type DrainRequest struct {
 
 // Drain is a present or planned drain.
 type Drain struct {
-	Reason string     `json:"reason"`
-	By     string     `json:"by"`
-	At     time.Time  `json:"at"`
-	Until  *time.Time `json:"until"`
+	ID        int64      `json:"id"`
+	Reason    string     `json:"reason"`
+	By        string     `json:"by"`
+	At        time.Time  `json:"at"`
+	Until     *time.Time `json:"until"`
+	Automatic bool       `json:"automatic,omitzero" doc:"The agent's own, which ends when its fault does"`
+}
+
+// Shun keeps one user's commands of one program off a machine where they keep failing, though they run elsewhere.
+type Shun struct {
+	User     string    `json:"user"`
+	Program  string    `json:"program,omitzero" doc:"Only for that user and admins"`
+	Failures int       `json:"failures" doc:"In a row"`
+	At       time.Time `json:"at"`
+	Until    time.Time `json:"until"`
 }
 
 // MachineBatch is machines that are stored all or none.
@@ -100,12 +118,17 @@ func (c *Client) DeleteMachine(ctx context.Context, name string) error {
 	return c.Do(ctx, http.MethodDelete, Prefix+machinePath(name), nil, nil)
 }
 
-// Drain stops new placements on a machine.
+// Drain adds a drain to a machine, or replaces one.
 func (c *Client) Drain(ctx context.Context, name string, drain DrainRequest) (Machine, error) {
 	return fetch[Machine](ctx, c, http.MethodPost, machinePath(name)+"/drain", drain)
 }
 
-// Resume ends a present or planned drain.
+// EndDrain ends one of a machine's drains.
+func (c *Client) EndDrain(ctx context.Context, name string, id int64) (Machine, error) {
+	return fetch[Machine](ctx, c, http.MethodPost, machinePath(name)+"/resume", DrainRequest{ID: id})
+}
+
+// Resume ends all the drains that admins have set on a machine, present or planned, and its shuns.
 func (c *Client) Resume(ctx context.Context, name string) (Machine, error) {
 	return fetch[Machine](ctx, c, http.MethodPost, machinePath(name)+"/resume", nil)
 }

@@ -1,13 +1,9 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
-
-	"github.com/berth/berth/nodepool"
 )
 
 // LogQuery chooses some of a job's output.
@@ -25,18 +21,47 @@ type OutputQuery struct {
 
 // Output is a page of what a job's processes wrote to standard output and standard error, in the order it was stored.
 type Output struct {
-	Chunks  []Chunk `json:"chunks"`
-	Several bool    `json:"several,omitzero" doc:"More than one process may write"`
-	Cursor  int64   `json:"cursor"`
-	Done    bool    `json:"done" doc:"There is no more: for now, or with follow, for good"`
+	Chunks   []Chunk `json:"chunks"`
+	Several  bool    `json:"several,omitzero" doc:"More than one process may write"`
+	Attached bool    `json:"attached,omitzero" doc:"The job's own field: its processes wait for a follower"`
+	Cursor   int64   `json:"cursor"`
+	Done     bool    `json:"done" doc:"There is no more: for now, or with follow, for good"`
 }
 
-// Chunk is some of one process's output.
+// Stream is one of a process's two outputs.
+type Stream int16
+
+// The streams. Only an attached job uses Stderr; other jobs' standard error is in Stdout.
+const (
+	Stdout Stream = iota
+	Stderr
+)
+
+// Chunk is some of one process's output. One with no data says only how far the stream has got.
 type Chunk struct {
 	Serial int32  `json:"serial"`
 	Index  int32  `json:"index"`
-	Offset int64  `json:"offset" doc:"Where it begins in all that the process wrote; a gap was not kept"`
+	Stream Stream `json:"stream,omitzero" doc:"1 for the standard error of an attached job"`
+	Offset int64  `json:"offset" doc:"Where it begins in all that the process wrote to the stream; a gap is in a file on its machine"`
 	Data   []byte `json:"data"`
+}
+
+// MaxExcerpt is the largest FileQuery.Limit.
+const MaxExcerpt = 2 << 20
+
+// FileQuery asks for part of the file in which a machine keeps one stream of a process.
+type FileQuery struct {
+	Stream Stream `json:"stream,omitzero" query:"stream" minimum:"0" maximum:"1"`
+	Offset int64  `json:"offset" query:"offset" minimum:"0"`
+	Limit  int64  `json:"limit" query:"limit" minimum:"0" maximum:"2097152"`
+	Follow bool   `json:"follow,omitzero" query:"follow" doc:"The follower of an attached job has had all that is before offset"`
+}
+
+// Excerpt is part of an output file.
+type Excerpt struct {
+	Offset int64  `json:"offset" doc:"Later than asked if the bytes between are gone"`
+	Data   []byte `json:"data" doc:"Empty if there is none from the offset asked for on"`
+	File   string `json:"file,omitzero" doc:"MACHINE:PATH"`
 }
 
 // Output returns one page.
@@ -46,60 +71,15 @@ func (c *Client) Output(ctx context.Context, id int64, q OutputQuery) (page Outp
 	return page, err
 }
 
-// Logs writes a job's output as text. It loses and repeats nothing when the server fails over.
-func (c *Client) Logs(ctx context.Context, id int64, q LogQuery, w io.Writer) error {
-	return WriteLogs(w, q, func(q OutputQuery) (Output, error) { return c.Output(ctx, id, q) })
+// OutputFile fetches output that the database lacks from the process's machine. It is refused with 409
+// while that machine's agent is away, and with 410 if the machine is down or gone; both name the file.
+func (c *Client) OutputFile(ctx context.Context, id int64, serial int32, q FileQuery) (Excerpt, error) {
+	path := fmt.Sprintf("%s/processes/%d/output", jobPath(id), serial)
+	return fetch[Excerpt](ctx, c, http.MethodGet,
+		path+query("stream", text(int(q.Stream)), "offset", text(q.Offset), "limit", text(q.Limit), "follow", text(q.Follow)), nil)
 }
 
-// WriteLogs turns pages into text, with one Write for each, even if it is empty. It marks what
-// is missing and, where several processes write, begins each line with the index of its own.
-func WriteLogs(w io.Writer, q LogQuery, read func(OutputQuery) (Output, error)) error {
-	text := logText{next: make(map[int32]int64)}
-	for q := (OutputQuery{LogQuery: q}); ; q.Tail = 0 {
-		page, err := read(q)
-		if err != nil {
-			return err
-		}
-		for _, chunk := range page.Chunks {
-			text.add(chunk, page.Several)
-		}
-		if _, err := w.Write(text.Bytes()); err != nil || page.Done {
-			return err
-		}
-		text.Reset()
-		q.After = page.Cursor
-	}
-}
-
-type logText struct {
-	bytes.Buffer
-	next    map[int32]int64 // by serial, the offset after the last byte shown
-	midLine int32           // the serial of the process that has left a line open, or 0
-}
-
-func (t *logText) add(chunk Chunk, several bool) {
-	prefix := ""
-	if several && chunk.Index == nodepool.DriverIndex {
-		prefix = "[driver] "
-	} else if several {
-		prefix = fmt.Sprintf("[%d] ", chunk.Index)
-	}
-	missing := chunk.Offset - t.next[chunk.Serial]
-	if t.midLine != 0 && (t.midLine != chunk.Serial || missing > 0) {
-		t.WriteByte('\n')
-		t.midLine = 0
-	}
-	if missing > 0 {
-		fmt.Fprintf(&t.Buffer, "%s[berth: output truncated, %d bytes left out]\n", prefix, missing)
-	}
-	for line := range bytes.Lines(chunk.Data) {
-		if t.midLine == 0 {
-			t.WriteString(prefix)
-		}
-		t.Write(line)
-		if t.midLine = chunk.Serial; line[len(line)-1] == '\n' {
-			t.midLine = 0
-		}
-	}
-	t.next[chunk.Serial] = chunk.Offset + int64(len(chunk.Data))
+// DeleteOutput deletes a finished job's output from the database, which makes room in its user's budget.
+func (c *Client) DeleteOutput(ctx context.Context, id int64) error {
+	return c.Do(ctx, http.MethodDelete, Prefix+jobPath(id)+"/output", nil, nil)
 }

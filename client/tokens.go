@@ -34,6 +34,7 @@ type Token struct {
 	Role      Role      `json:"role"`
 	CreatedAt time.Time `json:"created_at"`
 	CreatedBy string    `json:"created_by"`
+	Suspended bool      `json:"suspended,omitzero" doc:"By a restore. It does not work until an admin reinstates it"`
 	Secret    string    `json:"token,omitzero" doc:"Shown once, when it is made; absent from a repeat with the same Idempotency-Key"`
 }
 
@@ -77,6 +78,16 @@ func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
 // DeleteToken revokes a token, and ends its event streams and dashboard sessions.
 func (c *Client) DeleteToken(ctx context.Context, id string) error {
 	return c.Do(ctx, http.MethodDelete, Prefix+"/tokens/"+url.PathEscape(id), nil, nil)
+}
+
+// Reinstatement names suspended tokens that are to work again.
+type Reinstatement struct {
+	IDs []string `json:"ids"`
+}
+
+// ReinstateTokens makes tokens that a restore has suspended work again, all or none.
+func (c *Client) ReinstateTokens(ctx context.Context, ids []string) error {
+	return c.Do(ctx, http.MethodPost, Prefix+"/tokens/reinstate", Reinstatement{ids}, nil)
 }
 
 // WhoAmI returns who the client's token stands for.

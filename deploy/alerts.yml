@@ -57,6 +57,19 @@ groups:
         annotations:
           summary: "{{ $value }} machines in nodepool {{ $labels.nodepool }} are down."
 
+      - alert: BerthSickMachines
+        expr: max by (nodepool, why) (berth_sick_machines) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} machines in nodepool {{ $labels.nodepool }} cannot start work, or keep failing it: see 'berth machines'."
+
+      - alert: BerthOutputNotStored
+        expr: sum by (why) (increase(berth_output_unstored_bytes_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Jobs' output is being left on machines for want of room ({{ $labels.why }}); the log names the users."
+
       - alert: BerthGuaranteeNotCovered
         expr: max(berth_uncovered_guarantees) > 0
         for: 30m

@@ -44,7 +44,6 @@ type userState struct {
 	name      string
 	allotment int64 // bytes, or uncapped
 	charged   int64 // memory of non-preemptable processes in any phase
-	live      int   // jobs that have not ended
 	accounts  []int64
 
 	cappedIn, chargedBefore int64 // charged, when that pass began or last labelled
@@ -151,9 +150,6 @@ func (c *Cluster) countJob(job *Job, sign int) {
 	a := c.editAccount(job.account)
 	a.jobs += sign
 	c.editClass(a.class).jobs += sign
-	if !job.State.Ended() {
-		c.editUser(a.user).live += sign
-	}
 }
 
 // refreshAccounts brings the classes' entries for their accounts up to date, and drops the accounts

@@ -260,3 +260,14 @@ func (c *Cluster) ramping(a *ask) reason {
 	}
 	return reason{code: RampingUp, form: form, have: int64(allowed)}
 }
+
+// heldBack returns the reason, if any, for which the job's own request lets it start nothing more just now.
+func (a *ask) heldBack() reason {
+	switch {
+	case a.shape.Paused != NotPaused:
+		return reason{code: JobPaused}
+	case a.shape.MaxRunning > 0 && a.workers > 0 && a.job.workers() >= a.shape.MaxRunning:
+		return reason{code: Throttled}
+	}
+	return reason{}
+}

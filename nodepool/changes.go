@@ -79,6 +79,7 @@ const (
 	EventChanged    EventKind = "changed"    // its request was patched
 	EventPreempting EventKind = "preempting" // Other is leaving room for it
 	EventPreempted  EventKind = "preempted"  // it is losing processes to Other
+	EventStopping   EventKind = "stopping"   // its processes were told to stop, and their exits will settle how it ends
 	EventExited     EventKind = "exited"     // a process has gone
 	EventRequeued   EventKind = "requeued"   // it holds nothing any more, and waits again
 	EventHeld       EventKind = "held"       // machines are now held for it

@@ -69,12 +69,11 @@ func (c *Cluster) checkFleet(expect expectation) {
 }
 
 func (c *Cluster) checkAccounts(expect expectation) {
-	classes, charged, live := make([]classState, len(c.cfg.Classes)), map[int64]int64{}, map[int64]int{}
+	classes, charged := make([]classState, len(c.cfg.Classes)), map[int64]int64{}
 	for job := range c.jobs.All() {
 		a := c.accounts.Get(job.account)
 		class := &classes[a.class]
 		class.jobs++
-		live[a.user] += compareBools(!job.State.Ended(), false)
 		for _, p := range job.Processes {
 			expect(slices.Contains(c.machines.Get(p.host).processes, p), "job %d has a process that %s has not", job.ID, p.Machine)
 			if p.Phase != Promised {
@@ -95,7 +94,7 @@ func (c *Cluster) checkAccounts(expect expectation) {
 		expect(class.jobs == want.jobs && class.held.equal(&want.held) && class.later.equal(&want.later), "class %s's sums are wrong", c.cfg.Classes[i].Name)
 	}
 	for u := range c.users.All() {
-		expect(u.charged == charged[u.id] && u.live == live[u.id], "user %s's sums are wrong", u.name)
+		expect(u.charged == charged[u.id], "user %s's sums are wrong", u.name)
 	}
 }
 

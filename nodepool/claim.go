@@ -157,6 +157,7 @@ type option struct {
 
 // optionOn finds the least harmful victims after whom a machine holds target processes.
 func (cl *claim) optionOn(m *machine, n *need, target int) (option, bool) {
+	cl.c.breathe()
 	type suspect struct {
 		*Process
 		harm harm

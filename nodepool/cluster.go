@@ -38,14 +38,16 @@ type Cluster struct {
 	userIDs    cow.Hash[int64]
 	cohortIDs  cow.Hash[CohortID] // the cohorts that a new job may join, by shape
 
-	jobTimers   cow.Index // by time, then job
-	drainTimers cow.Index // by time, then machine
-	promises    cow.Index // the jobs that have Promised processes
-	expectant   cow.Index // accounts with a job that waits for work to leave rather than preempt
-	witnesses   cow.Index // cohorts by the machine on which their reason rests
+	jobTimers   cow.Index         // by time, then job
+	drainTimers cow.Index         // by time, then machine
+	promises    cow.Index         // the jobs that have Promised processes
+	expectant   cow.Index         // accounts with a job that waits for work to leave rather than preempt
+	witnesses   cow.Index         // cohorts by the machine on which their reason rests
+	shunned     map[Work][]string // the machines that shun it, sorted; replaced, never changed
 	holds       int
 	holdsDue    Time // when a hold next ripens or loses patience, or a drain comes near enough to alter a reason
 
+	checkpoint      func() // see Interruptible; may be nil
 	agenda          agenda
 	changes         Changes
 	changedMachines map[string]*Machine // nil for one that was removed
@@ -119,4 +121,18 @@ func (c *Cluster) newID() int64 {
 func (c *Cluster) nextPlace() int64 {
 	c.counters.Place++
 	return c.counters.Place
+}
+
+// Interruptible returns a copy of a snapshot that calls checkpoint often during any long work, as do
+// its forks. The function may block, to let others have the processor, or panic, to abandon the work.
+func (c *Cluster) Interruptible(checkpoint func()) *Cluster {
+	snapshot := *c
+	snapshot.checkpoint = checkpoint
+	return &snapshot
+}
+
+func (c *Cluster) breathe() {
+	if c.checkpoint != nil {
+		c.checkpoint()
+	}
 }

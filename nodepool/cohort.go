@@ -100,7 +100,7 @@ func (c *Cluster) enqueue(job *Job) {
 		if job.waits() {
 			c.join(job, alone)
 		}
-	case !job.waits() && (job.State.Ended() || job.Policy != config.FairShare):
+	case !job.waits() && (job.State.Ended() || job.Policy != config.FairShare || job.verdict() != nil):
 		// A fair-share job stays until the pass ends, since the pass may yet take its grant back.
 		c.leave(job)
 	case alone && c.cohort(job.Cohort).size > 1:
@@ -119,6 +119,9 @@ func (c *Cluster) enqueue(job *Job) {
 		c.closeCohort(c.editCohort(job.Cohort))
 		if co := c.stirCohort(job.Cohort); job.Progress != nil {
 			co.standing = nil // what is done is no longer asked for
+			if len(job.Progress.Misses) > 0 {
+				c.redirect(co.id)
+			}
 		}
 	default:
 		c.stirCohort(job.Cohort)
@@ -129,7 +132,7 @@ func (c *Cluster) join(job *Job, alone bool) {
 	job.JoinedAt = c.now
 	var key []byte
 	if !alone {
-		key = shapeKey(make([]byte, 0, 128), job.Shape, job.Exec != nil)
+		key = shapeKey(make([]byte, 0, 128), job.Shape, job.Program())
 		if id, ok := c.cohortIDs.Get(string(key)); ok {
 			c.insertMember(id, job)
 			return

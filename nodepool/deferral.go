@@ -11,6 +11,8 @@ const (
 	NoHostOfSize       Code = "no_host_of_size"
 	PoolTooSmall       Code = "pool_too_small"
 	ExceedsLimit       Code = "exceeds_limit"
+	JobPaused          Code = "job_paused"
+	Throttled          Code = "throttled"
 	ClassPaused        Code = "class_paused"
 	HostsUnavailable   Code = "hosts_unavailable"
 	AtMaximum          Code = "at_maximum"
@@ -28,8 +30,8 @@ const (
 
 // Codes lists every code in the order in which they are tested.
 var Codes = []Code{
-	PoolEmpty, NoMatchingHost, NoHostLargeEnough, NoHostOfSize, PoolTooSmall, ExceedsLimit, ClassPaused,
-	HostsUnavailable, AtMaximum, AllotmentReached, LimitReached, DriverShareReached, RampingUp,
+	PoolEmpty, NoMatchingHost, NoHostLargeEnough, NoHostOfSize, PoolTooSmall, ExceedsLimit, JobPaused, Throttled,
+	ClassPaused, HostsUnavailable, AtMaximum, AllotmentReached, LimitReached, DriverShareReached, RampingUp,
 	AwaitingPreemption, FairShareReached, HostsBusy, MaintenanceAhead, GuaranteeHeadroom, HeldForJob,
 }
 

@@ -29,6 +29,7 @@ type demand struct {
 	command     bool
 	constraints []Constraint // the shape's, each one's values sorted and distinct
 	pinned      []string     // the shape's machines, sorted and distinct
+	avoided     []string     // where this work has failed, sorted and distinct; only an ask's own copy has any
 	probe       cow.Trait    // room that meets this may hold one of its processes; no other room does
 }
 
@@ -92,7 +93,12 @@ func (n *need) probe(rules *config.Rules, tags uint64) cow.Trait {
 
 // chooses reports whether the job's machine list and constraints allow a host.
 func (d *demand) chooses(h *host) bool {
-	return d.pins(h) && d.unmet(h) < 0
+	return d.pins(h) && d.unmet(h) < 0 && !d.avoids(h)
+}
+
+func (d *demand) avoids(h *host) bool {
+	_, avoided := slices.BinarySearch(d.avoided, h.spec.Name)
+	return avoided
 }
 
 func (d *demand) pins(h *host) bool {
@@ -163,7 +169,7 @@ func (n *need) oversized(h *host) bool { return n.whole && h.order > n.ceiling }
 func (n *need) suits(h *host) bool { return n.fitsEmpty(h) && !n.oversized(h) }
 
 // shapeKey is equal for two jobs only if they can share a Shape and a cohort.
-func shapeKey(key []byte, s *Shape, command bool) []byte {
+func shapeKey(key []byte, s *Shape, program string) []byte {
 	number := func(n int64) { key = binary.AppendVarint(key, n) }
 	text := func(words ...string) {
 		number(int64(len(words)))
@@ -178,11 +184,12 @@ func shapeKey(key []byte, s *Shape, command bool) []byte {
 			number(a.Value)
 		}
 	}
-	text(s.User, s.Class)
+	text(s.User, s.Class, program)
 	amounts(s.Resources)
 	number(int64(s.Processes))
 	number(int64(s.TimeLimit))
-	number(int64(compareBools(command, false) + 2*compareBools(s.DistinctHosts, false) + 4*compareBools(s.Driver != nil, false)))
+	number(int64(s.MaxRunning))
+	number(int64(compareBools(s.DistinctHosts, false) + 2*compareBools(s.Driver != nil, false) + 4*int(s.Paused)))
 	if s.Driver != nil {
 		amounts(s.Driver.Resources)
 	}

@@ -112,6 +112,9 @@ func (c *Cluster) reasons(a *ask, s *standing) (found []reason) {
 	for _, r := range append(c.capsPassed(least, &whole, alone), c.overHeadroom(least, &whole, alone)) {
 		exceeded[r.about] = note(r)
 	}
+	if a.job.promised == 0 {
+		note(a.heldBack())
+	}
 	if a.rules.Paused {
 		note(reason{code: ClassPaused})
 	}

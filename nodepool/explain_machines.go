@@ -51,7 +51,9 @@ func (q *inquiry) matchStages(n *need) (stages []stage) {
 	if len(n.ports) > 0 {
 		add("port_range", "not offering "+portsText(n.ports), func(s *space) bool { return !n.findsPorts(s.host) })
 	}
+	add("account", "no account for the job's user", func(s *space) bool { return q.command && s.spec.Agent.lacksAccount(q.shape.User) })
 	add("agent", "no agent that can run the command", func(s *space) bool { return !q.runsOn(s.host) })
+	add("failed_there", "this work has failed there", func(s *space) bool { return q.avoids(s.host) })
 	return stages
 }
 

@@ -97,7 +97,7 @@ func startsAfterEnding(s *site, job *nodepool.Job, ended []nodepool.JobID) bool 
 		switch {
 		case other.ID == job.ID:
 		case other.State != nodepool.Running || slices.Contains(ended, other.ID):
-			fork.End(other.ID, nodepool.Cancelled, "")
+			fork.End(other.ID, nodepool.EndCancelled, "")
 			for _, p := range other.Processes {
 				fork.Exited(other.ID, p.Serial, nodepool.Exit{Code: 1})
 			}
@@ -120,7 +120,11 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 			if job.State == nodepool.Running {
 				r.do(func(c *nodepool.Cluster) error {
 					request, shape := job.Request, *job.Shape
-					shape.Processes, request.Shape = max(1, r.explain(job.ID).Held), &shape
+					if request.Shape = &shape; job.Exec == nil {
+						shape.Processes = max(1, r.explain(job.ID).Held)
+					} else {
+						shape.MaxRunning = max(1, r.explain(job.ID).Held)
+					}
 					return c.Patch(job.ID, request)
 				})
 			}

@@ -112,7 +112,7 @@ func (s *site) checkRemedy(job *nodepool.Job, remedy nodepool.Remedy) {
 	}
 	for _, name := range remedy.Resume {
 		byAdmin = true
-		after.do(func(c *nodepool.Cluster) error { return c.Resume(name) })
+		after.do(func(c *nodepool.Cluster) error { return c.Resume(name, 0) })
 	}
 	if remedy.Machines != nil {
 		byAdmin = true
@@ -235,7 +235,7 @@ func (r *randomSite) act() {
 	_ = r.try(func(c *nodepool.Cluster) error {
 		switch {
 		case roll < 7 && len(jobs) > 0:
-			c.End(oneOf(r, jobs...).ID, nodepool.Cancelled, "")
+			c.End(oneOf(r, jobs...).ID, nodepool.EndCancelled, "")
 			return nil
 		case roll == 7:
 			return c.Drain(name, nodepool.Drain{At: in(oneOf(r, 0, 30, 30)), Until: oneOf(r, 0, in(90))})

@@ -25,7 +25,7 @@ func (q *inquiry) describeWait(f *report.Findings) {
 		f.Details = append(f.Details, text+limitSentence(q.longestTimeLimit()))
 	}
 	if r, ahead := q.applies(MaintenanceAhead); ahead {
-		q.describeMaintenance(f, q.c.machineNamed(r.name))
+		q.describeMaintenance(f, q.c.machineNamed(r.name), r.at)
 	}
 	if q.command && (q.first.code == PoolEmpty || q.first.form == noAgent) {
 		f.Details = append(f.Details, "A job with a command needs a machine that runs 'berth agent'.")
@@ -48,8 +48,9 @@ func (q *inquiry) describeHold(hold *Hold) *report.Hold {
 	return &report.Hold{Job: int64(hold.Job), User: q.c.Job(hold.Job).User, Machines: hold.Machines, StartBy: hold.StartBy.Optional()}
 }
 
-func (q *inquiry) describeMaintenance(f *report.Findings, m *machine) {
-	drain, longest := m.record.Drain, q.longestTimeLimit()
+func (q *inquiry) describeMaintenance(f *report.Findings, m *machine, at Time) {
+	drain := m.record.Drains[slices.IndexFunc(m.record.Drains, func(d Drain) bool { return d.At == at })]
+	longest := q.longestTimeLimit()
 	f.Maintenance = &report.Maintenance{Machine: m.spec.Name, Reason: drain.Reason, At: drain.At.UTC(), Until: drain.Until.Optional()}
 	text := fmt.Sprintf("A drain of %s is planned from %s", m.spec.Name, drain.At)
 	if drain.Until != 0 {
@@ -127,7 +128,7 @@ func (q *inquiry) ahead() (count int) {
 	}
 	for co := range q.c.cohorts.All() {
 		switch {
-		case order[co.class] > 0 || co.standing.code != "":
+		case order[co.class] > 0 || co.standing.code != "" || co.verdict.Code == JobPaused || co.verdict.Code == Throttled:
 		case order[co.class] < 0:
 			count += rivals.count(co, co.size)
 		case !q.worker.borrows || co == mine:
@@ -169,7 +170,7 @@ func (r *contest) count(co *cohort, jobs int) int {
 	rules := r.q.c.cfg.Classes[co.class]
 	r.key = append(r.key[:0], rules.Name...)
 	if len(co.pinned)+len(co.constraints) > 0 {
-		r.key = shapeKey(append(r.key, 0), &Shape{Machines: co.pinned, Constraints: co.constraints}, false)
+		r.key = shapeKey(append(r.key, 0), &Shape{Machines: co.pinned, Constraints: co.constraints}, "")
 	}
 	hosts, known := r.choices[string(r.key)]
 	if !known {

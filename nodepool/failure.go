@@ -77,6 +77,6 @@ func (r *rivalry) unfailed(cl *claim, within reach) reach {
 
 // narrows reports whether every machine that d matches is one that other matches, as far as is plain.
 func (d *demand) narrows(other *demand) bool {
-	return (!other.command || d.command && d.shape.User == other.shape.User) &&
+	return len(other.avoided) == 0 && (!other.command || d.command && d.shape.User == other.shape.User) &&
 		(len(other.constraints) == 0 || slices.EqualFunc(d.constraints, other.constraints, Constraint.equal))
 }

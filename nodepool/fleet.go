@@ -10,7 +10,7 @@ import (
 )
 
 // PutMachines adds machines or replaces their specs, all or none. A machine keeps its work, its
-// drain and whether it is down.
+// drains and whether it is down.
 func (c *Cluster) PutMachines(specs []MachineSpec) error {
 	if err := c.checkMachines(specs); err != nil {
 		return err
@@ -23,7 +23,8 @@ func (c *Cluster) PutMachines(specs []MachineSpec) error {
 			c.addMachine(record)
 		case !m.spec.equal(&record.MachineSpec):
 			c.command()
-			record.Drain, record.Down = m.record.Drain, m.record.Down
+			*record = *m.record
+			record.MachineSpec = specs[i]
 			c.setRecord(m.id, record)
 		}
 	}
@@ -72,6 +73,7 @@ func (c *Cluster) addMachine(record *Machine) {
 	c.machineIDs.Set(c.owner, record.Name, m.id)
 	c.mount(m)
 	c.refleet()
+	c.reshun(record.Name, nil, record.Shuns)
 	c.agenda.grew = true
 	c.noteMachine(record.Name, record)
 }
@@ -88,6 +90,7 @@ func (c *Cluster) setRecord(id int64, record *Machine) {
 		c.setHold(m.pool, nil)
 	}
 	c.unmount(m)
+	c.reshun(record.Name, m.record.Shuns, record.Shuns)
 	if m.record = record; respecified {
 		m.host = newHost(id, &record.MachineSpec, c.cfg)
 		c.refleet()
@@ -146,6 +149,7 @@ func (c *Cluster) RemoveMachine(name string) error {
 		c.setHold(m.pool, nil)
 	}
 	c.unmount(c.editMachine(m.id))
+	c.reshun(name, m.record.Shuns, nil)
 	c.machines.Set(c.owner, m.id, nil)
 	c.machineIDs.Delete(c.owner, name)
 	c.refleet()
@@ -159,28 +163,6 @@ func jobList(ids []JobID) string {
 	return prose.Jobs(slices.Compact(ids))
 }
 
-// Drain stops new placements on a machine, now or from a planned time. It replaces any earlier drain.
-func (c *Cluster) Drain(name string, drain Drain) error {
-	drain.At = max(drain.At, c.now)
-	if err := checkText("reason", drain.Reason, maxReason); err != nil {
-		return err
-	}
-	switch {
-	case drain.At > c.horizon():
-		return refuse(Invalid, "at", "is more than 100 years away; leave it out to drain now")
-	case drain.Until > c.horizon():
-		return refuse(Invalid, "until", "is more than 100 years away; leave it out to drain until the machine is resumed")
-	case drain.Until != 0 && drain.Until <= drain.At:
-		return refuse(Invalid, "until", "is %s, which is not after the drain begins at %s", drain.Until, drain.At)
-	}
-	return c.amend(name, func(m *Machine) { m.Drain = &drain })
-}
-
-// Resume ends a machine's drain, present or planned.
-func (c *Cluster) Resume(name string) error {
-	return c.amend(name, func(m *Machine) { m.Drain = nil })
-}
-
 // SetDown records that a machine's agent has fallen silent, or has returned.
 func (c *Cluster) SetDown(name string, down bool) error {
 	return c.amend(name, func(m *Machine) { m.Down = down })
@@ -192,7 +174,7 @@ func (c *Cluster) amend(name string, change func(*Machine)) error {
 		return err
 	}
 	was, record := m.record, *m.record
-	if change(&record); record.Drain == was.Drain && record.Down == was.Down {
+	if change(&record); reflect.DeepEqual(&record, was) {
 		return nil
 	}
 	c.command()

@@ -34,7 +34,7 @@ func (c *Cluster) conclude() {
 		e.State, e.Cohort, e.Cause = job.State, job.Cohort, c.agenda.cause
 	}
 	for _, before := range c.agenda.jobs {
-		if job := c.jobs.Get(int64(before.id)); job.State.Ended() && len(job.Processes) == 0 {
+		if job := c.jobs.Get(int64(before.id)); job.Finished() {
 			c.countJob(job, -1)
 			c.jobs.Set(c.owner, int64(job.ID), nil)
 		}

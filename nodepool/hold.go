@@ -127,7 +127,7 @@ func (c *Cluster) patienceEnds(h *hold) Time {
 func (c *Cluster) drainBars(h *hold) Time {
 	at, limit := never, c.jobs.Get(int64(h.Job)).TimeLimit
 	for _, id := range h.hosts {
-		if drain := c.machines.Get(id).record.Drain; drain != nil && drain.At.Add(-limit) >= c.now {
+		if drain := c.machines.Get(id).record.NextDrain(); drain != nil && drain.At.Add(-limit) >= c.now {
 			at = min(at, drain.At.Add(-limit)+1)
 		}
 	}
@@ -168,7 +168,7 @@ func (c *Cluster) renewHold(pool int, h *hold) {
 		m := c.machines.Get(id)
 		return m == nil || m.pool != pool || m.heldFor == 0 && m.gainedIn != c.passes
 	})
-	draining := func(id int64) bool { return c.machines.Get(id).record.Drain != nil }
+	draining := func(id int64) bool { return c.machines.Get(id).record.NextDrain() != nil }
 	if len(changed) == 0 && !c.agenda.shrank && !slices.ContainsFunc(h.hosts, draining) {
 		return
 	}

@@ -140,7 +140,7 @@ func (f *forecast) appendOpenings(best []opening, m *machine, n *need, count int
 	slices.Sort(ends)
 	found, now := 0, vec{}
 	for _, at := range slices.Compact(ends) {
-		if m.record.Drain != nil {
+		if len(m.record.Drains) > 0 {
 			later := *a
 			if later.start = max(c.now, at); at == never {
 				later.start = c.now

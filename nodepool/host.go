@@ -18,7 +18,7 @@ type host struct {
 	size     vec    // as declared
 	capacity vec    // size, with memory rounded down to whole shares
 	total    vec    // capacity, with the volumes counted as disk
-	ports    int    // how many it has
+	ports    int    // how many it has, less those that other programs are using
 	tags     uint64 // a bit for each label, and plainTag
 	started  string // the history line of a job that starts here alone, shared by them all
 	kind     string // equal for hosts that differ only in name, pool and labels
@@ -43,7 +43,10 @@ func newHost(id int64, spec *MachineSpec, cfg *config.Resolved) *host {
 		h.tags |= labelTag(name, value)
 	}
 	if spec.Agent != nil {
-		kind = fmt.Appendf(kind, "a%t%s", spec.Agent.NotRoot, spec.Agent.OnlyUser)
+		kind = fmt.Appendf(kind, "a%t%q%q%v", spec.Agent.NotRoot, spec.Agent.OnlyUser, spec.Agent.NoAccount, spec.Agent.BusyPorts)
+		for _, port := range spec.Agent.BusyPorts {
+			h.ports -= compareBools(h.listsPort(port), false)
+		}
 		for name, value := range spec.Agent.Labels {
 			h.tags |= labelTag(name, value)
 		}
@@ -64,8 +67,26 @@ func withVolumes(v vec, volumes []Volume) vec {
 	return v
 }
 
-func (h *host) hasPort(port int) bool {
+func (h *host) listsPort(port int) bool {
 	return slices.ContainsFunc(h.spec.Ports, func(r PortRange) bool { return r.First <= port && port <= r.Last })
+}
+
+func (h *host) hasPort(port int) bool { return h.listsPort(port) && !h.portIsBusy(port) }
+
+func (h *host) portIsBusy(port int) (busy bool) {
+	if h.spec.Agent != nil {
+		_, busy = slices.BinarySearch(h.spec.Agent.BusyPorts, port)
+	}
+	return busy
+}
+
+// unobstructed returns the host's ports as they would be if no other program used any.
+func (h *host) unobstructed() *host {
+	free := &host{spec: &MachineSpec{Ports: h.spec.Ports}}
+	for _, r := range h.spec.Ports {
+		free.ports += r.Last - r.First + 1
+	}
+	return free
 }
 
 // plainTag is on every host, and is what a job with no "in" constraint looks for.

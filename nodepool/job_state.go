@@ -97,8 +97,17 @@ func (j *Job) workers() int {
 	return len(j.Processes)
 }
 
-// remaining returns the workers that are not done, and whether a driver is not done.
+// remaining returns what is still to run: how many workers, and whether a driver. A job that starts
+// all at once also starts again all at once, whatever some of its processes have done.
 func (j *Job) remaining() (workers int, driver bool) {
+	if j.Policy != config.FairShare {
+		return j.Shape.Processes, j.Driver != nil
+	}
+	return j.undone()
+}
+
+// undone returns the workers that are not done, and whether a driver is not done.
+func (j *Job) undone() (workers int, driver bool) {
 	workers, driver = j.Shape.Processes, j.Driver != nil
 	if j.Progress != nil {
 		done := j.Progress.Done
@@ -110,12 +119,20 @@ func (j *Job) remaining() (workers int, driver bool) {
 	return workers, driver
 }
 
+// verdict returns Progress.Verdict.
+func (j *Job) verdict() *Outcome {
+	if j.Progress == nil {
+		return nil
+	}
+	return j.Progress.Verdict
+}
+
 // wants returns what the job could be granted next: what it neither holds nor has been promised.
 // A job that must start over as a whole wants nothing until the last of its old processes has gone.
 func (j *Job) wants() (workers int, driver bool) {
 	workers, driver = j.remaining()
 	allOrNone := j.Policy != config.FairShare || driver && (!j.hasDriver || j.driver != Active)
-	if j.State.Ended() || allOrNone && len(j.Processes) > 0 {
+	if j.State.Ended() || j.verdict() != nil || allOrNone && len(j.Processes) > 0 {
 		return 0, false
 	}
 	return max(0, workers-j.workers()), driver && !j.hasDriver
@@ -145,7 +162,7 @@ func (s *indexSupply) next() (index int32) {
 }
 
 func (j *Job) freeIndices(count int) (supply indexSupply) {
-	if j.Progress == nil || len(j.Progress.Done) == 0 {
+	if j.Progress == nil || len(j.Progress.Done) == 0 || j.Policy != config.FairShare {
 		if j.workers() == 0 || int(j.stake.indices) == j.workers() {
 			return indexSupply{from: int32(j.workers())}
 		}
@@ -185,7 +202,7 @@ func (c *Cluster) settle(job *Job) {
 // setTimer finds the next time at which the job changes by itself.
 func (c *Cluster) setTimer(job *Job) {
 	due := never
-	if job.State == Running && job.TimeLimit != 0 && job.StartedAt != 0 {
+	if job.State == Running && job.TimeLimit != 0 && job.StartedAt != 0 && job.verdict() == nil {
 		due = job.StartedAt.Add(job.TimeLimit)
 	}
 	if job.Progress != nil && job.Progress.RetryAt > c.now && !job.State.Ended() {

@@ -32,6 +32,9 @@ const (
 // nothing, and uses the predicates that placement uses.
 func (c *Cluster) judge(co *cohort, s *standing) (r reason, witness int64) {
 	a := c.askOf(co)
+	if r := a.heldBack(); r.code != "" && a.job.promised == 0 && !s.neverFits() {
+		return r, 0
+	}
 	if s.code != "" {
 		return s.reason, 0
 	}
@@ -136,7 +139,7 @@ func (c *Cluster) maintenance(a *ask, seats []seat, caps fences) (reason, []seat
 	}
 	for _, taken := range seats {
 		if m := c.machines.Get(taken.host); r.name == "" && c.barred(m, a, taken.need, kind) {
-			r.name, r.at = m.spec.Name, m.record.Drain.At
+			r.name, r.at = m.spec.Name, drainInTheWay(m, a, taken.need, kind).At
 		}
 	}
 	return r, seats

@@ -55,6 +55,7 @@ func (c *Cluster) endOf(p *Process, job *Job) Time {
 // swap is the only way in which processes change: it adds one (old is nil), removes one (fresh is
 // nil) or replaces one, keeping every sum and index right. The job must be edited, and then settled.
 func (c *Cluster) swap(job *Job, old, fresh *Process) {
+	c.breathe()
 	either := cmp.Or(old, fresh)
 	c.noteCapUse(either)
 	m := c.editMachine(either.host)
@@ -202,7 +203,9 @@ func (c *Cluster) grant(job *Job, a *ask, seats []seat, phase Phase) {
 				Resources: list, Whole: n.whole, Phase: phase, StartedAt: c.now,
 			}
 			if n != a.driver {
-				p.Index = indices.next()
+				if p.Index = indices.next(); n.borrows && job.Progress != nil && len(job.Progress.Misses) > 0 {
+					p.Index = job.indexFor(p.Machine)
+				}
 			}
 			if ports != nil {
 				p.Ports = ports[i]
@@ -226,6 +229,9 @@ func (c *Cluster) grant(job *Job, a *ask, seats []seat, phase Phase) {
 func (c *Cluster) begin(job *Job) {
 	if job.StartedAt != 0 {
 		return
+	}
+	if job.Progress != nil && job.Policy != config.FairShare {
+		job.startOver()
 	}
 	if job.State, job.StartedAt = Running, c.now; job.TimeLimit != 0 && job.Policy == config.FairShare {
 		for _, p := range job.Processes {

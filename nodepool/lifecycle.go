@@ -2,26 +2,32 @@ package nodepool
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// End releases a job (Succeeded) or cancels it. It does nothing if the job has already ended.
-func (c *Cluster) End(id JobID, state State, cause string) {
-	if _, err := c.liveJob(id); err == nil {
-		c.command()
-		c.end(c.editJob(id), state, cause, nil)
+// End releases a job or cancels it, for someone. It does nothing if the job has already ended.
+// A command that is released has not run to its end, so it is cancelled.
+func (c *Cluster) End(id JobID, how End, by string) {
+	job, err := c.liveJob(id)
+	if err != nil {
+		return
 	}
+	outcome := Outcome{End: how, Cause: string(how) + " by " + by}
+	if job.Exec != nil && how == EndReleased {
+		outcome = Outcome{End: EndCancelled, Cause: outcome.Cause + " before its command had finished"}
+	}
+	c.command()
+	c.end(c.editJob(id), outcome)
 }
 
-func (c *Cluster) end(job *Job, state State, cause string, exitCode *int) {
-	job.State, job.Outcome = state, &Outcome{At: c.now, Cause: cause, ExitCode: exitCode}
-	c.editUser(c.accounts.Get(job.account).user).live--
-	c.note(job.ID, EventEnded, 0, cause)
+func (c *Cluster) end(job *Job, outcome Outcome) {
+	outcome.At = c.now
+	outcome.Each, outcome.ShareOrder = c.Effective(job)
+	job.State, job.Outcome = outcome.End.State(), &outcome
+	c.note(job.ID, EventEnded, 0, outcome.Cause)
 	c.stopAll(job)
 	c.settle(job)
 }
@@ -35,7 +41,7 @@ func (c *Cluster) stopAll(job *Job) {
 // stop frees a plain allocation at once. A command stays charged until its agent says that it has gone.
 func (c *Cluster) stop(job *Job, p *Process) {
 	switch {
-	case job.Exec == nil || p.Phase == Promised || c.machines.Get(p.host).record.Down:
+	case job.Exec == nil || p.Phase == Promised:
 		c.swap(job, p, nil)
 	case p.Phase == Active:
 		c.revise(job, p, func(p *Process) { p.Phase, p.StopBy = Stopping, c.now.Add(c.rulesOf(p.account).PreemptGrace) })
@@ -47,6 +53,9 @@ func (c *Cluster) trim(job *Job) {
 	workers := slices.DeleteFunc(slices.Clone(job.Processes), func(p *Process) bool { return p.Index == DriverIndex || p.Phase != Active })
 	slices.SortFunc(workers, func(a, b *Process) int { return cmp.Compare(b.Index, a.Index) })
 	wanted, _ := job.remaining()
+	if job.MaxRunning > 0 {
+		wanted = min(wanted, job.MaxRunning)
+	}
 	for _, p := range workers[:max(0, len(workers)-wanted)] {
 		c.stop(job, p)
 	}
@@ -55,7 +64,12 @@ func (c *Cluster) trim(job *Job) {
 // expire deals with whatever a job's timer was set for.
 func (c *Cluster) expire(job *Job) {
 	if job.State == Running && job.TimeLimit != 0 && job.StartedAt.Add(job.TimeLimit) <= c.now {
-		c.end(job, Failed, "it reached its time limit of "+job.TimeLimit.String(), nil)
+		outcome := Outcome{End: EndTimeLimit, Cause: "it reached its time limit of " + job.TimeLimit.String()}
+		if job.Exec == nil || job.held == 0 {
+			c.end(job, outcome)
+		} else {
+			c.windDown(job, outcome) // it may have finished in time, with its exits still on their way
+		}
 		return
 	}
 	for _, p := range slices.Backward(slices.Clone(job.Processes)) {
@@ -91,7 +105,7 @@ func (c *Cluster) GiveBack(id JobID, serial int32) error {
 	c.command()
 	job = c.editJob(id)
 	if c.swap(job, p, nil); p.Phase == Active {
-		job.markDone(p)
+		job.markDone(p.Index)
 	}
 	c.note(id, EventExited, p.PreemptedBy, p.title()+" was given back")
 	c.settleProgress(job)
@@ -121,118 +135,29 @@ func (j *Job) editProgress() *Progress {
 	return j.Progress
 }
 
-func (j *Job) markDone(p *Process) {
+func (j *Job) markDone(index int32) {
 	progress := j.editProgress()
-	i, _ := slices.BinarySearch(progress.Done, p.Index)
-	progress.Done = slices.Concat(progress.Done[:i], []int32{p.Index}, progress.Done[i:])
-	progress.Initialized = progress.Initialized || p.Index != DriverIndex
+	if i, done := slices.BinarySearch(progress.Done, index); !done {
+		progress.Done = slices.Concat(progress.Done[:i], []int32{index}, progress.Done[i:])
+	}
+	progress.Misses = without(progress.Misses, func(m Miss) bool { return m.Index == index })
+	progress.Initialized = progress.Initialized || index != DriverIndex
 }
 
-// finished reports whether nothing is left to do. Nothing waits for a plain allocation's driver.
-func (j *Job) finished() bool {
-	workers, driver := j.remaining()
+// allDone reports whether nothing is left to do. Nothing waits for a plain allocation's driver.
+func (j *Job) allDone() bool {
+	workers, driver := j.undone()
 	return workers == 0 && (!driver || j.Exec == nil)
 }
 
 // settleProgress settles a live job, or ends it if it has finished.
 func (c *Cluster) settleProgress(job *Job) {
-	if !job.finished() {
+	if !job.allDone() {
 		c.settle(job)
 	} else if job.Exec == nil {
-		c.end(job, Succeeded, "all its processes were given back", nil)
+		c.end(job, Outcome{End: EndReleased, Cause: "all its processes were given back"})
 	} else {
-		c.end(job, Succeeded, "all its processes exited with code 0", new(0))
-	}
-}
-
-// Exited records an agent's word that a process has gone. A repeat does nothing.
-func (c *Cluster) Exited(id JobID, serial int32, exit Exit) {
-	job, p, err := c.process(id, serial)
-	if err != nil || job.Exec == nil {
-		return
-	}
-	c.command()
-	job = c.editJob(id)
-	c.swap(job, p, nil)
-	text := fmt.Sprintf("%s exited with code %d", p.title(), exit.Code)
-	if exit.Cause != "" {
-		text = p.title() + ": " + exit.Cause
-	}
-	clean := exit == Exit{}
-	if clean && !job.State.Ended() {
-		job.markDone(p)
-	}
-	switch {
-	case job.State.Ended():
-		c.note(id, EventExited, p.PreemptedBy, text)
-		c.settle(job)
-	case clean && job.finished():
-		c.end(job, Succeeded, text, new(0))
-	case clean || p.Phase == Stopping: // one that was told to stop has not failed
-		c.note(id, EventExited, p.PreemptedBy, text)
-		c.requeueIfEmpty(job)
-		c.settle(job)
-	case p.preemptable:
-		c.retry(job, p, text, exit.Code)
-	default:
-		c.end(job, Failed, text, &exit.Code)
-	}
-}
-
-// The wait before a failed process is retried doubles from firstBackoff to lastBackoff.
-const (
-	firstBackoff = quantity.Duration(time.Second)
-	lastBackoff  = quantity.Duration(5 * time.Minute)
-)
-
-func (c *Cluster) retry(job *Job, p *Process, text string, code int) {
-	retries := 0
-	if job.Progress != nil {
-		for _, index := range job.Progress.Failures {
-			retries += compareBools(index == p.Index, false)
-		}
-	}
-	if allowed := c.rulesOf(job.account).MaxRetries; retries >= allowed {
-		c.end(job, Failed, fmt.Sprintf("%s, with no retry left of the %d allowed", text, allowed), &code)
-		return
-	}
-	wait := min(lastBackoff, firstBackoff<<min(retries, 16))
-	progress := job.editProgress()
-	progress.Failures, progress.RetryAt = append(slices.Clip(progress.Failures), p.Index), max(progress.RetryAt, c.now.Add(wait))
-	c.note(job.ID, EventExited, 0, text+"; it will be retried after "+wait.String())
-	c.settle(job)
-}
-
-// requeueIfEmpty puts an all-or-none job whose processes have all gone back in line, in its old place.
-func (c *Cluster) requeueIfEmpty(job *Job) {
-	if job.Policy != config.FairShare && len(job.Processes) == 0 {
-		job.State, job.StartedAt = Deferred, 0
-		c.note(job.ID, EventRequeued, 0, "it was requeued, and waits again")
-	}
-}
-
-// loseMachine deals with the work on a machine that has gone down. Plain non-preemptable allocations,
-// reservations among them, stay: Berth runs nothing for them, so it has lost nothing.
-func (c *Cluster) loseMachine(id int64) {
-	for _, p := range slices.Clone(c.machines.Get(id).processes) {
-		job, current, err := c.process(p.Job, p.Serial)
-		if err != nil || current.Phase == Active && !p.preemptable && job.Exec == nil {
-			continue
-		}
-		job = c.editJob(job.ID)
-		c.swap(job, current, nil)
-		text := p.title() + " was lost when the machine went down"
-		if current.Phase == Active && !p.preemptable {
-			if !job.Exec.Requeue {
-				c.end(job, Failed, text, nil)
-				continue
-			}
-			c.stopAll(job)
-		}
-		if c.note(job.ID, EventExited, 0, text); !job.State.Ended() {
-			c.requeueIfEmpty(job)
-		}
-		c.settle(job)
+		c.end(job, Outcome{End: EndCompleted, Cause: "all its processes exited with code 0", ExitCode: new(0)})
 	}
 }
 

@@ -310,7 +310,7 @@ func (c *Cluster) nearGain(co *cohort, rules *config.Rules) bool {
 }
 
 func (c *Cluster) admit(a *ask, s *standing, q *queue, thorough bool) bool {
-	if s != nil && s.code != "" || c.ramping(a).code != "" {
+	if s != nil && s.code != "" || a.heldBack().code != "" || c.ramping(a).code != "" {
 		return false
 	}
 	b := a.bill(s.charge(a))

@@ -1,6 +1,12 @@
 package nodepool
 
-import "github.com/berth/berth/nodepool/quantity"
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
 
 // MachineSpec describes a machine.
 type MachineSpec struct {
@@ -15,6 +21,17 @@ type MachineSpec struct {
 // PortRange is the ports from First to Last, both included.
 type PortRange struct {
 	First, Last int
+}
+
+// ParsePortRange reads "8080" or "31000-32000".
+func ParsePortRange(text string) (PortRange, bool) {
+	from, to, isRange := strings.Cut(text, "-")
+	if !isRange {
+		to = from
+	}
+	first, firstErr := strconv.Atoi(strings.TrimSpace(from))
+	last, lastErr := strconv.Atoi(strings.TrimSpace(to))
+	return PortRange{first, last}, firstErr == nil && lastErr == nil
 }
 
 // Volume is a disk that is granted whole or not at all, and charged as disk.
@@ -33,6 +50,51 @@ type Agent struct {
 	// Which parts of the MachineSpec it stated. The rest are an admin's.
 	Resources      []string
 	Ports, Volumes bool
+
+	GPUs     []GPU
+	GPUError string // why they could not be listed
+
+	// From its latest Health.
+	NoAccount []string
+	BusyPorts []int
+}
+
+// GPU is one device, as nvidia-smi lists it.
+type GPU struct {
+	Index  int           `json:"index"`
+	Model  string        `json:"model,omitzero"`
+	Memory quantity.Size `json:"memory,omitzero"`
+}
+
+// Health is what keeps an agent from starting processes. It tests each part again by itself.
+type Health struct {
+	Fault     string   `json:"fault,omitzero" doc:"Why it can start nothing. The machine is drained meanwhile"`
+	NoAccount []string `json:"no_account,omitempty" doc:"Users who have no account there that commands may run as, ascending"`
+	BusyPorts []int    `json:"busy_ports,omitempty" doc:"Ports that other programs are using, ascending"`
+}
+
+// Equal reports whether two reports say the same.
+func (h Health) Equal(other Health) bool {
+	return h.Fault == other.Fault && slices.Equal(h.NoAccount, other.NoAccount) && slices.Equal(h.BusyPorts, other.BusyPorts)
+}
+
+// Health returns what the machine's agent last said. There must be one.
+func (m *Machine) Health() Health {
+	health := Health{NoAccount: m.Agent.NoAccount, BusyPorts: m.Agent.BusyPorts}
+	if i := slices.IndexFunc(m.Drains, Drain.automatic); i >= 0 {
+		health.Fault = m.Drains[i].Reason
+	}
+	return health
+}
+
+// Work is the commands of one user that run one program.
+type Work struct{ User, Program string }
+
+// Shun keeps some work off a machine where it keeps failing, unless no other machine could suit it.
+type Shun struct {
+	Work
+	Failures  int
+	At, Until Time // whoever set it lifts it at Until
 }
 
 // rootUser is the name under which an agent with NotRoot runs nothing.
@@ -40,22 +102,40 @@ const rootUser = "root"
 
 // Runs reports whether the agent takes a user's commands. A nil one takes none.
 func (a *Agent) Runs(user string) bool {
-	return a != nil && (a.OnlyUser == "" || a.OnlyUser == user) && (!a.NotRoot || user != rootUser)
+	return a != nil && (a.OnlyUser == "" || a.OnlyUser == user) && (!a.NotRoot || user != rootUser) && !a.lacksAccount(user)
+}
+
+func (a *Agent) lacksAccount(user string) bool {
+	return a != nil && slices.Contains(a.NoAccount, user)
 }
 
 // Drain stops new placements on a machine from At, until Until or a resume.
 type Drain struct {
-	Reason string
-	By     string
-	At     Time // Cluster.Drain turns an unset or past time into now
-	Until  Time // unset: until resumed
+	ID        int64 // unique within the machine, from 1
+	Reason    string
+	By        string
+	At        Time // Cluster.Drain turns an unset or past time into now
+	Until     Time // unset: until resumed
+	Automatic bool // its agent's, which only that lifts
 }
+
+func (d Drain) automatic() bool { return d.Automatic }
 
 // Machine is all that must be stored about a machine.
 type Machine struct {
 	MachineSpec
-	Drain *Drain // present or planned
-	Down  bool
+	Drains    []Drain // present and planned, by At
+	LastDrain int64   // the last Drain.ID given out
+	Shuns     []Shun
+	Down      bool
+}
+
+// NextDrain returns the drain that has been in force longest, or else the first that is planned, or nil.
+func (m *Machine) NextDrain() *Drain {
+	if len(m.Drains) == 0 {
+		return nil
+	}
+	return &m.Drains[0]
 }
 
 // MachineState says whether a machine takes new work.
@@ -73,7 +153,7 @@ func (m *Machine) State(now Time) MachineState {
 	switch {
 	case m.Down:
 		return Down
-	case m.Drain != nil && m.Drain.At <= now:
+	case len(m.Drains) > 0 && m.Drains[0].At <= now:
 		return Drained
 	}
 	return Online

@@ -12,6 +12,7 @@ type machine struct {
 	*host
 	record    *Machine
 	online    bool
+	drainDue  Time // its entry in drainTimers, or never
 	heldFor   JobID
 	processes []*Process
 
@@ -182,7 +183,9 @@ func (c *Cluster) mount(m *machine) {
 	p := c.editPool(m.pool)
 	p.machines++
 	p.total.add(&m.total, 1)
-	c.timeDrain(m)
+	if m.drainDue = m.drainChange(c.now); m.drainDue != never {
+		c.drainTimers.Insert(c.owner, timer(m.drainDue, m.id))
+	}
 	c.gain(m)
 }
 
@@ -194,22 +197,8 @@ func (c *Cluster) unmount(m *machine) {
 	p := c.editPool(m.pool)
 	p.machines--
 	p.total.add(&m.total, -1)
-	if drain := m.record.Drain; drain != nil {
-		c.drainTimers.Delete(c.owner, timerKey(drain.At, m.id))
-		c.drainTimers.Delete(c.owner, timerKey(drain.Until, m.id))
-	}
+	c.drainTimers.Delete(c.owner, timerKey(m.drainDue, m.id))
 	c.narrow(m)
-}
-
-// timeDrain sets a timer for the next change that the machine's drain will make.
-func (c *Cluster) timeDrain(m *machine) {
-	switch drain := m.record.Drain; {
-	case drain == nil:
-	case drain.At > c.now:
-		c.drainTimers.Insert(c.owner, timer(drain.At, m.id))
-	case drain.Until != 0:
-		c.drainTimers.Insert(c.owner, timer(drain.Until, m.id))
-	}
 }
 
 func timerKey(at Time, id int64) cow.Key { return cow.Key{A: int64(at), B: id} }

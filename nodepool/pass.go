@@ -61,9 +61,7 @@ func (c *Cluster) fireTimers() {
 	}
 	for id := due(c.drainTimers); id != 0; id = due(c.drainTimers) {
 		record := *c.machines.Get(id).record
-		if until := record.Drain.Until; until != 0 && until <= c.now {
-			record.Drain = nil
-		}
+		record.Drains = without(record.Drains, func(d Drain) bool { return d.Until != 0 && d.Until <= c.now })
 		c.setRecord(id, &record)
 	}
 	for id := due(c.jobTimers); id != 0; id = due(c.jobTimers) {

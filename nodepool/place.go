@@ -31,6 +31,9 @@ func (c *Cluster) askFor(job *Job, d *demand, rules *config.Rules) ask {
 	if a.worker.borrows {
 		a.workers = min(1, a.workers)
 	}
+	if d.command && (job.Progress != nil || len(c.shunned) > 0) {
+		c.steer(&a)
+	}
 	return a
 }
 
@@ -62,20 +65,26 @@ const (
 // barred reports whether a fence keeps a process off a machine.
 func (c *Cluster) barred(m *machine, a *ask, n *need, f fences) bool {
 	return f&offlineFence != 0 && !m.online ||
-		m.record.Drain != nil && f&drainKind(m.record.Drain) != 0 && runsIntoDrain(m, a, n) ||
+		len(m.record.Drains) > 0 && drainInTheWay(m, a, n, f) != nil ||
 		m.heldFor != 0 && f&holdFence != 0 && c.keptByHold(m, a, n)
 }
 
-func drainKind(drain *Drain) fences {
-	if drain.Until == 0 {
-		return openDrains
+// drainInTheWay is the test behind maintenance_ahead. It looks only at the kinds of drain that are fences.
+func drainInTheWay(m *machine, a *ask, n *need, f fences) *Drain {
+	for i := range m.record.Drains {
+		drain, kind := &m.record.Drains[i], closedDrains
+		if drain.Until == 0 {
+			kind = openDrains
+		}
+		if f&kind != 0 && !n.borrows && a.deadline() > drain.At {
+			return drain
+		}
 	}
-	return closedDrains
+	return nil
 }
 
-// runsIntoDrain is the test behind maintenance_ahead.
 func runsIntoDrain(m *machine, a *ask, n *need) bool {
-	return m.record.Drain != nil && !n.borrows && a.deadline() > m.record.Drain.At
+	return drainInTheWay(m, a, n, drainFence) != nil
 }
 
 // seat is some processes of one need on one machine.
@@ -97,6 +106,7 @@ type placement struct {
 
 // place finds seats for the whole of an ask, appending them to buffer. It changes nothing.
 func (c *Cluster) place(a *ask, v view, f fences, buffer []seat) ([]seat, bool) {
+	c.breathe()
 	p := placement{c: c, a: a, view: v, fences: f, seats: buffer}
 	if !p.seatAll(&a.worker, a.workers) {
 		return nil, false

@@ -31,14 +31,6 @@ func (c *Cluster) JobsBefore(before JobID) iter.Seq[*Job] {
 	return c.jobs.Below(int64(before))
 }
 
-// LiveJobs returns how many of a user's jobs have not ended.
-func (c *Cluster) LiveJobs(user string) int {
-	if id, ok := c.userIDs.Get(user); ok {
-		return c.users.Get(id).live
-	}
-	return 0
-}
-
 func (c *Cluster) verdictOf(job *Job) *verdict {
 	if co := c.cohort(job.Cohort); co != nil {
 		return co.verdict
@@ -68,6 +60,9 @@ func (c *Cluster) Code(job *Job) Code {
 // Effective returns what each of a job's workers is charged, or would be, after defaults and
 // rounding, and its share order. For a reservation that is waiting, it is the least it accepts.
 func (c *Cluster) Effective(job *Job) (each quantity.List, shareOrder int64) {
+	if job.Outcome != nil && job.Outcome.Each != nil {
+		return job.Outcome.Each, job.Outcome.ShareOrder
+	}
 	rules := c.cfg.Class(job.Class)
 	if rules == nil {
 		return job.Resources, 0

@@ -22,6 +22,10 @@ func (c *Cluster) reassess() {
 		if co.standing == nil {
 			continue
 		}
+		if co.command && c.mayAvoid(c.Job(co.first)) {
+			c.redirect(co.id)
+			continue
+		}
 		if g.resized && co.driver != nil {
 			c.stirCohort(co.id) // the driver share is a part of the pool
 		} else if g.resized && co.worker.borrows && co.key == "" && (g.shrank || co.verdict != nil && co.verdict.Code == AtMaximum) {

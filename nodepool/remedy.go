@@ -28,7 +28,7 @@ type Steps struct {
 	Resume   []string
 	Machines []MachineSpec
 	End      []JobID
-	EndAs    State
+	EndAs    End // released or cancelled
 
 	reframes bool // its change of configuration is not one that retune can make
 }
@@ -170,7 +170,7 @@ func (s *search) gain(d draft, next *inquiry) (rest string, gained bool) {
 	switch {
 	case now.code == AwaitingPreemption:
 		return "The job then starts when the work that it preempts has stopped.", was.code != AwaitingPreemption
-	case d.EndAs == Cancelled:
+	case d.EndAs == EndCancelled:
 		return "The job starts when they have stopped.", s.q.servedOnceStopped(next.c, d.End)
 	case was.actor() != Nobody:
 		return "", true
@@ -193,7 +193,7 @@ func (q *inquiry) servedOnceStopped(c *Cluster, cancelled []JobID) bool {
 }
 
 // killed is how a process that was told to stop is taken to end.
-var killed = Exit{Code: 143}
+var killed = Exit{Kind: ExitInterrupted, Code: 143}
 
 func (s *search) offer(d draft, startsNow bool, rest string) {
 	text := strings.Join(d.texts, ", and ")
@@ -238,7 +238,7 @@ func (c *Cluster) try(id JobID, steps *Steps) (*Cluster, error) {
 		configure(func(d *config.Document) { d.Users = config.Put(d.Users, *steps.User) })
 	}
 	for _, name := range steps.Resume {
-		commands = append(commands, func() error { return fork.Resume(name) })
+		commands = append(commands, func() error { return fork.Resume(name, 0) })
 	}
 	if len(steps.Machines) > 0 {
 		commands = append(commands, func() error { return fork.PutMachines(steps.Machines) })
@@ -246,7 +246,7 @@ func (c *Cluster) try(id JobID, steps *Steps) (*Cluster, error) {
 	if len(steps.End) > 0 {
 		commands = append(commands, func() error {
 			for _, other := range steps.End {
-				fork.End(other, steps.EndAs, "ended to make room")
+				fork.End(other, steps.EndAs, "a remedy")
 			}
 			return nil
 		})

@@ -21,7 +21,7 @@ func (q *inquiry) adminFixes() []fix {
 	case r.code == AtMaximum && r.resource != "":
 		each := q.standing.charge(q.ask)
 		return []fix{q.raiseLimit(r.resource, new(q.c.class(q.rules.Index).used()).get(r.resource)+each.get(r.resource))}
-	case r.code == RampingUp || r.code == AwaitingPreemption:
+	case r.code == RampingUp || r.code == AwaitingPreemption || r.code == JobPaused || r.code == Throttled:
 		return nil
 	}
 	return slices.Concat(q.overageFixes(), q.resumeFixes(), q.machineFixes())
@@ -157,7 +157,7 @@ func (q *inquiry) missing(v view) int {
 func (q *inquiry) resumeFixes() []fix {
 	var drained []*machine
 	for _, m := range q.suitableMachines() {
-		if m.record.Drain != nil && !m.record.Down && q.c.barred(m, q.ask, &q.worker, offlineFence|drainFence) {
+		if len(m.record.Drains) > 0 && !slices.ContainsFunc(m.record.Drains, Drain.automatic) && !m.record.Down && q.c.barred(m, q.ask, &q.worker, offlineFence|drainFence) {
 			drained = append(drained, m)
 		}
 	}

@@ -24,7 +24,7 @@ func (q *inquiry) supposing(shape *Shape) *ask {
 
 func (q *inquiry) startsNow(shape *Shape) bool {
 	a := q.supposing(shape)
-	return !a.rules.Paused && q.c.hasRoom(a, nil, allFences)
+	return !a.rules.Paused && a.heldBack().code == "" && q.c.hasRoom(a, nil, allFences)
 }
 
 func (q *inquiry) possible(shape *Shape) bool { return q.c.assess(q.supposing(shape)).code == "" }
@@ -54,7 +54,12 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 	if q.job.promised > 0 {
 		return nil
 	}
-	if q.job.State != Deferred {
+	switch {
+	case q.first.code == JobPaused:
+		return []fix{q.resumeJobFix()}
+	case q.first.code == Throttled:
+		return []fix{q.reshape("max_running", q.changed(func(s *Shape) { s.MaxRunning = 0 }), "lift max_running, which is %d", q.shape.MaxRunning)}
+	case q.job.State != Deferred:
 		return q.runningFixes()
 	}
 	fixes = q.timeLimitFixes()
@@ -70,9 +75,17 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 	return append(fixes, q.looserFixes()...)
 }
 
-// runningFixes has only what may change while a job runs.
+func (q *inquiry) resumeJobFix() fix {
+	text := "resume the job"
+	if q.shape.Paused == PausedByRestore {
+		text += ", if it has not run since the backup or may run again"
+	}
+	return q.reshape("resume_job", q.changed(func(s *Shape) { s.Paused = NotPaused }), "%s", text)
+}
+
+// runningFixes has only what may change while a job runs. Fewer processes of a command would be less work done.
 func (q *inquiry) runningFixes() []fix {
-	if q.first.code != AtMaximum {
+	if q.first.code != AtMaximum || q.command {
 		return nil
 	}
 	left, _ := q.job.remaining()
@@ -131,7 +144,7 @@ func (q *inquiry) reservationFixes(meets goal) []fix {
 const mostWeighed = 128
 
 func (q *inquiry) fewerFixes(meets goal) []fix {
-	if q.worker.borrows {
+	if q.worker.borrows || q.command {
 		return nil
 	}
 	with := func(count int64) *Shape { return q.changed(func(s *Shape) { s.Processes = int(count) }) }
@@ -199,7 +212,7 @@ func (q *inquiry) misspeltMachine() (wrong, right string) {
 
 // classFixes moves the job to a class that its user may use: a few of the same policy, or else one of another.
 func (q *inquiry) classFixes() (fixes []fix) {
-	if q.job.State != Deferred || q.job.promised > 0 {
+	if q.job.State != Deferred || q.job.promised > 0 || q.first.code == JobPaused {
 		return nil
 	}
 	classes := slices.DeleteFunc(slices.Clone(q.c.cfg.Classes), func(rules *config.Rules) bool {
@@ -246,12 +259,12 @@ func (q *inquiry) releaseFixes(ahead int) []fix {
 	if len(jobs) == 0 || len(jobs) > mostEnded {
 		return nil
 	}
-	f, verb, noun := fix{kind: "release", Steps: Steps{EndAs: Succeeded}}, "release", "job"
+	f, verb, noun := fix{kind: "release", Steps: Steps{EndAs: EndReleased}}, "release", "job"
 	var ids []string
 	for _, job := range jobs {
 		f.End, ids = append(f.End, job.ID), append(ids, fmt.Sprint(job.ID))
 		if job.Exec != nil {
-			f.EndAs, verb = Cancelled, "cancel"
+			f.EndAs, verb = EndCancelled, "cancel"
 		}
 	}
 	if len(jobs) > 1 {

@@ -43,6 +43,26 @@ type Shape struct {
 	Ports         []int             // 0 is any free port
 	Volumes       []quantity.Size
 	Driver        *Driver
+	MaxRunning    int // the most workers at once; 0 is no cap
+	Paused        Pause
+}
+
+// Pause says why a job starts nothing more.
+type Pause int
+
+// The reasons for a pause. They are stored by number.
+const (
+	NotPaused Pause = iota
+	PausedByOwner
+	PausedByRestore // the database was restored, and nobody can tell what the job has done since the backup
+)
+
+// Program returns what the request runs, or "" for a plain allocation.
+func (r *Request) Program() string {
+	if r.Exec == nil {
+		return ""
+	}
+	return r.Exec.Command[0]
 }
 
 // Driver asks for one coordinating process that is never preempted.
@@ -56,7 +76,9 @@ type Exec struct {
 	DriverCommand []string // empty means that the driver runs Command too
 	Env           map[string]string
 	Workdir       string
-	Requeue       bool // wait again, rather than fail, when a machine goes down
+	Umask         string // octal; empty for 022
+	Attached      bool   // a client follows its output, which must all be delivered
+	Requeue       bool   // wait again, rather than fail, when a machine is lost
 }
 
 // Operator compares a machine's label with a constraint's values.

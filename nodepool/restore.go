@@ -75,7 +75,7 @@ func (c *Cluster) restoreMember(job *Job, reasons map[CohortID]Deferral) {
 		if deferral, ok := reasons[co.id]; ok {
 			co.verdict = &verdict{Deferral: deferral}
 		}
-		key := string(shapeKey(nil, job.Shape, job.Exec != nil))
+		key := string(shapeKey(nil, job.Shape, job.Program()))
 		if _, taken := c.cohortIDs.Get(key); !taken && len(job.Processes) == 0 && job.Progress == nil {
 			co.key = key
 			c.cohortIDs.Set(c.owner, key, co.id)

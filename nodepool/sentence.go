@@ -37,7 +37,10 @@ const (
 	noHostMeetsOne
 	noHostMeetsAll
 	noPorts
+	portsInUse
 	noAgent
+	noAccount
+	runsLater
 	retrying
 	awaitingFirst
 	doubling
@@ -46,13 +49,18 @@ const (
 )
 
 func (r *reason) actor() Actor {
+	switch r.form {
+	case runsLater:
+		return Nobody
+	case endlessDrain:
+		return User
+	case noAccount:
+		return Admin
+	}
 	switch r.code {
 	case PoolEmpty, ClassPaused, HostsUnavailable:
 		return Admin
-	case NoMatchingHost, NoHostLargeEnough, NoHostOfSize, PoolTooSmall, ExceedsLimit, AtMaximum:
-		return User
-	}
-	if r.form == endlessDrain {
+	case NoMatchingHost, NoHostLargeEnough, NoHostOfSize, PoolTooSmall, ExceedsLimit, JobPaused, AtMaximum:
 		return User
 	}
 	return Nobody
@@ -91,14 +99,25 @@ func (r *reason) sentence(a *ask) string {
 			class, a.leastStart().describe(), prose.Count(r.count, "suitable host"), held)
 	case ExceedsLimit:
 		return r.exceeds(a)
+	case JobPaused:
+		if a.shape.Paused == PausedByRestore {
+			return "the database was restored from a backup, and no agent can tell whether this job has run since, so class " + class +
+				" starts nothing for it until its owner resumes it"
+		}
+		return "the job is paused, and class " + class + " starts nothing more for it until it is resumed"
+	case Throttled:
+		return fmt.Sprintf("the job has its max_running of %s in class %s, and the rest start as those end", prose.Count(a.shape.MaxRunning, "process"), class)
 	case ClassPaused:
 		return fmt.Sprintf("class %s is paused, and starts nothing until an admin unpauses it", class)
 	case HostsUnavailable:
-		return fmt.Sprintf("the online hosts in class %s cannot hold the job even when empty: %s", class, r.name)
+		return fmt.Sprintf("the online hosts in class %s%s cannot hold the job even when empty: %s", class, a.butAvoided(), r.name)
 	case AtMaximum:
-		bound := "its hosts could hold"
+		bound := "its hosts" + a.butAvoided() + " could hold"
 		if r.resource != "" {
 			bound = "its limit of " + r.amount(r.asked) + " allows"
+		}
+		if r.form == runsLater {
+			bound += ", and the rest start as those end"
 		}
 		return fmt.Sprintf("the job has %s, which is all that class %s can give it: that is as many as %s", prose.Count(int(r.have), "process"), class, bound)
 	}
@@ -167,6 +186,10 @@ func (r *reason) mismatch(a *ask) string {
 		return hosts + " match all of " + prose.List(a.choices(), "and")
 	case noPorts:
 		return hosts + matching(a.choices()) + " offer " + portsText(a.worker.ports)
+	case portsInUse:
+		return hosts + matching(a.choices()) + " can offer " + portsText(a.worker.ports) + ": programs outside Berth are listening there"
+	case noAccount:
+		return hosts + matching(a.conditions(false)) + " can run user " + a.shape.User + "'s command: there is no ordinary Unix account of that name on them"
 	}
 	if r.narrowed {
 		hosts += matching(a.conditions(false))
@@ -305,9 +328,16 @@ func (d *demand) conditions(agent bool) []string {
 
 func (d *demand) thatMatch() string {
 	if d.command {
-		return matching(d.choices()) + " with an agent for the job"
+		return matching(d.choices()) + " with an agent for the job" + d.butAvoided()
 	}
 	return matching(d.choices())
+}
+
+func (d *demand) butAvoided() string {
+	if len(d.avoided) == 0 {
+		return ""
+	}
+	return " (leaving out " + prose.List(d.avoided, "and") + ", where this work has failed)"
 }
 
 func matching(conditions []string) string {
@@ -365,10 +395,10 @@ func sizesOf(hosts []*host) string {
 	return prose.List(words, "or")
 }
 
-func offlineHosts(states map[string]MachineState) string {
+func offlineHosts(states map[string]string) string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(states)) {
-		words = append(words, name+" is "+string(states[name]))
+		words = append(words, name+" is "+states[name])
 	}
 	if len(words) > prose.MostListed {
 		return strings.Join(words[:prose.MostListed], ", ") + ", and more are drained or down"

@@ -131,7 +131,7 @@ func (s *space) drawPorts(ports []int, count int) [][]int {
 	var pool []int
 	for _, r := range slices.Backward(s.spec.Ports) {
 		for port := r.Last; port >= r.First && len(pool) < count*len(ports); port-- {
-			if !taken[port] {
+			if !taken[port] && !s.portIsBusy(port) {
 				pool = append(pool, port)
 			}
 		}

@@ -16,6 +16,10 @@ type standing struct {
 
 var sound = &standing{}
 
+func (s *standing) neverFits() bool {
+	return s.code != "" && s.code != ClassPaused && s.code != HostsUnavailable
+}
+
 // leastStart is the smallest ask with which the job could start from nothing.
 func (a ask) leastStart() *ask {
 	a.workers, a.withDriver = a.job.remaining()
@@ -157,7 +161,13 @@ func (c *Cluster) mismatch(a *ask, n *need, all []shelf) reason {
 		return reason{code: NoMatchingHost, form: noHostMeetsOne, count: i - 1}
 	}
 	if !some(a.demand, n.findsPorts) {
+		if some(a.demand, func(h *host) bool { return n.findsPorts(h.unobstructed()) }) {
+			return reason{code: NoMatchingHost, form: portsInUse}
+		}
 		return reason{code: NoMatchingHost, form: noPorts}
+	}
+	if some(a.demand, func(h *host) bool { return n.findsPorts(h) && h.spec.Agent.lacksAccount(a.shape.User) }) {
+		return reason{code: NoMatchingHost, form: noAccount}
 	}
 	for kind := range kindsOn(all) {
 		if a.runsOn(kind[0]) {
@@ -197,14 +207,16 @@ func tooSmall(n *need, matching []*host, all []shelf) reason {
 
 // unavailable describes the suitable machines that are drained or down.
 func (c *Cluster) unavailable(a *ask) reason {
-	offline := map[string]MachineState{}
+	offline := map[string]string{}
 	for _, n := range []*need{&a.worker, a.driver} {
 		if n == nil {
 			continue
 		}
 		for h := range c.suitableHosts(a, n) {
 			if m := c.machines.Get(h.id); !m.online {
-				offline[h.spec.Name] = m.record.State(c.now)
+				if offline[h.spec.Name] = string(m.record.State(c.now)); !m.record.Down && slices.ContainsFunc(m.record.Drains, Drain.automatic) {
+					offline[h.spec.Name] = "drained by its agent"
+				}
 			}
 		}
 	}
@@ -250,6 +262,9 @@ func (c *Cluster) atMaximum(a *ask, s *standing) reason {
 	grown := a.leastStart()
 	grown.workers = held + 1
 	r := reason{code: AtMaximum, have: int64(held)}
+	if a.command {
+		r.form = runsLater
+	}
 	if !c.fitsEmpty(grown, 0) {
 		return r
 	}

@@ -45,8 +45,8 @@ func (c *Cluster) liveJob(id JobID) (*Job, *Error) {
 	return job, nil
 }
 
-// Patch replaces a deferred job's request, or a running job's name, time limit and, if it is
-// elastic, number of processes. The request is the job's own with the changes made: a class, policy
+// Patch replaces a deferred job's request, or a running job's name, time limit, pause and, if it is
+// elastic, numbers of processes. The request is the job's own with the changes made: a class, policy
 // or time limit that came from the old class gives way to the new one's.
 func (c *Cluster) Patch(id JobID, request Request) error {
 	job, err := c.liveJob(id)
@@ -66,6 +66,13 @@ func (c *Cluster) Patch(id JobID, request Request) error {
 	if shape.Class != job.Class && shape.TimeLimit == job.TimeLimit && shape.TimeLimit == c.rulesOf(job.account).MaxTime {
 		shape.TimeLimit = 0
 	}
+	if shape.Paused != NotPaused && job.Paused != NotPaused {
+		shape.Paused = job.Paused
+	}
+	if max(1, shape.Processes) < job.Shape.Processes && (job.Ran || job.Exec != nil && job.held > 0) {
+		return refuse(Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
+			"to run fewer at once, set max_running on a FAIR_SHARE job", job.ID)
+	}
 	if job.State == Running {
 		err = c.patchRunning(job, request)
 	} else {
@@ -82,7 +89,7 @@ func (c *Cluster) patchDeferred(job *Job, request Request) *Error {
 	if err != nil {
 		return err
 	}
-	if job.Progress != nil && shape.Policy != job.Policy {
+	if p := job.Progress; p != nil && len(p.Done)+len(p.Failures)+len(p.Lost) > 0 && shape.Policy != job.Policy {
 		return refuse(Conflict, "class", "job %d has already run in part, so it cannot move to a class of another policy", job.ID)
 	}
 	request.Shape = &shape
@@ -93,7 +100,10 @@ func (c *Cluster) patchDeferred(job *Job, request Request) *Error {
 	c.command()
 	job = c.editJob(job.ID)
 	text := "changed " + prose.List(changed, "and")
-	if bytes.Equal(shapeKey(nil, job.Shape, job.Exec != nil), shapeKey(nil, &shape, request.Exec != nil)) {
+	if job.Progress != nil && !reflect.DeepEqual(job.Exec, request.Exec) {
+		job.editProgress().Misses = nil // it is other work now
+	}
+	if job.Progress == nil && bytes.Equal(shapeKey(nil, job.Shape, job.Program()), shapeKey(nil, &shape, request.Program())) {
 		job.Name = request.Name
 		job.SetExec(request.StatedExec())
 		c.note(job.ID, EventChanged, 0, text)
@@ -142,6 +152,8 @@ func changedFields(a, b *Request) (names []string) {
 		{"name", a.Name == b.Name},
 		{"class", a.Class == b.Class},
 		{"processes", a.Processes == b.Processes},
+		{"max_running", a.MaxRunning == b.MaxRunning},
+		{"paused", a.Paused == b.Paused},
 		{"resources", slices.Equal(a.Resources, b.Resources)},
 		{"constraints", slices.EqualFunc(a.Constraints, b.Constraints, Constraint.equal)},
 		{"machines", slices.Equal(a.Machines, b.Machines)},
@@ -153,6 +165,8 @@ func changedFields(a, b *Request) (names []string) {
 		{"command", slices.Equal(x.Command, y.Command)},
 		{"env", len(x.Env)+len(y.Env) == 0 || reflect.DeepEqual(x.Env, y.Env)},
 		{"workdir", x.Workdir == y.Workdir},
+		{"umask", x.Umask == y.Umask},
+		{"attached", x.Attached == y.Attached},
 		{"requeue", x.Requeue == y.Requeue},
 	} {
 		if !field.same {
@@ -184,12 +198,17 @@ func (c *Cluster) patchRunning(job *Job, request Request) *Error {
 		switch {
 		case field == "name":
 			err = checkText(field, request.Name, maxName)
+		case field == "paused":
+		case field == "max_running":
+			err = checkMaxRunning(shape)
+		case job.verdict() != nil:
+			err = refuse(Conflict, field, "cannot be changed, since job %d is being stopped", job.ID)
 		case field == "time_limit":
 			err = firstError(checkTimeLimit(shape.TimeLimit, rules), c.checkExtension(job, shape))
 		case field == "processes" && job.Policy == config.FairShare:
 			err = firstError(checkProcesses(shape.Processes, rules), checkResources("resources", shape.Resources, shape.Processes))
 		default:
-			err = refuse(Conflict, field, "cannot be changed while job %d runs; only time_limit, name and a FAIR_SHARE job's processes can", job.ID)
+			err = refuse(Conflict, field, "cannot be changed while job %d runs; only time_limit, name, paused and a FAIR_SHARE job's processes and max_running can", job.ID)
 		}
 		if err != nil {
 			return err
@@ -228,7 +247,7 @@ func (c *Cluster) checkExtension(job *Job, shape *Shape) *Error {
 	was, now := (&ask{demand: &demand{shape: job.Shape}, job: job}).deadline(), (&ask{demand: &demand{shape: shape}, job: job}).deadline()
 	for _, p := range job.Processes {
 		m := c.machines.Get(p.host)
-		if drain := m.record.Drain; drain != nil && !p.preemptable && drain.At > c.now && was <= drain.At && now > drain.At {
+		if drain := m.record.NextDrain(); drain != nil && !p.preemptable && drain.At > c.now && was <= drain.At && now > drain.At {
 			return refuse(Conflict, "time_limit", "would run into the drain of %s planned for %s; use at most %s", p.Machine, drain.At, wholeSeconds(drain.At.Sub(job.StartedAt)))
 		}
 		if m.heldFor == 0 {

@@ -79,7 +79,7 @@ func TestWantedResourcesDoNotOverflow(t *testing.T) {
 	reads(t, survey.Class("fixed").Wanted.Get("memory") == quantity.Max, "true")
 	s.do(func(c *nodepool.Cluster) error {
 		for _, id := range ids[1:] {
-			c.End(id, nodepool.Cancelled, "")
+			c.End(id, nodepool.EndCancelled, "")
 		}
 		return nil
 	})

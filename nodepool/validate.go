@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,6 +26,7 @@ const (
 	maxPorts       = 256 // asked for by one process; also a machine's ranges
 	maxVolumes     = 256
 	maxLabels      = 256
+	maxGPUs        = 256     // that an agent lists
 	maxExecBytes   = 1 << 20 // command, environment and directory together
 	maxReason      = 1_000
 	highestPort    = 65535
@@ -102,7 +104,7 @@ func (c *Cluster) accept(r *Request) (Shape, *config.Rules, *Error) {
 	if err := firstError(checkProcesses(s.Processes, rules), checkTimeLimit(s.TimeLimit, rules)); err != nil {
 		return s, nil, err
 	}
-	return s, rules, firstError(checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s))
+	return s, rules, firstError(checkMaxRunning(&s), checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s))
 }
 
 func (c *Cluster) classFor(s *Shape) (*config.Rules, *Error) {
@@ -157,6 +159,16 @@ func checkProcesses(processes int, rules *config.Rules) *Error {
 		return refuse(Invalid, "processes", "is %d; use 1 to %d", processes, MaxProcesses)
 	case rules.MaxProcesses != nil && processes > *rules.MaxProcesses:
 		return refuse(Invalid, "processes", "is %d, but class %s's max_processes is %d; ask for no more, or use another class", processes, rules.Name, *rules.MaxProcesses)
+	}
+	return nil
+}
+
+func checkMaxRunning(s *Shape) *Error {
+	switch {
+	case s.MaxRunning < 0:
+		return refuse(Invalid, "max_running", "is %d; use 1 or more, or leave it out", s.MaxRunning)
+	case s.MaxRunning > 0 && s.Policy != config.FairShare:
+		return refuse(Invalid, "max_running", "is for FAIR_SHARE jobs: the processes of a %s job all run at once", s.Policy)
 	}
 	return nil
 }
@@ -234,6 +246,13 @@ func checkConstraint(k *Constraint) *Error {
 	return firstError(checkName("label", k.Label), checkCount("values", len(k.Values), maxValues))
 }
 
+// OwnVariables are those of a process's environment that its agent sets, whatever the job says.
+var OwnVariables = []string{
+	"BERTH_JOB_ID", "BERTH_JOB_NAME", "BERTH_JOB_USER", "BERTH_PROCESS_ID", "BERTH_PROCESS_INDEX", "BERTH_PROCESS_COUNT", "BERTH_MACHINE",
+	"BERTH_MEMORY_BYTES", "BERTH_CPU", "BERTH_PORTS", "BERTH_VOLUMES", "BERTH_GPUS", "CUDA_VISIBLE_DEVICES", "BERTH_INITIALIZED",
+	"BERTH_PEERS", "BERTH_PEER_PORTS", "BERTH_DRIVER", "BERTH_DRIVER_PORTS",
+}
+
 func checkExec(r *Request, s *Shape) *Error {
 	e := r.StatedExec()
 	switch {
@@ -243,6 +262,9 @@ func checkExec(r *Request, s *Shape) *Error {
 		return refuse(Invalid, "command", `must begin with the program to run, as in ["python3", "train.py"]`)
 	case len(e.DriverCommand) > 0 && (s.Driver == nil || e.DriverCommand[0] == ""):
 		return refuse(Invalid, "driver.command", "must begin with the program that the driver runs")
+	}
+	if mask, err := strconv.ParseUint(e.Umask, 8, 16); e.Umask != "" && (err != nil || mask > 0o777) {
+		return refuse(Invalid, "umask", `must be up to three octal digits, such as "027"`)
 	}
 	size := 0
 	check := func(field string, texts ...string) *Error {
@@ -259,6 +281,9 @@ func checkExec(r *Request, s *Shape) *Error {
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		if name == "" || strings.Contains(name, "=") {
 			return refuse(Invalid, "env", "%q is not a variable's name: it must not be empty or contain =", name)
+		}
+		if slices.Contains(OwnVariables, name) {
+			return refuse(Invalid, "env", "%s is set by Berth for each process, so a job cannot state it; leave it out", name)
 		}
 		if err := check("env", name, e.Env[name]); err != nil {
 			return err
@@ -301,9 +326,40 @@ func checkMachine(spec *MachineSpec) *Error {
 		}
 	}
 	if spec.Agent != nil {
-		return firstError(checkLabels(spec.Agent.Labels), checkText("user", spec.Agent.OnlyUser, maxName))
+		return checkAgent(spec.Agent)
 	}
 	return nil
+}
+
+func checkAgent(a *Agent) *Error {
+	for _, gpu := range a.GPUs {
+		if err := checkText("gpus", gpu.Model, maxName); err != nil {
+			return err
+		}
+	}
+	return firstError(checkLabels(a.Labels), checkText("user", a.OnlyUser, maxName), checkCount("gpus", len(a.GPUs), maxGPUs), checkText("gpu_error", a.GPUError, maxReason))
+}
+
+// CheckHealth refuses what SetHealth would.
+func CheckHealth(h Health) error {
+	if err := checkHealth(h); err != nil {
+		return err
+	}
+	return nil
+}
+
+func checkHealth(h Health) *Error {
+	for _, user := range h.NoAccount {
+		if err := checkName("health.no_account", user); err != nil {
+			return err
+		}
+	}
+	for i, port := range h.BusyPorts {
+		if port < 1 || port > highestPort || i > 0 && port <= h.BusyPorts[i-1] {
+			return refuse(Invalid, "health.busy_ports", "must be ports from 1 to %d, ascending", highestPort)
+		}
+	}
+	return firstError(checkText("health.fault", h.Fault, maxReason), checkCount("health.no_account", len(h.NoAccount), maxPinned))
 }
 
 func checkLabels(labels map[string]string) *Error {

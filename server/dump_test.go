@@ -57,7 +57,7 @@ func (w *witness) events(t *testing.T, c *client.Client) (value any) {
 }
 
 // requireKept allows a later release to add fields, but not to drop or change one. It may reword
-// a live job's reason, which then begins a new span of its history.
+// a live job's reason and who must act on it, which then begins a new span of its history.
 func requireKept(t *testing.T, where string, was, now any) {
 	t.Helper()
 	switch was := was.(type) {
@@ -68,6 +68,7 @@ func requireKept(t *testing.T, where string, was, now any) {
 			delete(was, "until")
 		} else if strings.HasPrefix(where, "/jobs.") {
 			delete(was, "message")
+			delete(was, "action_by")
 		}
 		for key, value := range was {
 			requireKept(t, where+"."+key, value, now.(map[string]any)[key])
@@ -99,9 +100,7 @@ func writeDump(t *testing.T, base string) {
 	conn, err := pgx.Connect(t.Context(), s.DatabaseURL)
 	require.NoError(t, err)
 	defer func() { _ = conn.Close(t.Context()) }()
-	var major int
-	require.NoError(t, conn.QueryRow(t.Context(), `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major))
-	program, err := embedded.Tool(t.Context(), "pg_dump", major)
+	program, err := embedded.Tool(t.Context(), "pg_dump")
 	require.NoError(t, err)
 	sql, err := exec.CommandContext(t.Context(), program, "--inserts", "--no-owner", "--no-privileges", "--dbname", s.DatabaseURL).Output()
 	require.NoError(t, err)
@@ -178,7 +177,8 @@ func openDump(t *testing.T, base string) {
 	}
 	agent, err := ann.CreateToken(ctx, client.TokenRequest{Name: "run-1", Role: client.RoleAgent})
 	require.NoError(t, err)
-	require.NoError(t, s.Client(agent.Secret).Report(ctx, "run-1", exits))
+	_, err = s.Client(agent.Secret).Report(ctx, "run-1", exits)
+	require.NoError(t, err)
 	promised, err := ann.Job(ctx, w.Promised)
 	require.NoError(t, err)
 	require.Equal(t, nodepool.Running, promised.State)

@@ -21,11 +21,14 @@ type Options struct {
 	// Roots are what the leader's certificate is checked against; nil means the system's.
 	Roots *x509.CertPool
 
-	Interval       time.Duration // between periodic passes; 0 means 1s
-	Retention      time.Duration // 0 keeps everything
-	DownAfter      time.Duration // of an agent's silence; 0 means agents.DefaultDownAfter
-	MaxLiveJobs    int           // for each user; 0 means ops.DefaultMaxLiveJobs
-	MaxConnections int           // 0 means DefaultMaxConnections
+	Interval         time.Duration // between periodic passes; 0 means 1s
+	Retention        time.Duration // 0 keeps everything
+	DownAfter        time.Duration // of an agent's silence; 0 means agents.DefaultDownAfter
+	MaxLiveJobs      int           // for each user; 0 means ops.DefaultMaxLiveJobs
+	MaxLiveProcesses int           // for each user; 0 means ops.DefaultMaxLiveProcesses
+	MaxOutput        int64         // bytes in the database for each user; 0 means agents.DefaultOutputBudget
+	StallAfter       time.Duration // see loop.Options
+	MaxConnections   int           // 0 means DefaultMaxConnections
 
 	Version string
 	Log     zerolog.Logger

@@ -94,7 +94,8 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 		}
 	}
 	report := func(reports ...client.ProcessReport) {
-		require.NoError(t, agent.Report(ctx, "run-1", client.Report{Processes: reports}))
+		_, err := agent.Report(ctx, "run-1", client.Report{Processes: reports})
+		require.NoError(t, err)
 	}
 	submit(ann, `{"class": "urgent", "command": ["make", "test"], "env": {"MODE": "full"}, "workdir": "/srv", "requeue": true}`)
 	report(client.ProcessReport{ID: started()[0].ID, Output: []byte("2 tests failed\n\xff"), Exit: &client.Exit{Code: 2}})

@@ -52,6 +52,7 @@ type Server struct {
 
 	life    context.Context // of the background work and of every request
 	end     context.CancelFunc
+	stuck   chan error // the loop has given up
 	workers sync.WaitGroup
 }
 
@@ -62,7 +63,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Store: db, options: options}
+	s := &Server{Store: db, options: options, stuck: make(chan error, 1)}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.Loop = loop.New(loop.Options{
 		Store:        db,
@@ -70,17 +71,25 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		AdvertiseURL: options.AdvertiseURL,
 		Interval:     options.Interval,
 		Retention:    options.Retention,
+		StallAfter:   options.StallAfter,
 	})
-	s.agents = agents.New(s.Loop, options.DownAfter, options.Log)
-	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, Agents: s.agents, MaxLiveJobs: options.MaxLiveJobs})
-	s.api = api.New(api.Options{Ops: s.Ops, Metrics: metrics.New(s.Loop), Log: options.Log, Version: options.Version})
+	measures := metrics.New(s.Loop)
+	s.agents = agents.New(agents.Options{
+		Loop: s.Loop, Store: db, Log: options.Log, DownAfter: options.DownAfter, OutputBudget: options.MaxOutput, Unstored: measures.Unstored,
+	})
+	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, Agents: s.agents, MaxLiveJobs: options.MaxLiveJobs, MaxLiveProcesses: options.MaxLiveProcesses})
+	s.api = api.New(api.Options{Ops: s.Ops, Metrics: measures, Log: options.Log, Version: options.Version})
 	s.router = &router{
 		leading:   s.Leading,
 		forwarder: newForwarder(s.Loop.LeaderURL, &tls.Config{RootCAs: options.Roots}, options.Log),
 		api:       s.api,
 		pages:     web.New(web.Options{Ops: s.Ops, API: s.api, Log: options.Log}),
 	}
-	s.workers.Go(func() { s.Loop.Run(s.life) })
+	s.workers.Go(func() {
+		if err := s.Loop.Run(s.life); err != nil {
+			s.stuck <- err
+		}
+	})
 	s.workers.Go(func() { s.agents.Run(s.life) })
 	s.workers.Go(func() { s.router.forwarder.run(s.life) })
 	return s, nil
@@ -128,6 +137,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	go func() { served <- front.Serve(listener) }()
 	select {
 	case err := <-served:
+		_ = front.Close()
+		return err
+	case err := <-s.stuck:
 		_ = front.Close()
 		return err
 	case <-ctx.Done():

@@ -8,10 +8,14 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server"
+	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/server/servertest"
+	"github.com/stretchr/testify/require"
 )
 
 // withTLS borrows the standard library's certificate for loopback.
@@ -130,4 +134,30 @@ func TestStandbyRefusesALeaderThatItCannotVerify(t *testing.T) {
 			t.Errorf("GET %s: %d %s", path, got.status, got.body)
 		}
 	}
+}
+
+func TestLeaderThatMakesNoProgressStepsDown(t *testing.T) {
+	t.Parallel()
+	leader := servertest.Start(t, func(o *server.Options) { o.StallAfter, o.Log = time.Second, zerolog.Nop() })
+	standby, stuck := leader.Standby(), make(chan struct{})
+	defer close(stuck)
+	_, err := leader.Loop.Do(t.Context(), loop.Command{Apply: func(*loop.Tx) error { <-stuck; return nil }})
+	require.ErrorIs(t, err, loop.ErrUnavailable)
+	servertest.Eventually(t, "another term", func() bool { return standby.Leading() || leader.Leading() })
+	_, err = standby.Admin.Submit(t.Context(), client.Request{})
+	require.NoError(t, err)
+}
+
+func TestStuckLeaderStillStops(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, func(o *server.Options) { o.StallAfter, o.Log = time.Hour, zerolog.Nop() })
+	begun, stuck, answer := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	defer close(stuck)
+	go func() {
+		_, err := s.Loop.Do(t.Context(), loop.Command{Apply: func(*loop.Tx) error { close(begun); <-stuck; return nil }})
+		answer <- err
+	}()
+	<-begun
+	s.Stop()
+	require.ErrorIs(t, <-answer, loop.ErrUnavailable)
 }

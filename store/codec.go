@@ -13,7 +13,7 @@ import (
 
 // formatVersion begins every record. To add a field, raise it, and have the format visit that
 // field only where codec.version is high enough.
-const formatVersion = 1
+const formatVersion = 2
 
 var errUnreadable = errors.New("a stored record is unreadable")
 
@@ -191,7 +191,7 @@ func shared[T any](c *codec, v *T, seen map[string]T, visit format[T]) {
 	}
 	run := c.take()
 	var ok bool
-	if *v, ok = seen[string(run)]; ok {
+	if *v, ok = seen[string(run)]; ok { // a later format is longer, so equal bytes are of one format
 		return
 	}
 	rest := c.buf

@@ -25,15 +25,17 @@ type View interface {
 // Update is all that one transaction stores.
 type Update struct {
 	nodepool.Changes
-	Configs       []ConfigVersion
-	Tokens        []Token
-	DeletedTokens []string
-	Receipts      []Receipt
+	Configs          []ConfigVersion
+	Tokens           []Token
+	DeletedTokens    []string
+	ReinstatedTokens []string
+	Receipts         []Receipt
+	RestoreSettled   bool // the jobs have been marked for State.RestoredFrom
 }
 
 // Empty reports whether there is nothing to store.
 func (u *Update) Empty() bool {
-	return u.Changes.Empty() && len(u.Configs)+len(u.Tokens)+len(u.DeletedTokens)+len(u.Receipts) == 0
+	return u.Changes.Empty() && len(u.Configs)+len(u.Tokens)+len(u.DeletedTokens)+len(u.ReinstatedTokens)+len(u.Receipts) == 0 && !u.RestoreSettled
 }
 
 // head is the journal's last row.
@@ -61,8 +63,11 @@ func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	tx.putReasons(&u.Changes, l.head.counters.Cohort)
 	tx.putMachines(&u.Changes)
 	tx.putConfigs(u.Configs)
-	tx.putTokens(u.Tokens, u.DeletedTokens)
+	tx.putTokens(u.Tokens, u.DeletedTokens, u.ReinstatedTokens)
 	tx.putReceipts(u.Receipts)
+	if u.RestoreSettled {
+		tx.Queue(`UPDATE lease SET restored_from = NULL`)
+	}
 
 	if err := tx.commit(); err != nil {
 		l.end(err)

@@ -77,10 +77,14 @@ func (tx *transaction) putJobRows(changes []nodepool.JobChange, histories map[no
 	var finished finishedRows
 	for _, change := range changes {
 		before, job := change.Before, change.After
-		leaves := job.State.Ended() && len(job.Processes) == 0
 		rows := &changed
 		switch {
-		case leaves:
+		case before != nil && before.Finished():
+			// An agent has reported late. Its events get a row of their own.
+			tx.Queue(`UPDATE finished_jobs SET ended_at = $2, state = $3, status = $4 WHERE id = $1`,
+				job.ID, timestamp(job.Outcome.At), job.State, encode(&tx.out, job, statusFormat))
+			continue
+		case job.Finished():
 			rows = &finished.jobRows
 			finished.endedAt = append(finished.endedAt, timestamp(job.Outcome.At))
 			finished.states = append(finished.states, string(job.State))

@@ -117,7 +117,7 @@ func TestAChangeOfReasonIsOneRowAndShowsInEveryHistory(t *testing.T) {
 	require.EqualValues(t, 1, r.rewritten("live_reasons", "1"))
 	require.Zero(t, r.rewritten("live_jobs", "1"))
 	r.release(time.Hour, blocker)
-	r.after(time.Hour, func(c *nodepool.Cluster) { require.NoError(t, c.Resume("node7")) })
+	r.after(time.Hour, func(c *nodepool.Cluster) { require.NoError(t, c.Resume("node7", 0)) })
 	r.release(time.Second, first)
 
 	lines := func(id nodepool.JobID) (lines []string) {
@@ -151,7 +151,7 @@ func TestFinishedJobsAreFilteredAndPaged(t *testing.T) {
 			job.Class, job.Name = []string{"fixed", "reserve", "fixed"}[i%3], fmt.Sprint("Train_", i)
 			ids, err := c.Submit([]nodepool.Request{job})
 			require.NoError(t, err)
-			c.End(ids[0], []nodepool.State{nodepool.Succeeded, nodepool.Cancelled}[i%5/3], "ended")
+			c.End(ids[0], []nodepool.End{nodepool.EndReleased, nodepool.EndCancelled}[i%5/3], "ann")
 		}
 	})
 	for _, change := range changes.Jobs {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 
@@ -68,7 +70,9 @@ func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job,
 	}
 	where(f.User != "", "user_name = $%d", columnText(f.User))
 	where(f.Class != "", "class = $%d", columnText(f.Class))
-	where(f.Name != "", "strpos(lower(name), lower($%d)) > 0", columnText(f.Name))
+	if part := strings.ToLower(columnText(f.Name)); part != "" {
+		where(true, "strpos("+lowered("name", part)+", $%d) > 0", part)
+	}
 	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
 	where(f.Until != 0, "$%d "+beyond+" "+key, f.Until)
 	return s.finishedJobs(ctx, fmt.Sprintf(`
@@ -83,3 +87,27 @@ func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*n
 	jobs, err := queryJobs(ctx, s.pool, newReader(), sql, args...)
 	return jobs, unavailable(err)
 }
+
+// lowered is SQL that lowers a column as Go does, as far as bears on finding a part in it. The database's
+// own lower() depends on its locale, and under C knows only ASCII.
+func lowered(column, part string) string {
+	sql := "lower(" + column + ` COLLATE "C")`
+	for _, upper := range upperCaseLetters() {
+		if lower := unicode.ToLower(upper); strings.ContainsRune(part, lower) {
+			sql = fmt.Sprintf("replace(%s, '%c', '%c')", sql, upper, lower)
+		}
+	}
+	return sql
+}
+
+// upperCaseLetters are those beyond ASCII that have a lower case.
+var upperCaseLetters = sync.OnceValue(func() (letters []rune) {
+	for _, cases := range unicode.CaseRanges {
+		for r := rune(cases.Lo); r <= rune(cases.Hi); r++ {
+			if r > unicode.MaxASCII && unicode.ToLower(r) != r {
+				letters = append(letters, r)
+			}
+		}
+	}
+	return letters
+})

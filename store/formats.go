@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
@@ -19,7 +20,10 @@ func requestFormat(c *codec, r *nodepool.Request) {
 		list(c, &e.DriverCommand, word)
 		dictionary(c, &e.Env)
 		word(c, &e.Workdir)
-		flag(c, &e.Requeue)
+		if flag(c, &e.Requeue); c.version >= 2 {
+			word(c, &e.Umask)
+			flag(c, &e.Attached)
+		}
 	})
 	if c.reading {
 		r.SetExec(exec)
@@ -43,6 +47,10 @@ func shapeFormat(c *codec, s *nodepool.Shape) {
 	list(c, &s.Ports, number)
 	list(c, &s.Volumes, number)
 	optional(c, &s.Driver, func(c *codec, d *nodepool.Driver) { resourcesFormat(c, &d.Resources) })
+	if c.version >= 2 {
+		number(c, &s.MaxRunning)
+		number(c, &s.Paused)
+	}
 }
 
 func resourcesFormat(c *codec, l *quantity.List) {
@@ -69,19 +77,65 @@ func statusFormat(c *codec, j *nodepool.Job) {
 		runsFormat(c, &p.Done)
 		list(c, &p.Failures, number)
 		number(c, &p.RetryAt)
-		flag(c, &p.Initialized)
+		if flag(c, &p.Initialized); c.version < 2 {
+			return
+		}
+		list(c, &p.Misses, func(c *codec, m *nodepool.Miss) {
+			number(c, &m.Index)
+			word(c, &m.Machine)
+		})
+		list(c, &p.Lost, func(c *codec, l *nodepool.LostProcess) {
+			number(c, &l.Serial)
+			number(c, &l.Index)
+			word(c, &l.Machine)
+			number(c, &l.StartedAt)
+			flag(c, &l.Superseded)
+		})
+		optional(c, &p.Verdict, outcomeFormat)
 	})
-	optional(c, &j.Outcome, func(c *codec, o *nodepool.Outcome) {
-		number(c, &o.At)
-		word(c, &o.Cause)
-		optional(c, &o.ExitCode, number)
-	})
+	optional(c, &j.Outcome, outcomeFormat)
+	if c.version >= 2 {
+		flag(c, &j.Ran)
+	} else if j.Ran = j.Serials > 0; j.Outcome != nil {
+		j.Outcome.End = inferEnd(j)
+	}
 	if c.reading {
 		pageFormat(c, &j.Processes)
 	} else {
 		first, _ := cutPage(j.Processes, 0)
 		pageFormat(c, &first)
 	}
+}
+
+func outcomeFormat(c *codec, o *nodepool.Outcome) {
+	number(c, &o.At)
+	word(c, &o.Cause)
+	if optional(c, &o.ExitCode, number); c.version >= 2 {
+		word(c, &o.End)
+		resourcesFormat(c, &o.Each)
+		number(c, &o.ShareOrder)
+	}
+}
+
+// inferEnd reads the end of a format 1 job from the words that were written for it.
+func inferEnd(j *nodepool.Job) nodepool.End {
+	switch cause, code := j.Outcome.Cause, j.Outcome.ExitCode; {
+	case j.State == nodepool.Cancelled:
+		return nodepool.EndCancelled
+	case j.State == nodepool.Succeeded && code == nil:
+		return nodepool.EndReleased
+	case j.State == nodepool.Succeeded:
+		return nodepool.EndCompleted
+	case strings.HasPrefix(cause, "it reached its time limit"):
+		return nodepool.EndTimeLimit
+	case strings.Contains(cause, ": could not start: "):
+		return nodepool.EndCannotStart
+	case code == nil || strings.Contains(cause, ": was lost: "):
+		return nodepool.EndMachineLost
+	case strings.Contains(cause, ": killed for memory: "):
+		return nodepool.EndOutOfMemory
+	}
+	return nodepool.EndExit
 }
 
 // runsFormat stores ascending numbers as runs, since processes mostly finish in order.
@@ -134,7 +188,9 @@ func processFormat(c *codec, p *nodepool.Process) {
 	flag(c, &p.Initialized)
 	number(c, &p.StartedAt)
 	number(c, &p.StopBy)
-	number(c, &p.PreemptedBy)
+	if number(c, &p.PreemptedBy); c.version >= 2 {
+		flag(c, &p.Unconfirmed)
+	}
 }
 
 func volumeFormat(c *codec, v *nodepool.Volume) {
@@ -158,15 +214,41 @@ func machineFormat(c *codec, m *nodepool.Machine) {
 		word(c, &a.Instance)
 		list(c, &a.Resources, word)
 		flag(c, &a.Ports)
-		flag(c, &a.Volumes)
+		if flag(c, &a.Volumes); c.version < 2 {
+			return
+		}
+		list(c, &a.GPUs, func(c *codec, g *nodepool.GPU) {
+			number(c, &g.Index)
+			word(c, &g.Model)
+			number(c, &g.Memory)
+		})
+		word(c, &a.GPUError)
+		list(c, &a.NoAccount, word)
+		list(c, &a.BusyPorts, number)
 	})
-	optional(c, &m.Drain, func(c *codec, d *nodepool.Drain) {
+	// In format 1 this was a flag and at most one drain, which reads as a list.
+	list(c, &m.Drains, func(c *codec, d *nodepool.Drain) {
 		word(c, &d.Reason)
 		word(c, &d.By)
 		number(c, &d.At)
-		number(c, &d.Until)
+		if number(c, &d.Until); c.version < 2 {
+			d.ID, m.LastDrain = 1, 1
+			return
+		}
+		number(c, &d.ID)
+		flag(c, &d.Automatic)
 	})
-	flag(c, &m.Down)
+	if flag(c, &m.Down); c.version < 2 {
+		return
+	}
+	number(c, &m.LastDrain)
+	list(c, &m.Shuns, func(c *codec, s *nodepool.Shun) {
+		word(c, &s.User)
+		word(c, &s.Program)
+		number(c, &s.Failures)
+		number(c, &s.At)
+		number(c, &s.Until)
+	})
 }
 
 func holdsFormat(c *codec, holds *[]nodepool.Hold) {

@@ -72,6 +72,10 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 	if epoch == 0 {
 		return nil, holder, nil
 	}
+	// A move may have ended while this waited for its turn.
+	if err := c.store.checkSchema(ctx, c.conn); err != nil {
+		return nil, "", err
+	}
 	if c.givenUp != 0 {
 		c.store.pool.Reset() // whatever ended the last lease may have left these connections dead
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/berth/berth/store/embedded"
 	"github.com/berth/berth/store/pgtest"
 )
 
@@ -184,4 +186,21 @@ func TestSessionsAndLinks(t *testing.T) {
 	require.Equal(t, " not found", answer(s.RedeemSignIn(ctx, link)))
 	require.NoError(t, s.DeleteSession(ctx, session))
 	require.Equal(t, " not found", answer(s.Session(ctx, session)))
+}
+
+func TestOfSeveralHostsOneThatCannotWriteIsPassedOver(t *testing.T) {
+	t.Parallel()
+	var hosts []string
+	for _, settings := range [][]string{{"default_transaction_read_only=on"}, nil} {
+		pg, err := embedded.Start(t.Context(), embedded.Options{Dir: t.TempDir(), Settings: settings})
+		require.NoError(t, err)
+		defer func() { require.NoError(t, pg.Close()) }()
+		cfg, err := pgx.ParseConfig(pg.URL())
+		require.NoError(t, err)
+		if hosts = append(hosts, cfg.Host); settings == nil {
+			db, err := Open(t.Context(), fmt.Sprintf("host=%s port=%d user=%s dbname=%s", strings.Join(hosts, ","), cfg.Port, cfg.User, cfg.Database))
+			require.NoError(t, err)
+			db.Close()
+		}
+	}
 }

@@ -18,6 +18,7 @@ type State struct {
 	Tokens          []Token
 	LastEvent       EventID
 	CommittedAt     nodepool.Time // the time of the last commit
+	RestoredFrom    nodepool.Time // if set, this is a backup of that time, and its jobs have yet to be marked
 }
 
 // Load reads the live state, and moves the clock past the last commit. Nobody else can be writing,
@@ -31,14 +32,16 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	in := newReader()
 
 	var at time.Time
+	var restoredFrom pgtype.Timestamptz
 	err := db.QueryRow(ctx, `
-		SELECT last_event, at, last_job, last_cohort, last_place FROM journal ORDER BY last_event DESC, at DESC LIMIT 1`,
-	).Scan(&state.LastEvent, &at, &state.Counters.Job, &state.Counters.Cohort, &state.Counters.Place)
+		SELECT last_event, at, last_job, last_cohort, last_place, (SELECT restored_from FROM lease)
+		FROM journal ORDER BY last_event DESC, at DESC LIMIT 1`,
+	).Scan(&state.LastEvent, &at, &state.Counters.Job, &state.Counters.Cohort, &state.Counters.Place, &restoredFrom)
 	if err != nil {
 		return nil, fmt.Errorf("loading the journal: %w", unavailable(err))
 	}
 	l.store.clock.reach(at.Add(time.Microsecond))
-	state.CommittedAt = nodepool.TimeOf(at)
+	state.CommittedAt, state.RestoredFrom = nodepool.TimeOf(at), nodepool.TimeOf(restoredFrom.Time)
 	l.head = head{state.LastEvent, state.Counters}
 
 	var key int64

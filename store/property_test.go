@@ -48,12 +48,12 @@ func randomCommand(rng *rand.Rand, c *nodepool.Cluster) {
 	case n < 4:
 		_ = c.SetDown(name, rng.IntN(4) == 0)
 	case n < 5:
-		_ = cmp.Or(c.Resume(name), c.RemoveMachine(name))
+		_ = cmp.Or(c.Resume(name, 0), c.RemoveMachine(name))
 	case n < 12:
 		_, _ = c.Submit([]nodepool.Request{randomRequest(rng)})
 	case job == nil:
 	case n < 16:
-		c.End(job.ID, []nodepool.State{nodepool.Succeeded, nodepool.Cancelled}[rng.IntN(2)], "ended by ann")
+		c.End(job.ID, []nodepool.End{nodepool.EndReleased, nodepool.EndCancelled}[rng.IntN(2)], "ann")
 	case n < 17:
 		patch := randomRequest(rng)
 		patch.User = job.User
@@ -164,7 +164,7 @@ func checkReload(r *rig, seen map[string]bool) {
 	note := func(state string, met bool) { seen[state] = seen[state] || met }
 	note("hold", len(r.snapshot.Holds()) > 0)
 	for m := range r.snapshot.Machines("") {
-		note("drain", m.Drain != nil)
+		note("drain", len(m.Drains) > 0)
 	}
 	for job := range r.snapshot.Jobs(0) {
 		note("progress", job.Progress != nil)

@@ -22,11 +22,10 @@ const (
 	sweepRest = 20 * time.Millisecond
 )
 
-// deleteJobsSQL removes all that is kept of the finished jobs in $1.
+// deleteJobsSQL removes all that is kept of the finished jobs in $1, apart from their output.
 var deleteJobsSQL = []string{
 	`DELETE FROM finished_jobs WHERE id = ANY($1)`,
 	`DELETE FROM job_events WHERE job = ANY($1)`,
-	`DELETE FROM job_output WHERE job = ANY($1)`,
 }
 
 // Expire deletes the idempotency keys, sessions and sign-in links whose time is up.
@@ -74,7 +73,7 @@ func (l *Lease) pruneJournal(ctx context.Context, cutoff nodepool.Time) error {
 func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Time, inUse map[nodepool.CohortID]bool) error {
 	var id int64
 	for more := true; more; {
-		var expired []int64
+		var expired []nodepool.JobID
 		var status, records pgtype.DriverBytes
 		in, old := newReader(), 0
 		err := l.store.consistently(ctx, func(ctx context.Context, db querier) error {
@@ -88,7 +87,7 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 					}
 					old++
 					if table == "finished_jobs" && job.Outcome.At < cutoff {
-						expired = append(expired, id)
+						expired = append(expired, nodepool.JobID(id))
 						return nil
 					}
 					var events []Event
@@ -108,6 +107,7 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 			for _, sql := range deleteJobsSQL {
 				b.Queue(sql, some)
 			}
+			queueOutputDeletions(&b, some)
 			if err := l.sweep(ctx, &b); err != nil {
 				return err
 			}

@@ -82,7 +82,7 @@ func (r *rig) release(wait time.Duration, ids ...nodepool.JobID) {
 	r.t.Helper()
 	r.after(wait, func(c *nodepool.Cluster) {
 		for _, id := range ids {
-			c.End(id, nodepool.Succeeded, "released by ann")
+			c.End(id, nodepool.EndReleased, "ann")
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -26,6 +27,7 @@ var (
 	ErrNotFound    = errors.New("not found")
 	ErrUnavailable = errors.New("the database is unavailable")
 	ErrNewerSchema = errors.New("the database was written by a newer release of Berth")
+	ErrMoved       = errors.New("this database is out of date, and serves no more")
 )
 
 const (
@@ -44,10 +46,30 @@ type Store struct {
 
 // Open connects to the database at url and brings its schema up to date.
 func Open(ctx context.Context, url string) (*Store, error) {
+	cfg, err := ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the database: %w", err)
+	}
+	s := &Store{pool: pool, clock: clock{start: time.Now()}}
+	if err := s.prepare(ctx); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// ParseURL reads a URL or a key/value connection string, and adds the settings that Berth relies on.
+func ParseURL(url string) (*pgxpool.Config, error) {
 	cfg, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("reading the database URL: %w", err)
 	}
+	// Of several hosts, the first that answers may be a replica.
+	cfg.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	cfg.MaxConns = max(cfg.MaxConns, minPoolSize)
 	if cfg.ConnConfig.ConnectTimeout == 0 {
 		cfg.ConnConfig.ConnectTimeout = connectTimeout
@@ -63,17 +85,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if params["application_name"] == "" {
 		params["application_name"] = "berth"
 	}
-
-	pool, err := pgxpool.NewWithConfig(ctx, cfg)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the database: %w", err)
-	}
-	s := &Store{pool: pool, clock: clock{start: time.Now()}}
-	if err := s.prepare(ctx); err != nil {
-		pool.Close()
-		return nil, err
-	}
-	return s, nil
+	return cfg, nil
 }
 
 // Close ends the Store's connections. Release any Lease first.
@@ -124,8 +136,13 @@ type querier interface {
 
 func (s *Store) checkSchema(ctx context.Context, db querier) error {
 	var version int64
-	if err := db.QueryRow(ctx, `SELECT max(version_id) FROM berth_migrations`).Scan(&version); err != nil {
+	var movedTo string
+	err := db.QueryRow(ctx, `SELECT max(version_id), (SELECT coalesce(moved_to, '') FROM lease) FROM berth_migrations`).Scan(&version, &movedTo)
+	if err != nil {
 		return unavailable(err)
+	}
+	if movedTo != "" {
+		return fmt.Errorf("%w: its data has moved to %s", ErrMoved, movedTo)
 	}
 	if version > s.schema {
 		return fmt.Errorf("%w: its schema is version %d and this release knows up to %d, so upgrade Berth",

@@ -20,6 +20,7 @@ type Token struct {
 	Hash           Hash
 	CreatedAt      nodepool.Time
 	CreatedBy      string
+	Suspended      bool // by a restore; it does not work until an admin reinstates it
 }
 
 const insertTokenSQL = `INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (hash) DO NOTHING`
@@ -28,7 +29,10 @@ func (t *Token) row() []any {
 	return []any{t.ID, t.Hash[:], columnText(t.Name), t.Role, timestamp(t.CreatedAt), columnText(t.CreatedBy)}
 }
 
-func (tx *transaction) putTokens(added []Token, deleted []string) {
+func (tx *transaction) putTokens(added []Token, deleted, reinstated []string) {
+	if len(reinstated) > 0 {
+		tx.Queue(`UPDATE tokens SET suspended = false WHERE id = ANY($1)`, reinstated)
+	}
 	if len(deleted) > 0 {
 		tx.Queue(`DELETE FROM tokens WHERE id = ANY($1)`, deleted)
 	}
@@ -60,8 +64,8 @@ func loadTokens(ctx context.Context, db querier) ([]Token, error) {
 	var t Token
 	var hash []byte
 	var at time.Time
-	err := eachRow(ctx, db, `SELECT id, hash, name, role, created_at, created_by FROM tokens ORDER BY created_at, id`,
-		nil, []any{&t.ID, &hash, &t.Name, &t.Role, &at, &t.CreatedBy}, func() error {
+	err := eachRow(ctx, db, `SELECT id, hash, name, role, created_at, created_by, suspended FROM tokens ORDER BY created_at, id`,
+		nil, []any{&t.ID, &hash, &t.Name, &t.Role, &at, &t.CreatedBy, &t.Suspended}, func() error {
 			copy(t.Hash[:], hash)
 			t.CreatedAt = nodepool.TimeOf(at)
 			tokens = append(tokens, t)

@@ -2,10 +2,10 @@ package systemtest
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/servertest"
 	"github.com/berth/berth/store/pgtest"
+	"github.com/stretchr/testify/require"
 )
 
 const defaultDataDir = ".local/share/berth/server"
@@ -125,7 +126,7 @@ func TestDemoLeavesRealDataAlone(t *testing.T) {
 	}
 }
 
-func TestBackupRestoreAndMove(t *testing.T) {
+func TestBackupAndRestore(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t, "BERTH_ADMIN_TOKEN="+adminToken)
 	original := a.serve()
@@ -137,10 +138,15 @@ func TestBackupRestoreAndMove(t *testing.T) {
 	_, err = admin.Release(t.Context(), submitted[0].ID)
 	must(t, err)
 	want := allJobs(t, admin)
+	revoked, err := admin.CreateToken(t.Context(), client.TokenRequest{Name: "ann", Role: client.RoleUser})
+	must(t, err)
 
 	a.run("backup", "running.dump")
 	a.refuses("already exists", "backup", "running.dump")
 	a.refuses("in use by another berth process", "restore", "running.dump")
+	must(t, admin.DeleteToken(t.Context(), revoked.ID))
+	later, err := admin.Submit(t.Context(), client.Request{})
+	must(t, err)
 	original.stop()
 	a.run("backup", "stopped.dump")
 	a.refuses("not empty", "restore", "running.dump")
@@ -154,21 +160,64 @@ func TestBackupRestoreAndMove(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(a.home, "notes.txt"), []byte("not a backup\n"), 0o600))
 	external := pgtest.URL(t)
 	a.refuses("no Berth data", "backup", "--database-url", external, "empty.dump")
-	a.refuses("cannot be read as a backup", "restore", "--database-url", external, "notes.txt")
-	a.refuses("pg_restore", "restore", "--database-url", external, "cut.dump") // and leaves it empty for the next
+	a.refuses("is not a backup of Berth", "restore", "--database-url", external, "notes.txt")
+	a.refuses("is cut short", "restore", "--database-url", external, "cut.dump") // and leaves it empty for the next
 
-	for file, place := range map[string][]string{
-		"running.dump": {"--data-dir", "restored"},
-		"stopped.dump": {"--database-url", external},
-	} {
-		a.run(append([]string{"restore", file}, place...)...)
-		admin := a.serve(place...).client(adminToken)
-		if got := allJobs(t, admin); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s restored as %+v, want %+v", file, got, want)
+	for _, place := range [][]string{{"--data-dir", "restored"}, {"--database-url", external, "--data-dir", "elsewhere"}} {
+		a.run(append([]string{"restore", "running.dump"}, place...)...)
+		lines := strings.Fields(a.run(append([]string{"token", "recover"}, place...)...))
+		restored := a.serve(place...)
+		for _, secret := range []string{revoked.Secret, adminToken} {
+			_, err := restored.client(secret).WhoAmI(t.Context())
+			require.ErrorContains(t, err, "suspended")
 		}
+		admin := restored.client(lines[len(lines)-1])
+		got := allJobs(t, admin)
+		require.Len(t, got, len(want))
+		require.Equal(t, []client.Job{want[1], want[2]}, []client.Job{got[1], got[2]})
+		require.True(t, got[3].Paused)
 		next, err := admin.Submit(t.Context(), client.Request{})
-		if err != nil || next.ID != submitted[2].ID+1 {
-			t.Errorf("after restoring %s the next job is %d, %v", file, next.ID, err)
-		}
+		must(t, err)
+		require.Greater(t, next.ID, later.ID)
+		_, err = admin.Events(t.Context(), client.EventQuery{After: new(int64(1000))})
+		require.Equal(t, http.StatusGone, client.StatusOf(err), "an event id of the lost time was given out again")
+
+		must(t, admin.ReinstateTokens(t.Context(), []string{revoked.ID}))
+		_, err = restored.client(revoked.Secret).WhoAmI(t.Context())
+		must(t, err)
 	}
+}
+
+func TestMoveLosesNothingAndClosesTheOldDatabase(t *testing.T) {
+	t.Parallel()
+	a, external := newAccount(t, "BERTH_ADMIN_TOKEN="+adminToken), pgtest.URL(t)
+	original := a.serve()
+	admin := original.client(adminToken)
+	_, err := admin.PutMachines(t.Context(), loadMachines)
+	must(t, err)
+	_, err = admin.SubmitBatch(t.Context(), []client.Request{{Name: "runs"}, {Name: "waits", Resources: resources(512, 1)}})
+	must(t, err)
+	want := allJobs(t, admin)
+	a.refuses("stop it", "move", "--to", external)
+	original.stop()
+	a.run("move", "--to", external)
+	for _, command := range [][]string{{"serve", "--listen", freeAddress(t)}, {"backup", "stale.dump"}, {"token", "recover"}, {"move", "--to", "third"}} {
+		a.refuses("has moved to the database", command...)
+	}
+
+	moved := a.serve("--database-url", external)
+	admin = moved.client(adminToken)
+	require.Equal(t, want, allJobs(t, admin))
+	next, err := admin.Submit(t.Context(), client.Request{})
+	must(t, err)
+	require.Equal(t, int64(3), next.ID)
+}
+
+func TestEmbeddedDatabaseIsNotUsedAfterAnExternalOne(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t, "BERTH_ADMIN_TOKEN="+adminToken)
+	a.serve().stop()
+	a.serve("--database-url", pgtest.URL(t)).stop()
+	a.refuses("out of date", "serve", "--listen", freeAddress(t))
+	a.refuses("out of date", "backup", "stale.dump")
 }

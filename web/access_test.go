@@ -40,6 +40,8 @@ var access = []struct {
 	{"POST /jobs/{id}/remedy", "/jobs/TOO-BIG/remedy", "remedy=REMEDY", owners, 303},
 	{"POST /jobs/{id}/give-back", "/jobs/ELASTIC/give-back", "serial=1", owners, 303},
 	{"POST /jobs/{id}/release", "/jobs/ELASTIC/release", "", owners, 303},
+	{"POST /jobs/{id}/pause", "/jobs/TOO-BIG/pause", "", owners, 303},
+	{"POST /jobs/{id}/resume", "/jobs/TOO-BIG/resume", "", owners, 303},
 	{"POST /jobs/{id}/cancel", "/jobs/TOO-BIG/cancel", "", owners, 303},
 	{"GET /submit", "/submit", "", submitters, 200},
 	{"POST /submit", "/submit", "memory=1TiB", submitters, 303},
@@ -80,6 +82,7 @@ var access = []struct {
 	{"POST /admin/versions/{version}/rollback", "/admin/versions/1/rollback", "version=2", admins, 200},
 	{"GET /admin/tokens", "/admin/tokens", "", admins, 200},
 	{"POST /admin/tokens", "/admin/tokens", "holder=cy&role=user", admins, 200},
+	{"POST /admin/tokens/{id}/reinstate", "/admin/tokens/TOKEN/reinstate", "", admins, 303},
 	{"POST /admin/tokens/{id}/revoke", "/admin/tokens/TOKEN/revoke", "", admins, 303},
 
 	{"GET /reference", "/reference", "", readers, 200},

@@ -93,6 +93,13 @@ func (s *site) cancel(v *visit) (answer, error) {
 	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Cancel(v.Context(), v.caller, id) })
 }
 
+func (s *site) pause(v *visit) (answer, error)     { return s.patchJob(v, `{"paused": true}`) }
+func (s *site) resumeJob(v *visit) (answer, error) { return s.patchJob(v, `{"paused": false}`) }
+
+func (s *site) patchJob(v *visit, patch string) (answer, error) {
+	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Patch(v.Context(), v.caller, id, []byte(patch)) })
+}
+
 func (s *site) giveBack(v *visit) (answer, error) {
 	serial, err := strconv.ParseInt(v.PostForm.Get("serial"), 10, 32)
 	if err != nil {

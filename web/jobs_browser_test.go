@@ -84,12 +84,13 @@ func TestUsersTextStaysText(t *testing.T) {
 	b := c.signedIn(t, c.AdminToken)
 	for _, place := range [][2]string{
 		{"/", "#job-2 a"}, {"/jobs", "#job-1 a"}, {"/jobs/1", "h1"}, {"/jobs/2", "#request"}, {"/jobs/2", "title"},
-		{"/machines/node1", "#drained"}, {"/machines/node1", "#work"}, {"/machines/node1", ".facts"}, {"/machines/node1/drain", "#plan"},
+		{"/machines/node1", ".drained"}, {"/machines/node1", "#work"}, {"/machines/node1", ".facts"}, {"/machines/node1/drain", "#plan"},
 	} {
 		b.open(place[0])
 		b.sees(place[1], markup)
 		b.lacks("#planted, main img")
 	}
+	b.open("/machines/node1/drain?id=1")
 	b.holds("#field-reason", markup)
 
 	b.open("/")
@@ -175,15 +176,25 @@ func TestAPlannedDrainIsPreviewedAndCalledOff(t *testing.T) {
 	b.write("#field-until", "4h")
 	b.write("#field-reason", "new fan")
 	b.click("#drain .primary")
-	b.sees("#drained", "A drain begins")
+	b.sees(".drained", "A drain begins")
 
 	machine, err := c.Admin.Machine(t.Context(), "node1")
 	must(t, err)
 	if drain := machine.Drain; machine.State != nodepool.Online || drain.Reason != "new fan" || drain.Until.Sub(drain.At).Hours() != 4 {
 		t.Errorf("the machine is %s with %+v", machine.State, drain)
 	}
+	_, err = c.Admin.Drain(t.Context(), "node1", client.DrainRequest{Reason: "bad memory"})
+	must(t, err)
+	b.sees("#drain-2", "bad memory")
+	b.click("#drain-1 a")
+	b.write("#field-reason", "two fans")
+	b.click("#drain .primary")
+	b.sees("#drain-1", "two fans")
+	b.click("#drain-1 button")
+	b.lacks("#drain-1")
+	b.sees("#drain-2", "bad memory")
 	b.click("#resume button")
-	b.lacks("#drained")
+	b.lacks(".drained")
 }
 
 func TestAPreemptedProcessCanBeGivenBack(t *testing.T) {
@@ -216,7 +227,8 @@ func TestOutputGrowsOnItsOwnersPage(t *testing.T) {
 	write := func(text string, exit *client.Exit) {
 		t.Helper()
 		news := client.ProcessReport{ID: orders.Start[0].Processes[0].ID, Offset: written, Output: []byte(text), Exit: exit}
-		must(t, agent.Report(t.Context(), "node1", client.Report{Processes: []client.ProcessReport{news}}))
+		_, err := agent.Report(t.Context(), "node1", client.Report{Processes: []client.ProcessReport{news}})
+		must(t, err)
 		written += int64(len(text))
 	}
 

@@ -3,11 +3,13 @@ package web
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
 )
@@ -37,10 +39,11 @@ func (s *site) machines(v *visit) (answer, error) {
 }
 
 type machinePage struct {
-	Machine        client.Machine
-	Admin, Planned bool
-	Work           []ops.Tenant
-	Pager          pager
+	Machine client.Machine
+	Admin   bool
+	Now     time.Time
+	Work    []ops.Tenant
+	Pager   pager
 }
 
 func (s *site) machine(v *visit) (answer, error) {
@@ -48,12 +51,13 @@ func (s *site) machine(v *visit) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := machinePage{Machine: machine, Admin: v.caller.IsAdmin(), Planned: machine.Drain != nil && machine.Drain.At.After(time.Now())}
+	p := machinePage{Machine: machine, Admin: v.caller.IsAdmin(), Now: time.Now()}
 	p.Work, p.Pager = paged(v, "work", pageSize, work)
 	return page{Template: "machine", Title: machine.Name, Live: true, Data: p}, nil
 }
 
 type drainPage struct {
+	ID      int64 // of the drain that is being changed; 0 for a new one
 	Name    string
 	Form    *form
 	Fields  []field
@@ -74,7 +78,9 @@ func (s *site) drain(v *visit) (answer, error) {
 		return nil, err
 	}
 	f, now := v.typed(), time.Now()
-	if drain := machine.Drain; drain != nil && len(f.Values) == 0 {
+	id := int64(parsed(f, "id", wholeNumber(1)))
+	if i := slices.IndexFunc(machine.Drains, func(d client.Drain) bool { return d.ID == id }); i >= 0 && len(f.Values) == 1 {
+		drain := machine.Drains[i]
 		f.Set("reason", drain.Reason)
 		if drain.At.After(now) {
 			f.Set("at", drain.At.Format(typedTime))
@@ -83,10 +89,10 @@ func (s *site) drain(v *visit) (answer, error) {
 			f.Set("until", drain.Until.Format(typedTime))
 		}
 	}
-	request := client.DrainRequest{Reason: f.text("reason"), At: parsed(f, "at", timeAfter(now))}
+	request := client.DrainRequest{ID: id, Reason: f.text("reason"), At: parsed(f, "at", timeAfter(now))}
 	request.Until = parsed(f, "until", timeAfter(cmp.Or(request.At, now)))
 
-	p := drainPage{Name: machine.Name, Form: f}
+	p := drainPage{Name: machine.Name, ID: id, Form: f}
 	switch {
 	case f.Refused():
 	case v.posted() && f.Get("step") != "preview":
@@ -121,6 +127,10 @@ func timeAfter(start time.Time) func(string) (time.Time, error) {
 }
 
 func (s *site) resume(v *visit) (answer, error) {
-	machine, err := s.ops.Resume(v.Context(), v.caller, v.PathValue("name"))
-	return redirect{machineURL(machine.Name), machine.Name + " is " + string(machine.State) + ", with no drain."}, err
+	machine, err := s.ops.Resume(v.Context(), v.caller, v.PathValue("name"), int64(parsed(v.typed(), "id", wholeNumber(1))))
+	drains := "no drain"
+	if len(machine.Drains) > 0 {
+		drains = prose.Count(len(machine.Drains), "other drain")
+	}
+	return redirect{machineURL(machine.Name), machine.Name + " is " + string(machine.State) + ", with " + drains + "."}, err
 }

@@ -12,6 +12,8 @@ var reasonLabels = map[nodepool.Code]string{
 	nodepool.NoHostOfSize:       "No host of that size",
 	nodepool.PoolTooSmall:       "Nodepool too small",
 	nodepool.ExceedsLimit:       "Exceeds a limit",
+	nodepool.JobPaused:          "Job paused",
+	nodepool.Throttled:          "At its max_running",
 	nodepool.ClassPaused:        "Class paused",
 	nodepool.HostsUnavailable:   "Hosts unavailable",
 	nodepool.AtMaximum:          "At its maximum",

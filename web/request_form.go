@@ -24,9 +24,10 @@ func readRequest(f *form) client.Request {
 	r := client.Request{
 		Name: f.text("name"), Class: f.text("class"), User: f.text("user"), Workdir: f.text("workdir"),
 		Machines: words(f.Get("machines")), DistinctHosts: f.Get("distinct_hosts") == "true", Requeue: f.Get("requeue") == "true",
-		Processes: parsed(f, "processes", wholeNumber(1)),
-		TimeLimit: parsed(f, "time_limit", quantity.ParseDuration),
-		Command:   parsed(f, "command", shellquote.Split),
+		Processes:  parsed(f, "processes", wholeNumber(1)),
+		MaxRunning: parsed(f, "max_running", wholeNumber(1)),
+		TimeLimit:  parsed(f, "time_limit", quantity.ParseDuration),
+		Command:    parsed(f, "command", shellquote.Split),
 	}
 	var amounts []quantity.Amount
 	for _, name := range commonResources {
@@ -96,6 +97,9 @@ func submitURL(r client.Request) string {
 	query.Set("volumes", prose.Join(r.Volumes, ", ", func(v client.VolumeRequest) string { return v.Size.String() }))
 	if r.TimeLimit > 0 {
 		query.Set("time_limit", r.TimeLimit.String())
+	}
+	if r.MaxRunning > 0 {
+		query.Set("max_running", strconv.Itoa(r.MaxRunning))
 	}
 	if r.DistinctHosts {
 		query.Set("distinct_hosts", "true")

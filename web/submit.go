@@ -118,7 +118,8 @@ func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fi
 			{Name: "command", Label: "Command", Full: true, Rows: 2, Hint: "Quotes keep words together, but no shell runs it. With no command, the job holds its room until released."},
 			{Name: "env", Label: "Environment", Full: true, Rows: 2, Hint: "One NAME=value a line."},
 			{Name: "workdir", Label: "Directory"},
-			{Name: "requeue", Label: "Wait again if a machine goes down", Options: noOrYes},
+			{Name: "max_running", Label: "Most at once", Hint: "Of a fair-share job's processes. The rest run later."},
+			{Name: "requeue", Label: "Wait again if a machine is lost", Options: noOrYes},
 		}},
 	}
 }

@@ -52,3 +52,7 @@ func (s *site) tokens(v *visit) (answer, error) {
 func (s *site) revokeToken(v *visit) (answer, error) {
 	return redirect{"/admin/tokens", "The token is revoked."}, s.ops.DeleteToken(v.Context(), v.caller, v.PathValue("id"))
 }
+
+func (s *site) reinstateToken(v *visit) (answer, error) {
+	return redirect{"/admin/tokens", "The token works again."}, s.ops.ReinstateTokens(v.Context(), v.caller, []string{v.PathValue("id")})
+}

@@ -61,6 +61,8 @@ var routes = []route{
 	{"GET /jobs/{id}", auth.Read, (*site).job},
 	{"GET /jobs/{id}/output", auth.Submit, (*site).output},
 	{"POST /jobs/{id}/release", auth.Submit, (*site).release},
+	{"POST /jobs/{id}/pause", auth.Submit, (*site).pause},
+	{"POST /jobs/{id}/resume", auth.Submit, (*site).resumeJob},
 	{"POST /jobs/{id}/cancel", auth.Submit, (*site).cancel},
 	{"POST /jobs/{id}/give-back", auth.Submit, (*site).giveBack},
 	{"POST /jobs/{id}/remedy", auth.Submit, (*site).applyRemedy},
@@ -103,6 +105,7 @@ var routes = []route{
 	{"POST /admin/versions/{version}/rollback", auth.Administer, (*site).rollBack},
 	{"GET /admin/tokens", auth.Administer, (*site).tokens},
 	{"POST /admin/tokens", auth.Administer, (*site).tokens},
+	{"POST /admin/tokens/{id}/reinstate", auth.Administer, (*site).reinstateToken},
 	{"POST /admin/tokens/{id}/revoke", auth.Administer, (*site).revokeToken},
 
 	{"GET /reference", auth.Read, (*site).reference},

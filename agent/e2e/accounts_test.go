@@ -70,7 +70,8 @@ func TestProcessHasOnlyItsUsersRights(t *testing.T) {
 		}
 		id := r.submit(client.Request{User: name}, "touch ran")
 		if isRoot() {
-			r.fails(id, cause)
+			r.awaitReason(id, "no ordinary Unix account")
+			require.Contains(t, r.history(id), cause)
 		} else {
 			require.Equal(t, nodepool.NoMatchingHost, r.job(id).Deferral.Code)
 		}

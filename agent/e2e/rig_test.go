@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/shirou/gopsutil/v4/process"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/client"
@@ -184,6 +186,7 @@ type machine struct {
 	rig                  *rig
 	name, token, dataDir string
 	flags, env           []string
+	wrapper              []string // a command that runs the agent
 	account              *syscall.Credential
 }
 
@@ -218,6 +221,10 @@ func (r *rig) agent(name string, flags ...string) *machine {
 func (m *machine) launch() *machine {
 	env := append([]string{"BERTH_URL=" + m.rig.url, "BERTH_TOKEN=" + m.token}, m.env...)
 	m.program = newProgram(m.rig.T, env, append([]string{"agent", "--name", m.name, "--data-dir", m.dataDir}, m.flags...)...)
+	if len(m.wrapper) > 0 {
+		wrapped := exec.Command(m.wrapper[0], slices.Concat(m.wrapper[1:], m.Args)...)
+		m.Path, m.Args = wrapped.Path, wrapped.Args
+	}
 	m.SysProcAttr = &syscall.SysProcAttr{Credential: m.account}
 	m.start()
 	return m
@@ -342,4 +349,33 @@ func (r *rig) history(id int64) (text string) {
 		text += string(event.Kind) + ": " + event.Text + "\n"
 	}
 	return text
+}
+
+func (r *rig) awaitReason(id int64, text string) *client.Deferral {
+	r.Helper()
+	var d *client.Deferral
+	r.eventually(fmt.Sprintf("job %d to wait because of %q", id, text), func() bool {
+		d = r.job(id).Deferral
+		return d != nil && strings.Contains(string(d.Code)+": "+d.Message, text)
+	})
+	return d
+}
+
+// pathWith returns a PATH for an agent on which one program is a shell script.
+func pathWith(t *testing.T, name, script string) string {
+	dir := openDir(t)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script+"\n"), 0o755))
+	return "PATH=" + dir + ":/usr/bin:/bin"
+}
+
+// listGPUs stands in for nvidia-smi's answer to the agent's query.
+func listGPUs(count int) string {
+	return fmt.Sprintf(`for i in $(seq 0 %d); do echo "$i, GPU-$i$i$i$i, NVIDIA A100-SXM4-80GB, 81920"; done`, count-1)
+}
+
+// supervisorOf returns the process id of the supervisor of a job's shell.
+func supervisorOf(t *testing.T, pid int) int {
+	parent, err := (&process.Process{Pid: int32(pid)}).Ppid()
+	require.NoError(t, err)
+	return int(parent)
 }

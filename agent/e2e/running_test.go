@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -24,18 +22,16 @@ func TestJoining(t *testing.T) {
 		Name: "a", Resources: resources("memory", "1GiB", "cpu", "1", "licence", "3"), Labels: map[string]string{"rack": "7"}, Ports: []string{"80"},
 	})
 	require.NoError(t, err)
-	tools := openDir(t)
-	require.NoError(t, os.WriteFile(filepath.Join(tools, "nvidia-smi"), []byte("#!/bin/sh\necho 0; echo 1\n"), 0o755))
 
 	m := r.newMachine("a", "--reserve-memory=100MiB", "--resource=fpga=1", "--label=rack=1", "--label=model=A100", "--volume=/mnt/a=1TiB")
-	m.env = []string{"PATH=" + tools + ":/usr/bin:/bin", "BERTH_URL=http://127.0.0.1:1," + r.url}
+	m.env = []string{pathWith(t, "nvidia-smi", listGPUs(2)), "BERTH_URL=http://127.0.0.1:1," + r.url}
 	m.join()
 	memory, err := mem.VirtualMemory()
 	require.NoError(t, err)
 	measured := resources("memory", fmt.Sprint(memory.Total>>20-100, "MiB"), "cpu", fmt.Sprint(runtime.NumCPU()), "licence", "3")
 	machine := r.machine("a")
 	require.Equal(t, measured.With("gpu", 2).With("fpga", 1), machine.Resources)
-	require.Equal(t, map[string]string{"rack": "7", "model": "A100"}, machine.Labels)
+	require.Equal(t, map[string]string{"rack": "7", "model": "A100", "gpu_model": "NVIDIA A100-SXM4-80GB", "gpu_memory": "80GiB"}, machine.Labels)
 	require.Equal(t, []string{"80"}, machine.Ports)
 	require.Equal(t, []nodepool.Volume{{Name: "/mnt/a", Size: 1 << 40}}, machine.Volumes)
 
@@ -66,7 +62,7 @@ func TestProcessesLearnTheirPlace(t *testing.T) {
 
 	id := r.submit(client.Request{
 		Name: "pair", Processes: 2, DistinctHosts: true, Resources: resources("gpu", "2", "memory", "100MiB"), Ports: []int{0, 0},
-		Volumes: []client.VolumeRequest{{Size: 1 << 20}}, Env: map[string]string{"MINE": "x y", "CUDA_VISIBLE_DEVICES": "7"},
+		Volumes: []client.VolumeRequest{{Size: 1 << 20}}, Env: map[string]string{"MINE": "x y"},
 	}, "env")
 	r.succeeds(id)
 	var machines, firstPorts []string
@@ -118,7 +114,8 @@ func TestCommandWaitsForAnAgent(t *testing.T) {
 	require.Contains(t, run.log.String(), "agent")
 	r.agent("a")
 	require.Equal(t, 42, run.wait())
-	require.Equal(t, "a "+r.dir+"\noops\n", run.out.String())
+	require.Equal(t, "a "+r.dir+"\n", run.out.String())
+	require.Contains(t, run.log.String(), "oops\n")
 }
 
 func TestRun(t *testing.T) {
@@ -217,10 +214,17 @@ func TestOutputIsBoundedAndPrivate(t *testing.T) {
 	r := newRig(t)
 	r.agent("a")
 	id := r.submit(client.Request{}, `echo first; yes 0123456789abcde | head -c 20000000; echo last`)
-	text := r.succeeds(id)
-	head, tail, marked := strings.Cut(text, "\n[berth: output truncated, ")
-	require.True(t, marked && strings.HasPrefix(head, "first\n") && strings.HasSuffix(tail, "abcde\nlast\n"))
-	require.InDelta(t, 8<<20, len(text), 200<<10)
+	require.True(t, r.succeeds(id) == "first\n"+strings.Repeat("0123456789abcde\n", 20_000_000/16)+"last\n")
+	stored := 0
+	for page := (client.Output{}); !page.Done; {
+		var err error
+		page, err = r.admin.Output(t.Context(), id, client.OutputQuery{After: page.Cursor})
+		require.NoError(t, err)
+		for _, chunk := range page.Chunks {
+			stored += len(chunk.Data)
+		}
+	}
+	require.InDelta(t, 8<<20, stored, 200<<10)
 
 	end := r.berth("logs", "--tail=5B", fmt.Sprint(id))
 	require.Zero(t, end.wait())

@@ -6,53 +6,60 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// PrepareCgroups makes a cgroup in the version 2 hierarchy at mount, below which each Spec may name its own.
-// An error says why cgroups cannot enforce memory here.
-func PrepareCgroups(mount string) (parent string, err error) {
-	available, err := os.ReadFile(filepath.Join(mount, "cgroup.controllers"))
-	if err != nil || !strings.Contains(string(available), "memory") {
-		return "", fmt.Errorf("%s has no cgroup v2 memory controller", mount)
-	}
-	parent = filepath.Join(mount, "berth")
-	if err := os.MkdirAll(parent, 0o755); err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(filepath.Join(parent, "cgroup.kill")); err != nil {
-		return "", fmt.Errorf("cgroups need Linux 5.14: %w", err)
-	}
-	controllers := "+memory"
-	if strings.Contains(" "+string(available), " cpu ") {
-		controllers += " +cpu"
-	}
-	for _, dir := range []string{mount, parent} {
-		if err := writeSetting(dir, "cgroup.subtree_control", controllers); err != nil {
-			return "", err
-		}
-	}
-	return parent, nil
+// Cgroups is the part of the version 2 hierarchy that an agent may use. The zero value is none.
+type Cgroups struct {
+	Commands    string // the parent of each Spec's own
+	Supervisors string
 }
 
-func makeCgroup(spec *Spec) (fd int, err error) {
-	dir := spec.Cgroup
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return 0, err
+// PrepareCgroups takes over a cgroup that has been delegated to Berth. An error says why it cannot enforce memory.
+func PrepareCgroups(root string) (Cgroups, error) {
+	available, err := os.ReadFile(filepath.Join(root, "cgroup.controllers"))
+	if err != nil || !slices.Contains(strings.Fields(string(available)), "memory") {
+		return Cgroups{}, fmt.Errorf("%s has no cgroup v2 memory controller", root)
 	}
-	err = errors.Join(
+	c := Cgroups{Commands: filepath.Join(root, "commands"), Supervisors: filepath.Join(root, "supervisors")}
+	if err := errors.Join(os.MkdirAll(c.Commands, 0o755), os.MkdirAll(c.Supervisors, 0o755)); err != nil {
+		return Cgroups{}, err
+	}
+	if _, err := os.Stat(filepath.Join(c.Commands, "cgroup.kill")); err != nil {
+		return Cgroups{}, fmt.Errorf("cgroups need Linux 5.14: %w", err)
+	}
+	// A cgroup that hands controllers down may have no process of its own.
+	members, err := os.ReadFile(filepath.Join(root, "cgroup.procs"))
+	for _, pid := range strings.Fields(string(members)) {
+		err = errors.Join(err, writeSetting(c.Supervisors, "cgroup.procs", pid))
+	}
+	if err := errors.Join(err, HandDown(root), HandDown(c.Commands)); err != nil {
+		return Cgroups{}, err
+	}
+	return c, nil
+}
+
+// HandDown lets a cgroup's children have its memory controller, and its CPU controller if it has one.
+func HandDown(cgroup string) error {
+	_ = writeSetting(cgroup, "cgroup.subtree_control", "+cpu") // weights are a courtesy
+	return writeSetting(cgroup, "cgroup.subtree_control", "+memory")
+}
+
+func makeCgroup(spec *Spec) error {
+	dir := spec.Cgroup
+	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return errors.Join(
 		writeSetting(dir, "memory.max", strconv.FormatInt(spec.Memory, 10)),
 		writeSetting(dir, "memory.oom.group", "1"),
 		unlessAbsent(writeSetting(dir, "memory.swap.max", "0")),
 		unlessAbsent(writeSetting(dir, "cpu.weight", strconv.Itoa(spec.Weight))),
 	)
-	if err != nil {
-		return 0, err
-	}
-	return syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 }
 
 // cgroupKilledAt returns the limit if the kernel killed the cgroup for reaching it, and otherwise 0.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -16,20 +17,34 @@ const (
 	NotFound    = 127
 )
 
-func startFailure(err error) Exit {
+// fault is the exit of a command that the machine could not start.
+func fault(err error) Exit { return Exit{Code: CannotStart, StartError: brief(err), Fault: true} }
+
+// refusal is the exit of a command that could not start for a reason of its own.
+func refusal(err error) *Exit {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return Exit{Code: NotFound, StartError: err.Error()}
+		return &Exit{Code: NotFound, StartError: brief(err)}
 	}
-	return Exit{Code: CannotStart, StartError: err.Error()}
+	return &Exit{Code: CannotStart, StartError: brief(err)}
 }
 
-func (s *supervisor) start(output *os.File) (pid int, err error) {
-	if err := s.give(output); err != nil { // or it could not open /dev/stdout
-		return 0, err
+// brief keeps both ends of a long error, since the reason comes last, after a path of any length.
+func brief(err error) string {
+	const most = 600
+	text := err.Error()
+	if len(text) > most {
+		text = text[:most/2] + "…" + text[len(text)-most/2:]
 	}
+	return strings.ToValidUTF8(text, "?")
+}
+
+// machineErrors are those of starting a process that do not depend on what it runs.
+var machineErrors = []syscall.Errno{syscall.EAGAIN, syscall.ENFILE, syscall.EMFILE, syscall.ENOSYS, syscall.EBUSY, syscall.EOPNOTSUPP, syscall.EBADF, syscall.ENODEV}
+
+func (s *supervisor) start(stdout, stderr *os.File) (pid int, failure *Exit) {
 	attributes := &syscall.SysProcAttr{Setsid: true} // so that the supervisor does not share its CPU weight
 	if err := s.confine(attributes); err != nil {
-		return 0, err
+		return 0, new(fault(err))
 	}
 	if a := s.Account; a != nil {
 		attributes.Credential = &syscall.Credential{Uid: uint32(a.UID), Gid: uint32(a.GID)}
@@ -39,19 +54,24 @@ func (s *supervisor) start(output *os.File) (pid int, err error) {
 	}
 	program, err := s.findAsAccount()
 	if err != nil {
-		return 0, err
+		return 0, refusal(err)
 	}
+	own := syscall.Umask(s.Umask)
 	pid, err = syscall.ForkExec(program, s.Command, &syscall.ProcAttr{
 		Env:   s.Env,
-		Files: []uintptr{os.Stdin.Fd(), output.Fd(), output.Fd()},
+		Files: []uintptr{os.Stdin.Fd(), stdout.Fd(), stderr.Fd()},
 		Sys:   attributes,
 	})
-	if errors.Is(err, syscall.ENOENT) {
-		return 0, fmt.Errorf("%s: its interpreter is missing: %w", program, err)
-	} else if err != nil {
-		return 0, fmt.Errorf("%s: %w", program, err)
+	syscall.Umask(own)
+	switch errno, _ := errors.AsType[syscall.Errno](err); {
+	case err == nil:
+		return pid, nil
+	case slices.Contains(machineErrors, errno):
+		return 0, new(fault(os.NewSyscallError("starting a process", err))) // everyone may read a fault, so it does not name the program
+	case errno == syscall.ENOENT:
+		return 0, refusal(fmt.Errorf("%s: its interpreter is missing: %w", program, err))
 	}
-	return pid, nil
+	return 0, refusal(fmt.Errorf("%s: %w", program, err))
 }
 
 // findAsAccount touches the job's paths with no more rights than the job has. The supervisor itself stays

@@ -2,12 +2,13 @@
 //
 // A supervisor is this same executable under another name. It starts the command as the job's account,
 // keeps its output, enforces its memory, ends its whole process tree and records how it went. It holds no
-// secret of the agent's and never uses the network. The two share only a directory:
+// secret of the agent's and never uses the network. The two share only a Spool:
 //
-//	record   the Spec, then each new Status, as lines of JSON
-//	output   the first and the latest output
-//	wake     a FIFO that the supervisor holds open, and writes to when there is news; its end is the supervisor's
-//	stop     a FIFO that takes a grace period
+//	processes/NAME/record  the Spec, then each new Status, as lines of JSON
+//	processes/NAME/wake    a FIFO that the supervisor holds open, and writes to when there is news; its end is the supervisor's
+//	processes/NAME/stop    a FIFO that takes a grace period
+//	NAME.record            a second link to the record, so that deleting the directory cannot hide that the command ran
+//	output/NAME/           all that it wrote, as far as the budget allows; see output.go
 //
 // "Started" reaches the disk before the command starts, so after any crash a directory either has never run
 // its command or will never be run again.

@@ -1,104 +1,220 @@
 package supervisor
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
 )
 
-// The output file is the count of bytes written so far, the first OutputHead of them, and a ring of the
-// latest. The ring is larger than OutputTail by one write, so a write under way spoils nothing that counts.
+// A stream is kept in plain files, each named for where it begins: stdout, stdout.67108864 and so on.
+// Only whole files are ever deleted, and bytes that could not be written are a gap between two.
 const (
-	countSize = 8
-	maxWrite  = 64 << 10
+	streams  = 2
+	maxWrite = 64 << 10
+
+	// fullPatience is how long a command is held up by a full disk before its output is let go.
+	fullPatience = 30 * time.Second
+	retryPause   = 100 * time.Millisecond
+	// lastBytes is more than a pipe holds. It bounds what is read after the command's tree has gone.
+	lastBytes = 2 << 20
 )
 
-// locate returns where the byte at an offset of the output is kept, and how many follow it there in a row.
-func (s *Spec) locate(offset int64) (position, run int64) {
-	if offset < s.OutputHead {
-		return countSize + offset, s.OutputHead - offset
-	}
-	ring := s.OutputTail + maxWrite
-	within := (offset - s.OutputHead) % ring
-	return countSize + s.OutputHead + within, ring - within
+// segmentSize is where a new file is begun: small enough that a few fit in any budget, and no
+// smaller than the tail that the database wants.
+func (s *Spec) segmentSize() int64 {
+	return max(min(s.OutputBudget/16, 64<<20), s.OutputTail, maxWrite)
 }
 
-// keepOutput copies from source until it ends. After a failure it goes on reading, so that a full disk does not stop the command.
-func keepOutput(path string, spec *Spec, source io.Reader, news func()) (failure error) {
-	var file *os.File
-	var count int64
-	write := func(data []byte) (err error) {
-		if file == nil {
-			if file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
-				return err
-			}
+var streamNames = [streams]string{"stdout", "stderr"}
+
+// segment is one file of a stream.
+type segment struct {
+	path       string
+	start, end int64
+	modified   time.Time
+}
+
+// segmentsIn returns a stream's files in order.
+func segmentsIn(dir string, stream int) (segments []segment, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		name, suffix, _ := strings.Cut(entry.Name(), ".")
+		start, err := strconv.ParseInt(cmp.Or(suffix, "0"), 10, 64)
+		if err != nil || name != streamNames[stream] {
+			continue
 		}
-		for len(data) > 0 {
-			position, run := spec.locate(count)
-			n, err := file.WriteAt(data[:min(run, int64(len(data)))], position)
-			if err != nil {
-				return err
-			}
-			count, data = count+int64(n), data[n:]
+		if info, err := entry.Info(); err == nil { // else it has just been deleted
+			segments = append(segments, segment{filepath.Join(dir, entry.Name()), start, start + info.Size(), info.ModTime()})
 		}
-		_, err = file.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(count)), 0)
-		return err
 	}
+	slices.SortFunc(segments, func(a, b segment) int { return cmp.Compare(a.start, b.start) })
+	return segments, unlessAbsent(err)
+}
+
+// OutputFile returns the path of the file in which a process's stream begins.
+func (s Spool) OutputFile(name string, stream int) string {
+	return filepath.Join(s.outputDir(name), streamNames[stream])
+}
+
+// ReadOutput returns at most limit bytes of a stream, starting at from or, if those are not kept, at the
+// next that are. It returns no data only if there is none after from.
+func (s Spool) ReadOutput(name string, stream int, from, limit int64) (offset int64, data []byte, err error) {
+	segments, err := segmentsIn(s.outputDir(name), stream)
+	return readSegments(segments, from, limit, err)
+}
+
+func readSegments(segments []segment, from, limit int64, failure error) (offset int64, data []byte, err error) {
+	for _, segment := range segments {
+		if offset = max(from, segment.start); offset >= segment.end {
+			continue
+		}
+		file, err := os.Open(segment.path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return from, nil, err
+		}
+		data = make([]byte, min(limit, segment.end-offset))
+		n, err := file.ReadAt(data, offset-segment.start)
+		return offset, data[:n], errors.Join(err, file.Close())
+	}
+	return from, nil, failure
+}
+
+// NextOutput returns the next of what the database keeps of a stream, which is its head and its tail.
+// It returns no data only if there is none after from.
+func (p *Process) NextOutput(stream int, from, limit int64) (offset int64, data []byte, err error) {
+	if p.OutputBudget == 0 {
+		return p.readRing(from, limit)
+	}
+	segments, err := segmentsIn(p.spool.outputDir(p.name), stream)
+	if from < p.OutputHead {
+		limit = min(limit, p.OutputHead-from)
+	} else if len(segments) > 0 {
+		from = max(from, segments[len(segments)-1].end-p.OutputTail)
+	}
+	return readSegments(segments, from, limit, err)
+}
+
+// keeper copies one stream to its files.
+type keeper struct {
+	*supervisor
+	stream      int
+	source, end *os.File // of the pipe
+	treeGone    atomic.Bool
+
+	file           *os.File
+	start, written int64
+	failingSince   time.Time
+}
+
+// keep returns when the pipe has ended, or soon after finish.
+func (k *keeper) keep() {
 	buffer := make([]byte, maxWrite)
-	for {
-		n, err := source.Read(buffer)
-		if n > 0 && failure == nil {
-			failure = write(buffer[:n])
+	for left := lastBytes; left > 0; {
+		if k.treeGone.Load() {
+			_ = k.source.SetReadDeadline(time.Now().Add(drainTime))
+		}
+		n, err := k.source.Read(buffer)
+		if k.treeGone.Load() {
+			left -= max(n, lastBytes/64)
+		}
+		if n > 0 {
+			k.store(buffer[:n])
 			news()
 		}
 		if err != nil {
-			return failure
+			return
 		}
 	}
 }
 
-// Output returns at most limit bytes, starting at from or, if those are no longer kept, at the next that are.
-// It returns no data only if there is none after from.
-func (p *Process) Output(from, limit int64) (offset int64, data []byte, err error) {
-	file, err := os.Open(p.path(outputFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return from, nil, nil
-	} else if err != nil {
-		return from, nil, err
-	}
-	defer func() { _ = file.Close() }()
-	count, err := readCount(file)
-	for err == nil {
-		offset = p.firstKept(from, count)
-		if offset >= count {
-			return from, nil, nil
-		}
-		position, run := p.locate(offset)
-		data = make([]byte, min(limit, run, count-offset))
-		if _, err = file.ReadAt(data, position); err != nil {
-			break
-		}
-		count, err = readCount(file)
-		if overwritten := p.firstKept(offset, count) - offset; err == nil && overwritten < int64(len(data)) {
-			return offset + overwritten, data[overwritten:], nil
-		}
-	}
-	return from, nil, err
+func (k *keeper) finish() {
+	k.treeGone.Store(true)
+	_ = k.source.SetReadDeadline(time.Now().Add(drainTime))
 }
 
-func (s *Spec) firstKept(from, count int64) int64 {
-	if from < s.OutputHead {
-		return from
+// store waits out a disk that is full for a while. After that it lets the data go, so that the command can go on.
+func (k *keeper) store(data []byte) {
+	for {
+		n, err := k.write(data)
+		if k.written, data = k.written+int64(n), data[n:]; err == nil {
+			k.failingSince = time.Time{}
+			return
+		}
+		if k.failingSince.IsZero() {
+			k.failingSince = time.Now()
+			k.spool.Trim(k.OutputBudget)
+		}
+		if time.Since(k.failingSince) > fullPatience {
+			k.written += int64(len(data))
+			k.closeSegment()
+			return
+		}
+		time.Sleep(retryPause)
 	}
-	return max(from, count-s.OutputTail)
 }
 
-func readCount(file *os.File) (int64, error) {
-	var count [countSize]byte
-	if _, err := file.ReadAt(count[:], 0); err != nil && !errors.Is(err, io.EOF) {
-		return 0, err
+func (k *keeper) write(data []byte) (int, error) {
+	if k.file != nil && k.written-k.start >= k.segmentSize() {
+		k.closeSegment()
+		for !k.spool.Trim(k.OutputBudget) && k.awaitsFollower() && !k.treeGone.Load() {
+			time.Sleep(retryPause)
+		}
 	}
-	return int64(binary.BigEndian.Uint64(count[:])), nil
+	if k.file != nil && isDeleted(k.file) {
+		k.closeSegment()
+	}
+	if k.file == nil {
+		if err := k.openSegment(); err != nil {
+			return 0, err
+		}
+	}
+	return k.file.WriteAt(data, k.written-k.start)
+}
+
+func (k *keeper) openSegment() (err error) {
+	if err := os.MkdirAll(k.spool.outputDir(k.name), 0o700); err != nil {
+		return err
+	}
+	path := k.spool.OutputFile(k.name, k.stream)
+	if k.start = k.written; k.start > 0 {
+		path += "." + strconv.FormatInt(k.start, 10)
+	} else if k.Attached {
+		if err := k.spool.NoteFollower(k.name, k.stream, 0); err != nil {
+			return err
+		}
+	}
+	k.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	return err
+}
+
+func (k *keeper) closeSegment() {
+	if k.file == nil {
+		return
+	}
+	if info, err := k.file.Stat(); err == nil && info.Size() == 0 {
+		_ = os.Remove(k.file.Name())
+	}
+	_ = k.file.Close()
+	k.file = nil
+}
+
+// awaitsFollower reports whether there is a file that could go if only the follower had read it.
+func (k *keeper) awaitsFollower() bool {
+	segments, _ := segmentsIn(k.spool.outputDir(k.name), k.stream)
+	return k.Attached && len(segments) > neededSegments && k.spool.unreadFrom(k.name, k.stream, segments) < segments[len(segments)-2].start
+}
+
+func isDeleted(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Sys().(*syscall.Stat_t).Nlink == 0
 }

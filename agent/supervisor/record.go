@@ -3,8 +3,9 @@ package supervisor
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"math"
 	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -16,6 +17,7 @@ type Spec struct {
 	Home    string   `json:"home"`
 	Workdir string   `json:"workdir"` // from Home, unless absolute
 	Account *Account `json:"account"` // nil keeps the agent's own
+	Umask   int      `json:"umask"`
 
 	Memory int64  `json:"memory"` // bytes
 	Cgroup string `json:"cgroup"` // a directory to make; empty to watch memory and use Nice
@@ -27,6 +29,9 @@ type Spec struct {
 	OutputHead  int64         `json:"output_head"`
 	OutputTail  int64         `json:"output_tail"`
 	Initialized string        `json:"initialized"` // a FIFO to make, to which the command writes once initialised
+
+	OutputBudget int64 `json:"output_budget"` // for the whole spool; 0 in a record of format 1, whose output is a ring
+	Attached     bool  `json:"attached"`      // standard error is a stream of its own, and output waits for its follower
 }
 
 // Account is a Unix account's ids.
@@ -44,27 +49,64 @@ type Status struct {
 
 // Exit is how a command ended.
 type Exit struct {
-	Code        int    `json:"code"`                   // 128+n for signal n
-	StartError  string `json:"start_error,omitempty"`  // why it never ran
-	MemoryUsed  int64  `json:"memory_used,omitempty"`  // set if it was killed for memory
-	OutputError string `json:"output_error,omitempty"` // why the end of its output could not be kept
-	Lost        bool   `json:"lost,omitempty"`         // the supervisor died, so the code is unknown
+	Code        int    `json:"code"` // 128+n for signal n
+	Signaled    bool   `json:"signaled,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"` // it was told to stop before it ended
+	Shutdown    bool   `json:"shutdown,omitempty"`    // that was by the machine's shutdown
+	StartError  string `json:"start_error,omitempty"` // why it never ran
+	Fault       bool   `json:"fault,omitempty"`       // that was the machine's fault, and not the command's
+	MemoryUsed  int64  `json:"memory_used,omitempty"` // set if it was killed for memory
+	Lost        bool   `json:"lost,omitempty"`        // the supervisor died, so the code is unknown
+	Deleted     bool   `json:"deleted,omitempty"`     // it was stopped because its directory had gone
+
+	Written [streams]int64 `json:"written,omitzero"` // bytes of output, kept or not
 }
 
 const (
 	recordFile = "record"
-	outputFile = "output"
 	wakeFile   = "wake"
 	stopFile   = "stop"
 )
 
-func appendLine[T Spec | Status](record *os.File, value T) error {
-	return json.NewEncoder(record).Encode(value)
+// statusRoom is the blank space after a Spec, so that writing a Status needs nothing of a full disk.
+const statusRoom = 1024
+
+func writeSpec(record *os.File, spec Spec) error {
+	line, err := json.Marshal(spec)
+	if err == nil {
+		_, err = record.Write(append(append(line, '\n'), bytes.Repeat([]byte{' '}, statusRoom)...))
+	}
+	return err
+}
+
+// recorder writes each Status after the last.
+type recorder struct {
+	file *os.File
+	next int64
+}
+
+func openRecorder(file *os.File) (*recorder, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return &recorder{file, info.Size() - statusRoom}, nil
+}
+
+func (r *recorder) write(status Status) error {
+	line, err := json.Marshal(status)
+	if err == nil {
+		_, err = r.file.WriteAt(append(line, '\n'), r.next)
+	}
+	if err == nil {
+		r.next += int64(len(line)) + 1
+	}
+	return err
 }
 
 // readRecord returns a nil status if the command was never started. A line cut short by a crash counts as unwritten.
-func readRecord(dir string) (spec Spec, status *Status, err error) {
-	data, err := os.ReadFile(filepath.Join(dir, recordFile))
+func readRecord(record *os.File) (spec Spec, status *Status, err error) {
+	data, err := io.ReadAll(io.NewSectionReader(record, 0, math.MaxInt64))
 	if err != nil {
 		return spec, nil, err
 	}

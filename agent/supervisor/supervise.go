@@ -3,10 +3,12 @@ package supervisor
 import (
 	"bufio"
 	"errors"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -24,6 +26,13 @@ const (
 	watchInterval = 250 * time.Millisecond
 	killInterval  = 50 * time.Millisecond // SIGKILL is repeated, since a tree can fork while it is being listed
 	drainTime     = time.Second           // for a pipe that was passed to a process outside the tree
+
+	// shutdownTime is for how long after a SIGTERM of its own the supervisor takes the machine to be shutting
+	// down. It is twice what systemd allows by default; a command that runs on past it was not signalled.
+	shutdownTime = 3 * time.Minute
+	// longestLinger bounds the wait for such a signal after a command has ended.
+	longestLinger = 100 * time.Millisecond
+	deletedGrace  = 30 * time.Second
 )
 
 func init() {
@@ -39,26 +48,38 @@ func init() {
 
 type supervisor struct {
 	Spec
-	dir    string
-	record *os.File
+	spool  Spool
+	name   string
+	record *recorder
 	status Status
+	cgroup *os.File // the command's, if it has one
 }
 
-func supervise(dir string) error {
+func supervise(dir string) (err error) {
 	for fd := recordFD; fd <= stopFD; fd++ {
 		syscall.CloseOnExec(fd)
 	}
-	s := &supervisor{dir: dir, record: os.NewFile(recordFD, recordFile)}
-	var err error
-	if s.Spec, _, err = readRecord(dir); err != nil {
+	s, record := &supervisor{spool: Spool(filepath.Dir(filepath.Dir(dir))), name: filepath.Base(dir)}, os.NewFile(recordFD, recordFile)
+	if s.Spec, _, err = readRecord(record); err != nil {
 		return err
 	}
-	if err := errors.Join(syscall.SetNonblock(wakeFD, true), appendLine(s.record, s.status), s.record.Sync()); err != nil {
+	if s.record, err = openRecorder(record); err != nil {
 		return err
 	}
-	exit := s.run()
-	s.status.Exit = &exit
-	return appendLine(s.record, s.status)
+	if err := errors.Join(syscall.SetNonblock(wakeFD, true), s.record.write(s.status)); err != nil {
+		return err
+	}
+	var exit Exit
+	if err := record.Sync(); err != nil {
+		exit = fault(err)
+	} else {
+		exit = s.run()
+	}
+	// Even rewriting a file can need room on some file systems, and an exit must not be lost.
+	for s.status.Exit = &exit; errors.Is(s.record.write(s.status), syscall.ENOSPC); {
+		time.Sleep(retryPause)
+	}
+	return nil
 }
 
 func news() {
@@ -66,42 +87,63 @@ func news() {
 }
 
 func (s *supervisor) run() Exit {
-	output, outputEnd, err := os.Pipe()
-	if err != nil {
-		return startFailure(err)
+	keepers := []*keeper{{supervisor: s}}
+	if s.Attached {
+		keepers = append(keepers, &keeper{supervisor: s, stream: 1})
+	}
+	for _, k := range keepers {
+		var err error
+		if k.source, k.end, err = os.Pipe(); err != nil {
+			return fault(err)
+		}
+		if err := s.give(k.end); err != nil { // or it could not open /dev/stdout
+			return fault(err)
+		}
 	}
 	initialized, err := s.listenForInitialized()
 	if err != nil {
-		return startFailure(err)
+		return fault(err)
 	}
-	pid, err := s.start(outputEnd)
-	if err != nil {
-		return startFailure(err)
+	shutdown := make(chan os.Signal, 1)
+	signal.Notify(shutdown, syscall.SIGTERM)
+	pid, failure := s.start(keepers[0].end, keepers[len(keepers)-1].end)
+	if failure != nil {
+		return *failure
 	}
-	_ = outputEnd.Close()
-	// When the machine shuts down the command gets its own signal, and its exit is still to be recorded.
-	// Not before now, or the command would inherit the ignoring.
-	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signal.Ignore(syscall.SIGINT, syscall.SIGHUP) // not before now, or the command would inherit the ignoring
 
-	kept := make(chan error, 1)
-	go func() { kept <- keepOutput(filepath.Join(s.dir, outputFile), &s.Spec, output, news) }()
-	exit := s.watch(pid, initialized)
-	_ = output.SetReadDeadline(time.Now().Add(drainTime))
-	if err := <-kept; err != nil {
-		exit.OutputError = err.Error()
+	var keeping sync.WaitGroup
+	for _, k := range keepers {
+		_ = k.end.Close()
+		keeping.Go(k.keep)
+	}
+	exit := s.watch(pid, initialized, shutdown)
+	for _, k := range keepers {
+		k.finish()
+	}
+	keeping.Wait()
+	for _, k := range keepers {
+		exit.Written[k.stream] = k.written
 	}
 	return exit
 }
 
 // watch returns when the whole tree has gone.
-func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
-	tree := newTree(pid)
-	outlived, gone := make(chan struct{}), make(chan int)
-	go func() { gone <- tree.reap(func() { outlived <- struct{}{} }) }()
+func (s *supervisor) watch(pid int, initialized <-chan struct{}, shutdown chan os.Signal) (exit Exit) {
+	tree, began := newTree(pid, s.Account), time.Now()
+	ended, gone := make(chan syscall.WaitStatus), make(chan struct{})
+	outlived := make(chan struct{})
+	go func() {
+		if ended <- tree.reap(); !tree.empty() {
+			outlived <- struct{}{}
+			tree.waitEmpty()
+		}
+		close(gone)
+	}()
 	stops := readStops()
 	ticks := time.Tick(watchInterval)
 
-	var killAt time.Time
+	var killAt, shutdownAt time.Time
 	var kill <-chan time.Time
 	stop := func(grace time.Duration) {
 		if killAt.IsZero() && grace > 0 {
@@ -111,9 +153,19 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
 			killAt, kill = at, time.After(grace)
 		}
 	}
+	// A command that has ended, or is being killed for memory, has its result already.
+	undecided := func() bool { return ended != nil && exit.MemoryUsed == 0 }
 	for {
 		select {
-		case exit.Code = <-gone:
+		case status := <-ended:
+			if exit.Code, exit.Signaled = status.ExitStatus(), status.Signaled(); exit.Signaled {
+				exit.Code = signalCode(status.Signal())
+			}
+			if undecided() && !exit.Interrupted && (time.Since(shutdownAt) < shutdownTime || signalledToo(shutdown, time.Since(began))) {
+				exit.Interrupted, exit.Shutdown = true, true
+			}
+			ended = nil
+		case <-gone:
 			if s.Cgroup != "" {
 				exit.MemoryUsed = cgroupKilledAt(s.Cgroup, s.Memory)
 			}
@@ -123,7 +175,10 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
 			return exit
 		case <-outlived:
 			stop(s.Grace)
+		case <-shutdown: // the command gets a signal of its own
+			shutdownAt = time.Now()
 		case grace := <-stops:
+			exit.Interrupted = exit.Interrupted || undecided()
 			stop(grace)
 		case <-kill:
 			if s.Cgroup != "" {
@@ -133,7 +188,7 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
 			kill = time.After(killInterval)
 		case <-initialized:
 			s.status.Initialized = true
-			_ = appendLine(s.record, s.status) // the last line repeats it
+			_ = s.record.write(s.status) // the last line repeats it
 			news()
 		case <-ticks:
 			if s.Nice > 0 { // not at the start, so that a short command is not held up on a busy machine
@@ -145,8 +200,24 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
 					stop(0)
 				}
 			}
+			// Without its FIFOs no later agent could stop it.
+			if _, err := os.Stat(filepath.Join(s.spool.processDir(s.name), stopFile)); errors.Is(err, fs.ErrNotExist) && killAt.IsZero() {
+				exit.Interrupted, exit.Deleted = true, true
+				stop(min(s.Grace, deletedGrace))
+			}
 		}
 	}
+}
+
+// signalledToo reports whether the supervisor has had SIGTERM by now. A shutdown signals processes one at a
+// time, so the command may have gone first. The wait for that is a twentieth of how long it ran.
+func signalledToo(shutdown chan os.Signal, ran time.Duration) bool {
+	if linger := min(ran/20, longestLinger); linger >= time.Millisecond {
+		time.Sleep(linger)
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM) // so that a later one still does not kill the supervisor
+	signal.Stop(shutdown)                                   // which waits for any that is being delivered
+	return len(shutdown) > 0
 }
 
 func readStops() <-chan time.Duration {

@@ -5,8 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestSharedMemoryCountsOnce(t *testing.T) {
@@ -24,13 +26,9 @@ func TestNiceStandsInForWeight(t *testing.T) {
 	eventually(t, "it is niced", func() bool { return output(t, p) == "done\n" })
 }
 
-// Without root and a cgroup v2 memory controller, this tests the watcher that an agent would use instead.
-func TestLimitsAsAnAgentSetsThem(t *testing.T) {
+func TestMemoryOfAnotherAccountIsWatched(t *testing.T) {
 	spec := script(t, `echo $$; until [ -e go ]; do sleep 0.02; done; perl -e '$x = "x"; $x x= 200 << 20; sleep 600'; sleep 600`)
-	spec.Memory, spec.Weight = 32<<20, 250
-	if parent, err := PrepareCgroups("/sys/fs/cgroup"); err == nil {
-		spec.Cgroup = filepath.Join(parent, "test-"+strconv.Itoa(os.Getpid()))
-	}
+	spec.Memory = 32 << 20
 	if os.Geteuid() == 0 {
 		spec.Account = &Account{UID: 65534, GID: 65534}
 		if err := errors.Join(os.Chmod(spec.Home, 0o755), os.Chmod(filepath.Dir(spec.Home), 0o755)); err != nil {
@@ -38,25 +36,37 @@ func TestLimitsAsAnAgentSetsThem(t *testing.T) {
 		}
 	}
 	p := start(t, spec)
-	pid := printedPID(t, p)
-	if spec.Cgroup != "" {
-		in, _ := readProc(pid, "cgroup")
-		weight, _ := os.ReadFile(filepath.Join(spec.Cgroup, "cpu.weight"))
-		if !strings.Contains(string(in), filepath.Base(spec.Cgroup)) || string(weight) != "250\n" {
-			t.Errorf("it is in %q, with weight %q", in, weight)
-		}
-		t.Log("in cgroup", spec.Cgroup)
-	}
+	printedPID(t, p)
 	if err := os.WriteFile(filepath.Join(spec.Home, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if exit := finish(p); exit.Code != 137 || exit.MemoryUsed < spec.Memory {
 		t.Errorf("got %+v", exit)
 	}
-	if err := p.Remove(); err != nil {
-		t.Fatal(err)
+}
+
+func TestMemoryThatIsWrittenButNotMappedCounts(t *testing.T) {
+	file := filepath.Join(sharedMemoryDir, "berth-test-"+strconv.Itoa(os.Getpid()))
+	t.Cleanup(func() { _ = os.Remove(file) })
+	for name, text := range map[string]string{
+		"closed":   `head -c 60M /dev/zero >$0; sleep 600`,
+		"unlinked": `exec 3>$0; rm $0; head -c 60M /dev/zero >&3; sleep 600`,
+	} {
+		spec := script(t, text)
+		spec.Command, spec.Memory = append(spec.Command, file), 32<<20
+		require.Greater(t, finish(start(t, spec)).MemoryUsed, spec.Memory, name)
 	}
-	if _, err := os.Stat(spec.Cgroup); err == nil {
-		t.Error("its cgroup is left")
-	}
+}
+
+func TestAnotherProcesssSharedFileDoesNotCount(t *testing.T) {
+	spec := script(t, `echo $$; until [ -e go ]; do sleep 0.02; done; cat $0 >/dev/null; sleep 0.6`)
+	file := filepath.Join(sharedMemoryDir, "berth-test-other-"+strconv.Itoa(os.Getpid()))
+	t.Cleanup(func() { _ = os.Remove(file) })
+	spec.Command, spec.Memory = append(spec.Command, file), 32<<20
+	p := start(t, spec)
+	printedPID(t, p)
+	require.NoError(t, os.WriteFile(file, make([]byte, 60<<20), 0o600))
+	time.Sleep(2 * watchInterval) // so that the file is seen to grow while the command writes nothing
+	require.NoError(t, os.WriteFile(filepath.Join(spec.Home, "go"), nil, 0o600))
+	require.Equal(t, Exit{}, finish(p))
 }

@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 func script(t *testing.T, text string) Spec {
@@ -16,36 +17,44 @@ func script(t *testing.T, text string) Spec {
 	marker := "MARKER=" + home
 	return Spec{
 		Command: []string{"sh", "-c", text}, Env: []string{"PATH=/usr/bin:/bin", marker}, Marker: marker, Home: home,
-		Memory: 1 << 30, Grace: time.Minute, OutputHead: 1 << 10, OutputTail: 1 << 20,
+		Memory: 1 << 30, Grace: time.Minute, OutputHead: 1 << 10, OutputTail: 1 << 20, OutputBudget: 1 << 30,
 	}
 }
 
-func start(t *testing.T, spec Spec) *Process {
+func newSpool(t testing.TB) Spool {
+	spool := Spool(t.TempDir())
+	require.NoError(t, os.Mkdir(spool.ProcessesDir(), 0o700))
+	return spool
+}
+
+func start(t *testing.T, spec Spec) *Process { return startNamed(t, newSpool(t), "process", spec) }
+
+func startNamed(t *testing.T, spool Spool, name string, spec Spec) *Process {
 	t.Helper()
-	p, err := Start(filepath.Join(t.TempDir(), "process"), spec)
-	if err != nil {
-		t.Fatal(err)
-	}
+	p, err := spool.Start(name, spec, "")
+	require.NoError(t, err)
 	t.Cleanup(func() {
-		if _, err := os.Stat(p.dir); err != nil {
-			return
-		}
-		_ = p.Stop(0)
-		finish(p)
-		if err := p.Remove(); err != nil {
-			t.Error(err)
+		if _, err := os.Stat(spool.processDir(name)); err == nil {
+			p.Stop(0)
+			finish(p)
+			require.NoError(t, p.Remove(false))
 		}
 	})
 	return p
 }
 
-func finish(p *Process) Exit { return *p.Watch(func() {}).Exit }
+// finish returns how a command ended, apart from how much it wrote.
+func finish(p *Process) Exit {
+	exit := *p.Watch(func() {}).Exit
+	exit.Written = [streams]int64{}
+	return exit
+}
 
 func output(t *testing.T, p *Process) string {
 	t.Helper()
 	var all []byte
 	for from := int64(0); ; {
-		offset, data, err := p.Output(from, 1<<20)
+		offset, data, err := p.NextOutput(0, from, 1<<20)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -122,21 +131,14 @@ func TestCannotStart(t *testing.T) {
 func TestStopGivesGraceAndThenKills(t *testing.T) {
 	p := start(t, script(t, `trap 'echo term' TERM; echo $$; while :; do sleep 0.05; done`))
 	pid := printedPID(t, p)
-	if err := p.Stop(time.Hour); err != nil {
-		t.Fatal(err)
-	}
+	p.Stop(time.Hour)
 	eventually(t, "it has had SIGTERM", func() bool { return strings.Contains(output(t, p), "term\n") })
 	if !exists(pid) {
 		t.Fatal("it was killed within its grace period")
 	}
-	if err := p.Stop(time.Millisecond); err != nil {
-		t.Fatal(err)
-	}
-	if exit := finish(p); exit != (Exit{Code: 137}) {
+	p.Stop(time.Millisecond)
+	if exit := finish(p); exit != (Exit{Code: 137, Signaled: true, Interrupted: true}) {
 		t.Errorf("got %+v", exit)
-	}
-	if err := p.Stop(0); err != nil {
-		t.Errorf("stopping what has ended: %v", err)
 	}
 }
 
@@ -162,7 +164,7 @@ func TestAttachFindsWhatAnEarlierAgentLeft(t *testing.T) {
 	first := start(t, spec)
 	printedPID(t, first)
 	for _, when := range []string{"running", "ended"} {
-		p, err := Attach(first.dir)
+		p, err := first.spool.Attach(first.name)
 		if err != nil || p == nil {
 			t.Fatalf("%s: got %v, %v", when, p, err)
 		}
@@ -177,11 +179,13 @@ func TestAttachFindsWhatAnEarlierAgentLeft(t *testing.T) {
 
 func TestAttachDropsWhatNeverStarted(t *testing.T) {
 	for _, record := range []string{"", `{"command":["tr`, `{"command":["true"]}` + "\n"} {
-		dir := t.TempDir()
+		spool := newSpool(t)
+		dir := spool.processDir("process")
+		require.NoError(t, os.Mkdir(dir, 0o700))
 		if err := os.WriteFile(filepath.Join(dir, recordFile), []byte(record), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		p, err := Attach(dir)
+		p, err := spool.Attach("process")
 		if _, statErr := os.Stat(dir); p != nil || err != nil || statErr == nil {
 			t.Errorf("%q: got %v, %v; the directory is left: %v", record, p, err, statErr == nil)
 		}
@@ -215,63 +219,29 @@ func TestInitialized(t *testing.T) {
 	eventually(t, "it is initialised", func() bool { return p.Status().Initialized })
 }
 
-// The byte at each offset is a function of the offset, so a reader that races the ring can check all that it gets.
-type pattern struct{ offset, end int64 }
-
-func patternAt(offset int64) byte { return byte(offset % 251) }
-
-func (p *pattern) Read(buffer []byte) (int, error) {
-	if p.offset == p.end {
-		return 0, os.ErrClosed
-	}
-	buffer = buffer[:min(int64(len(buffer)), 1+p.offset*7%maxWrite, p.end-p.offset)]
-	for i := range buffer {
-		buffer[i] = patternAt(p.offset)
-		p.offset++
-	}
-	return len(buffer), nil
+func TestStopThatComesAfterTheExitChangesNothing(t *testing.T) {
+	// The child keeps the supervisor alive, and says when it has been signalled for outliving the command.
+	p := start(t, script(t, `(trap 'echo outlived' TERM; touch ready; while :; do sleep 0.02; done) 2>/dev/null & until [ -e ready ]; do sleep 0.02; done`))
+	eventually(t, "the command has ended", func() bool { return strings.Contains(output(t, p), "outlived") })
+	p.Stop(0)
+	require.Equal(t, Exit{}, finish(p))
 }
 
-func TestOutputKeepsHeadAndTail(t *testing.T) {
-	const total = 20 << 20
-	p := &Process{Spec: Spec{OutputHead: 1000, OutputTail: 100_000}, dir: t.TempDir()}
-	written := make(chan error, 1)
-	go func() { written <- keepOutput(p.path(outputFile), &p.Spec, &pattern{end: total}, func() {}) }()
-	for from := int64(0); from < total; {
-		offset, data, err := p.Output(from, 30_000)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i, b := range data {
-			if b != patternAt(offset+int64(i)) {
-				t.Fatalf("wrong byte at %d", offset+int64(i))
-			}
-		}
-		from = offset + int64(len(data))
-	}
-	if err := <-written; err != nil {
-		t.Fatal(err)
-	}
-	var want bytes.Buffer
-	_, _ = want.ReadFrom(&pattern{end: 1000})
-	_, _ = want.ReadFrom(&pattern{offset: total - 100_000, end: total})
-	if got := output(t, p); got != want.String() {
-		t.Errorf("kept %d bytes, want the first 1000 and the last 100000", len(got))
-	}
-	if info, err := os.Stat(p.path(outputFile)); err != nil || info.Size() > 200_000 {
-		t.Errorf("the file is unbounded: %v, %v", info, err)
-	}
+func TestDeletingTheDirectoryCannotHideThatItRan(t *testing.T) {
+	p := start(t, script(t, `exit 4`))
+	finish(p)
+	require.NoError(t, os.RemoveAll(p.spool.ProcessesDir()))
+	again, err := p.spool.Attach(p.name)
+	require.NoError(t, err)
+	require.Equal(t, Exit{Code: 4}, finish(again))
 }
 
 func BenchmarkShortCommand(b *testing.B) {
-	dir := filepath.Join(b.TempDir(), "process")
+	spool := newSpool(b)
 	for b.Loop() {
-		p, err := Start(dir, Spec{Command: []string{"true"}, Env: []string{"PATH=/usr/bin:/bin"}, Home: "/", Memory: 1 << 30})
-		if err != nil {
-			b.Fatal(err)
-		}
-		if exit := finish(p); exit != (Exit{}) || p.Remove() != nil {
-			b.Fatal(exit)
-		}
+		p, err := spool.Start("process", Spec{Command: []string{"true"}, Env: []string{"PATH=/usr/bin:/bin"}, Home: "/", Memory: 1 << 30}, "")
+		require.NoError(b, err)
+		require.Equal(b, Exit{}, finish(p))
+		require.NoError(b, p.Remove(false))
 	}
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"os"
 	"syscall"
 )
@@ -17,3 +18,5 @@ func (s *supervisor) give(pipe *os.File) error {
 	}
 	return pipe.Chown(s.Account.UID, s.Account.GID)
 }
+
+func startIn(string, *syscall.SysProcAttr) (*os.File, error) { return nil, errors.ErrUnsupported }

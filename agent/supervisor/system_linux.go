@@ -18,10 +18,20 @@ func (s *supervisor) confine(attributes *syscall.SysProcAttr) (err error) {
 	}
 	attributes.Pdeathsig = syscall.SIGKILL // tied to this thread, which is the main one during init
 	if s.Cgroup != "" {
-		attributes.UseCgroupFD = true
-		attributes.CgroupFD, err = makeCgroup(&s.Spec)
+		if err = makeCgroup(&s.Spec); err == nil {
+			s.cgroup, err = startIn(s.Cgroup, attributes)
+		}
 	}
 	return err
+}
+
+// startIn has a process start in a cgroup, whose directory must stay open until it has.
+func startIn(cgroup string, attributes *syscall.SysProcAttr) (*os.File, error) {
+	dir, err := os.Open(cgroup)
+	if err == nil {
+		attributes.UseCgroupFD, attributes.CgroupFD = true, int(dir.Fd())
+	}
+	return dir, err
 }
 
 // give makes the job's account the owner of a pipe.

@@ -18,22 +18,13 @@ func wait(pid int, status *syscall.WaitStatus, options int) (int, error) {
 	}
 }
 
-// reap returns the command's exit code once its whole tree has gone. It calls outlived if the command ends first.
-func (t *tree) reap(outlived func()) (code int) {
-	var status syscall.WaitStatus
+// reap waits for the command itself, and collects the orphans that end before it does.
+func (t *tree) reap() (status syscall.WaitStatus) {
 	for {
 		if pid, err := wait(-1, &status, 0); err != nil || pid == t.command {
-			break
+			return status
 		}
 	}
-	if code = status.ExitStatus(); status.Signaled() {
-		code = signalCode(status.Signal())
-	}
-	if !t.empty() {
-		outlived()
-		t.waitEmpty()
-	}
-	return code
 }
 
 func (t *tree) signal(signals ...syscall.Signal) {

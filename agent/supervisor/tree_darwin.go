@@ -19,7 +19,7 @@ type tree struct {
 	seen    map[int]unix.Timeval // with when each started, since ids are reused
 }
 
-func newTree(command int) *tree { return &tree{command: command} }
+func newTree(command int, _ *Account) *tree { return &tree{command: command} }
 
 func (t *tree) empty() bool { return len(t.members()) == 0 }
 

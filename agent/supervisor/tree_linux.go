@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,9 +15,16 @@ import (
 type tree struct {
 	command int
 	foreign map[int]bool // processes that memoryOver need not read again
+	files   memoryFiles
 }
 
-func newTree(command int) *tree { return &tree{command: command} }
+func newTree(command int, account *Account) *tree {
+	t := &tree{command: command, files: memoryFiles{uid: os.Geteuid(), since: time.Now().Add(-clockSlack)}}
+	if account != nil {
+		t.files.uid = account.UID
+	}
+	return t
+}
 
 func (t *tree) empty() bool {
 	for {
@@ -59,7 +67,8 @@ func (t *tree) memoryOver(limit int64) int64 {
 	}
 	t.foreign = foreign
 	members := descendants(parents, os.Getpid())
-	var used int64
+	inFiles := t.files.measure(members)
+	used := inFiles
 	for _, pid := range members {
 		used += resident[pid]
 	}
@@ -67,13 +76,15 @@ func (t *tree) memoryOver(limit int64) int64 {
 		return 0
 	}
 	// Resident sizes count mapped files, and shared pages once for each process. The exact figure is slow to get.
-	used = 0
+	var private, shared int64
 	for _, pid := range members {
 		if !sharesMemory(pid, parents[pid]) {
-			used += proportionalSize(pid, resident[pid])
+			all, mapped := proportionalSize(pid, resident[pid])
+			private, shared = private+all-mapped, shared+mapped
 		}
 	}
-	if used <= limit {
+	// The shared memory that it has mapped may be in those very files.
+	if used = private + max(shared, inFiles); used <= limit {
 		return 0
 	}
 	return used
@@ -86,10 +97,11 @@ func sharesMemory(pid, parent int) bool {
 	return errno == 0 && order == 0
 }
 
-func proportionalSize(pid int, resident int64) int64 {
+// proportionalSize returns a process's memory apart from mapped files, and how much of that is shared memory.
+func proportionalSize(pid int, resident int64) (all, shared int64) {
 	rollup, err := readProc(pid, "smaps_rollup")
 	if os.IsPermission(err) {
-		return resident
+		return resident, 0
 	}
 	sizes := make(map[string]int64)
 	for line := range strings.Lines(string(rollup)) {
@@ -98,7 +110,7 @@ func proportionalSize(pid int, resident int64) int64 {
 			sizes[fields[0]] = kibibytes << 10
 		}
 	}
-	return sizes["Pss:"] - sizes["Pss_File:"]
+	return sizes["Pss:"] - sizes["Pss_File:"], sizes["Pss_Shmem:"]
 }
 
 func listProcesses() (pids []int) {

@@ -17,6 +17,7 @@ type agentCmd struct {
 	RunAs   string `env:"BERTH_AGENT_RUN_AS" placeholder:"ACCOUNT" help:"Run every job as this unprivileged account. Default: each as its own user."`
 	DataDir string `env:"BERTH_AGENT_DATA_DIR" placeholder:"DIR" help:"Where to keep track of processes. Default: /var/lib/berth-agent/NAME for root, else ~/.local/state/berth-agent/NAME."`
 
+	OutputBudget  quantity.Size `default:"10GiB" placeholder:"SIZE" help:"Keep at most this much of jobs' output in the data directory (default 10GiB)."`
 	ReserveMemory quantity.Size `default:"1GiB" placeholder:"SIZE" help:"Keep this much of the measured memory for the system (default 1GiB)."`
 	resourceFlags
 	Label  []string `sep:"none" placeholder:"NAME=VALUE" help:"A label for constraints to match."`
@@ -32,7 +33,10 @@ func (*agentCmd) Help() string {
 }
 
 func (cmd *agentCmd) Run(ctx context.Context, g *Globals) (err error) {
-	options := agent.Options{Name: strings.TrimSpace(cmd.Name), RunAs: strings.TrimSpace(cmd.RunAs), DataDir: cmd.DataDir}
+	options := agent.Options{Name: strings.TrimSpace(cmd.Name), RunAs: strings.TrimSpace(cmd.RunAs), DataDir: cmd.DataDir, OutputBudget: int64(cmd.OutputBudget)}
+	if options.OutputBudget < 1<<20 {
+		return fail(exitUsage, "--output-budget must be at least 1MiB")
+	}
 	if options.Machine, err = cmd.machine(); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/berth/berth/store/backup"
 	"github.com/berth/berth/store/embedded"
@@ -25,7 +26,14 @@ func (cmd *backupCmd) Run(ctx context.Context) error {
 
 type restoreCmd struct {
 	databaseFlags
-	File string `arg:"" help:"A file that 'berth backup' wrote."`
+	File       string `arg:"" help:"A file that 'berth backup' wrote."`
+	KeepTokens bool   `help:"Do not suspend its tokens: you know that none has been revoked since."`
+	NextJob    int64  `placeholder:"ID" help:"The next job's id, if you know one that no job has had. Default: far enough ahead to be sure."`
+}
+
+func (*restoreCmd) Help() string {
+	return "A backup is of the past, so jobs that may have run since wait for their owners' word, and tokens for an admin's. " +
+		"To change databases, use 'berth move', which holds nothing up."
 }
 
 func (cmd *restoreCmd) Run(ctx context.Context) error {
@@ -33,10 +41,42 @@ func (cmd *restoreCmd) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.withDatabase(ctx, embedded.Start, embedded.Options{}, func(url string) error {
-		if err := backup.Restore(ctx, url, cmd.File); err != nil {
+		if err := backup.Restore(ctx, url, cmd.File, backup.RestoreOptions{KeepTokens: cmd.KeepTokens, NextJob: cmd.NextJob}); err != nil {
 			return err
 		}
-		note("Restored %s. Its tokens work as before; 'berth token recover' makes a new admin token.", cmd.File)
+		note("Restored %s. Jobs that may have run since are paused until their owners resume or cancel them.", cmd.File)
+		if !cmd.KeepTokens {
+			note("Its tokens are suspended, agents' too: 'berth token recover' makes an admin token, and then 'berth token reinstate' brings back the others.")
+		}
 		return nil
+	})
+}
+
+type moveCmd struct {
+	databaseFlags
+	To string `required:"" env:"BERTH_MOVE_TO" placeholder:"URL|DIR" help:"The new database: a PostgreSQL URL, or a new data directory."`
+}
+
+func (*moveCmd) Help() string {
+	return "Stop the server first; running jobs carry on. --data-dir or --database-url is the old database, which afterwards refuses to serve."
+}
+
+func (cmd *moveCmd) Run(ctx context.Context) error {
+	to := databaseFlags{DataDir: strings.TrimSpace(cmd.To)}
+	if strings.Contains(cmd.To, "://") || strings.Contains(cmd.To, "=") {
+		to = databaseFlags{DatabaseURL: cmd.To}
+	}
+	place, err := to.describe()
+	if err != nil {
+		return err
+	}
+	return cmd.withDatabase(ctx, embedded.Attach, embedded.Options{}, func(fromURL string) error {
+		return to.withDatabase(ctx, embedded.Start, embedded.Options{}, func(toURL string) error {
+			if err := backup.Move(ctx, fromURL, toURL, place); err != nil {
+				return err
+			}
+			note("Moved the database to %s. Start the server with that; the old one serves no more.", place)
+			return nil
+		})
 	})
 }

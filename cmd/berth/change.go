@@ -19,7 +19,7 @@ type changeCmd struct {
 }
 
 func (*changeCmd) Help() string {
-	return "A waiting job may change anything. A running job may change its name, its time limit and, in a fair-share class, its processes."
+	return "A waiting job may change anything. A running job may change its name, its time limit and, in a fair-share class, its processes and --max-running."
 }
 
 func (cmd *changeCmd) Run(ctx context.Context, g *Globals) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/berth/berth/store"
 	"github.com/berth/berth/store/embedded"
 )
 
@@ -30,6 +31,34 @@ func (f *databaseFlags) dataDir() (string, error) {
 		base = filepath.Join(home, ".local", "share")
 	}
 	return filepath.Join(base, "berth", "server"), nil
+}
+
+// describe names the database for people, without its password.
+func (f *databaseFlags) describe() (string, error) {
+	url := strings.TrimSpace(f.DatabaseURL)
+	if url == "" {
+		dir, err := f.dataDir()
+		return "the data directory " + dir, err
+	}
+	cfg, err := store.ParseURL(url)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("the database %s on %s, port %d", cfg.ConnConfig.Database, cfg.ConnConfig.Host, cfg.ConnConfig.Port), nil
+}
+
+// retireEmbedded follows a server's start on an external database. A later start that lacked the URL would
+// otherwise serve what the embedded one had, and have agents kill and rerun work.
+func (f *databaseFlags) retireEmbedded() error {
+	dir, err := f.dataDir()
+	if err != nil || strings.TrimSpace(f.DatabaseURL) == "" {
+		return nil // with no data directory there is no embedded database
+	}
+	place, err := f.describe()
+	if err != nil {
+		return err
+	}
+	return embedded.Retire(dir, "a server with this data directory has since used "+place)
 }
 
 // opener is embedded.Start or embedded.Attach.

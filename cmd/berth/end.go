@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -12,15 +13,19 @@ import (
 	"github.com/berth/berth/nodepool/prose"
 )
 
-// selection is the jobs to release or cancel.
+// selection is the jobs that a command is for.
 type selection struct {
 	IDs []int64 `arg:"" name:"id" optional:"" help:"The jobs, unless a filter chooses them."`
 	filterFlags
-	All bool `help:"Every live job that you may end: for an admin, everyone's."`
+	All bool `help:"Every live job that you may change: for an admin, everyone's."`
 	consent
 }
 
 type releaseCmd struct{ selection }
+
+func (*releaseCmd) Help() string {
+	return "A job with a command has not run to its end, so releasing it cancels it."
+}
 
 func (cmd *releaseCmd) Run(ctx context.Context, g *Globals) error {
 	return cmd.end(ctx, g, "Release", "released", (*client.Client).ReleaseJobs)
@@ -33,37 +38,50 @@ func (cmd *cancelCmd) Run(ctx context.Context, g *Globals) error {
 }
 
 func (s *selection) end(ctx context.Context, g *Globals, verb, done string, call func(*client.Client, context.Context, client.Selection) (client.Ended, error)) error {
-	if filtered := s.All || s.filterFlags != (filterFlags{}); filtered == (len(s.IDs) > 0) {
-		return fail(exitUsage, "give either job ids, or a filter such as --mine, --class or --all")
-	}
 	return callAndShow(g, func(c *client.Client) (client.Ended, error) {
-		if len(s.IDs) > 0 {
-			return call(c, ctx, client.Selection{IDs: s.IDs})
-		}
-		filter, err := s.filter(ctx, c)
+		chosen, err := s.choose(ctx, c, verb)
 		if err != nil {
 			return client.Ended{}, err
 		}
-		filter.State = cmp.Or(filter.State, client.Live)
-		if s.asks() {
-			if err := s.confirmFilter(ctx, c, verb, filter); err != nil {
-				return client.Ended{}, err
-			}
-		}
-		return call(c, ctx, client.Selection{JobFilter: filter})
+		return call(c, ctx, chosen)
 	}, func(w io.Writer, ended client.Ended) {
 		render.Ended(w, done, ended, len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
 	})
 }
 
-// confirmFilter shows the first of the jobs that a filter would end, and asks.
-func (s *selection) confirmFilter(ctx context.Context, c *client.Client, verb string, filter client.JobFilter) error {
-	me, err := c.WhoAmI(ctx)
-	if err != nil {
-		return err
+// Validate is called by kong.
+func (s *selection) Validate() error {
+	if filtered := s.All || s.filterFlags != (filterFlags{}); filtered == (len(s.IDs) > 0) {
+		return errors.New("give either job ids, or a filter such as --mine, --class or --all")
 	}
+	return nil
+}
+
+func (s *selection) choose(ctx context.Context, c *client.Client, verb string) (client.Selection, error) {
+	if len(s.IDs) > 0 {
+		return client.Selection{IDs: s.IDs}, nil
+	}
+	filter, err := s.filter(ctx, c)
+	if filter.State = cmp.Or(filter.State, client.Live); err == nil && s.asks() {
+		err = s.confirmFilter(ctx, c, verb, filter)
+	}
+	return client.Selection{JobFilter: filter}, err
+}
+
+// ownOnly narrows a filter to the caller's jobs, unless they are an admin.
+func ownOnly(ctx context.Context, c *client.Client, filter client.JobFilter) (client.JobFilter, error) {
+	me, err := c.WhoAmI(ctx)
 	if me.Role != client.RoleAdmin {
 		filter.User = cmp.Or(filter.User, me.Name)
+	}
+	return filter, err
+}
+
+// confirmFilter shows the first of the jobs that a filter would end, and asks.
+func (s *selection) confirmFilter(ctx context.Context, c *client.Client, verb string, filter client.JobFilter) error {
+	filter, err := ownOnly(ctx, c, filter)
+	if err != nil {
+		return err
 	}
 	first, err := c.Jobs(ctx, client.JobQuery{JobFilter: filter, Page: client.Page{Limit: 20}})
 	if err != nil || len(first.Jobs) == 0 {

@@ -12,9 +12,10 @@ import (
 
 type logsCmd struct {
 	ID      int64         `arg:"" help:"The job."`
-	Follow  bool          `short:"f" help:"Keep printing until the job has finished."`
+	Follow  bool          `short:"f" xor:"follow" help:"Keep printing until the job has finished."`
 	Process string        `short:"p" placeholder:"INDEX" help:"Only the process with this index, or the driver."`
 	Tail    quantity.Size `placeholder:"SIZE" help:"Only the last so much, such as 4KiB."`
+	Delete  bool          `xor:"follow" help:"Delete a finished job's output from the database, to make room in your budget."`
 }
 
 func (cmd *logsCmd) Run(ctx context.Context, g *Globals) error {
@@ -22,16 +23,27 @@ func (cmd *logsCmd) Run(ctx context.Context, g *Globals) error {
 	if err != nil {
 		return err
 	}
-	return printLogs(ctx, c, cmd.ID, client.LogQuery{Follow: cmd.Follow, Process: cmd.Process, Tail: int64(cmd.Tail)})
+	if cmd.Delete {
+		if cmd.Process != "" || cmd.Tail > 0 {
+			return fail(exitUsage, "--delete deletes all of a job's output, so it takes no --process or --tail")
+		}
+		return c.DeleteOutput(ctx, cmd.ID)
+	}
+	return printLogs(ctx, c, cmd.ID, client.LogQuery{Follow: cmd.Follow, Process: cmd.Process, Tail: int64(cmd.Tail)}, false)
 }
 
 // printLogs gives a pipe or a file the job's own bytes, and a terminal only those that are harmless.
-func printLogs(ctx context.Context, c *client.Client, id int64, q client.LogQuery) error {
-	var out io.Writer = os.Stdout
-	if isTerminal(os.Stdout) {
-		terminal := render.NewOutput(os.Stdout)
-		defer terminal.Close()
-		out = terminal
+func printLogs(ctx context.Context, c *client.Client, id int64, q client.LogQuery, apart bool) error {
+	outputs := []io.Writer{os.Stdout, nil}
+	if apart {
+		outputs[1] = os.Stderr
 	}
-	return c.Logs(ctx, id, q, out)
+	for i, output := range outputs {
+		if file, ok := output.(*os.File); ok && isTerminal(file) {
+			terminal := render.NewOutput(file)
+			defer terminal.Close()
+			outputs[i] = terminal
+		}
+	}
+	return c.LogsApart(ctx, id, q, outputs[0], outputs[1])
 }

@@ -18,7 +18,7 @@ type machinesCmd struct {
 	Show   machinesShowCmd   `cmd:"" help:"Show a machine."`
 	Import machinesImportCmd `cmd:"" help:"Add or replace the machines in a YAML or JSON file."`
 	Drain  machinesDrainCmd  `cmd:"" help:"Stop placing work on machines; what runs there goes on."`
-	Resume machinesResumeCmd `cmd:"" help:"End a present or planned drain."`
+	Resume machinesResumeCmd `cmd:"" help:"End the drains that admins set, present or planned."`
 	Remove machinesRemoveCmd `cmd:"" help:"Remove machines that have no work."`
 }
 
@@ -112,14 +112,15 @@ func forEachMachine[T any](g *Globals, names []string, call func(*client.Client,
 
 type machinesDrainCmd struct {
 	machineNames
-	Reason string  `help:"Why, for those whose jobs wait."`
-	At     *moment `placeholder:"TIME" help:"When it begins: a date, a time, or how long from now, such as 6d. Default: now."`
-	Until  *moment `placeholder:"TIME" help:"When it ends, written likewise. Default: on resume."`
-	DryRun bool    `help:"Show what draining one machine would do, and change nothing."`
+	Reason  string  `help:"Why, for those whose jobs wait."`
+	At      *moment `placeholder:"TIME" help:"When it begins: a date, a time, or how long from now, such as 6d. Default: now."`
+	Until   *moment `placeholder:"TIME" help:"When it ends, written likewise. Default: on resume."`
+	Replace int64   `placeholder:"ID" help:"Replace the drain with this id, and not add another."`
+	DryRun  bool    `help:"Show what draining one machine would do, and change nothing."`
 }
 
 func (cmd *machinesDrainCmd) Run(ctx context.Context, g *Globals) error {
-	drain := client.DrainRequest{Reason: cmd.Reason, At: cmd.At.ahead(), Until: cmd.Until.ahead()}
+	drain := client.DrainRequest{ID: cmd.Replace, Reason: cmd.Reason, At: cmd.At.ahead(), Until: cmd.Until.ahead()}
 	if !cmd.DryRun {
 		return forEachMachine(g, cmd.Names, func(c *client.Client, name string) (client.Machine, error) { return c.Drain(ctx, name, drain) }, render.MachineStatus)
 	}
@@ -129,10 +130,13 @@ func (cmd *machinesDrainCmd) Run(ctx context.Context, g *Globals) error {
 	return callAndShow(g, func(c *client.Client) (client.DrainPlan, error) { return c.PlanDrain(ctx, cmd.Names[0], drain) }, render.DrainPlan)
 }
 
-type machinesResumeCmd struct{ machineNames }
+type machinesResumeCmd struct {
+	machineNames
+	Drain int64 `placeholder:"ID" help:"End only the drain with this id."`
+}
 
 func (cmd *machinesResumeCmd) Run(ctx context.Context, g *Globals) error {
-	return forEachMachine(g, cmd.Names, func(c *client.Client, name string) (client.Machine, error) { return c.Resume(ctx, name) }, render.MachineStatus)
+	return forEachMachine(g, cmd.Names, func(c *client.Client, name string) (client.Machine, error) { return c.EndDrain(ctx, name, cmd.Drain) }, render.MachineStatus)
 }
 
 type machinesRemoveCmd struct{ machineNames }

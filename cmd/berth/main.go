@@ -30,7 +30,9 @@ type commands struct {
 	Why     whyCmd     `cmd:"" group:"jobs" help:"Explain why a job waits, and what would start it."`
 	Wait    waitCmd    `cmd:"" group:"jobs" help:"Wait until jobs have started or ended."`
 	Change  changeCmd  `cmd:"" group:"jobs" help:"Change a job's request."`
-	Release releaseCmd `cmd:"" group:"jobs" help:"End jobs as succeeded."`
+	Pause   pauseCmd   `cmd:"" group:"jobs" help:"Let jobs start nothing more until they are resumed."`
+	Resume  resumeCmd  `cmd:"" group:"jobs" help:"Let paused jobs go on."`
+	Release releaseCmd `cmd:"" group:"jobs" help:"End plain allocations as succeeded."`
 	Cancel  cancelCmd  `cmd:"" group:"jobs" help:"End jobs as cancelled."`
 	Process processCmd `cmd:"" group:"jobs" help:"Speak for one process of a job."`
 
@@ -56,6 +58,7 @@ type commands struct {
 	Agent      agentCmd      `cmd:"" group:"run" help:"Offer this machine to the cluster, and run the jobs placed on it."`
 	Backup     backupCmd     `cmd:"" group:"run" help:"Save the database to a file; the server may be running."`
 	Restore    restoreCmd    `cmd:"" group:"run" help:"Load a backup into a new database or data directory."`
+	Move       moveCmd       `cmd:"" group:"run" help:"Move the data to another database, losing nothing."`
 	Completion completionCmd `cmd:"" group:"run" help:"Print a shell completion script."`
 	Complete   completeCmd   `cmd:"" hidden:""`
 }

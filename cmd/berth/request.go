@@ -63,12 +63,13 @@ func withAmounts(base quantity.List, pairs []string) (quantity.List, error) {
 
 // requestFlags are the fields of a request, for submit, run and change.
 type requestFlags struct {
-	File      inputFile     `short:"f" placeholder:"FILE" help:"Read the request from a YAML or JSON file (- is standard input). Flags override it."`
-	Name      string        `help:"A name to know the job by."`
-	Class     string        `help:"The class. Default: the policy's default class."`
-	Policy    config.Policy `placeholder:"POLICY" suggest:"fixed-share,reserve,fair-share" help:"fixed-share (the default), reserve or fair-share."`
-	User      string        `help:"Whose job it is (admins only)."`
-	Processes *int          `short:"n" placeholder:"N" help:"How many processes; resources are for each."`
+	File       inputFile     `short:"f" placeholder:"FILE" help:"Read the request from a YAML or JSON file (- is standard input). Flags override it."`
+	Name       string        `help:"A name to know the job by."`
+	Class      string        `help:"The class. Default: the policy's default class."`
+	Policy     config.Policy `placeholder:"POLICY" suggest:"fixed-share,reserve,fair-share" help:"fixed-share (the default), reserve or fair-share."`
+	User       string        `help:"Whose job it is (admins only)."`
+	Processes  *int          `short:"n" placeholder:"N" help:"How many processes; resources are for each."`
+	MaxRunning *int          `placeholder:"N" help:"The most of a fair-share job's processes that run at once; the rest run later."`
 	resourceFlags
 	Constraint     []string          `sep:"none" placeholder:"RULE" help:"Only machines with this label: model=A100,H100 or model!=T4 or ssd."`
 	Machine        []string          `aliases:"machines" placeholder:"NAME" help:"Only these machines."`
@@ -81,7 +82,8 @@ type requestFlags struct {
 	DriverArg      []string          `sep:"none" placeholder:"WORD" help:"The driver's own command, a word for each flag."`
 	Env            []string          `short:"e" sep:"none" placeholder:"NAME[=VALUE]" help:"An environment variable; with no value, the one it has here."`
 	Workdir        string            `placeholder:"DIR" help:"The directory to run in."`
-	Requeue        bool              `help:"Wait again, rather than fail, when a machine goes down."`
+	Requeue        bool              `help:"Wait again, rather than fail, when a machine is lost."`
+	Paused         bool              `help:"Start nothing until 'berth resume'."`
 }
 
 // commandArgs is the command that ends a command line.
@@ -170,6 +172,11 @@ func (f *requestFlags) layOver(r *client.Request) (err error) {
 	r.Name, r.Class, r.User = cmp.Or(f.Name, r.Name), cmp.Or(f.Class, r.Class), cmp.Or(f.User, r.User)
 	r.Policy, r.TimeLimit = cmp.Or(f.Policy, r.Policy), cmp.Or(f.TimeLimit, r.TimeLimit)
 	r.DistinctHosts, r.Requeue = f.DistinctHosts || r.DistinctHosts, f.Requeue || r.Requeue
+	if r.Paused = f.Paused || r.Paused; f.MaxRunning != nil {
+		if r.MaxRunning = *f.MaxRunning; r.MaxRunning < 1 {
+			return fail(exitUsage, "--max-running must be at least 1; 'berth pause' starts nothing more")
+		}
+	}
 	if r.Resources, err = f.over(r.Resources); err != nil {
 		return err
 	}
@@ -201,7 +208,9 @@ func (f *requestFlags) layOver(r *client.Request) (err error) {
 	maps.Copy(env, r.Env)
 	for _, variable := range f.Env {
 		name, value, found := strings.Cut(variable, "=")
-		if !found {
+		if !found && name == "BERTH_TOKEN" {
+			return fail(exitUsage, "--env BERTH_TOKEN would store your token with the job, where admins and agents can read it")
+		} else if !found {
 			if value, found = os.LookupEnv(name); !found {
 				return fail(exitUsage, "--env %s: it is not set here; write %[1]s=VALUE", name)
 			}

@@ -26,7 +26,7 @@ type runCmd struct {
 
 func (*runCmd) Help() string {
 	return "It exits with the command's own code, and Ctrl-C cancels the job. The command starts in the present directory, " +
-		"with the present PATH, unless --workdir and --env say otherwise. Example:\n\n" +
+		"with the present PATH, locale, time zone and umask, unless --workdir and --env say otherwise. Example:\n\n" +
 		"\tberth run --memory 8GiB -- python train.py"
 }
 
@@ -54,15 +54,17 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 
 	select {
 	case err := <-attended:
+		_, incomplete := errors.AsType[*client.MissingOutput](err)
 		if errors.Is(err, syscall.EPIPE) {
 			return cmp.Or[error](cancelRun(lasting, c, job.ID), exitCode(128+int(syscall.SIGPIPE)))
-		} else if err != nil {
+		} else if err != nil && !incomplete {
 			return fmt.Errorf("%w\nJob %d may still be running: see 'berth job %[2]d'", err, job.ID)
 		}
-		if job, err = patient.Job(ctx, job.ID); err != nil {
-			return err
+		finished, failure := patient.Job(ctx, job.ID)
+		if failure != nil {
+			return failure
 		}
-		return verdict(job)
+		return cmp.Or(verdict(finished), err)
 	case <-ctx.Done():
 		if err := cancelRun(lasting, c, job.ID); err != nil {
 			return err
@@ -72,7 +74,6 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 	}
 }
 
-// requestHere makes the command mean what it would in the caller's shell.
 func (cmd *runCmd) requestHere(ctx context.Context) (client.Request, error) {
 	request, err := cmd.request(ctx, cmd.commandArgs)
 	if err != nil {
@@ -81,12 +82,8 @@ func (cmd *runCmd) requestHere(ctx context.Context) (client.Request, error) {
 	if len(request.Command) == 0 {
 		return request, fail(exitUsage, "give a command, as in 'berth run -- hostname'; 'berth submit' makes a plain allocation")
 	}
-	if _, stated := request.Env["PATH"]; !stated && os.Getenv("PATH") != "" {
-		request.Env["PATH"] = os.Getenv("PATH")
-	}
-	if request.Workdir == "" {
-		request.Workdir, err = os.Getwd()
-	}
+	request.Attached = true
+	err = inherit(&request)
 	return request, err
 }
 
@@ -109,7 +106,7 @@ func attend(ctx context.Context, c *client.Client, job client.Job) error {
 		}
 		_, _ = awaitJob(ctx, c, job, ended) // whatever stops it stops the output too, which reports it
 	})
-	return printLogs(ctx, c, job.ID, client.LogQuery{Follow: true})
+	return printLogs(ctx, c, job.ID, client.LogQuery{Follow: true}, true)
 }
 
 func cancelRun(ctx context.Context, c *client.Client, id int64) error {

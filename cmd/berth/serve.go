@@ -25,9 +25,11 @@ type serveCmd struct {
 	databaseFlags
 	Demo bool `env:"BERTH_DEMO" help:"Run a sample cluster on a throwaway database."`
 
-	Retention      string `env:"BERTH_RETENTION" placeholder:"DURATION" help:"Delete finished jobs, their history and output after this long, such as 90d (default: keep them)."`
-	MaxLiveJobs    *int   `env:"BERTH_MAX_LIVE_JOBS" placeholder:"N" help:"The most unfinished jobs that one user may have (default 500,000)."`
-	MaxConnections *int   `env:"BERTH_MAX_CONNECTIONS" placeholder:"N" help:"The most open connections (default 20,000)."`
+	Retention        string        `env:"BERTH_RETENTION" placeholder:"DURATION" help:"Delete finished jobs, their history and output after this long, such as 90d (default: keep them)."`
+	MaxLiveJobs      *int          `env:"BERTH_MAX_LIVE_JOBS" placeholder:"N" help:"The most unfinished jobs that one user may have (default 500,000)."`
+	MaxLiveProcesses *int          `env:"BERTH_MAX_LIVE_PROCESSES" placeholder:"N" help:"The most processes that one user's unfinished jobs may ask to run at once (default 2,000,000)."`
+	MaxOutput        quantity.Size `env:"BERTH_MAX_OUTPUT" default:"16GiB" placeholder:"SIZE" help:"The most output that the database keeps for one user; the rest stays on machines (default 16GiB)."`
+	MaxConnections   *int          `env:"BERTH_MAX_CONNECTIONS" placeholder:"N" help:"The most open connections (default 20,000)."`
 
 	DownAfter quantity.Duration `env:"BERTH_DOWN_AFTER" default:"60s" placeholder:"DURATION" help:"Mark a machine down when its agent has been silent this long (default 60s)."`
 
@@ -81,6 +83,11 @@ func (cmd *serveCmd) serve(ctx context.Context, options server.Options, listener
 		return err
 	}
 	defer instance.Close()
+	if !cmd.Demo {
+		if err := cmd.retireEmbedded(); err != nil {
+			return err
+		}
+	}
 	admin := &localAdmin{instance: instance, dir: dir, address: listener.Addr().String(), log: log}
 	if err := admin.establish(ctx); err != nil {
 		return err
@@ -118,6 +125,12 @@ func (cmd *serveCmd) options(g *Globals) (options server.Options, err error) {
 	options.Version = versionText()
 	if options.MaxLiveJobs, err = positive("--max-live-jobs", cmd.MaxLiveJobs); err != nil {
 		return options, err
+	}
+	if options.MaxLiveProcesses, err = positive("--max-live-processes", cmd.MaxLiveProcesses); err != nil {
+		return options, err
+	}
+	if options.MaxOutput = int64(cmd.MaxOutput); options.MaxOutput < 1 {
+		return options, errors.New("--max-output must be more than 0")
 	}
 	if options.MaxConnections, err = positive("--max-connections", cmd.MaxConnections); err != nil {
 		return options, err

@@ -19,7 +19,8 @@ type submitCmd struct {
 }
 
 func (*submitCmd) Help() string {
-	return "With no command the job is a plain allocation, held until it is released. Examples:\n\n" +
+	return "A command starts in the present directory, with the present PATH, locale, time zone and umask. " +
+		"With no command the job is a plain allocation, held until it is released. Examples:\n\n" +
 		"\tberth submit --memory 28GiB --processes 2\n" +
 		"\tberth submit --gpu 1 --constraint model=A100 --time-limit 2h -- python3 train.py\n" +
 		"\tberth submit --file jobs.yaml"
@@ -28,6 +29,9 @@ func (*submitCmd) Help() string {
 func (cmd *submitCmd) Run(ctx context.Context, g *Globals) error {
 	if cmd.DryRun {
 		request, err := cmd.request(ctx, cmd.commandArgs)
+		if err == nil {
+			err = inherit(&request)
+		}
 		if err != nil {
 			return err
 		}
@@ -37,6 +41,9 @@ func (cmd *submitCmd) Run(ctx context.Context, g *Globals) error {
 		return fail(exitUsage, "--until and --timeout go with --wait; to limit how long the job runs, use --time-limit")
 	}
 	requests, batch, err := cmd.requests(ctx, cmd.commandArgs)
+	for i := 0; err == nil && i < len(requests); i++ {
+		err = inherit(&requests[i])
+	}
 	if err != nil {
 		return err
 	}

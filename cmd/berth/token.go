@@ -3,16 +3,19 @@ package main
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 type tokenCmd struct {
-	Create  tokenCreateCmd  `cmd:"" help:"Make a token, and print it this once."`
-	List    tokenListCmd    `cmd:"" help:"List the tokens."`
-	Revoke  tokenRevokeCmd  `cmd:"" help:"Revoke a token."`
-	Recover tokenRecoverCmd `cmd:"" help:"Make a new admin token, given the server's data directory or database."`
+	Create    tokenCreateCmd    `cmd:"" help:"Make a token, and print it this once."`
+	List      tokenListCmd      `cmd:"" help:"List the tokens."`
+	Revoke    tokenRevokeCmd    `cmd:"" help:"Revoke a token."`
+	Reinstate tokenReinstateCmd `cmd:"" help:"Make tokens that a restore has suspended work again."`
+	Recover   tokenRecoverCmd   `cmd:"" help:"Make a new admin token, given the server's data directory or database."`
 }
 
 type tokenCreateCmd struct {
@@ -49,6 +52,37 @@ func (cmd *tokenRevokeCmd) Run(ctx context.Context, g *Globals) error {
 	return callAndShow(g,
 		func(c *client.Client) (answer, error) { return answer{cmd.ID}, c.DeleteToken(ctx, cmd.ID) },
 		func(w io.Writer, a answer) { render.Line(w, "revoked token %s", a.Revoked) })
+}
+
+type tokenReinstateCmd struct {
+	IDs  []string `arg:"" name:"id" optional:"" help:"The tokens, as 'berth token list' shows them."`
+	Role []string `enum:"user,admin,viewer,agent" placeholder:"ROLE" help:"Every suspended token of these roles."`
+}
+
+func (*tokenReinstateCmd) Help() string {
+	return "First revoke again any that was revoked after the backup."
+}
+
+func (cmd *tokenReinstateCmd) Run(ctx context.Context, g *Globals) error {
+	if len(cmd.IDs)+len(cmd.Role) == 0 {
+		return fail(exitUsage, "give the tokens' ids, or roles such as --role agent,user")
+	}
+	return callAndShow(g, func(c *client.Client) (client.Reinstatement, error) {
+		tokens, err := c.Tokens(ctx)
+		for _, token := range tokens {
+			if token.Suspended && slices.Contains(cmd.Role, string(token.Role)) {
+				cmd.IDs = append(cmd.IDs, token.ID)
+			}
+		}
+		for batch := range slices.Chunk(cmd.IDs, client.MaxBatch) {
+			if err == nil {
+				err = c.ReinstateTokens(ctx, batch)
+			}
+		}
+		return client.Reinstatement{IDs: cmd.IDs}, err
+	}, func(w io.Writer, done client.Reinstatement) {
+		render.Line(w, "reinstated %s", prose.Count(len(done.IDs), "token"))
+	})
 }
 
 type whoamiCmd struct{}

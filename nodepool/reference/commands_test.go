@@ -50,7 +50,8 @@ func each[T any](list string, parse func(string) T) (items []T) {
 //	machine NAMES RESOURCE=AMOUNT label.NAME=VALUE ports=RANGES volumes=SIZES agent[=USER]
 //	drain NAME [in=DURATION] [for=DURATION]; resume, down, up or remove NAME
 //	submit NAMES FIELD=VALUE…; patch NAME FIELD=VALUE…; release or cancel NAMES
-//	exit NAME INDEX CODE; initialized or give-back NAME INDEX; stopped
+//	health NAME [fault=TEXT] [no_account=USERS] [busy=PORTS]; shun NAME [USER]; restored
+//	exit NAME INDEX CODE [KIND], also of a lost process; initialized or give-back NAME INDEX; stopped
 func apply(c *nodepool.Cluster, line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	words := strings.Fields(rest)
@@ -74,7 +75,29 @@ func apply(c *nodepool.Cluster, line string) error {
 		}
 		return c.Drain(words[0], drain)
 	case "resume":
-		return c.Resume(words[0])
+		return c.Resume(words[0], 0)
+	case "health":
+		var health nodepool.Health
+		for _, word := range words[1:] {
+			switch key, value, _ := strings.Cut(word, "="); key {
+			case "fault":
+				health.Fault = value
+			case "no_account":
+				health.NoAccount = each(value, strings.Clone)
+			default:
+				health.BusyPorts = each(value, parseNumber)
+			}
+		}
+		return c.SetHealth(words[0], health)
+	case "shun":
+		var shuns []nodepool.Shun
+		for _, user := range words[1:] {
+			shuns = append(shuns, nodepool.Shun{Work: nodepool.Work{User: user, Program: "work"}})
+		}
+		return c.SetShuns(words[0], shuns)
+	case "restored":
+		c.Restored(c.Now())
+		return nil
 	case "down", "up":
 		return c.SetDown(words[0], verb == "down")
 	case "remove":
@@ -110,15 +133,22 @@ func applyToJob(c *nodepool.Cluster, verb, name string, words []string) error {
 	}
 	switch verb {
 	case "release":
-		c.End(j.ID, nodepool.Succeeded, "released")
+		c.End(j.ID, nodepool.EndReleased, j.User)
 		return nil
 	case "cancel":
-		c.End(j.ID, nodepool.Cancelled, "cancelled")
+		c.End(j.ID, nodepool.EndCancelled, j.User)
 		return nil
 	case "patch":
 		return c.Patch(j.ID, amended(j.Request, words))
 	}
 	var serial int32
+	if j.Progress != nil {
+		for _, p := range j.Progress.Lost {
+			if int(p.Index) == parseNumber(words[0]) {
+				serial = p.Serial
+			}
+		}
+	}
 	for _, p := range j.Processes {
 		if int(p.Index) == must(strconv.Atoi(words[0])) {
 			serial = p.Serial
@@ -126,7 +156,7 @@ func applyToJob(c *nodepool.Cluster, verb, name string, words []string) error {
 	}
 	switch verb {
 	case "exit":
-		c.Exited(j.ID, serial, nodepool.Exit{Code: must(strconv.Atoi(words[1]))})
+		c.Exited(j.ID, serial, nodepool.Exit{Code: parseNumber(words[1]), Kind: nodepool.ExitKind(strings.Join(words[2:], ""))})
 		return nil
 	case "initialized":
 		return c.Initialized(j.ID, serial)
@@ -205,6 +235,8 @@ func machineSpec(name string, words []string) nodepool.MachineSpec {
 	return spec
 }
 
+func parseNumber(text string) int { return must(strconv.Atoi(text)) }
+
 func parseSize(text string) quantity.Size { return must(quantity.ParseSize(text)) }
 
 // amended returns a copy of a request with some fields set. A key that is no field is a resource.
@@ -219,6 +251,10 @@ func amended(r nodepool.Request, words []string) nodepool.Request {
 			r.Class = value
 		case "processes":
 			r.Processes = must(strconv.Atoi(value))
+		case "max_running":
+			r.MaxRunning = parseNumber(value)
+		case "paused":
+			r.Paused = nodepool.Pause(parseNumber(value))
 		case "time_limit":
 			r.TimeLimit = duration(value)
 		case "distinct_hosts":
@@ -226,7 +262,7 @@ func amended(r nodepool.Request, words []string) nodepool.Request {
 		case "machines":
 			r.Machines = each(value, strings.Clone)
 		case "ports":
-			r.Ports = each(value, func(text string) int { return must(strconv.Atoi(text)) })
+			r.Ports = each(value, parseNumber)
 		case "volumes":
 			r.Volumes = each(value, parseSize)
 		case "driver":

@@ -13,31 +13,69 @@ type verdict struct {
 	code     nodepool.Code
 	resource string
 	endless  bool // the drain in the way has no end
+	later    bool // the job's other processes will run as these end
+	account  bool // a host would match if it had an account for the user
 }
 
 func row(code nodepool.Code) int { return slices.Index(nodepool.Codes, code) + 1 }
 
 func (v verdict) actor() nodepool.Actor {
-	switch row := row(v.code); {
-	case row == 1 || row == 7 || row == 8:
+	switch {
+	case v.later || v.code == nodepool.Throttled:
+		return nodepool.Nobody
+	case v.account || v.code == nodepool.PoolEmpty || v.code == nodepool.ClassPaused || v.code == nodepool.HostsUnavailable:
 		return nodepool.Admin
-	case row <= 9 || v.endless:
+	case row(v.code) <= row(nodepool.AtMaximum) || v.endless:
 		return nodepool.User
 	}
 	return nodepool.Nobody
+}
+
+// findAvoided works out which machines a command stays off: those where each process that it still wants has
+// failed, and those that shun it, as far as it could start without them.
+func (p *picture) findAvoided(j *job) {
+	if j.Exec == nil {
+		return
+	}
+	var missed, shunning []string
+	for _, m := range p.machines {
+		if slices.ContainsFunc(m.Shuns, func(s nodepool.Shun) bool { return s.User == j.User }) {
+			shunning = append(shunning, m.Name)
+		}
+		if j.Progress == nil {
+			continue
+		}
+		failed := func(index int32) bool {
+			return slices.Contains(j.Progress.Misses, nodepool.Miss{Index: index, Machine: m.Name})
+		}
+		wanted, failures := j.undone().workers-j.workersHeld(), 0
+		for index := range int32(j.Shape.Processes) {
+			if failed(index) && !slices.ContainsFunc(j.processes, func(q *process) bool { return q.Index == index }) {
+				failures++
+			}
+		}
+		if _, wants := j.next(); failed(nodepool.EveryIndex) || wants && failures > 0 && failures == wanted {
+			missed = append(missed, m.Name)
+		}
+	}
+	for _, j.avoided = range [][]string{slices.Concat(missed, shunning), missed, nil} {
+		if len(j.avoided) == 0 || p.fits(j.least(), emptied, anywhere) {
+			return
+		}
+	}
 }
 
 func (j *job) workersHeld() int {
 	return count(j.processes, func(p *process) bool { return !p.driver() })
 }
 
-// undone returns all the processes that have yet to exit 0.
+// undone returns all the processes that have yet to run. An all-or-none job runs again whole.
 func (j *job) undone() ask {
 	a := ask{job: j, worker: j.need(false), workers: j.Shape.Processes}
 	if j.Driver != nil {
 		a.driver = j.need(true)
 	}
-	if j.Progress != nil {
+	if j.Progress != nil && j.fair() {
 		for _, index := range j.Progress.Done {
 			if index == nodepool.DriverIndex {
 				a.driver = nil
@@ -63,7 +101,7 @@ func (j *job) least() ask {
 func (j *job) next() (ask, bool) {
 	a := j.undone()
 	driven := slices.ContainsFunc(j.processes, func(p *process) bool { return p.driver() && p.active() })
-	if j.State.Ended() || len(j.processes) > 0 && (!j.fair() || a.driver != nil && !driven) {
+	if j.State.Ended() || j.Progress != nil && j.Progress.Verdict != nil || len(j.processes) > 0 && (!j.fair() || a.driver != nil && !driven) {
 		return a, false
 	}
 	if driven {
@@ -85,6 +123,13 @@ func (p *picture) noHost(n *need) verdict {
 		}
 		v := verdict{code: nodepool.Codes[i]}
 		switch v.code {
+		case nodepool.NoMatchingHost:
+			plain := *n
+			plain.job = &job{Job: new(*n.Job)}
+			plain.Exec = nil
+			v.account = slices.ContainsFunc(hosts, func(m *machine) bool {
+				return plain.matches(m) && m.Agent != nil && slices.Contains(m.Agent.NoAccount, n.User)
+			})
 		case nodepool.NoHostOfSize:
 			v.resource = resources[memory]
 		case nodepool.NoHostLargeEnough:
@@ -147,10 +192,10 @@ func (p *picture) capped(a ask) verdict {
 	if held := a.workersHeld(); a.fair() && held > 0 {
 		grown := a.least()
 		if grown.workers = held + 1; !p.fits(grown, emptied, anywhere) {
-			return verdict{code: nodepool.AtMaximum}
+			return verdict{code: nodepool.AtMaximum, later: a.Exec != nil}
 		}
 		if resource := overLimit(a.rules, p.charged(func(q *process) bool { return q.job == a.job }).plus(charge, 1)); resource != "" {
-			return verdict{code: nodepool.AtMaximum, resource: resource}
+			return verdict{code: nodepool.AtMaximum, resource: resource, later: a.Exec != nil}
 		}
 	}
 	if v := p.overCap(a, a.bill(charge), everything); v.code != "" {
@@ -179,18 +224,27 @@ func (p *picture) sharesRoom(a ask) bool {
 // depends on the machine: the free ones may cost more than a cap allows, and which cap that is, or
 // whether it is the cheaper machines that are busy, is then a matter of telling.
 func (p *picture) judge(j *job) []verdict {
-	if v := p.impossible(j.least()); v.code != "" {
+	a, _ := j.next()
+	v, promised := p.impossible(j.least()), slices.ContainsFunc(j.processes, (*process).promised)
+	switch {
+	case v.code != "" && row(v.code) < row(nodepool.JobPaused):
 		return []verdict{v}
-	}
-	if slices.ContainsFunc(j.processes, (*process).promised) {
+	case !promised && j.Paused != nodepool.NotPaused:
+		return []verdict{{code: nodepool.JobPaused}}
+	case !promised && j.MaxRunning > 0 && a.workers > 0 && j.workersHeld() >= j.MaxRunning:
+		return []verdict{{code: nodepool.Throttled}}
+	case v.code != "":
+		return []verdict{v}
+	case promised:
 		return []verdict{{code: nodepool.AwaitingPreemption}}
 	}
-	a, _ := j.next()
 	if v := p.capped(a); v.code != "" {
 		return []verdict{v}
 	}
 	undrained := func(n *need, m *machine) bool { return m.online && !n.runsIntoDrain(m, p.now) }
-	afterDrains := func(n *need, m *machine) bool { return undrained(n, m) || m.online && m.Drain.Until != 0 }
+	afterDrains := func(n *need, m *machine) bool {
+		return m.online && (n.borrows || !slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return d.Until == 0 && n.deadline(p.now) > d.At }))
+	}
 	var costly []verdict
 	switch {
 	case p.affords(a, everything, p.open(p.now)):

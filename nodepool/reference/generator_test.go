@@ -19,6 +19,7 @@ type profile struct {
 	batch     int      // the most like jobs in one submission
 	always    []string // features; each of the others is in about half of the histories
 	never     []string
+	faults    bool // machines fall sick, exits are of every kind, and jobs are paused and throttled
 }
 
 // generator writes a history line by line, looking at the cluster so that most commands apply.
@@ -185,6 +186,11 @@ func (g *generator) submit() string {
 		g.maybe("lists", 15, "machines", g.someMachine()+" "+g.someMachine()+","+g.someMachine()) +
 		g.maybe("time limits", timed, "time_limit", "1m 3m 10m 10m 1h") +
 		g.maybe("ports", 25, "ports", "0 80 0,0 0,81") + g.maybe("volumes", 25, "volumes", "4G 8G 4G,4G 20G")
+	if g.faults {
+		if line += g.maybe("pauses", 6, "paused", "1"); class[0] == 'n' {
+			line += g.maybe("throttles", 25, "max_running", "1 2 5")
+		}
+	}
 	if class != "reserve" {
 		line += g.maybe("drivers", 30, "driver", "1G 2G 4G")
 	}
@@ -207,6 +213,12 @@ func (g *generator) next() string {
 		return g.one("release cancel") + " " + pick(g, p.jobs).Name
 	case n < 53 && len(p.jobs) > 0 && g.has("patches"):
 		return "patch " + pick(g, p.jobs).Name + " " + g.one("processes=1 processes=2 processes=6 memory=1G memory=8G time_limit=2m time_limit=1h class="+g.someClass())
+	case n < 56 && len(p.jobs) > 0 && g.faults:
+		return pick(g, []string{
+			"health %s", "health %s", "health %s fault=full", "health %s no_account=ann", "health %s busy=80,93", "shun %s ann bob", "shun %s",
+			fmt.Sprintf("exit %s %d %s", pick(g, p.jobs).Name, g.IntN(2), g.one("0 0 1")), g.one("restored stopped stopped"),
+			"patch " + pick(g, p.jobs).Name + " " + g.one("max_running=1 max_running=0 paused=1 paused=0 paused=0"),
+		})
 	case n < 67 && len(p.processes) > 0:
 		return g.report(pick(g, p.processes))
 	case n < 79:
@@ -235,7 +247,11 @@ func (g *generator) report(p *process) string {
 	case p.job.fair() && g.uses("ramping", 60):
 		return fmt.Sprintf("initialized %s %d", p.job.Name, p.Index)
 	case p.job.Exec != nil:
-		return fmt.Sprintf("exit %s %d %s", p.job.Name, p.Index, g.one("0 0 1"))
+		exits := []string{"0", "0", "1"}
+		if g.faults {
+			exits = append(exits, "0 exit", "1 exit", "0 interrupted", "137 lost", "127 cannot_start", "126 not_started", "0 forgotten")
+		}
+		return fmt.Sprintf("exit %s %d %s", p.job.Name, p.Index, pick(g, exits))
 	}
 	return fmt.Sprintf("give-back %s %d", p.job.Name, p.Index)
 }

@@ -40,7 +40,10 @@ func (s step) checkGrants() {
 
 func (s step) checkPlace(p *process) {
 	const rule = "a process goes only where it may"
-	n, m := p.job.need(p.driver()), p.machine
+	// What a job avoids depends on which of its processes is next, so only what it did throughout is sure.
+	j := *p.job
+	j.avoided = slices.DeleteFunc(slices.Clone(j.avoided), func(name string) bool { return !s.granted(p) || !slices.Contains(s.before.job(j.ID).avoided, name) })
+	n, m := j.need(p.driver()), p.machine
 	want := n.size
 	if n.whole {
 		want = m.capacity
@@ -89,8 +92,10 @@ func (s step) checkCaps(p *process) {
 	}
 	others := func(q *process) bool { return q != p && there(q) }
 	switch {
-	case j.rules.Paused:
-		broken(rule, "%s: the class is paused", p)
+	case j.rules.Paused || j.Paused != nodepool.NotPaused:
+		broken(rule, "%s: the class or the job is paused", p)
+	case j.MaxRunning > 0 && !p.driver() && j.workersHeld() > j.MaxRunning:
+		broken(rule, "%s: over max_running", p)
 	case overLimit(j.rules, after.classUse(j.rules, there)) != "":
 		broken(rule, "%s: over the limit", p)
 	case !p.yields() && after.overAllotment(j, 0, everything):
@@ -116,7 +121,7 @@ func (s step) checkShape(j *job) {
 	const rule = "a job holds what it asked for"
 	all, started := j.undone(), count(j.processes, s.started)
 	var indices []int32
-	if j.Progress != nil {
+	if j.Progress != nil && (j.fair() || j.State == nodepool.Running) {
 		indices = slices.Clone(j.Progress.Done)
 	}
 	for _, p := range j.processes {
@@ -131,7 +136,7 @@ func (s step) checkShape(j *job) {
 		broken(rule, "%s has ended but is %s", j.Name, j.status())
 	case count(j.processes, func(p *process) bool { return !p.driver() && staying(p) }) > all.workers:
 		broken(rule, "%s has too many: %s", j.Name, j.status())
-	case j.State == nodepool.Running && j.deadline(0) <= s.after.now:
+	case j.State == nodepool.Running && j.deadline(0) <= s.after.now && count(j.processes, staying) > 0:
 		broken(rule, "%s is past its time limit", j.Name)
 	case started == 0:
 	case !j.fair() && (j.workersHeld() != all.workers || started != len(j.processes)):

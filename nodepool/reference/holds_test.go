@@ -58,7 +58,7 @@ func (p *picture) checkHold(pool *config.Pool) {
 		}
 	}
 	holdable := func(_ *need, m *machine) bool {
-		return m.pool == pool && m.online && m.Drain == nil && !slices.ContainsFunc(m.processes, endlessReservation)
+		return m.pool == pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation)
 	}
 	if first != nil && first.QueuedAt.Add(first.rules.HoldAfter) <= p.now && p.fits(first.least(), emptied, holdable) {
 		broken("the first job in line gets a hold", "%s has none", first.Name)

@@ -73,6 +73,7 @@ type job struct {
 	rules     *config.Rules
 	deferral  *nodepool.Deferral
 	processes []*process
+	avoided   []string
 }
 
 type process struct {
@@ -151,6 +152,9 @@ func pictureOf(c *nodepool.Cluster) *picture {
 			j.processes, q.machine.processes, p.processes = append(j.processes, q), append(q.machine.processes, q), append(p.processes, q)
 		}
 		p.jobs = append(p.jobs, j)
+	}
+	for _, j := range p.jobs {
+		p.findAvoided(j)
 	}
 	return p
 }

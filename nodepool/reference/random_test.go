@@ -25,6 +25,7 @@ var profiles = []profile{
 		name: "holds", histories: 80, machines: 4, commands: 60, batch: 3, always: []string{"memory", "holds", "time limits", "all timed"},
 		never: []string{"pauses", "jumps", "drains", "failures", "resizes", "reconfiguration", "patches", "guarantees", "priorities"},
 	},
+	{name: "faults", histories: 20, machines: 6, commands: 60, batch: 3, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
 	// The scheduler searches differently above 32 and 64 machines.
 	{name: "large", histories: 6, machines: 90, commands: 40, batch: 6, always: []string{"memory", "fair"}, never: []string{"all timed"}},
 }

@@ -51,7 +51,9 @@ func (n *need) mayUse(m *machine) bool {
 func (m *machine) allPorts() (ports []int) {
 	for _, r := range m.Ports {
 		for port := r.First; port <= r.Last; port++ {
-			ports = append(ports, port)
+			if m.Agent == nil || !slices.Contains(m.Agent.BusyPorts, port) {
+				ports = append(ports, port)
+			}
 		}
 	}
 	return ports
@@ -65,10 +67,10 @@ func (n *need) matches(m *machine) bool {
 			return false
 		}
 	}
-	if len(n.Machines) > 0 && !slices.Contains(n.Machines, m.Name) {
+	if len(n.Machines) > 0 && !slices.Contains(n.Machines, m.Name) || slices.Contains(n.avoided, m.Name) {
 		return false
 	}
-	if n.Exec != nil && (m.Agent == nil || m.Agent.OnlyUser != "" && m.Agent.OnlyUser != n.User) {
+	if n.Exec != nil && (m.Agent == nil || m.Agent.OnlyUser != "" && m.Agent.OnlyUser != n.User || slices.Contains(m.Agent.NoAccount, n.User)) {
 		return false
 	}
 	return len(n.ports) == 0 || (&room{ports: m.allPorts()}).takePorts(n.ports)
@@ -260,7 +262,7 @@ func (j *job) deadline(start nodepool.Time) nodepool.Time {
 }
 
 func (n *need) runsIntoDrain(m *machine, start nodepool.Time) bool {
-	return m.Drain != nil && !n.borrows && n.deadline(start) > m.Drain.At
+	return !n.borrows && slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return n.deadline(start) > d.At })
 }
 
 // keptOff reports whether a hold keeps a process that would start at the given time off a machine.

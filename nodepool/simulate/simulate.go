@@ -141,7 +141,7 @@ func (r *run) carryOut(due entry) error {
 	case stops:
 		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Code: 137})
 	case finishes:
-		r.cluster.Exited(due.job, due.serial, nodepool.Exit{})
+		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Kind: nodepool.ExitOwn})
 		r.finishDriver(due.job)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/client"
@@ -68,7 +69,8 @@ func (p *peer) run(processes int) (client.Launch, client.ProcessID) {
 }
 
 func (p *peer) report(entries ...client.ProcessReport) {
-	require.NoError(p, p.agent.Report(p.Context(), p.name, client.Report{Processes: entries}))
+	_, err := p.agent.Report(p.Context(), p.name, client.Report{Processes: entries})
+	require.NoError(p, err)
 }
 
 func (p *peer) logs(id int64, q client.LogQuery) string {
@@ -136,7 +138,8 @@ func TestOnlyAProcesssOwnMachineReportsIt(t *testing.T) {
 	end := client.ProcessReport{ID: id, Output: []byte("forged"), Exit: &client.Exit{}}
 	other.report(end)
 	for _, c := range []*client.Client{other.agent, p.User("a"), p.Viewer()} {
-		require.Equal(t, http.StatusForbidden, client.StatusOf(c.Report(t.Context(), "a", client.Report{Processes: []client.ProcessReport{end}})))
+		_, err := c.Report(t.Context(), "a", client.Report{Processes: []client.ProcessReport{end}})
+		require.Equal(t, http.StatusForbidden, client.StatusOf(err))
 	}
 	end.ID.Granted++
 	p.report(end)
@@ -144,7 +147,7 @@ func TestOnlyAProcesssOwnMachineReportsIt(t *testing.T) {
 	require.Empty(t, p.logs(id.Job, client.LogQuery{}))
 
 	for _, bad := range []client.ProcessReport{{ID: id, Offset: -1}, {ID: id, Exit: &client.Exit{Code: 256}}, {ID: id, Exit: &client.Exit{Cause: "\x00"}}} {
-		err := p.agent.Report(t.Context(), "a", client.Report{Processes: []client.ProcessReport{bad}})
+		_, err := p.agent.Report(t.Context(), "a", client.Report{Processes: []client.ProcessReport{bad}})
 		require.Equal(t, http.StatusUnprocessableEntity, client.StatusOf(err))
 	}
 }
@@ -158,12 +161,19 @@ func TestOutputIsStoredOnceAndBounded(t *testing.T) {
 		fmt.Fprintf(&all, "%09d\n", i)
 	}
 	for from := 0; from < all.Len(); from += 4000 { // each overlaps the one before, and is sent twice
-		entry := client.ProcessReport{ID: id, Offset: int64(from), Output: all.Bytes()[from:min(from+5000, all.Len())]}
+		entry := client.ProcessReport{ID: id, File: "/gone", Offset: int64(from), Output: all.Bytes()[from:min(from+5000, all.Len())]}
 		p.report(entry, entry)
 	}
 	only := client.LogQuery{Process: "0"}
-	want := all.String()[:9000] + "[berth: output truncated, 232000 bytes left out]\n" + all.String()[241_000:]
-	require.True(t, want == p.logs(id.Job, only), "got %d bytes, want %d", len(p.logs(id.Job, only)), len(want))
+	go func() {
+		assert.NoError(t, p.agent.SendExcerpt(t.Context(), "a", client.ExcerptReport{Ticket: p.orders().Read[0].Ticket}))
+	}()
+	var got strings.Builder
+	var missing *client.MissingOutput
+	require.ErrorAs(t, p.Admin.Logs(t.Context(), id.Job, only, &got), &missing)
+	want := all.String()[:9000] + "[berth: output truncated, 232000 bytes left out: " + missing.Why + "]\n" + all.String()[241_000:]
+	require.True(t, want == got.String(), "got %d bytes, want %d", got.Len(), len(want))
+	require.Contains(t, missing.Why, "/gone does not have them")
 	require.Empty(t, p.logs(id.Job, client.LogQuery{Process: "1"}))
 	require.Equal(t, "[0] [berth: output truncated, 299990 bytes left out]\n[0] 000029999\n", p.logs(id.Job, client.LogQuery{Tail: 10}))
 }

@@ -16,37 +16,56 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/store"
 )
 
 // DefaultDownAfter is how long an agent may be silent before its machine is down.
 const DefaultDownAfter = time.Minute
+
+// DefaultOutputBudget is how much output each user may have in the database.
+const DefaultOutputBudget = 16 << 30
+
+// Options configures a Hub. Only Loop and Store are required.
+type Options struct {
+	Loop         *loop.Loop
+	Store        *store.Store
+	Log          zerolog.Logger
+	DownAfter    time.Duration // 0 means DefaultDownAfter
+	OutputBudget int64         // 0 means DefaultOutputBudget
+	// Unstored is told of output that stays on its machine, and why: "budget" or "database".
+	Unstored func(why string, bytes int)
+}
 
 // outputWriters leaves most of the database's connections to readers.
 const outputWriters = 3
 
 // Hub serves all agents. It is safe for concurrent use.
 type Hub struct {
-	loop      *loop.Loop
-	log       zerolog.Logger
-	downAfter time.Duration
+	Options
 	hold      time.Duration
 	writers   *semaphore.Weighted
+	outputLog zerolog.Logger // sampled, since a cause lasts for many reports
+	late      sync.Mutex     // one late report at a time, since each works on a copy of a finished job
 
 	mu        sync.Mutex
 	listened  time.Duration // how long this instance has been able to hear agents
 	deafUntil time.Time
 	machines  map[string]*presence
 	followers map[nodepool.JobID]*followers
+	reads     map[string]*read // by ticket
+	records   records
 }
 
-// New returns a Hub. Call it before the loop runs. A downAfter of 0 means DefaultDownAfter.
-func New(l *loop.Loop, downAfter time.Duration, log zerolog.Logger) *Hub {
-	downAfter = cmp.Or(downAfter, DefaultDownAfter)
+// New returns a Hub. Call it before the loop runs.
+func New(options Options) *Hub {
+	options.DownAfter = cmp.Or(options.DownAfter, DefaultDownAfter)
+	options.OutputBudget = cmp.Or(options.OutputBudget, DefaultOutputBudget)
 	h := &Hub{
-		loop: l, log: log, downAfter: downAfter, hold: min(client.MaxHold, downAfter/4), writers: semaphore.NewWeighted(outputWriters),
-		machines: make(map[string]*presence), followers: make(map[nodepool.JobID]*followers),
+		Options: options, hold: min(client.MaxHold, options.DownAfter/4), writers: semaphore.NewWeighted(outputWriters),
+		outputLog: options.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: time.Minute}),
+		machines:  make(map[string]*presence), followers: make(map[nodepool.JobID]*followers), reads: make(map[string]*read), records: records{},
 	}
-	l.Observe(h.observe)
+	h.Loop.Observe(h.observe)
 	return h
 }
 
@@ -76,6 +95,7 @@ func (h *Hub) observe(commit *loop.Commit) {
 		for machine := range commit.Cluster.Machines("") {
 			h.track(machine.Machine)
 		}
+		h.records.load(commit.Cluster)
 	}
 	for _, name := range commit.Changes.RemovedMachines {
 		h.wake(name)
@@ -96,22 +116,27 @@ func (h *Hub) observe(commit *loop.Commit) {
 		} else if job.Exec == nil {
 			continue
 		}
-		h.wakeDiffering(before, job.Processes)
+		eachDiffering(before, job.Processes, func(p *nodepool.Process, sign int) {
+			if h.wake(p.Machine); !commit.Loaded {
+				h.records.countRunning(job.Work(), p, sign)
+			}
+		})
 	}
 }
 
-// wakeDiffering wakes the machine of each process that is not the same in both lists.
-func (h *Hub) wakeDiffering(a, b []*nodepool.Process) {
-	for len(a)+len(b) > 0 {
-		if len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-			a, b = a[1:], b[1:]
-			continue
+// eachDiffering visits each process that is in only one of two lists: with -1 if that is the first, else 1.
+func eachDiffering(before, after []*nodepool.Process, visit func(p *nodepool.Process, sign int)) {
+	for len(before)+len(after) > 0 {
+		switch {
+		case len(before) > 0 && len(after) > 0 && before[0] == after[0]:
+			before, after = before[1:], after[1:]
+		case len(before) == 0 || len(after) > 0 && after[0].Serial < before[0].Serial:
+			visit(after[0], 1)
+			after = after[1:]
+		default:
+			visit(before[0], -1)
+			before = before[1:]
 		}
-		if len(a) == 0 || len(b) > 0 && b[0].Serial < a[0].Serial {
-			a, b = b, a
-		}
-		h.wake(a[0].Machine)
-		a = a[1:]
 	}
 }
 

@@ -16,7 +16,7 @@ const maxLaunches = 64
 
 // Heartbeat returns an agent's orders as soon as there are any, and none after a while.
 func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat) (client.Orders, error) {
-	snapshot, err := h.loop.Snapshot()
+	snapshot, err := h.Loop.Snapshot()
 	if err != nil {
 		return client.Orders{}, err
 	}
@@ -38,18 +38,27 @@ func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat)
 		h.mu.Lock()
 		changed := p.wait() // before the snapshot is taken, so that no commit falls between
 		h.mu.Unlock()
-		if snapshot, err = h.loop.Snapshot(); err != nil || snapshot.Lease != lease {
+		if snapshot, err = h.Loop.Snapshot(); err != nil || snapshot.Lease != lease {
 			return client.Orders{}, loop.ErrUnavailable
 		}
 		machine, ok := machineOf(snapshot, name, beat)
 		if !ok {
 			return disown(snapshot, name, beat)
 		}
+		if slices.ContainsFunc(machine.Processes, func(p *nodepool.Process) bool { return p.Unconfirmed }) {
+			if err := h.confirm(ctx, machine, beat); err != nil {
+				return client.Orders{}, err
+			}
+			continue
+		}
 		orders := h.ordersFor(snapshot, machine, beat)
+		h.mu.Lock()
+		orders.Read, p.reads = p.reads, nil
+		h.mu.Unlock()
 		if machine.Down && len(orders.Drop) == 0 { // only now is its room really free
 			return orders, h.markUp(ctx, name)
 		}
-		if len(orders.Drop)+len(orders.Stop)+len(orders.Start) > 0 || orders.Leader != beat.Leader {
+		if len(orders.Drop)+len(orders.Stop)+len(orders.Start)+len(orders.Read) > 0 || orders.Leader != beat.Leader {
 			return orders, nil
 		}
 		select {
@@ -108,10 +117,30 @@ func (h *Hub) leave(ctx context.Context, p *presence) {
 }
 
 func (h *Hub) markUp(ctx context.Context, name string) error {
-	_, err := h.loop.Do(ctx, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error { return tx.SetDown(name, false) }})
+	_, err := h.Loop.Do(ctx, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error { return tx.SetDown(name, false) }})
 	if err == nil {
-		h.log.Info().Str("machine", name).Msg("machine is back")
+		h.Log.Info().Str("machine", name).Msg("machine is back")
 	}
+	return err
+}
+
+// confirm settles which of the processes that a backup listed are still with their agent. It must come before
+// any orders, which would start the others a second time.
+func (h *Hub) confirm(ctx context.Context, machine nodepool.MachineView, beat client.Heartbeat) error {
+	known := make(map[client.ProcessID]bool)
+	for _, id := range slices.Concat(beat.Running, beat.Stopping) {
+		known[id] = true
+	}
+	_, err := h.Loop.Do(ctx, loop.Command{Urgent: true, Weight: len(machine.Processes), Apply: func(tx *loop.Tx) error {
+		for _, p := range machine.Processes {
+			if p.Unconfirmed && known[idOf(p)] {
+				tx.Confirm(p.Job, p.Serial)
+			} else if p.Unconfirmed {
+				tx.Exited(p.Job, p.Serial, nodepool.Exit{Kind: nodepool.ExitForgotten})
+			}
+		}
+		return nil
+	}})
 	return err
 }
 
@@ -137,7 +166,7 @@ func (h *Hub) ordersFor(snapshot *loop.Snapshot, machine nodepool.MachineView, b
 	for _, id := range beat.Stopping {
 		stopping[id] = true
 	}
-	orders := client.Orders{Leader: leaderOf(snapshot)}
+	orders := client.Orders{Leader: leaderOf(snapshot), Health: machine.Health()}
 	launches := make(map[nodepool.JobID]int)
 	for _, p := range commandsOn(snapshot.Cluster, machine) {
 		id := idOf(p)
@@ -145,7 +174,7 @@ func (h *Hub) ordersFor(snapshot *loop.Snapshot, machine nodepool.MachineView, b
 		delete(stopping, id)
 		switch i, launching := launches[p.Job]; {
 		case p.Phase == nodepool.Stopping && !told:
-			orders.Stop = append(orders.Stop, client.Stop{ID: id, Grace: max(p.StopBy.Sub(h.loop.Now()), 0)})
+			orders.Stop = append(orders.Stop, client.Stop{ID: id, Grace: max(p.StopBy.Sub(h.Loop.Now()), 0)})
 		case known, !launching && len(launches) == maxLaunches:
 		default:
 			if !launching {
@@ -166,7 +195,7 @@ func launchOf(cluster *nodepool.Cluster, job *nodepool.Job) client.Launch {
 	launch := client.Launch{
 		Name: job.Name, User: job.User, Count: job.Shape.Processes, Elastic: job.Policy == config.FairShare,
 		Command: job.Exec.Command, DriverCommand: job.Exec.DriverCommand, Env: job.Exec.Env, Workdir: job.Exec.Workdir,
-		Grace: cluster.Config().Class(job.Class).PreemptGrace,
+		Umask: job.Exec.Umask, Attached: job.Exec.Attached, Grace: cluster.Config().Class(job.Class).PreemptGrace,
 	}
 	launch.OutputHead, launch.OutputTail = outputLimits(job)
 	for _, p := range job.Processes {

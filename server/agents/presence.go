@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server/loop"
 )
@@ -21,6 +22,7 @@ type presence struct {
 	waiting  int           // heartbeats being held
 	expected time.Time     // until when the session is taken to be on its way back
 	down     bool
+	reads    []client.ReadOrder // not yet given to it
 }
 
 func (p *presence) connected() bool { return p.waiting > 0 || time.Now().Before(p.expected) }
@@ -70,7 +72,7 @@ func (h *Hub) Admit(cluster *nodepool.Cluster, name, instance, session string) e
 	case machine.Agent.Instance != "" && p.connected():
 		return conflict("another agent is connected as %s: give each machine a name of its own", name)
 	case machine.Agent.Instance != "" && len(commandsOn(cluster, machine)) > 0:
-		return conflict("another agent has work running as %s: this one can take its place once it has been silent for %s", name, h.downAfter)
+		return conflict("another agent has work running as %s: this one can take its place once it has been silent for %s", name, h.DownAfter)
 	}
 	if err := h.claim(p, name, session); err != nil {
 		return err
@@ -83,7 +85,7 @@ func (h *Hub) Admit(cluster *nodepool.Cluster, name, instance, session string) e
 
 // Run marks silent machines down, until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
-	interval := min(time.Second, h.downAfter/10)
+	interval := min(time.Second, h.DownAfter/10)
 	ticks := time.Tick(interval)
 	for {
 		select {
@@ -92,12 +94,13 @@ func (h *Hub) Run(ctx context.Context) {
 		case <-ticks:
 		}
 		// Only ticks count, and only while leading, so an outage or a freeze of this instance is nobody's silence.
-		if _, err := h.loop.Snapshot(); err != nil {
+		if _, err := h.Loop.Snapshot(); err != nil {
 			continue
 		}
 		if silent := h.listen(interval); len(silent) > 0 {
 			h.markDown(ctx, silent)
 		}
+		h.expireShuns(ctx)
 	}
 }
 
@@ -126,12 +129,12 @@ func (h *Hub) listen(interval time.Duration) (silent []string) {
 }
 
 func (h *Hub) isSilent(p *presence) bool {
-	return p != nil && !p.down && p.waiting == 0 && h.listened-p.heard >= h.downAfter
+	return p != nil && !p.down && p.waiting == 0 && h.listened-p.heard >= h.DownAfter
 }
 
 func (h *Hub) markDown(ctx context.Context, names []string) {
 	var marked []string
-	_, err := h.loop.Do(ctx, loop.Command{Urgent: true, Weight: len(names), Apply: func(tx *loop.Tx) error {
+	_, err := h.Loop.Do(ctx, loop.Command{Urgent: true, Weight: len(names), Apply: func(tx *loop.Tx) error {
 		h.mu.Lock()
 		marked = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !h.isSilent(h.machines[name]) })
 		h.mu.Unlock()
@@ -139,6 +142,6 @@ func (h *Hub) markDown(ctx context.Context, names []string) {
 		return nil
 	}})
 	if err == nil && len(marked) > 0 { // after a failure the next tick tries again
-		h.log.Warn().Int("count", len(marked)).Strs("machines", marked[:min(len(marked), 20)]).Stringer("silence", h.downAfter).Msg("machines are down")
+		h.Log.Warn().Int("count", len(marked)).Strs("machines", marked[:min(len(marked), 20)]).Stringer("silence", h.DownAfter).Msg("machines are down")
 	}
 }

@@ -8,115 +8,118 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server/loop"
-	"github.com/berth/berth/store"
 )
 
-// How much output is kept: a job's is divided among its processes, within these bounds.
-const (
-	jobOutput          = 64 << 20
-	mostProcessOutput  = 8 << 20
-	leastProcessOutput = 64 << 10
-)
-
-// outputLimits keeps mostly the end, which says how a process failed.
-func outputLimits(job *nodepool.Job) (head, tail int64) {
-	kept := min(max(jobOutput/int64(job.Shape.Processes), leastProcessOutput), mostProcessOutput)
-	return kept / 8, kept - kept/8
+// news is an entry of a report, with the process that it is about.
+type news struct {
+	client.ProcessReport
+	job   *nodepool.Job
+	index int32
+	late  bool // the process was given up when its machine went down
 }
 
-// Report stores output, and then commits exits. It ignores processes that are not, or no longer, the machine's.
-func (h *Hub) Report(ctx context.Context, name string, report client.Report) error {
-	snapshot, err := h.loop.Snapshot()
+// Report stores output, and then commits exits. Of processes that the machine never had, or that have
+// been reported already, it takes nothing.
+func (h *Hub) Report(ctx context.Context, name string, report client.Report) (receipt client.Receipt, err error) {
+	snapshot, err := h.Loop.Snapshot()
 	if err != nil {
-		return err
+		return receipt, err
 	}
-	var outputs []store.NewOutput
-	var changes []client.ProcessReport
+	var missing []nodepool.JobID
 	for _, entry := range report.Processes {
-		job, p := findProcess(snapshot.Cluster, name, entry.ID)
-		if p == nil {
+		if id := nodepool.JobID(entry.ID.Job); snapshot.Cluster.Job(id) == nil {
+			missing = append(missing, id)
+		}
+	}
+	finished := make(map[nodepool.JobID]*nodepool.Job)
+	if len(missing) > 0 {
+		h.late.Lock()
+		defer h.late.Unlock()
+		jobs, err := h.Store.FinishedJobsByID(ctx, missing)
+		if err != nil {
+			return receipt, err
+		}
+		for _, job := range jobs {
+			finished[job.ID] = job
+		}
+	}
+
+	var known, changes []news
+	for _, entry := range report.Processes {
+		id := nodepool.JobID(entry.ID.Job)
+		n, ok := identify(cmp.Or(snapshot.Cluster.Job(id), finished[id]), name, entry)
+		if !ok {
+			if entry.File != "" {
+				receipt.Keep = append(receipt.Keep, entry.ID)
+			}
 			continue
 		}
-		if len(entry.Output) > 0 {
-			output := store.NewOutput{Job: job.ID, Chunk: store.Chunk{Serial: p.Serial, Index: p.Index, Offset: entry.Offset, Data: entry.Output}}
-			output.Head, output.Tail = outputLimits(job)
-			outputs = append(outputs, output)
-		}
-		if entry.Exit != nil || entry.Initialized && !p.Initialized {
-			changes = append(changes, entry)
+		if known = append(known, n); entry.Exit != nil || entry.Initialized {
+			changes = append(changes, n)
 		}
 	}
-	if err := h.storeOutput(ctx, snapshot.Lease, outputs); err != nil || len(changes) == 0 {
-		return err
+	keep, err := h.storeOutput(ctx, snapshot.Lease, name, known)
+	if receipt.Keep = append(receipt.Keep, keep...); err != nil || len(changes) == 0 && report.Health == nil {
+		return receipt, err
 	}
-	_, err = h.loop.Do(ctx, loop.Command{Urgent: true, Weight: len(changes), Apply: func(tx *loop.Tx) error {
-		for _, entry := range changes {
-			job := nodepool.JobID(entry.ID.Job)
-			if entry.Initialized {
-				_ = tx.Initialized(job, entry.ID.Serial) // refused only if it no longer matters
+	return receipt, h.commit(ctx, name, report.Health, changes, finished)
+}
+
+func identify(job *nodepool.Job, machine string, entry client.ProcessReport) (news, bool) {
+	if job == nil || job.Exec == nil {
+		return news{}, false
+	}
+	if lost := job.FindLost(entry.ID.Serial); lost != nil {
+		return news{entry, job, lost.Index, true}, lost.Machine == machine && int64(lost.StartedAt) == entry.ID.Granted
+	}
+	i, found := slices.BinarySearchFunc(job.Processes, entry.ID.Serial, func(p *nodepool.Process, serial int32) int { return cmp.Compare(p.Serial, serial) })
+	if !found {
+		return news{}, false
+	}
+	p := job.Processes[i]
+	return news{entry, job, p.Index, false}, p.Machine == machine && p.Phase != nodepool.Promised && p.StartedAt == nodepool.Time(entry.ID.Granted)
+}
+
+func (h *Hub) commit(ctx context.Context, machine string, health *nodepool.Health, changes []news, finished map[nodepool.JobID]*nodepool.Job) error {
+	var again bool
+	_, err := h.Loop.Do(ctx, loop.Command{Urgent: true, Weight: len(changes), Apply: func(tx *loop.Tx) error {
+		if again = false; health != nil {
+			h.setHealth(tx, machine, *health)
+		}
+		for _, n := range changes {
+			if job := finished[n.job.ID]; job != nil {
+				tx.Reopen(job)
+			} else if tx.Job(n.job.ID) == nil {
+				again = true // it has just finished, perhaps by losing this very process
+				continue
 			}
-			if entry.Exit != nil {
-				tx.Exited(job, entry.ID.Serial, nodepool.Exit(*entry.Exit))
+			if n.Initialized {
+				_ = tx.Initialized(n.job.ID, n.ID.Serial) // refused only if it no longer matters
+			}
+			if n.Exit != nil {
+				exit := nodepool.Exit{Kind: n.Exit.Kind, Code: n.Exit.Code, Cause: n.Exit.Cause}
+				if !n.late {
+					exit.RunsElsewhere = h.noteExit(tx, n.job.Work(), machine, nodepool.Time(n.ID.Granted), exit)
+				}
+				tx.Exited(n.job.ID, n.ID.Serial, exit)
 			}
 		}
 		return nil
 	}})
-	return err
-}
-
-func findProcess(cluster *nodepool.Cluster, machine string, id client.ProcessID) (*nodepool.Job, *nodepool.Process) {
-	job := cluster.Job(nodepool.JobID(id.Job))
-	if job == nil || job.Exec == nil {
-		return nil, nil
-	}
-	i, found := slices.BinarySearchFunc(job.Processes, id.Serial, func(p *nodepool.Process, serial int32) int { return cmp.Compare(p.Serial, serial) })
-	if !found || job.Processes[i].Machine != machine || job.Processes[i].Phase == nodepool.Promised || idOf(job.Processes[i]) != id {
-		return nil, nil
-	}
-	return job, job.Processes[i]
-}
-
-func (h *Hub) storeOutput(ctx context.Context, lease *store.Lease, outputs []store.NewOutput) error {
-	if len(outputs) == 0 {
-		return nil
-	}
-	if err := h.writers.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	err := lease.AppendOutput(ctx, outputs)
-	h.writers.Release(1)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, output := range outputs {
-		if f := h.followers[output.Job]; f != nil {
-			f.fire()
-		}
+	if err == nil && again {
+		return loop.ErrUnavailable
 	}
 	return err
 }
 
-// followers are those who wait for a job's output.
-type followers struct {
-	signal
-	count int
-}
-
-// Follow returns a channel that closes when a job next has more output, or changes after it has ended.
-// The caller must call stop.
-func (h *Hub) Follow(id nodepool.JobID) (news <-chan struct{}, stop func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	f := h.followers[id]
-	if f == nil {
-		f = new(followers)
-		h.followers[id] = f
+func (h *Hub) setHealth(tx *loop.Tx, name string, health nodepool.Health) {
+	machine, found := tx.Machine(name)
+	if !found || machine.Agent == nil || tx.SetHealth(name, health) != nil {
+		return // it has been removed, and the agent is about to hear so
 	}
-	f.count++
-	return f.wait(), func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if f.count--; f.count == 0 {
-			delete(h.followers, id)
-		}
+	if was := machine.Health().Fault; health.Fault != "" && health.Fault != was {
+		h.Log.Warn().Str("machine", name).Str("fault", health.Fault).Msg("machine is drained by its agent")
+	} else if health.Fault == "" && was != "" {
+		h.Log.Info().Str("machine", name).Msg("machine is well again")
 	}
 }

@@ -23,9 +23,14 @@ func (a *API) agentRoutes() {
 			return a.ops.Heartbeat(ctx, c.caller, p.Name, beat)
 		})
 	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/agent/report", ID: "report", Tag: tag, Urgent: true, MaxBody: agentMaxBody,
-		Summary: "Report processes' output, initialisation and exits"},
-		func(c *call, p namePath, report client.Report) (none, error) {
-			return none{}, a.ops.Report(c.ctx, c.caller, p.Name, report)
+		Summary: "Report the machine's health, and processes' output, initialisation and exits"},
+		func(c *call, p namePath, report client.Report) (client.Receipt, error) {
+			return a.ops.Report(c.ctx, c.caller, p.Name, report)
+		})
+	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/agent/excerpt", ID: "send-excerpt", Tag: tag, Urgent: true, MaxBody: agentMaxBody,
+		Summary: "Answer an order to read part of an output file"},
+		func(c *call, p namePath, report client.ExcerptReport) (none, error) {
+			return none{}, a.ops.Excerpt(c.ctx, c.caller, p.Name, report)
 		})
 }
 

@@ -40,7 +40,7 @@ func TestAPreemptedProcessThatExits1HasNotFailed(t *testing.T) {
 	b := s.admin.submit(`{"resources": {"memory": "8GiB"}}`)
 	s.admin.get(b).has("deferral.code", `"awaiting_preemption"`)
 	agent.send("POST", "/machines/node1/agent/heartbeat", fmt.Sprintf(`{%s, "running": [%s]}`, self, process)).want(200).has("stop.0.id", process)
-	agent.send("POST", "/machines/node1/agent/report", fmt.Sprintf(`{"processes": [{"id": %s, "exit": {"code": 1}}]}`, process)).want(204)
+	agent.send("POST", "/machines/node1/agent/report", fmt.Sprintf(`{"processes": [{"id": %s, "exit": {"code": 1}}]}`, process)).want(200)
 
 	s.admin.get(b).has("state", `"running"`)
 	s.admin.get(a).has("allocations", "[]", "ended_at", "null")

@@ -43,13 +43,13 @@ type versionPath struct {
 
 func (a *API) configRoutes() {
 	const media = "application/json application/yaml"
-	add(a, route{Method: http.MethodGet, Path: "/config", ID: "get-config", Tag: configTag, Cost: pageCost, Answer: config.Document{}, Media: media,
+	add(a, route{Method: http.MethodGet, Path: "/config", ID: "get-config", Tag: configTag, Cost: pageCost, Answer: client.Config{}, Media: media,
 		Summary: "Get the configuration, as YAML if Accept asks for that"},
 		func(c *call, _ none, _ none) (written, error) {
 			return c.writeConfig(a.ops.Config(c.ctx, c.caller))
 		})
 	add(a, route{Method: http.MethodPut, Path: "/config", ID: "put-config", Tag: configTag, Summary: "Replace the configuration",
-		MaxBody: config.MaxBytes, Document: config.Document{}, Answer: config.Document{}, Media: media},
+		MaxBody: config.MaxBytes, Document: config.Document{}, Answer: client.Config{}, Media: media},
 		func(c *call, p precondition, document []byte) (written, error) {
 			return c.writeConfig(a.ops.PutConfig(c.ctx, c.caller, document, p.version()))
 		})

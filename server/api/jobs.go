@@ -39,13 +39,13 @@ func (a *API) jobRoutes() {
 		})
 	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}", ID: "get-job", Tag: tag, Summary: "Get a job"}, onJob(a.ops.Job))
 	add(a, route{Method: http.MethodPatch, Path: "/jobs/{id}", ID: "patch-job", Tag: tag, Document: client.Request{},
-		Summary: "Change a deferred job's request, or a running job's time_limit or elastic processes"},
+		Summary: "Change a deferred job's request, or a running job's name, time_limit, paused, or elastic processes and max_running"},
 		func(c *call, p jobPath, patch []byte) (client.Job, error) {
 			return a.ops.Patch(c.ctx, c.caller, p.ID, patch)
 		})
 	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/history", ID: "get-job-history", Tag: tag, Summary: "Get a job's timeline", Cost: pageCost}, onJob(a.ops.History))
 
-	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/release", ID: "release-job", Tag: tag, Summary: "End a job as succeeded", Urgent: true}, onJob(a.ops.Release))
+	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/release", ID: "release-job", Tag: tag, Summary: "End a plain allocation as succeeded, or a command as cancelled", Urgent: true}, onJob(a.ops.Release))
 	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/cancel", ID: "cancel-job", Tag: tag, Summary: "End a job as cancelled", Urgent: true}, onJob(a.ops.Cancel))
 	add(a, route{Method: http.MethodPost, Path: "/jobs/release", ID: "release-jobs", Tag: tag, Summary: "Release jobs, by ids or a filter", Urgent: true}, onSelection(a.ops.ReleaseJobs))
 	add(a, route{Method: http.MethodPost, Path: "/jobs/cancel", ID: "cancel-jobs", Tag: tag, Summary: "Cancel jobs, by ids or a filter", Urgent: true}, onSelection(a.ops.CancelJobs))

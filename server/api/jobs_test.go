@@ -2,12 +2,15 @@ package api_test
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/server"
+	"github.com/stretchr/testify/require"
 )
 
 func TestAJobIsDecidedInItsAnswer(t *testing.T) {
@@ -185,4 +188,48 @@ func TestAProcessThatIsBeingTakenCanBeGivenBack(t *testing.T) {
 	}
 	ann.send("POST", fmt.Sprintf("%s/processes/%d/release", fair, job.Allocations[taken].Serial), "").want(200).has("allocations.1", "absent")
 	s.admin.get(fixed).has("state", `"running"`)
+}
+
+func TestNameFilterIgnoresCaseAfterAJobHasFinished(t *testing.T) {
+	s := start(t)
+	s.admin.submit(`{"name": "Übung ΣΟΦΊΑ İz"}`)
+	for range 2 {
+		for part, found := range map[string]string{"übung": "1", "ÜBUNG": "1", "σοφία": "1", "iz": "1", "ubung": "absent"} {
+			s.admin.get("/jobs?name="+url.QueryEscape(part)).has("jobs.0.id", found)
+		}
+		s.admin.send("POST", "/jobs/1/cancel", "").want(200)
+	}
+}
+
+func TestWhatAFinishedJobShowsDoesNotFollowTheQuantum(t *testing.T) {
+	s := start(t)
+	s.machine("node1", "64GiB")
+	job := s.admin.submit(`{"resources": {"memory": "3GiB"}}`)
+	was := s.admin.send("POST", job+"/release", "").want(200).has("end", `"released"`, "share_order", "3")
+	s.admin.send("PUT", "/nodepools/default", `{"quantum": "16GiB"}`).want(200)
+	require.JSONEq(t, was.body, s.admin.get(job).body)
+}
+
+func TestEachUserHasABudgetOfProcesses(t *testing.T) {
+	s := start(t, func(o *server.Options) { o.MaxLiveProcesses = 100 })
+	ann := s.as("ann", client.RoleUser)
+	job := ann.submit(`{"class": "normal", "processes": 90}`)
+	ann.send("POST", "/jobs", `{"class": "normal", "processes": 5000}`).want(429).mentions("max_running", "--max-live-processes")
+	ann.send("PATCH", job, `{"processes": 101}`).want(429)
+	ann.submit(`{"class": "normal", "processes": 5000, "max_running": 10}`)
+	s.as("bob", client.RoleUser).submit(`{"class": "normal", "processes": 100}`)
+	ann.send("POST", job+"/cancel", "").want(200)
+	ann.submit(`{"class": "normal", "processes": 90}`)
+}
+
+func TestDrainsStandSideBySide(t *testing.T) {
+	s := start(t)
+	s.machine("node1", "8GiB")
+	drain := func(body string) answer { return s.admin.send("POST", "/machines/node1/drain", body) }
+	first := drain(`{"reason": "bad memory"}`).want(200).at("drain.at")
+	drain(`{"reason": "firmware", "at": "2100-01-01T00:00:00Z", "until": "2100-01-02T00:00:00Z"}`).want(200).
+		has("state", `"drained"`, "drain.reason", `"bad memory"`, "drains.1.reason", `"firmware"`)
+	drain(`{"id": 1, "reason": "bad DIMM 3"}`).want(200).has("drain.reason", `"bad DIMM 3"`, "drain.at", first, "drains.1.id", "2", "drains.2", "absent")
+	drain(`{"id": 7}`).want(404)
+	s.admin.send("POST", "/machines/node1/resume", `{"id": 1}`).want(200).has("state", `"online"`, "drain.reason", `"firmware"`)
 }

@@ -35,13 +35,13 @@ func (a *API) machineRoutes() {
 		func(c *call, p namePath, _ none) (none, error) {
 			return none{}, a.ops.DeleteMachine(c.ctx, c.caller, p.Name)
 		})
-	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/drain", ID: "drain-machine", Tag: tag, Summary: "Stop new placements on a machine, now or later"},
+	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/drain", ID: "drain-machine", Tag: tag, Summary: "Add a drain, which stops new placements now or later, or replace one"},
 		func(c *call, p namePath, drain client.DrainRequest) (client.Machine, error) {
 			return a.ops.Drain(c.ctx, c.caller, p.Name, drain)
 		})
-	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/resume", ID: "resume-machine", Tag: tag, Summary: "End a present or planned drain"},
-		func(c *call, p namePath, _ client.DrainRequest) (client.Machine, error) {
-			return a.ops.Resume(c.ctx, c.caller, p.Name)
+	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/resume", ID: "resume-machine", Tag: tag, Summary: "End one drain, or all that admins set"},
+		func(c *call, p namePath, drain client.DrainRequest) (client.Machine, error) {
+			return a.ops.Resume(c.ctx, c.caller, p.Name, drain.ID)
 		})
 }
 

@@ -112,7 +112,9 @@ func (a *API) describe(rt route, params parameters, body, answer reflect.Type) {
 	}
 	switch {
 	case rt.Method == http.MethodPatch:
-		operation.RequestBody = &huma.RequestBody{Required: true, Content: content(reflect.TypeOf(rt.Document), "application/merge-patch+json")}
+		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+			"application/merge-patch+json": {Schema: mergePatchOf(schemas, schemas.Schema(reflect.TypeOf(rt.Document), true, rt.ID))},
+		}}
 	case rt.Document != nil:
 		operation.RequestBody = &huma.RequestBody{Required: true, Content: content(reflect.TypeOf(rt.Document), "application/json", "application/yaml")}
 	case body == reflect.TypeFor[[]byte]():
@@ -127,7 +129,32 @@ func (a *API) describe(rt route, params parameters, body, answer reflect.Type) {
 	default:
 		success.Content = content(answer, "application/json")
 	}
+	if cmp.Or(reflect.TypeOf(rt.Answer), answer).Implements(reflect.TypeFor[interface{ ETag() string }]()) {
+		success.Headers = map[string]*huma.Param{"ETag": {Description: "The configuration's version, for If-Match", Schema: &huma.Schema{Type: huma.TypeString}}}
+	}
 	a.spec.AddOperation(operation)
+}
+
+// mergePatchOf describes a JSON merge patch of a document: each member of an object may be left out, or be null to remove it.
+func mergePatchOf(schemas huma.Registry, document *huma.Schema) *huma.Schema {
+	whole := document
+	if document.Ref != "" {
+		whole = schemas.SchemaFromRef(document.Ref)
+	}
+	if whole.Type != huma.TypeObject {
+		return document
+	}
+	member := func(schema *huma.Schema) *huma.Schema {
+		return &huma.Schema{Description: schema.Description, OneOf: []*huma.Schema{mergePatchOf(schemas, schema), {Type: "null"}}}
+	}
+	patch := &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{}, AdditionalProperties: whole.AdditionalProperties}
+	for name, property := range whole.Properties {
+		patch.Properties[name] = member(property)
+	}
+	if values, ok := whole.AdditionalProperties.(*huma.Schema); ok {
+		patch.AdditionalProperties = member(values)
+	}
+	return patch
 }
 
 // allowNulls makes null valid for each field that is a pointer and always present. huma does so only for scalars.

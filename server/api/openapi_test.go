@@ -19,6 +19,10 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 		"components.schemas.Request.required", "absent",
 		"components.schemas.Class.properties.max_time.type", `"string"`,
 		"components.schemas.Class.properties.Version", "absent")
+	patch := "paths./api/v1/jobs/{id}.patch.requestBody.content.application/merge-patch+json.schema.properties."
+	spec.has(patch+"time_limit.oneOf.1.type", `"null"`, patch+"resources.oneOf.0.additionalProperties.oneOf.1.type", `"null"`,
+		"paths./api/v1/config.get.responses.200.headers.ETag.schema.type", `"string"`,
+		"paths./api/v1/classes/{name}.put.responses.200.headers.ETag.schema.type", `"string"`)
 	var document struct {
 		Paths map[string]map[string]struct{ Summary string }
 	}

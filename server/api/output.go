@@ -20,6 +20,12 @@ type outputParams struct {
 	client.OutputQuery
 }
 
+type fileParams struct {
+	ID     int64 `path:"id"`
+	Serial int32 `path:"serial" doc:"From a chunk of the job's output"`
+	client.FileQuery
+}
+
 func (a *API) outputRoutes() {
 	const tag = "Jobs"
 	// They draw on the budget of streams, so that followers do not shut out requests.
@@ -32,6 +38,17 @@ func (a *API) outputRoutes() {
 				return err
 			})
 			return page, err
+		})
+	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/processes/{serial}/output", ID: "get-output-file", Tag: tag, Cost: 3 * client.MaxExcerpt,
+		Summary: "Get output that the database lacks from the machine that keeps it"},
+		func(c *call, p fileParams, _ none) (client.Excerpt, error) {
+			ctx, done := a.untilClosing(c)
+			defer done()
+			return a.ops.OutputFile(ctx, c.caller, p.ID, p.Serial, p.FileQuery)
+		})
+	add(a, route{Method: http.MethodDelete, Path: "/jobs/{id}/output", ID: "delete-output", Tag: tag, Summary: "Delete a finished job's output from the database"},
+		func(c *call, p jobPath, _ none) (none, error) {
+			return none{}, a.ops.DeleteOutput(c.ctx, c.caller, p.ID)
 		})
 }
 

@@ -84,10 +84,11 @@ var roleTable = map[string]access{
 	"PUT /users/{name}":        {who: adminOnly, body: `{"allotment": "1TiB"}`},
 	"DELETE /users/{name}":     {who: adminOnly},
 
-	"POST /tokens":        {who: adminOnly, body: `{"name": "eve", "role": "admin"}`},
-	"GET /tokens":         {who: adminOnly},
-	"DELETE /tokens/{id}": {who: adminOnly, path: "/tokens/unknown"},
-	"POST /signin-links":  {who: readers},
+	"POST /tokens":           {who: adminOnly, body: `{"name": "eve", "role": "admin"}`},
+	"GET /tokens":            {who: adminOnly},
+	"DELETE /tokens/{id}":    {who: adminOnly, path: "/tokens/unknown"},
+	"POST /tokens/reinstate": {who: adminOnly},
+	"POST /signin-links":     {who: readers},
 }
 
 func routes(t *testing.T) (all []string) {

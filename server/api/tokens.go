@@ -24,6 +24,10 @@ func (a *API) tokenRoutes() {
 		func(c *call, p tokenPath, _ none) (none, error) {
 			return none{}, a.ops.DeleteToken(c.ctx, c.caller, p.ID)
 		})
+	add(a, route{Method: http.MethodPost, Path: "/tokens/reinstate", ID: "reinstate-tokens", Tag: tag, Summary: "Make tokens that a restore has suspended work again"},
+		func(c *call, _ none, tokens client.Reinstatement) (none, error) {
+			return none{}, a.ops.ReinstateTokens(c.ctx, c.caller, tokens.IDs)
+		})
 	add(a, route{Method: http.MethodGet, Path: "/whoami", ID: "whoami", Tag: tag, Summary: "Get who this token stands for"},
 		func(c *call, _ none, _ none) (client.Identity, error) { return client.Identity(c.caller), nil })
 	add(a, route{Method: http.MethodPost, Path: "/signin-links", ID: "create-signin-link", Tag: tag, Summary: "Make a one-time link to the dashboard", Status: http.StatusCreated},

@@ -28,11 +28,14 @@ var (
 	ErrBusy        = errors.New("too many changes are waiting to be committed")
 	ErrKeyReused   = errors.New("this idempotency key was used with a different request")
 	ErrPanic       = errors.New("the scheduler failed on this request, and nothing was changed")
+	ErrStalled     = errors.New("the scheduler is stuck")
 )
 
 const (
 	pollEvery  = 200 * time.Millisecond
 	maxBackoff = 5 * time.Second
+	// stopPatience is how long a stop waits for commands or a pass. Their callers have not been answered.
+	stopPatience = 2 * time.Second
 )
 
 // Options configures a Loop. Only Store is required.
@@ -43,6 +46,7 @@ type Options struct {
 	Interval     time.Duration // between periodic passes; 1s by default
 	Retention    time.Duration // for finished jobs, history and output; 0 keeps them for ever
 	QueueSize    int           // in commands; 4096 by default
+	StallAfter   time.Duration // how long a command or a pass may run before the leader steps down; 60s by default
 }
 
 // Loop leads or stands by. It is safe for concurrent use.
@@ -59,11 +63,13 @@ type Loop struct {
 func New(options Options) *Loop {
 	options.Interval = cmp.Or(options.Interval, time.Second)
 	options.QueueSize = cmp.Or(options.QueueSize, 4096)
+	options.StallAfter = cmp.Or(options.StallAfter, time.Minute)
 	return &Loop{options: options}
 }
 
-// Run stands by, leads when it can, and recovers from failures, until ctx ends.
-func (l *Loop) Run(ctx context.Context) {
+// Run stands by, leads when it can, and recovers from failures, until ctx ends. It fails if it gets
+// stuck while an earlier term still is, since only a new process would get the processor and memory back.
+func (l *Loop) Run(ctx context.Context) error {
 	log := l.options.Log
 	contender := l.options.Store.Contend(l.options.AdvertiseURL)
 	defer contender.Close()
@@ -71,6 +77,7 @@ func (l *Loop) Run(ctx context.Context) {
 
 	var backoff time.Duration
 	var complaint string
+	var stuck *stall
 	for {
 		lease, holder, err := contender.Try(ctx)
 		l.follow(holder)
@@ -79,14 +86,21 @@ func (l *Loop) Run(ctx context.Context) {
 		case lease != nil:
 			complaint = ""
 			began := time.Now()
-			if err := l.lead(ctx, lease); ctx.Err() == nil {
-				log.Error().Err(err).Int64("epoch", lease.Epoch).Msg("stopped leading; recovering")
+			err := l.lead(ctx, lease)
+			if ctx.Err() != nil {
+				return nil
 			}
+			log.Error().Err(err).Int64("epoch", lease.Epoch).Msg("stopped leading; recovering")
 			// One failure is retried at once. A fault that repeats must not spin.
 			if time.Since(began) > maxBackoff {
 				backoff = 0
 			}
 			wait, backoff = backoff, min(2*backoff+pollEvery/2, maxBackoff)
+			if again, stalled := errors.AsType[*stall](err); stalled && stuck.persists() {
+				return ErrStalled
+			} else if stalled {
+				stuck, wait = again, 5*pollEvery // a standby, if there is one, goes first
+			}
 		case err != nil && ctx.Err() == nil && err.Error() != complaint:
 			complaint = err.Error()
 			log.Error().Err(err).Msg("cannot take the lease; retrying")
@@ -96,7 +110,7 @@ func (l *Loop) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		if ctx.Err() != nil {
-			return
+			return nil
 		}
 	}
 }

@@ -38,7 +38,7 @@ func start(t testing.TB, url string, options Options) *instance {
 	in := &instance{Loop: New(options), t: t, store: db}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { in.Run(ctx) })
+	running.Go(func() { _ = in.Run(ctx) }) // only a second stall is an error
 	in.stop = func() {
 		cancel()
 		running.Wait()
@@ -137,7 +137,7 @@ func submit(jobs int, gib int64) Command {
 
 func release(id nodepool.JobID) Command {
 	return Command{Urgent: true, Apply: func(tx *Tx) error {
-		tx.End(id, nodepool.Succeeded, "released by ann")
+		tx.End(id, nodepool.EndReleased, "ann")
 		return nil
 	}}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/berth/berth/nodepool"
@@ -22,27 +24,65 @@ type term struct {
 	cluster *nodepool.Cluster // the working copy
 	last    Snapshot          // what the next turn starts from; it has no Cluster before the first
 	log     *decisionLog
+
+	restoredFrom nodepool.Time // see store.State
+	busySince    atomic.Int64  // on the store's clock, while commands or a pass are running; else 0
 }
 
-// lead serves until ctx ends or something fails, and then releases the lease.
+// lead serves until ctx ends or something fails, and then releases the lease. The work is done on another
+// goroutine, which is left behind if it is stuck: without the lease it can change nothing.
 func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
-	defer lease.Release()
 	t := &term{Loop: l, last: Snapshot{Lease: lease, queue: newQueue(l.options.QueueSize)}}
-	t.log = newDecisionLog(l.options.Log)
-	defer t.log.close()
 	defer l.published.Store(nil)
+	defer lease.Release()
+	over := make(chan error, 1)
+	go func() { over <- t.work(ctx) }()
+	for checks := time.Tick(min(time.Second, l.options.StallAfter/4)); ; {
+		select {
+		case err := <-over:
+			return err
+		case <-checks:
+		}
+		since := nodepool.Time(t.busySince.Load())
+		if since == 0 {
+			continue
+		}
+		if busy := time.Duration(l.Now().Sub(since)); busy > l.options.StallAfter || ctx.Err() != nil && busy > stopPatience {
+			stacks := make([]byte, 1<<20)
+			l.options.Log.Error().Stringer("for", busy).Bytes("stacks", stacks[:runtime.Stack(stacks, true)]).Msg("the scheduler is making no progress")
+			return &stall{over}
+		}
+	}
+}
 
+// stall is the error of a term whose goroutine was left behind.
+type stall struct{ over <-chan error }
+
+func (*stall) Error() string { return ErrStalled.Error() }
+
+func (s *stall) persists() bool { return s != nil && len(s.over) == 0 }
+
+// watched runs commands or a pass, which wait for nothing and so must end soon. It reports whether they returned.
+func (t *term) watched(what string, work func()) bool {
+	t.busySince.Store(int64(t.Now()))
+	defer t.busySince.Store(0)
+	return t.survive(what, work)
+}
+
+func (t *term) work(ctx context.Context) error {
+	t.log = newDecisionLog(t.options.Log)
+	defer t.log.close()
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
 
 	var err error
-	returned := l.survive("the loop", func() {
-		began := time.Now()
+	returned := t.survive("the loop", func() {
+		began, lease := time.Now(), t.last.Lease
 		if err = t.begin(ctx); err == nil {
-			l.options.Log.Info().Int64("epoch", lease.Epoch).Int64("load_ms", time.Since(began).Milliseconds()).Msg("leading")
-			background.Go(func() { l.tidy(ctx, lease) })
+			t.options.Log.Info().Int64("epoch", lease.Epoch).Int64("load_ms", time.Since(began).Milliseconds()).Msg("leading")
+			background.Go(func() { t.tidy(ctx, lease) })
 			err = t.serve(ctx)
 		}
 	})
@@ -65,6 +105,9 @@ func (t *term) begin(ctx context.Context) error {
 			if _, err := tx.Configure(tx.config.Resolved, defaultAuthor); err != nil {
 				return err
 			}
+		}
+		if tx.update.RestoreSettled = t.restoredFrom != 0; tx.update.RestoreSettled {
+			tx.Restored(t.restoredFrom)
 		}
 		if commit := (&Commit{Loaded: true}); t.pass(tx, commit) {
 			return t.commit(tx, commit)
@@ -99,7 +142,7 @@ func (t *term) load(ctx context.Context, rewind bool) error {
 	}
 	t.last.Config = &Config{Version: version.Version, At: version.At, Author: version.Author, Resolved: state.Config}
 	t.last.Tokens = newTokens(state.Tokens)
-	t.last.LastEvent = state.LastEvent
+	t.last.LastEvent, t.restoredFrom = state.LastEvent, state.RestoredFrom
 	t.last.feed = newFeed(state.LastEvent)
 	return nil
 }

@@ -30,7 +30,7 @@ func (t *term) turn(batch []*request, now nodepool.Time) error {
 		tx.cause = batch[0].Cause
 	}
 	for i, r := range batch {
-		if !t.survive("a command", func() { r.result, r.err = tx.apply(r, receipts) }) {
+		if !t.watched("a command", func() { r.result, r.err = tx.apply(r, receipts) }) {
 			return t.retry(now, batch[:i], batch[i:i+1], batch[i+1:])
 		}
 	}
@@ -92,7 +92,7 @@ func (t *term) newTx(now nodepool.Time) *Tx {
 func (t *term) pass(tx *Tx, commit *Commit) bool {
 	began := time.Now()
 	defer func() { commit.PassTime = time.Since(began) }()
-	return t.survive("a pass", func() {
+	return t.watched("a pass", func() {
 		if tx.cause != "" {
 			t.cluster.Attribute(tx.cause)
 		}
@@ -103,6 +103,9 @@ func (t *term) pass(tx *Tx, commit *Commit) bool {
 
 // commit stores what a turn has done, and publishes it.
 func (t *term) commit(tx *Tx, commit *Commit) error {
+	if err := t.last.Lease.Err(); err != nil {
+		return err // a term that was left behind must not publish over its successor
+	}
 	var events []store.Event
 	if !tx.update.Empty() {
 		began := time.Now()

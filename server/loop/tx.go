@@ -82,6 +82,15 @@ func (tx *Tx) DeleteToken(id string) bool {
 	return true
 }
 
+// ReinstateToken lifts a token's suspension, if it has one.
+func (tx *Tx) ReinstateToken(id string) {
+	if token, _ := tx.tokens.ByID(id); token.Suspended {
+		token.Suspended = false
+		tx.editTokens().add(&token)
+		tx.update.ReinstatedTokens = append(tx.update.ReinstatedTokens, id)
+	}
+}
+
 func (tx *Tx) editTokens() Tokens {
 	if !tx.ownsTokens {
 		tx.tokens, tx.ownsTokens = tx.tokens.clone(), true

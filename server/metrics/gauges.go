@@ -42,6 +42,7 @@ var (
 	uncovered   = gauge("berth_uncovered_guarantees", "Resources of which a nodepool's classes are guaranteed more than it has.")
 
 	machines     = gauge("berth_machines", "Machines, by state.", "nodepool", "state")
+	sickMachines = gauge("berth_sick_machines", "Machines that their agent has drained (fault), or that shun some work (shun).", "nodepool", "why")
 	shares       = gauge("berth_shares", "Memory shares of all machines.", "nodepool")
 	freeShares   = gauge("berth_free_shares", "Free memory shares of online machines.", "nodepool")
 	capacity     = gauge("berth_nodepool_capacity", "Resources of all machines, in bytes, CPUs or counts.", "nodepool", "resource")
@@ -100,7 +101,16 @@ func (s scrape) collectNodepools(out sink) {
 	for _, hold := range s.Snapshot.Cluster.Holds() {
 		held[hold.Nodepool] += len(hold.Machines)
 	}
+	faulty, shunning := map[string]int{}, map[string]int{}
+	for m := range s.Snapshot.Cluster.Machines("") {
+		if m.Agent != nil && m.Health().Fault != "" {
+			faulty[m.Nodepool]++
+		}
+		shunning[m.Nodepool] += min(1, len(m.Shuns))
+	}
 	for _, pool := range s.Nodepools.Nodepools {
+		out.set(sickMachines, float64(faulty[pool.Name]), pool.Name, "fault")
+		out.set(sickMachines, float64(shunning[pool.Name]), pool.Name, "shun")
 		out.set(machines, float64(pool.Online), pool.Name, string(nodepool.Online))
 		out.set(machines, float64(pool.Drained), pool.Name, string(nodepool.Drained))
 		out.set(machines, float64(pool.Down), pool.Name, string(nodepool.Down))

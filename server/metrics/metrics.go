@@ -22,7 +22,7 @@ type Metrics struct {
 
 	passTime, commitTime                      prometheus.Histogram
 	commands, submitted, started, preemptions prometheus.Counter
-	ended, refused                            *prometheus.CounterVec
+	ended, refused, unstored                  *prometheus.CounterVec
 }
 
 // New starts observing the loop.
@@ -49,7 +49,10 @@ func New(l *loop.Loop) *Metrics {
 		preemptions: counter("berth_preemptions_total", "Times that a job was told to give up processes to another."),
 		ended:       counters("berth_jobs_ended_total", "Jobs ended, by final state.", "state"),
 		refused:     counters("berth_api_refusals_total", "API requests refused, by HTTP status.", "status"),
+		unstored:    counters("berth_output_unstored_bytes_total", "Output left on machines for want of room: in a user's budget, or in the database.", "why"),
 	}
+	m.unstored.WithLabelValues("budget")
+	m.unstored.WithLabelValues("database")
 	for _, state := range []nodepool.State{nodepool.Succeeded, nodepool.Failed, nodepool.Cancelled} {
 		m.ended.WithLabelValues(string(state))
 	}
@@ -82,6 +85,11 @@ func (m *Metrics) observe(commit *loop.Commit) {
 
 // Refused counts a request that the API has refused.
 func (m *Metrics) Refused(status int) { m.refused.WithLabelValues(strconv.Itoa(status)).Inc() }
+
+// Unstored counts output that the database has not taken.
+func (m *Metrics) Unstored(why string, bytes int) {
+	m.unstored.WithLabelValues(why).Add(float64(bytes))
+}
 
 // Serve answers a scrape.
 func (m *Metrics) Serve(w http.ResponseWriter, r *http.Request, state State) {

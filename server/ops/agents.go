@@ -17,6 +17,7 @@ import (
 const (
 	maxAgentID   = 64
 	maxExitCause = 1000
+	maxPath      = 4096
 )
 
 func requireAgent(caller Caller, name string) error {
@@ -32,7 +33,7 @@ func checkAgentID(field, id string) error {
 
 // Join adds or updates a machine as its agent describes it.
 func (s *Service) Join(ctx context.Context, caller Caller, name string, join client.Join) (client.Machine, error) {
-	if err := cmp.Or(requireAgent(caller, name), checkAgentID("instance", join.Instance), checkAgentID("session", join.Session)); err != nil {
+	if err := cmp.Or(requireAgent(caller, name), checkAgentID("instance", join.Instance), checkAgentID("session", join.Session), nodepool.CheckHealth(join.Health)); err != nil {
 		return client.Machine{}, err
 	}
 	stated, refusal := specOf(client.MachineSpec{Name: name, Resources: join.Resources, Ports: join.Ports, Volumes: join.Volumes})
@@ -42,6 +43,7 @@ func (s *Service) Join(ctx context.Context, caller Caller, name string, join cli
 	stated.Agent = &nodepool.Agent{
 		Labels: join.Labels, OnlyUser: join.OnlyUser, NotRoot: join.NotRoot, Instance: join.Instance,
 		Ports: len(join.Ports) > 0, Volumes: len(join.Volumes) > 0,
+		GPUs: join.GPUs, GPUError: join.GPUError, NoAccount: join.Health.NoAccount, BusyPorts: join.Health.BusyPorts,
 	}
 	for _, amount := range join.Resources {
 		stated.Agent.Resources = append(stated.Agent.Resources, amount.Name)
@@ -55,12 +57,15 @@ func (s *Service) Join(ctx context.Context, caller Caller, name string, join cli
 		if old, found := tx.Machine(name); found {
 			spec = withAdminParts(stated, old.MachineSpec)
 		}
-		return tx.PutMachines([]nodepool.MachineSpec{spec})
+		if err := tx.PutMachines([]nodepool.MachineSpec{spec}); err != nil {
+			return err
+		}
+		return tx.SetHealth(name, join.Health)
 	}})
 	if err != nil {
 		return client.Machine{}, err
 	}
-	return findMachine(result.Cluster, name)
+	return findMachine(result.Cluster, caller, name)
 }
 
 // withAdminParts keeps the labels, and whatever else of a machine its agent neither states now nor stated before.
@@ -105,22 +110,41 @@ func (s *Service) requireUnrevoked(caller Caller) error {
 	return nil
 }
 
-// Report takes an agent's news of its processes.
-func (s *Service) Report(ctx context.Context, caller Caller, name string, report client.Report) error {
-	if err := cmp.Or(requireAgent(caller, name), checkBatch("processes", len(report.Processes))); err != nil {
-		return err
+// Report takes an agent's news of its machine and processes.
+func (s *Service) Report(ctx context.Context, caller Caller, name string, report client.Report) (client.Receipt, error) {
+	if err := cmp.Or(requireAgent(caller, name), checkReport(report)); err != nil {
+		return client.Receipt{}, err
 	}
+	return s.agents.Report(ctx, name, report)
+}
+
+func checkReport(report client.Report) error {
 	for i, entry := range report.Processes {
 		field := func(name string) string { return fmt.Sprintf("processes[%d].%s", i, name) }
 		switch exit := entry.Exit; {
 		case entry.Offset < 0 || entry.Offset > quantity.Max:
 			return Invalid(field("offset"), "must be from 0 to %d", int64(quantity.Max))
+		case entry.Stream != client.Stdout && entry.Stream != client.Stderr:
+			return Invalid(field("stream"), "must be 0 or 1")
+		case len(entry.File) > maxPath:
+			return Invalid(field("file"), "must be at most %d bytes", maxPath)
 		case exit == nil:
 		case exit.Code < 0 || exit.Code > 255:
 			return Invalid(field("exit.code"), "must be from 0 to 255")
 		case len(exit.Cause) > maxExitCause || checkText("", exit.Cause) != nil:
 			return Invalid(field("exit.cause"), "must be at most %d bytes of UTF-8 text with no NUL", maxExitCause)
+		case exit.Kind != "" && !slices.Contains(nodepool.ExitKinds, exit.Kind):
+			return checkChoice(field("exit.kind"), exit.Kind, nodepool.ExitKinds)
 		}
 	}
-	return s.agents.Report(ctx, name, report)
+	return cmp.Or(checkBatch("processes", len(report.Processes)), nodepool.CheckHealth(*cmp.Or(report.Health, &nodepool.Health{})))
+}
+
+// Excerpt takes an agent's answer to an order to read a file.
+func (s *Service) Excerpt(_ context.Context, caller Caller, name string, report client.ExcerptReport) error {
+	if err := requireAgent(caller, name); err != nil {
+		return err
+	}
+	s.agents.Excerpt(name, report)
+	return nil
 }

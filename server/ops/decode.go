@@ -68,8 +68,9 @@ type statedRequest client.Request
 func (r *statedRequest) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	stated := struct {
 		*client.Request
-		Processes *int               `json:"processes"`
-		TimeLimit *quantity.Duration `json:"time_limit"`
+		Processes  *int               `json:"processes"`
+		MaxRunning *int               `json:"max_running"`
+		TimeLimit  *quantity.Duration `json:"time_limit"`
 	}{Request: (*client.Request)(r)}
 	if decoder.PeekKind() == 'n' {
 		_, err := decoder.ReadToken()
@@ -81,6 +82,11 @@ func (r *statedRequest) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if stated.Processes != nil {
 		if r.Processes = *stated.Processes; r.Processes < 1 {
 			return fieldFault{"processes", "must be at least 1"}
+		}
+	}
+	if stated.MaxRunning != nil {
+		if r.MaxRunning = *stated.MaxRunning; r.MaxRunning < 1 {
+			return fieldFault{"max_running", "must be at least 1; for no cap give null, and to start nothing more set paused"}
 		}
 	}
 	if stated.TimeLimit != nil {

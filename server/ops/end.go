@@ -13,32 +13,19 @@ import (
 	"github.com/berth/berth/server/loop"
 )
 
-// ending is one of the two ways in which a caller ends a job.
-type ending struct {
-	state nodepool.State
-	verb  string
-}
-
-var (
-	release = ending{nodepool.Succeeded, "released"}
-	cancel  = ending{nodepool.Cancelled, "cancelled"}
-)
-
-func (e ending) cause(caller Caller) string { return e.verb + " by " + caller.Name }
-
-// Release ends a job as succeeded. If it has ended already, it is returned as it is.
+// Release ends a plain allocation as succeeded, or a command as cancelled. If it has ended already, it is returned as it is.
 func (s *Service) Release(ctx context.Context, caller Caller, id int64) (client.Job, error) {
-	return s.endJob(ctx, caller, id, release)
+	return s.endJob(ctx, caller, id, nodepool.EndReleased)
 }
 
 // Cancel ends a job as cancelled. If it has ended already, it is returned as it is.
 func (s *Service) Cancel(ctx context.Context, caller Caller, id int64) (client.Job, error) {
-	return s.endJob(ctx, caller, id, cancel)
+	return s.endJob(ctx, caller, id, nodepool.EndCancelled)
 }
 
-func (s *Service) endJob(ctx context.Context, caller Caller, id int64, how ending) (client.Job, error) {
+func (s *Service) endJob(ctx context.Context, caller Caller, id int64, how nodepool.End) (client.Job, error) {
 	job, _, err := s.withJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error {
-		tx.End(job.ID, how.state, how.cause(caller))
+		tx.End(job.ID, how, caller.Name)
 		return nil
 	})
 	return job, err
@@ -46,15 +33,15 @@ func (s *Service) endJob(ctx context.Context, caller Caller, id int64, how endin
 
 // ReleaseJobs releases the selected jobs in one step.
 func (s *Service) ReleaseJobs(ctx context.Context, caller Caller, jobs client.Selection) (client.Ended, error) {
-	return s.endJobs(ctx, caller, jobs, release)
+	return s.endJobs(ctx, caller, jobs, nodepool.EndReleased)
 }
 
 // CancelJobs cancels the selected jobs in one step.
 func (s *Service) CancelJobs(ctx context.Context, caller Caller, jobs client.Selection) (client.Ended, error) {
-	return s.endJobs(ctx, caller, jobs, cancel)
+	return s.endJobs(ctx, caller, jobs, nodepool.EndCancelled)
 }
 
-func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.Selection, how ending) (client.Ended, error) {
+func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.Selection, how nodepool.End) (client.Ended, error) {
 	if err := require(caller, auth.Submit, "change jobs"); err != nil {
 		return client.Ended{}, err
 	}
@@ -62,11 +49,10 @@ func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.S
 	if err != nil {
 		return client.Ended{}, err
 	}
-	cause := how.cause(caller)
 	ids, _, err := decide(ctx, s, loop.Command{Urgent: true, Weight: len(selection.IDs)}, func(tx *loop.Tx) ([]int64, error) {
 		ids, err := choose(tx.Cluster)
 		for _, id := range ids {
-			tx.End(nodepool.JobID(id), how.state, cause)
+			tx.End(nodepool.JobID(id), how, caller.Name)
 		}
 		return ids, err
 	})

@@ -21,7 +21,7 @@ func (s *Service) Explain(ctx context.Context, caller Caller, id int64) (client.
 	if err := require(caller, auth.Read, "see jobs"); err != nil {
 		return client.Explanation{}, err
 	}
-	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.Explanation, error) {
+	return whatIf(ctx, s, caller, s.lanes.job, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.Explanation, error) {
 		if cluster.Job(nodepool.JobID(id)) == nil {
 			cluster = snapshot.Cluster // the next pass may end it, but the store does not have it yet
 		}
@@ -125,7 +125,7 @@ func requestsOf(steps *nodepool.Steps, version int64, request func(nodepool.Requ
 	}
 	if len(steps.End) > 0 {
 		path := "/jobs/release"
-		if steps.EndAs == nodepool.Cancelled {
+		if steps.EndAs == nodepool.EndCancelled {
 			path = "/jobs/cancel"
 		}
 		add(call{http.MethodPost, path, client.Selection{IDs: viewIDs(steps.End)}}, "")

@@ -50,7 +50,7 @@ func wasGiven(cluster *nodepool.Cluster, id nodepool.JobID) bool {
 
 func noJob(cluster *nodepool.Cluster, id nodepool.JobID) error {
 	if wasGiven(cluster, id) {
-		return Refuse(http.StatusNotFound, "job %d has ended, and its record is past the retention time", id)
+		return Refuse(http.StatusNotFound, "there is no record of job %d: it is past the retention time, or its id was passed over when a backup was restored", id)
 	}
 	return Refuse(http.StatusNotFound, "there is no job %d", id)
 }

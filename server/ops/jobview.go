@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
 )
 
 // viewJob returns a job as the caller may see it. The job need not be in the cluster any more.
@@ -26,11 +27,11 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 	if !job.State.Ended() {
 		view.Deferral = viewDeferral(cluster.Deferral(job))
 	}
-	if job.Progress != nil {
+	if job.Progress != nil && (job.State != nodepool.Deferred || job.Policy == config.FairShare) { // any other runs again whole
 		view.Done = len(job.Progress.Done)
 	}
 	if outcome := job.Outcome; outcome != nil {
-		view.EndedAt, view.Cause, view.ExitCode = optionalTime(outcome.At), outcome.Cause, outcome.ExitCode
+		view.EndedAt, view.End, view.Cause, view.ExitCode = optionalTime(outcome.At), outcome.End, outcome.Cause, outcome.ExitCode
 		// An agent's account of a failure may quote the command.
 		if view.Redacted && job.State == nodepool.Failed && outcome.ExitCode != nil {
 			view.Cause = fmt.Sprintf("a process ended with code %d", *outcome.ExitCode)
@@ -85,6 +86,7 @@ func viewRequest(r nodepool.Request) client.Request {
 	view := client.Request{
 		Name: r.Name, Class: r.Class, Policy: r.Policy, User: r.User, Processes: r.Processes, Resources: r.Resources,
 		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
+		MaxRunning: r.MaxRunning, Paused: r.Paused != nodepool.NotPaused,
 	}
 	for _, size := range r.Volumes {
 		view.Volumes = append(view.Volumes, client.VolumeRequest{Size: size})
@@ -94,6 +96,7 @@ func viewRequest(r nodepool.Request) client.Request {
 	}
 	if e := r.StatedExec(); e != nil {
 		view.Command, view.Env, view.Workdir, view.Requeue = e.Command, e.Env, e.Workdir, e.Requeue
+		view.Umask, view.Attached = e.Umask, e.Attached
 		if view.Driver != nil {
 			view.Driver.Command = e.DriverCommand
 		}
@@ -111,6 +114,8 @@ func viewStep(caller Caller, user string, event nodepool.Event) client.JobEvent 
 	switch {
 	case event.Kind == nodepool.EventExited:
 		step.Text = "a process has gone"
+	case event.Kind == nodepool.EventStopping:
+		step.Text = "its processes were told to stop"
 	case event.Kind == nodepool.EventEnded && event.State == nodepool.Failed:
 		step.Text = "failed"
 	}

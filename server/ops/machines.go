@@ -38,15 +38,15 @@ func (s *Service) Machine(_ context.Context, caller Caller, name string) (client
 	if err != nil {
 		return client.Machine{}, err
 	}
-	return findMachine(snapshot.Cluster, name)
+	return findMachine(snapshot.Cluster, caller, name)
 }
 
-func findMachine(cluster *nodepool.Cluster, name string) (client.Machine, error) {
+func findMachine(cluster *nodepool.Cluster, caller Caller, name string) (client.Machine, error) {
 	machine, found := cluster.Machine(name)
 	if !found {
 		return client.Machine{}, Refuse(http.StatusNotFound, "there is no machine %s", prose.Quote(name))
 	}
-	return viewMachine(cluster, machine), nil
+	return viewMachine(cluster, caller, machine), nil
 }
 
 // Machines returns a page of machines, in order of name.
@@ -73,12 +73,12 @@ func (s *Service) Machines(_ context.Context, caller Caller, q client.MachineQue
 			list.NextCursor = list.Machines[limit-1].Name
 			break
 		}
-		list.Machines = append(list.Machines, viewMachine(cluster, machine))
+		list.Machines = append(list.Machines, viewMachine(cluster, caller, machine))
 	}
 	return list, nil
 }
 
-func viewMachine(cluster *nodepool.Cluster, m nodepool.MachineView) client.Machine {
+func viewMachine(cluster *nodepool.Cluster, caller Caller, m nodepool.MachineView) client.Machine {
 	view := client.Machine{
 		Name: m.Name, Nodepool: m.Nodepool, State: m.State(cluster.Now()), ShareOrder: m.ShareOrder, FreeShares: m.FreeShares,
 		Resources: m.Resources, Free: m.Free(), AdminLabels: m.Labels, Ports: viewPorts(m.Ports), Volumes: orEmpty(m.Volumes),
@@ -92,9 +92,18 @@ func viewMachine(cluster *nodepool.Cluster, m nodepool.MachineView) client.Machi
 		view.Agent, view.OnlyUser, view.Labels = true, m.Agent.OnlyUser, map[string]string{}
 		maps.Copy(view.Labels, m.Agent.Labels)
 		maps.Copy(view.Labels, m.Labels)
+		view.NoAccount, view.BusyPorts, view.GPUs, view.GPUError = m.Agent.NoAccount, m.Agent.BusyPorts, m.Agent.GPUs, m.Agent.GPUError
 	}
-	if m.Drain != nil {
-		view.Drain = &client.Drain{Reason: m.Drain.Reason, By: m.Drain.By, At: m.Drain.At.UTC(), Until: optionalTime(m.Drain.Until)}
+	view.Drains = make([]client.Drain, len(m.Drains))
+	for i, d := range m.Drains {
+		view.Drains[i] = client.Drain{ID: d.ID, Reason: d.Reason, By: d.By, At: d.At.UTC(), Until: optionalTime(d.Until), Automatic: d.Automatic}
+		view.Drain = &view.Drains[0]
+	}
+	for _, shun := range m.Shuns {
+		if !caller.ActsFor(shun.User) {
+			shun.Program = ""
+		}
+		view.Shuns = append(view.Shuns, client.Shun{User: shun.User, Program: shun.Program, Failures: shun.Failures, At: shun.At.UTC(), Until: shun.Until.UTC()})
 	}
 	for _, process := range m.Processes {
 		if process.Phase != nodepool.Promised {
@@ -165,7 +174,7 @@ func (s *Service) putMachines(ctx context.Context, caller Caller, stated []clien
 	}
 	machines := make([]client.Machine, len(specs))
 	for i := range specs {
-		if machines[i], err = findMachine(result.Cluster, specs[i].Name); err != nil {
+		if machines[i], err = findMachine(result.Cluster, caller, specs[i].Name); err != nil {
 			return nil, err
 		}
 	}
@@ -192,17 +201,12 @@ func mergeSpec(cluster *nodepool.Cluster, caller Caller, spec nodepool.MachineSp
 func specOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) {
 	spec := nodepool.MachineSpec{Name: stated.Name, Resources: stated.Resources, Labels: stated.Labels, Volumes: stated.Volumes}
 	for i, text := range stated.Ports {
-		from, to, isRange := strings.Cut(text, "-")
-		if !isRange {
-			to = from
-		}
-		first, firstErr := strconv.Atoi(strings.TrimSpace(from))
-		last, lastErr := strconv.Atoi(strings.TrimSpace(to))
-		if firstErr != nil || lastErr != nil {
+		ports, ok := nodepool.ParsePortRange(text)
+		if !ok {
 			message := prose.Quote(text) + ` is not a port or a range: write it like "8080" or "31000-32000"`
 			return spec, &nodepool.Error{Field: fmt.Sprintf("ports[%d]", i), Message: message}
 		}
-		spec.Ports = append(spec.Ports, nodepool.PortRange{First: first, Last: last})
+		spec.Ports = append(spec.Ports, ports)
 	}
 	return spec, nil
 }
@@ -213,30 +217,35 @@ func (s *Service) DeleteMachine(ctx context.Context, caller Caller, name string)
 	return err
 }
 
-// Drain stops new placements on a machine.
+// Drain adds a drain to a machine, or replaces one.
 func (s *Service) Drain(ctx context.Context, caller Caller, name string, request client.DrainRequest) (client.Machine, error) {
 	result, err := s.changeMachine(ctx, caller, name, "drained", func(tx *loop.Tx) error { return tx.Drain(name, drainOf(caller, request)) })
 	if err != nil {
 		return client.Machine{}, err
 	}
-	return findMachine(result.Cluster, name)
+	return findMachine(result.Cluster, caller, name)
 }
 
 func drainOf(caller Caller, request client.DrainRequest) nodepool.Drain {
-	drain := nodepool.Drain{Reason: request.Reason, By: caller.Name, At: nodepool.TimeOf(request.At)}
+	drain := nodepool.Drain{ID: request.ID, Reason: request.Reason, By: caller.Name, At: nodepool.TimeOf(request.At)}
 	if !request.Until.IsZero() {
 		drain.Until = max(nodepool.TimeOf(request.Until), 1) // the start of 1970 is past, not unset
 	}
 	return drain
 }
 
-// Resume ends a present or planned drain.
-func (s *Service) Resume(ctx context.Context, caller Caller, name string) (client.Machine, error) {
-	result, err := s.changeMachine(ctx, caller, name, "resumed", func(tx *loop.Tx) error { return tx.Resume(name) })
+// Resume ends one of a machine's drains. With 0 it ends all that admins set, and its shuns.
+func (s *Service) Resume(ctx context.Context, caller Caller, name string, drain int64) (client.Machine, error) {
+	result, err := s.changeMachine(ctx, caller, name, "resumed", func(tx *loop.Tx) error {
+		if drain == 0 {
+			s.agents.Forgive(name)
+		}
+		return tx.Resume(name, drain)
+	})
 	if err != nil {
 		return client.Machine{}, err
 	}
-	return findMachine(result.Cluster, name)
+	return findMachine(result.Cluster, caller, name)
 }
 
 func (s *Service) changeMachine(ctx context.Context, caller Caller, name, verb string, apply func(*loop.Tx) error) (loop.Result, error) {

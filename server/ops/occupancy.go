@@ -25,7 +25,7 @@ func (s *Service) MachineWork(_ context.Context, caller Caller, name string) (cl
 		return client.Machine{}, nil, err
 	}
 	cluster := snapshot.Cluster
-	machine, err := findMachine(cluster, name)
+	machine, err := findMachine(cluster, caller, name)
 	if err != nil {
 		return client.Machine{}, nil, err
 	}

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -9,20 +10,81 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/server/agents"
 	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/store"
 )
 
-// Logs writes a job's output as text. Nothing is written before the caller has been checked.
+// Logs writes a job's output as text, with a line in the place of any that cannot be had. Nothing is
+// written before the caller has been checked.
 func (s *Service) Logs(ctx context.Context, caller Caller, id int64, q client.LogQuery, w io.Writer) error {
 	first := true
-	return client.WriteLogs(w, q, func(next client.OutputQuery) (client.Output, error) {
-		// The first page does not wait, so that an answer begins at once.
-		next.Follow, first = q.Follow && !first, false
-		page, err := s.Output(ctx, caller, id, next)
-		page.Done = page.Done && next.Follow == q.Follow
-		return page, err
-	})
+	err := client.WriteLogs(ctx, q, client.LogSource{
+		Page: func(next client.OutputQuery) (client.Output, error) {
+			// The first page does not wait, so that an answer begins at once.
+			next.Follow, first = q.Follow && !first, false
+			page, err := s.Output(ctx, caller, id, next)
+			page.Done = page.Done && next.Follow == q.Follow
+			return page, err
+		},
+		File: func(serial int32, q client.FileQuery) (client.Excerpt, error) {
+			return s.OutputFile(ctx, caller, id, serial, q)
+		},
+	}, w, nil)
+	if _, marked := errors.AsType[*client.MissingOutput](err); marked {
+		return nil
+	}
+	return err
+}
+
+// OutputFile fetches output that the database lacks from the machine that has it.
+func (s *Service) OutputFile(ctx context.Context, caller Caller, id int64, serial int32, q client.FileQuery) (client.Excerpt, error) {
+	if q.Offset < 0 || q.Limit < 0 || q.Limit > client.MaxExcerpt {
+		return client.Excerpt{}, Invalid("limit", "must be from 0 to %d, and offset 0 or more", client.MaxExcerpt)
+	}
+	job, _, err := s.outputOwner(ctx, caller, nodepool.JobID(id))
+	if err != nil {
+		return client.Excerpt{}, err
+	}
+	file, err := s.store.OutputFile(ctx, job.ID, serial, int16(q.Stream))
+	if errors.Is(err, store.ErrNotFound) {
+		return client.Excerpt{}, Refuse(http.StatusGone, "no file is known to have that output")
+	} else if err != nil {
+		return client.Excerpt{}, err
+	}
+	excerpt, err := s.agents.ReadFile(ctx, file, q)
+	excerpt.File = file.Machine + ":" + file.Path
+	for status, cause := range map[int]error{http.StatusConflict: agents.ErrAway, http.StatusGone: agents.ErrDown} {
+		if errors.Is(err, cause) {
+			return client.Excerpt{}, Refuse(status, "it is in %s, and %v", excerpt.File, err)
+		}
+	}
+	return excerpt, err
+}
+
+// DeleteOutput deletes what the database has of a finished job's output.
+func (s *Service) DeleteOutput(ctx context.Context, caller Caller, id int64) error {
+	job, snapshot, err := s.outputOwner(ctx, caller, nodepool.JobID(id))
+	if err != nil {
+		return err
+	}
+	if !job.Finished() {
+		return Refuse(http.StatusConflict, "job %d has not finished, so its output cannot be deleted yet", id)
+	}
+	return snapshot.Lease.DeleteOutput(ctx, job.ID)
+}
+
+// outputOwner finds a job whose output the caller may see.
+func (s *Service) outputOwner(ctx context.Context, caller Caller, id nodepool.JobID) (*nodepool.Job, *loop.Snapshot, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return nil, nil, err
+	}
+	job, err := s.findJob(ctx, snapshot.Cluster, id)
+	if err == nil && !caller.ActsFor(job.User) {
+		err = Refuse(http.StatusForbidden, "job %d belongs to %s: only they or an admin may see its output", job.ID, job.User)
+	}
+	return job, snapshot, err
 }
 
 // Output returns a page of a job's output. With Follow it waits a while for there to be any.
@@ -58,15 +120,9 @@ func (s *Service) Output(ctx context.Context, caller Caller, id int64, q client.
 }
 
 func (s *Service) readOutput(ctx context.Context, caller Caller, filter store.OutputFilter, q client.OutputQuery) (page client.Output, snapshot *loop.Snapshot, err error) {
-	if snapshot, err = s.Snapshot(caller); err != nil {
-		return page, nil, err
-	}
-	job, err := s.findJob(ctx, snapshot.Cluster, filter.Job)
+	job, snapshot, err := s.outputOwner(ctx, caller, filter.Job)
 	if err != nil {
 		return page, nil, err
-	}
-	if !caller.ActsFor(job.User) {
-		return page, nil, Refuse(http.StatusForbidden, "job %d belongs to %s: only they or an admin may see its output", job.ID, job.User)
 	}
 	if q.Tail > 0 {
 		from, err := s.store.OutputTail(ctx, filter, q.Tail)
@@ -80,10 +136,10 @@ func (s *Service) readOutput(ctx context.Context, caller Caller, filter store.Ou
 	finished := job.Exec == nil || snapshot.Cluster.Job(job.ID) == nil
 	page = client.Output{
 		Chunks: make([]client.Chunk, len(stored.Chunks)), Cursor: stored.Cursor, Done: !stored.Full && (finished || !q.Follow),
-		Several: filter.Index == nil && (job.Shape.Processes > 1 || job.Driver != nil),
+		Several: filter.Index == nil && (job.Shape.Processes > 1 || job.Driver != nil), Attached: job.Exec != nil && job.Exec.Attached,
 	}
 	for i, chunk := range stored.Chunks {
-		page.Chunks[i] = client.Chunk(chunk)
+		page.Chunks[i] = client.Chunk{Serial: chunk.Serial, Index: chunk.Index, Stream: client.Stream(chunk.Stream), Offset: chunk.Offset, Data: chunk.Data}
 	}
 	return page, snapshot, err
 }

@@ -34,10 +34,14 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 				return err
 			}
 		}
-		if err := s.quota.check(tx.Cluster, job.User, growth{text: request.TextSize() - job.TextSize()}); err != nil {
+		more := weightOf(request).plus(weightOf(job.Request), -1)
+		if err := s.quota.check(job.User, more); err != nil {
 			return err
 		}
-		return tx.Patch(job.ID, request)
+		if err = tx.Patch(job.ID, request); err == nil {
+			s.quota.grant(job.User, more)
+		}
+		return err
 	})
 }
 

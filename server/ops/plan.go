@@ -20,8 +20,8 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 	if refusal != nil {
 		return client.JobPlan{}, refusal
 	}
-	return whatIf(ctx, s, s.lanes.job, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.JobPlan, error) {
-		if err := s.quota.check(cluster, request.User, growth{1, request.TextSize()}); err != nil {
+	return whatIf(ctx, s, caller, s.lanes.job, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.JobPlan, error) {
+		if err := s.quota.check(request.User, weightOf(request)); err != nil {
 			return client.JobPlan{}, err
 		}
 		plan, err := cluster.PlanJob(request)
@@ -46,7 +46,7 @@ func (s *Service) PlanConfig(ctx context.Context, caller Caller, document []byte
 	if err != nil {
 		return client.ConfigPlan{}, err
 	}
-	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.ConfigPlan, error) {
+	return whatIf(ctx, s, caller, s.lanes.cluster, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.ConfigPlan, error) {
 		cfg := snapshot.Config
 		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.SetConfig(resolved) })
 		return client.ConfigPlan{Version: cfg.Version, Changes: config.Diff(cfg.Document, resolved.Document), Impact: viewImpact(impact)}, err
@@ -58,12 +58,12 @@ func (s *Service) PlanDrain(ctx context.Context, caller Caller, name string, req
 	if err := require(caller, auth.Administer, "drain, resume or remove machines"); err != nil {
 		return client.DrainPlan{}, err
 	}
-	return whatIf(ctx, s, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Snapshot) (client.DrainPlan, error) {
+	return whatIf(ctx, s, caller, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Snapshot) (client.DrainPlan, error) {
 		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.Drain(name, drainOf(caller, request)) })
 		if err != nil {
 			return client.DrainPlan{}, err
 		}
-		machine, err := findMachine(cluster, name)
+		machine, err := findMachine(cluster, caller, name)
 		return client.DrainPlan{Running: machine.Jobs, Impact: viewImpact(impact)}, err
 	})
 }

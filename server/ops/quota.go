@@ -9,8 +9,11 @@ import (
 	"github.com/berth/berth/server/loop"
 )
 
-// DefaultMaxLiveJobs is the default of Options.MaxLiveJobs.
-const DefaultMaxLiveJobs = 500_000
+// The defaults of Options.MaxLiveJobs and Options.MaxLiveProcesses.
+const (
+	DefaultMaxLiveJobs      = 500_000
+	DefaultMaxLiveProcesses = 2_000_000
+)
 
 // The text that a user's live jobs may have in all: this much for each job that they may have, and
 // never less than the floor.
@@ -21,57 +24,87 @@ const (
 
 // quota keeps one user from filling the server's memory, with many jobs or with large ones.
 type quota struct {
-	maxJobs int
+	maxJobs, maxProcesses int
 
-	mu   sync.Mutex       // dry runs read what the loop writes
-	text map[string]int64 // of each user's live jobs, as of the last commit
+	mu      sync.Mutex        // dry runs read what the loop writes
+	weights map[string]weight // of each user's live jobs, as of the last commit
+	granted map[string]weight // to commands since
 }
 
-// growth is what a command adds for one user.
-type growth struct {
-	jobs int
-	text int64
+// weight is what some requests may cost in memory.
+type weight struct {
+	jobs, processes int
+	text            int64
 }
 
-func (q *quota) check(cluster *nodepool.Cluster, user string, more growth) error {
-	if live := cluster.LiveJobs(user); more.jobs > 0 && live+more.jobs > q.maxJobs {
-		return Refuse(http.StatusTooManyRequests,
-			"%s has %d live jobs and may have %d, so %d more cannot be taken: let some end, cancel some, or ask an admin to raise --max-live-jobs",
-			user, live, q.maxJobs, more.jobs)
+// weightOf counts the processes that could run at once. A number out of range is the scheduler's to refuse.
+func weightOf(r nodepool.Request) weight {
+	processes := min(max(r.Processes, 1), nodepool.MaxProcesses)
+	if r.MaxRunning > 0 {
+		processes = min(processes, r.MaxRunning)
 	}
+	return weight{1, processes, r.TextSize()}
+}
+
+func (w weight) plus(other weight, sign int) weight {
+	return weight{w.jobs + sign*other.jobs, w.processes + sign*other.processes, w.text + int64(sign)*other.text}
+}
+
+// check refuses growth that would take a user past a limit.
+func (q *quota) check(user string, more weight) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if limit := max(int64(q.maxJobs)*textPerJob, textFloor); more.text > 0 && q.text[user]+more.text > limit {
+	has := q.weights[user].plus(q.granted[user], 1)
+	switch textLimit := max(int64(q.maxJobs)*textPerJob, textFloor); {
+	case more.jobs > 0 && has.jobs+more.jobs > q.maxJobs:
+		return Refuse(http.StatusTooManyRequests,
+			"%s has %d live jobs and may have %d, so %d more cannot be taken: let some end, cancel some, or ask an admin to raise --max-live-jobs",
+			user, has.jobs, q.maxJobs, more.jobs)
+	case more.processes > 0 && has.processes+more.processes > q.maxProcesses:
+		return Refuse(http.StatusTooManyRequests,
+			"%s's live jobs ask for %d processes at once and may ask for %d, so %d more cannot be taken: set max_running, let some end, or ask an admin to raise --max-live-processes",
+			user, has.processes, q.maxProcesses, more.processes)
+	case more.text > 0 && has.text+more.text > textLimit:
 		return Refuse(http.StatusTooManyRequests,
 			"the commands, environments and constraints of %s's live jobs would pass %s in all: let some end, make them smaller, or ask an admin to raise --max-live-jobs",
-			user, quantity.Size(limit))
+			user, quantity.Size(textLimit))
 	}
 	return nil
+}
+
+// grant counts what a command has added, so that the others of its turn see it.
+func (q *quota) grant(user string, more weight) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.granted[user] = q.granted[user].plus(more, 1)
 }
 
 func (q *quota) observe(commit *loop.Commit) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if commit.Loaded || q.text == nil {
-		q.text = map[string]int64{}
+	if commit.Loaded || q.weights == nil {
+		q.weights, q.granted = map[string]weight{}, map[string]weight{}
 		for job := range commit.Cluster.Jobs(0) {
 			q.count(job, +1)
 		}
 		return
 	}
+	clear(q.granted)
 	for _, change := range commit.Changes.Jobs {
-		q.count(change.Before, -1)
-		q.count(change.After, +1)
+		if before, after := change.Before, change.After; before == nil || before.Request != after.Request || after.State.Ended() {
+			q.count(before, -1)
+			q.count(after, +1)
+		}
 	}
 }
 
-func (q *quota) count(job *nodepool.Job, sign int64) {
+func (q *quota) count(job *nodepool.Job, sign int) {
 	if job == nil || job.State.Ended() {
 		return
 	}
-	if size := job.TextSize(); size > 0 {
-		if q.text[job.User] += sign * size; q.text[job.User] == 0 {
-			delete(q.text, job.User)
-		}
+	if sum := q.weights[job.User].plus(weightOf(job.Request), sign); sum.jobs == 0 {
+		delete(q.weights, job.User)
+	} else {
+		q.weights[job.User] = sum
 	}
 }

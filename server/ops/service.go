@@ -25,10 +25,11 @@ type Caller = auth.Caller
 
 // Options configures a Service.
 type Options struct {
-	Loop        *loop.Loop
-	Store       *store.Store
-	Agents      *agents.Hub
-	MaxLiveJobs int // for each user; 0 means DefaultMaxLiveJobs
+	Loop             *loop.Loop
+	Store            *store.Store
+	Agents           *agents.Hub
+	MaxLiveJobs      int // for each user; 0 means DefaultMaxLiveJobs
+	MaxLiveProcesses int // likewise
 }
 
 // Service carries out operations.
@@ -44,7 +45,8 @@ type Service struct {
 
 // New returns a Service.
 func New(options Options) *Service {
-	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, quota: quota{maxJobs: cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs)}}
+	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents}
+	s.quota.maxJobs, s.quota.maxProcesses = cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs), cmp.Or(options.MaxLiveProcesses, DefaultMaxLiveProcesses)
 	s.lanes = newLanes()
 	s.loop.Observe(s.quota.observe)
 	return s

@@ -34,7 +34,7 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 		return nil, Invalid("jobs", "give at least one request")
 	}
 	requests := make([]nodepool.Request, len(stated))
-	added := map[string]growth{}
+	added := map[string]weight{}
 	for i := range stated {
 		request, refusal := requestOf(caller, &stated[i])
 		if refusal != nil {
@@ -42,20 +42,22 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 			return nil, refusal
 		}
 		requests[i] = request
-		sum := added[request.User]
-		added[request.User] = growth{sum.jobs + 1, sum.text + request.TextSize()}
+		added[request.User] = added[request.User].plus(weightOf(request), 1)
 	}
 
 	// A batch's ids are consecutive, so the first is all that a repeat needs.
 	first, result, err := decide(ctx, s, loop.Command{Weight: len(requests)}, func(tx *loop.Tx) (nodepool.JobID, error) {
 		for user, more := range added {
-			if err := s.quota.check(tx.Cluster, user, more); err != nil {
+			if err := s.quota.check(user, more); err != nil {
 				return 0, err
 			}
 		}
 		ids, err := tx.Submit(requests)
 		if err != nil {
 			return 0, err
+		}
+		for user, more := range added {
+			s.quota.grant(user, more)
 		}
 		return ids[0], nil
 	})
@@ -100,6 +102,10 @@ func requestOf(caller Caller, r *client.Request) (nodepool.Request, *nodepool.Er
 	shape := &nodepool.Shape{
 		User: cmp.Or(r.User, caller.Name), Class: r.Class, Policy: r.Policy, Processes: r.Processes, Resources: r.Resources,
 		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
+		MaxRunning: r.MaxRunning,
+	}
+	if r.Paused {
+		shape.Paused = nodepool.PausedByOwner
 	}
 	request := nodepool.Request{Name: r.Name, Shape: shape}
 	if !caller.ActsFor(shape.User) {
@@ -113,8 +119,10 @@ func requestOf(caller Caller, r *client.Request) (nodepool.Request, *nodepool.Er
 	if r.Driver != nil {
 		shape.Driver, driverCommand = &nodepool.Driver{Resources: r.Driver.Resources}, r.Driver.Command
 	}
-	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand) > 0 || r.Requeue {
-		request.SetExec(&nodepool.Exec{Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Requeue: r.Requeue})
+	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand)+len(r.Umask) > 0 || r.Requeue || r.Attached {
+		request.SetExec(&nodepool.Exec{
+			Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Umask: r.Umask, Attached: r.Attached, Requeue: r.Requeue,
+		})
 	}
 	return request, nil
 }

@@ -34,6 +34,9 @@ func (s *Service) callerBy(find func(loop.Tokens) (store.Token, bool)) (Caller, 
 	if !found {
 		return Caller{}, errBadToken
 	}
+	if token.Suspended {
+		return Caller{}, Refuse(http.StatusUnauthorized, "this token has been suspended since the database was restored from a backup: ask an admin to run 'berth token reinstate %s'", token.ID)
+	}
 	return auth.CallerOf(token), nil
 }
 
@@ -77,7 +80,7 @@ func checkTokenName(name string) error {
 }
 
 func viewToken(token store.Token) client.Token {
-	return client.Token{ID: token.ID, Name: token.Name, Role: client.Role(token.Role), CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy}
+	return client.Token{ID: token.ID, Name: token.Name, Role: client.Role(token.Role), CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy, Suspended: token.Suspended}
 }
 
 // Tokens returns every token, oldest first.
@@ -108,11 +111,30 @@ func (s *Service) DeleteToken(ctx context.Context, caller Caller, id string) err
 			// The text is not repeated, since it may be the secret, given in place of the id.
 			return Refuse(http.StatusNotFound, "no token has that id: the list of tokens shows their ids")
 		}
-		otherAdmin := func(t store.Token) bool { return t.ID != id && auth.CallerOf(t).IsAdmin() }
+		otherAdmin := func(t store.Token) bool { return t.ID != id && !t.Suspended && auth.CallerOf(t).IsAdmin() }
 		if auth.CallerOf(token).IsAdmin() && !slices.ContainsFunc(tx.Tokens().All(), otherAdmin) {
 			return Refuse(http.StatusConflict, "this is the only admin token: make another first")
 		}
 		tx.DeleteToken(id)
+		return nil
+	}})
+	return err
+}
+
+// ReinstateTokens makes tokens that a restore has suspended work again, all or none.
+func (s *Service) ReinstateTokens(ctx context.Context, caller Caller, ids []string) error {
+	if err := cmp.Or(requireTokens(caller), checkBatch("ids", len(ids))); err != nil {
+		return err
+	}
+	_, err := s.do(ctx, loop.Command{Weight: len(ids), Apply: func(tx *loop.Tx) error {
+		for i, id := range ids {
+			if _, found := tx.Tokens().ByID(id); !found {
+				return Refuse(http.StatusNotFound, "ids[%d]: no token has that id: the list of tokens shows their ids", i)
+			}
+		}
+		for _, id := range ids {
+			tx.ReinstateToken(id)
+		}
 		return nil
 	}})
 	return err

@@ -1,43 +1,63 @@
-// Package backup copies Berth's database to and from a file in pg_dump's custom format.
-// It never overwrites a file or a database that holds anything.
+// Package backup copies Berth's tables to a file, from a file, or to another database. It never
+// overwrites a file, or a database that holds any of Berth's data.
+//
+// A backup is a zip archive: a manifest, and each table in the text format of COPY. Berth makes the
+// schema itself, so nothing else that was in the database, and no version of PostgreSQL, bears on a restore.
 package backup
 
 import (
-	"bytes"
+	"archive/zip"
+	"compress/flate"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"io"
+	"io/fs"
+	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
+	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/berth/berth/store/embedded"
+	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/store"
 )
 
-// marker is a table that every Berth database has.
-const marker = "berth_migrations"
+const manifestName = "manifest.json"
+
+// manifest describes a backup.
+type manifest struct {
+	Schema  int64     `json:"schema"` // the last migration applied
+	TakenAt time.Time `json:"taken_at"`
+	Tables  []table   `json:"tables"`
+}
+
+type table struct {
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
+}
+
+func (t table) String() string {
+	quote := func(name string) string { return pgx.Identifier{name}.Sanitize() }
+	if len(t.Columns) == 0 {
+		return quote(t.Name)
+	}
+	return quote(t.Name) + " (" + prose.Join(t.Columns, ", ", quote) + ")"
+}
 
 // Save writes the database as of one moment to a new private file. Servers may keep running.
 func Save(ctx context.Context, databaseURL, path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s already exists: choose a new name", path)
 	}
-	db, err := connect(ctx, databaseURL)
+	from, err := openSource(ctx, databaseURL)
 	if err != nil {
 		return err
 	}
-	defer db.close(ctx)
-	var isBerth bool
-	if err := db.conn.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, marker).Scan(&isBerth); err != nil {
-		return err
-	}
-	if !isBerth {
-		return errors.New("the database holds no Berth data")
+	defer from.close(ctx)
+	if from.movedTo != "" {
+		return fmt.Errorf("%w: its data has moved to %s", store.ErrMoved, from.movedTo)
 	}
 
 	// The file gets its name only when it is whole.
@@ -46,116 +66,120 @@ func Save(ctx context.Context, databaseURL, path string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
-	dump, err := db.command(ctx, "pg_dump", "--format=custom", "--file", partial.Name(), "--dbname", db.url)
+	if err := errors.Join(writeArchive(ctx, from, partial), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(partial.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func writeArchive(ctx context.Context, from *source, file io.Writer) error {
+	archive := zip.NewWriter(file)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	entry, err := archive.Create(manifestName)
 	if err == nil {
-		err = run(dump)
+		err = json.MarshalWrite(entry, from.manifest)
 	}
-	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
-}
-
-// Restore loads a file that Save wrote into an empty database, wholly or not at all.
-func Restore(ctx context.Context, databaseURL, path string) error {
-	db, err := connect(ctx, databaseURL)
-	if err != nil {
-		return err
-	}
-	defer db.close(ctx)
-	var tables int
-	err = db.conn.QueryRow(ctx, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()`).Scan(&tables)
-	if err != nil {
-		return err
-	}
-	if tables > 0 {
-		return errors.New("the database is not empty, and was left untouched: restore into a new database or data directory")
-	}
-
-	list, err := db.command(ctx, "pg_restore", "--list", "--", path)
-	if err != nil {
-		return err
-	}
-	var contents bytes.Buffer
-	list.Stdout = &contents
-	if err := run(list); err != nil {
-		return fmt.Errorf("%s cannot be read as a backup by PostgreSQL %d: %w", path, db.major, err)
-	}
-	if !strings.Contains(contents.String(), marker) {
-		return fmt.Errorf("%s is not a backup of Berth", path)
-	}
-	restore, err := db.command(ctx, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges", "--dbname", db.url, "--", path)
-	if err != nil {
-		return err
-	}
-	if err := run(restore); err != nil {
-		return err
-	}
-	// Agents refuse an epoch older than one they have seen, and may have seen later ones than the backup's.
-	_, err = db.conn.Exec(ctx, `
-		UPDATE lease SET expires_at = 'epoch', epoch = greatest(epoch, (extract(epoch FROM now()) * 1000)::bigint);
-		ANALYZE`)
-	return err
-}
-
-// database is a connection, and what PostgreSQL's own programs need to make another.
-type database struct {
-	conn     *pgx.Conn
-	major    int
-	url      string // without the password, since every account can read a command line
-	password string
-}
-
-func connect(ctx context.Context, databaseURL string) (*database, error) {
-	u, err := url.Parse(databaseURL)
-	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") {
-		return nil, errors.New("the database URL must have the form postgres://USER:PASSWORD@HOST/DATABASE")
-	}
-	cfg, err := pgxpool.ParseConfig(databaseURL)
-	if err != nil {
-		return nil, err
-	}
-	if u.User != nil {
-		u.User = url.User(u.User.Username())
-	}
-	var params []string
-	for param := range strings.SplitSeq(u.RawQuery, "&") {
-		name, _, _ := strings.Cut(param, "=")
-		// libpq refuses the parameters that only pgx knows.
-		if _, setting := cfg.ConnConfig.RuntimeParams[name]; name != "password" && !strings.HasPrefix(name, "pool_") && (!setting || name == "options") {
-			params = append(params, param)
+	for _, t := range from.Tables {
+		if err == nil {
+			entry, err = archive.Create(t.Name)
+		}
+		if err == nil {
+			err = from.copyOut(ctx, t, entry)
 		}
 	}
-	u.RawQuery = strings.Join(params, "&")
-
-	db := &database{url: u.String(), password: cfg.ConnConfig.Password}
-	if db.conn, err = pgx.ConnectConfig(ctx, cfg.ConnConfig); err != nil {
-		return nil, err
-	}
-	if err := db.conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000`).Scan(&db.major); err != nil {
-		db.close(ctx)
-		return nil, err
-	}
-	return db, nil
+	return errors.Join(err, archive.Close())
 }
 
-func (db *database) close(ctx context.Context) { _ = db.conn.Close(ctx) }
+// RestoreOptions says what is known of the time since a backup.
+type RestoreOptions struct {
+	KeepTokens bool  // none has been revoked
+	NextJob    int64 // no job has had this id or a later one; 0 if unknown
+}
 
-func (db *database) command(ctx context.Context, program string, args ...string) (*exec.Cmd, error) {
-	path, err := embedded.Tool(ctx, program, db.major)
+// Ids move on by more than a server could have given out since the backup.
+const (
+	mostJobsPerSecond   = 200_000
+	mostEventsPerSecond = 10 * mostJobsPerSecond
+)
+
+// Restore loads a backup into a database with none of Berth's data, wholly or not at all. It then makes
+// sure that nothing which has happened since the backup can happen again, or be undone, by itself.
+func Restore(ctx context.Context, databaseURL, path string, options RestoreOptions) error {
+	saved, err := openBackup(ctx, path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	cmd := exec.CommandContext(ctx, path, append([]string{"--no-password"}, args...)...)
-	cmd.Env = append(os.Environ(), "PGPASSWORD="+db.password)
-	return cmd, nil
+	defer saved.close()
+	to, err := load(ctx, databaseURL, saved.manifest, saved.copyOut)
+	if err != nil {
+		return err
+	}
+	defer to.close(ctx)
+	// The marks that follow are columns of later schemas.
+	if err := to.migrate(ctx, saved.Schema, math.MaxInt64); err != nil {
+		return err
+	}
+	var lastJob int64
+	var since time.Duration
+	err = to.QueryRow(ctx, `SELECT max(last_job), greatest(now() - greatest(max(at), $1), '1 minute') FROM journal`, saved.TakenAt).Scan(&lastJob, &since)
+	if err != nil {
+		return err
+	}
+	if options.NextJob == 0 {
+		options.NextJob = lastJob + 1 + since.Milliseconds()*mostJobsPerSecond/1000
+	} else if options.NextJob <= lastJob {
+		return fmt.Errorf("the next job cannot be %d: the backup itself has jobs up to %d", options.NextJob, lastJob)
+	}
+	var b pgx.Batch
+	b.Queue(`
+		INSERT INTO journal (last_event, at, last_job, last_cohort, last_place)
+		SELECT last_event + $1, at + '1 microsecond', $2, last_cohort, last_place FROM journal ORDER BY last_event DESC, at DESC LIMIT 1`,
+		since.Milliseconds()*mostEventsPerSecond/1000, options.NextJob-1)
+	b.Queue(`UPDATE lease SET restored_from = greatest($1, (SELECT max(at) FROM journal))`, saved.TakenAt)
+	b.Queue(`UPDATE tokens SET suspended = true WHERE NOT $1`, options.KeepTokens)
+	b.Queue(`DELETE FROM sessions`)
+	if err := to.SendBatch(ctx, &b).Close(); err != nil {
+		return err
+	}
+	return to.commit(ctx)
 }
 
-func run(cmd *exec.Cmd) error {
-	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s (%w)", bytes.TrimSpace(complaint.Bytes()), err)
+// saved is a backup that is being read.
+type saved struct {
+	manifest
+	copyOut copier
+	close   func()
+}
+
+func openBackup(ctx context.Context, path string) (*saved, error) {
+	archive, err := zip.OpenReader(path)
+	if errors.Is(err, zip.ErrFormat) {
+		return openDump(ctx, path)
+	} else if err != nil {
+		return nil, err
 	}
-	return nil
+	s := &saved{close: func() { _ = archive.Close() }}
+	s.copyOut = func(_ context.Context, t table, w io.Writer) error {
+		entry, err := archive.Open(t.Name)
+		if err == nil {
+			_, err = io.Copy(w, entry) // which checks its checksum
+		}
+		return err
+	}
+	text, err := fs.ReadFile(archive, manifestName)
+	if err == nil {
+		err = json.Unmarshal(text, &s.manifest)
+	}
+	if err != nil {
+		s.close()
+		return nil, fmt.Errorf("%s is not a backup of Berth: %w", path, err)
+	}
+	return s, nil
 }

@@ -1,14 +1,17 @@
 package backup
 
 import (
-	"net/url"
+	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/berth/berth/store"
 	"github.com/berth/berth/store/embedded"
 	"github.com/berth/berth/store/pgtest"
+	"github.com/stretchr/testify/require"
 )
 
 func must(t *testing.T, err error) {
@@ -42,27 +45,78 @@ func TestRestoredEpochIsLaterThanAnyBefore(t *testing.T) {
 	must(t, Save(t.Context(), original, file))
 	takeLease(t, original)
 	latest := takeLease(t, original)
-	must(t, Restore(t.Context(), restored, file))
+	must(t, Restore(t.Context(), restored, file, RestoreOptions{}))
 	if epoch := takeLease(t, restored); epoch <= latest {
 		t.Errorf("the epoch went from %d to %d", latest, epoch)
 	}
 }
 
-func TestProgramsGetNoPasswordOrUnknownParameter(t *testing.T) {
-	t.Parallel()
-	pg, err := embedded.Start(t.Context(), embedded.Options{Dir: t.TempDir()})
+// keyValue spells a URL as a key/value connection string.
+func keyValue(t *testing.T, databaseURL string) string {
+	cfg, err := pgx.ParseConfig(databaseURL)
 	must(t, err)
-	defer func() { must(t, pg.Close()) }()
-	u, err := url.Parse(pg.URL() + "&pool_max_conns=4&work_mem=8MB&password=hunter2")
-	must(t, err)
-	u.User = url.UserPassword(u.User.Username(), "hunter2")
-	takeLease(t, u.String())
-	must(t, Save(t.Context(), u.String(), filepath.Join(t.TempDir(), "berth.dump")))
+	return fmt.Sprintf("host='%s' port=%d user='%s' password='%s' dbname='%s' pool_max_conns=4", cfg.Host, cfg.Port, cfg.User, cfg.Password, cfg.Database)
+}
 
-	db, err := connect(t.Context(), u.String())
+func tokenNames(t *testing.T, databaseURL string) (names []string) {
+	db, err := store.Open(t.Context(), databaseURL)
 	must(t, err)
-	defer db.close(t.Context())
-	if strings.Contains(db.url, "hunter2") || db.password != "hunter2" {
-		t.Errorf("programs get %q, and the password %q", db.url, db.password)
+	defer db.Close()
+	tokens, err := db.Tokens(t.Context())
+	must(t, err)
+	for _, token := range tokens {
+		names = append(names, token.Name)
 	}
+	return names
+}
+
+// awkward returns a database whose tables are in a schema named after the role, beside an extension and a stranger's table.
+func awkward(t *testing.T) string {
+	url := pgtest.URL(t)
+	pgtest.Exec(t, url, `CREATE EXTENSION pg_trgm; CREATE SCHEMA AUTHORIZATION CURRENT_USER; CREATE TABLE public.notes (text text)`)
+	return url
+}
+
+const oddName = "ann\t\\.\n\\N"
+
+func TestWhateverIsSavedRestoresWhole(t *testing.T) {
+	t.Parallel()
+	original, file := keyValue(t, awkward(t)), filepath.Join(t.TempDir(), "berth.backup")
+	db, err := store.Open(t.Context(), original)
+	must(t, err)
+	must(t, db.InsertToken(t.Context(), store.Token{ID: "1", Name: oddName, Role: "user"}))
+	db.Close()
+	must(t, Save(t.Context(), original, file))
+	for _, restored := range []string{pgtest.URL(t), keyValue(t, awkward(t))} {
+		must(t, Restore(t.Context(), restored, file, RestoreOptions{}))
+		require.Equal(t, []string{oddName}, tokenNames(t, restored))
+	}
+}
+
+func TestEveryTableIsSaved(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	takeLease(t, url)
+	from, err := openSource(t.Context(), url)
+	must(t, err)
+	defer from.close(t.Context())
+	var tables int
+	must(t, from.QueryRow(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'berth_migrations'`).Scan(&tables))
+	require.Len(t, from.Tables, tables)
+}
+
+func TestBackupOfFormat1Restores(t *testing.T) {
+	t.Parallel()
+	sql, err := os.ReadFile("../../server/testdata/dumps/format1.sql")
+	must(t, err)
+	original, restored, file := pgtest.URL(t), pgtest.URL(t), filepath.Join(t.TempDir(), "berth.dump")
+	pgtest.Exec(t, original, string(sql)+`; CREATE EXTENSION pg_trgm WITH SCHEMA public; ALTER SCHEMA public RENAME TO "the role"`)
+	program, err := embedded.Tool(t.Context(), "pg_dump")
+	must(t, err)
+	must(t, exec.CommandContext(t.Context(), program, "--format=custom", "--file", file, "--dbname", original).Run())
+	must(t, Restore(t.Context(), restored, file, RestoreOptions{}))
+
+	pgtest.Exec(t, original, `ALTER SCHEMA "the role" RENAME TO public`)
+	require.NotEmpty(t, tokenNames(t, original))
+	require.Equal(t, tokenNames(t, original), tokenNames(t, restored))
 }

@@ -54,17 +54,14 @@ type installation struct {
 // Installed reports whether Start can run without a download.
 func Installed(ctx context.Context) bool { return len(installations(ctx, "postgres")) > 0 }
 
-// Tool finds a client program, such as pg_dump, for a server of the given major
-// version: that version's own if it is installed, else the nearest newer one.
-func Tool(ctx context.Context, program string, major int) (string, error) {
-	for _, found := range slices.Backward(installations(ctx, program)) {
-		if found.major >= major {
-			return filepath.Join(found.bin, program), nil
-		}
+// Tool finds the newest installed version of a client program, such as pg_restore.
+func Tool(ctx context.Context, program string) (string, error) {
+	if found := installations(ctx, program); len(found) > 0 {
+		return filepath.Join(found[0].bin, program), nil
 	}
-	bin, err := download(ctx, major, true)
+	bin, err := download(ctx, anyMajor, true)
 	if err != nil {
-		return "", fmt.Errorf("%s for PostgreSQL %d or newer was not found: install it, or set %s to its directory", program, major, BinVariable)
+		return "", fmt.Errorf("%s was not found: install PostgreSQL's client programs, or set %s to their directory", program, BinVariable)
 	}
 	return filepath.Join(bin, program), nil
 }

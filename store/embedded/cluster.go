@@ -25,7 +25,6 @@ shared_buffers = 256MB
 max_wal_size = 2GB
 random_page_cost = 1.1
 jit = off
-dynamic_shared_memory_type = mmap
 log_checkpoints = off
 log_min_error_statement = panic
 log_error_verbosity = terse

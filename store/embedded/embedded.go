@@ -12,6 +12,7 @@
 package embedded
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ import (
 const (
 	clusterName = "postgres"
 	logName     = "postgres.log"
+	retiredName = "postgres.retired"
 
 	restartDelay = time.Second
 )
@@ -66,6 +68,9 @@ func Start(ctx context.Context, opts Options) (_ *Postgres, err error) {
 	}()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
+	}
+	if why, err := os.ReadFile(filepath.Join(dir, retiredName)); err == nil {
+		return nil, fmt.Errorf("its database is out of date: %s; give that with --database-url, or if you do want this one, delete %s", bytes.TrimSpace(why), retiredName)
 	}
 	owner, err := lockDir(dir)
 	if err != nil {
@@ -151,4 +156,20 @@ func supervise(ctx context.Context, c *cluster, sock socket, current *process) e
 		}
 		c.log.Info().Msg("the embedded database is back")
 	}
+}
+
+// Retire keeps the database in a data directory, if there is one, from being started until the mark is removed.
+// It is for a directory whose server has gone over to another database.
+func Retire(dir, why string) error {
+	if _, err := os.Stat(filepath.Join(dir, clusterName)); err != nil {
+		return nil // there is nothing that could be started
+	}
+	owner, err := lockDir(dir)
+	if errors.Is(err, ErrLocked) {
+		return nil // another server is running it, so it is not out of date
+	} else if err != nil {
+		return err
+	}
+	defer unlock(owner)
+	return os.WriteFile(filepath.Join(dir, retiredName), []byte(why+"\n"), 0o600)
 }

@@ -35,6 +35,9 @@ var pinned = []string{
 	"synchronous_commit=on",
 	"full_page_writes=on",
 	"wal_sync_method=" + walSyncMethod,
+	// At a logout, logind's RemoveIPC deletes an ordinary account's POSIX and System V shared memory.
+	"shared_memory_type=mmap",
+	"dynamic_shared_memory_type=mmap",
 }
 
 // launch starts a postmaster and waits until it accepts connections, however long recovery takes.

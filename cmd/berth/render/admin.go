@@ -66,9 +66,9 @@ func ConfigVersions(w io.Writer, list client.ConfigVersionList) {
 
 // Tokens prints a table of tokens.
 func Tokens(w io.Writer, list client.TokenList) {
-	t := NewTable(w, "ID", "NAME", "ROLE", "MADE", "BY")
+	t := NewTable(w, "ID", "NAME", "ROLE", "MADE", "BY", "NOTES")
 	for _, token := range list.Tokens {
-		t.Row(token.ID, token.Name, string(token.Role), Time(token.CreatedAt), token.CreatedBy)
+		t.Row(token.ID, token.Name, string(token.Role), Time(token.CreatedAt), token.CreatedBy, when(token.Suspended, "suspended"))
 	}
 	t.Flush()
 }

@@ -116,7 +116,7 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	t.Field("Name", job.Name)
 	t.Field("User", job.User)
 	t.Field("Class", fmt.Sprintf("%s (%s)", job.Class, job.Policy))
-	t.Field("Processes", phrase(", ", number(job.Processes), when(job.DistinctHosts, "each on its own machine"), when(job.Done > 0, number(job.Done)+" done")))
+	t.Field("Processes", phrase(", ", number(job.Processes), when(job.MaxRunning > 0, "at most "+number(job.MaxRunning)+" at once"), when(job.DistinctHosts, "each on its own machine"), when(job.Done > 0, number(job.Done)+" done")))
 	t.Field("Each asks for", job.Resources.String())
 	t.Field("Each is charged", job.Effective.String())
 	t.Field("Constraints", constraints(job.Constraints))
@@ -132,10 +132,12 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	t.Field("Command", cmp.Or(words(job.Command), when(job.Redacted, "(hidden from other users)")))
 	t.Field("Environment", pairs(job.Env))
 	t.Field("Directory", job.Workdir)
-	t.Field("Requeue", when(job.Requeue, "if a machine goes down"))
+	t.Field("Umask", job.Umask)
+	t.Field("Requeue", when(job.Requeue, "if a machine is lost"))
+	t.Field("Paused", when(job.Paused, "yes"))
 	t.Field("Submitted", Time(job.SubmittedAt))
 	t.Field("Started", optionalTime(job.StartedAt))
-	t.Field("Ended", optionalTime(job.EndedAt))
+	t.Field("Ended", phrase(", ", optionalTime(job.EndedAt), string(job.End)))
 	if job.ExitCode != nil {
 		t.Field("Exit code", number(*job.ExitCode))
 	}

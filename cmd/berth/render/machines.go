@@ -1,10 +1,13 @@
 package render
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -20,22 +23,30 @@ func Machines(w io.Writer, list client.MachineList) {
 	t := NewTable(w, "NAME", "POOL", "STATE", "JOBS", "FREE/TOTAL", "LABELS", "NOTES")
 	for _, m := range list.Machines {
 		t.Row(m.Name, m.Nodepool, string(m.State), number(len(m.Jobs)), partOf(m.Free, m.Resources), prose.Clip(pairs(m.Labels), 48),
-			phrase("; ", drain(m), when(m.HeldFor > 0, "held for job "+number(m.HeldFor))))
+			phrase("; ", drains(m), shuns(m), m.GPUError, when(m.HeldFor > 0, "held for job "+number(m.HeldFor))))
 	}
 	t.Flush()
 }
 
-func drain(m client.Machine) string {
-	if m.Drain == nil {
-		return ""
-	}
-	text := phrase(" ", "drained by "+m.Drain.By, "from "+Time(m.Drain.At), when(m.Drain.Until != nil, "until "+optionalTime(m.Drain.Until)))
-	return phrase(": ", when(m.State == nodepool.Online, "to be ")+text, m.Drain.Reason)
+func drains(m client.Machine) string {
+	return prose.Join(m.Drains, "; ", func(d client.Drain) string { return drain(d, len(m.Drains) > 1) })
+}
+
+func drain(d client.Drain, numbered bool) string {
+	text := phrase(" ", when(d.At.After(time.Now()), "to be"), "drained by "+d.By, "from "+Time(d.At), when(d.Until != nil, "until "+optionalTime(d.Until)),
+		when(numbered, "(drain "+number(d.ID)+")"))
+	return phrase(": ", text, d.Reason)
+}
+
+func shuns(m client.Machine) string {
+	return prose.Join(m.Shuns, "; ", func(s client.Shun) string {
+		return fmt.Sprintf("gets no more of %s's %s until %s, after %d failures in a row", s.User, cmp.Or(s.Program, "failing work"), Time(s.Until), s.Failures)
+	})
 }
 
 // MachineStatus prints one line on a machine's state.
 func MachineStatus(w io.Writer, m client.Machine) {
-	state := phrase(", ", when(m.State != nodepool.Drained, string(m.State)), drain(m))
+	state := phrase(", ", when(m.State != nodepool.Drained, string(m.State)), drains(m))
 	Line(w, "%s is %s", m.Name, phrase("; ", state, when(m.Drain != nil && len(m.Jobs) > 0, "it still has "+prose.Jobs(m.Jobs))))
 }
 
@@ -44,12 +55,22 @@ func Machine(w io.Writer, m client.Machine) {
 	t := NewTable(w)
 	t.Field("Name", m.Name)
 	t.Field("Nodepool", m.Nodepool)
-	t.Field("State", phrase("; ", string(m.State), drain(m)))
+	t.Field("State", string(m.State))
+	for _, d := range m.Drains {
+		t.Field("Drain "+number(d.ID), drain(d, false))
+	}
+	t.Field("Failing work", shuns(m))
 	t.Field("Resources", m.Resources.String())
 	t.Field("Free", m.Free.String())
 	t.Field("Memory shares", number(m.ShareOrder)+", "+number(m.FreeShares)+" free")
 	t.Field("Labels", pairs(m.Labels))
 	t.Field("Ports", strings.Join(m.Ports, ", "))
+	t.Field("Ports in other use", prose.ListUpTo(prose.Numbers(m.BusyPorts), "and", 20))
+	for _, gpu := range m.GPUs {
+		t.Field("GPU "+number(gpu.Index), phrase(", ", cmp.Or(gpu.Model, "not listed"), when(gpu.Memory > 0, gpu.Memory.String())))
+	}
+	t.Field("GPUs", m.GPUError)
+	t.Field("No account for", prose.ListUpTo(m.NoAccount, "and", 20))
 	t.Field("Volumes", volumes(m.Volumes))
 	agent := "none, so it takes only jobs without a command"
 	if m.Agent {

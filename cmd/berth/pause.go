@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/render"
+)
+
+type pauseCmd struct{ selection }
+
+func (cmd *pauseCmd) Run(ctx context.Context, g *Globals) error {
+	return cmd.setPaused(ctx, g, "Pause", true)
+}
+
+type resumeCmd struct{ selection }
+
+func (cmd *resumeCmd) Run(ctx context.Context, g *Globals) error {
+	return cmd.setPaused(ctx, g, "Resume", false)
+}
+
+// setPaused patches each job in turn, and stops at the first refusal.
+func (s *selection) setPaused(ctx context.Context, g *Globals, verb string, paused bool) error {
+	return callAndShow(g, func(c *client.Client) (list client.JobList, _ error) {
+		chosen, err := s.choose(ctx, c, verb)
+		if err != nil {
+			return list, err
+		}
+		if chosen.IDs == nil {
+			if chosen.IDs, err = ownMatches(ctx, c, chosen.JobFilter, !paused); err != nil {
+				return list, err
+			}
+		}
+		for _, id := range chosen.IDs {
+			job, err := c.Patch(ctx, id, fmt.Appendf(nil, `{"paused": %t}`, paused))
+			if err != nil {
+				return list, err
+			}
+			list.Jobs = append(list.Jobs, job)
+		}
+		return list, nil
+	}, func(w io.Writer, list client.JobList) {
+		if render.Statuses(w, list); len(list.Jobs) == 0 {
+			render.Line(w, "no job that matches needs it")
+		}
+	})
+}
+
+// ownMatches lists the jobs that a filter covers for the caller, of those that are or are not paused.
+func ownMatches(ctx context.Context, c *client.Client, filter client.JobFilter, paused bool) (ids []int64, err error) {
+	if filter, err = ownOnly(ctx, c, filter); err != nil {
+		return nil, err
+	}
+	jobs, err := c.AllJobs(ctx, client.JobQuery{JobFilter: filter})
+	for _, job := range jobs {
+		if job.Paused == paused && !job.State.Ended() {
+			ids = append(ids, job.ID)
+		}
+	}
+	return ids, err
+}
