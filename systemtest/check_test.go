@@ -22,8 +22,8 @@ func (l *load) check(s *site) {
 	l.finish()
 	l.working.Wait()
 	admin := l.client(0, patience)
+	l.fleet.finish()
 	jobs := allJobs(t, admin)
-	l.checkJobs(jobs)
 	l.checkConfig(admin)
 
 	leader, standby := s.roles()
@@ -33,6 +33,8 @@ func (l *load) check(s *site) {
 	if !reflect.DeepEqual(allJobs(t, admin), jobs) {
 		t.Error("the jobs in the database differ from those that were in memory")
 	}
+	l.fleet.checkCommands(admin, jobs)
+	l.checkJobs(jobs)
 	events := l.checkEvents(admin)
 	used := replayPlacements(t, jobs, events)
 	checkReasons(t, admin, jobs, used)
@@ -161,15 +163,15 @@ func (u usage) fits(machine client.MachineSpec, more quantity.List) bool {
 func replayPlacements(t testing.TB, jobs map[int64]client.Job, events []client.Event) usage {
 	used, placed, starts := usage{}, map[int64]string{}, 0
 	for i, event := range events {
-		switch event.Kind {
-		case nodepool.EventStarted:
+		switch _, plain := jobs[event.Job]; {
+		case plain && event.Kind == nodepool.EventStarted:
 			if _, twice := placed[event.Job]; twice {
 				t.Errorf("job %d started twice", event.Job)
 			}
 			starts++
 			placed[event.Job] = strings.TrimPrefix(event.Text, "started on ")
 			used.add(placed[event.Job], jobs[event.Job], 1)
-		case nodepool.EventEnded:
+		case plain && event.Kind == nodepool.EventEnded:
 			if machine, ran := placed[event.Job]; ran {
 				used.add(machine, jobs[event.Job], -1)
 				delete(placed, event.Job)

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,7 +26,9 @@ type fault struct {
 	inject func(s *site, l *load, leader, standby *member)
 }
 
-var faults = []fault{
+var faults = slices.Concat(serverFaults, machineFaults)
+
+var serverFaults = []fault{
 	{"freeze the leader", func(s *site, l *load, leader, standby *member) {
 		leader.signal(syscall.SIGSTOP)
 		s.awaitTakeover(standby)

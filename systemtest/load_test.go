@@ -26,12 +26,14 @@ const (
 	// pausable is the class that the configuration load pauses and resumes.
 	pausable = "batch"
 
-	// Holds and preemption stay out of it, so that the checker can work out every reason.
+	// Holds and preemption stay out of the default pool, so that the checker can work out every reason.
 	loadConfig = `
-nodepools: [{name: default}]
+nodepools: [{name: default}, {name: agents, host_pattern: "agent.*"}]
 classes:
   - {name: fixed, policy: FIXED_SHARE, nodepool: default, default: true, hold_after: 3650d}
   - {name: batch, extends: fixed}
+  - {name: gang, policy: FIXED_SHARE, nodepool: agents, priority: 1}
+  - {name: shared, policy: FAIR_SHARE, nodepool: agents, default: true, priority: 2}
 `
 )
 
@@ -53,6 +55,7 @@ type load struct {
 	writes  atomic.Int64 // acknowledged
 	finish  context.CancelFunc
 	working sync.WaitGroup
+	fleet   *fleet
 
 	mu       sync.Mutex
 	accepted map[string]client.Job    // by name, as first answered
@@ -82,6 +85,7 @@ func startLoad(s *site, seed uint64) *load {
 		l.follow(stream)
 	}()
 
+	l.fleet = l.newFleet(seed)
 	var running context.Context
 	running, l.finish = context.WithCancel(t.Context())
 	t.Cleanup(func() {
@@ -94,6 +98,7 @@ func startLoad(s *site, seed uint64) *load {
 		w.hasty = l.client(n, -1)
 		l.repeat(running, pace, w.step)
 	}
+	l.repeat(running, 10*pace, l.fleet.step)
 	mark := 0
 	l.repeat(running, 5*pace, func(ctx context.Context) error {
 		mark++

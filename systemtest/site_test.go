@@ -51,7 +51,7 @@ func newSite(t testing.TB) *site {
 	operator := newAccount(t, "BERTH_ADMIN_TOKEN="+adminToken)
 	for i := range s.members {
 		w := newWire(t, s.pg.URL())
-		s.members[i] = &member{operator.serve("--database-url", w.url), w}
+		s.members[i] = &member{operator.serve("--database-url", w.url, "--down-after", "8s"), w}
 	}
 	return s
 }
