@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/server/loop"
 	"github.com/berth/berth/server/servertest"
 	"github.com/berth/berth/store"
+	"github.com/berth/berth/store/pgtest"
 )
 
 // peer speaks the protocol by hand, as one machine.
@@ -237,4 +238,26 @@ func TestSilenceDoesNotCountWhileConnectionsAreRefused(t *testing.T) {
 	}
 	require.False(t, down())
 	servertest.Eventually(t, "the machine to be down once the refusals have ended", down)
+}
+
+func TestAgentWithASuspendedTokenIsNotSilent(t *testing.T) {
+	short := func(o *server.Options) { o.DownAfter = time.Second }
+	p := start(t, short)
+	_, id := p.run(1)
+	token, err := p.Admin.CreateToken(t.Context(), client.TokenRequest{Name: "a", Role: client.RoleAgent})
+	require.NoError(t, err)
+	join(t, p.Server, "silent")
+	p.Stop()
+	pgtest.Exec(t, p.DatabaseURL, `UPDATE tokens SET suspended = true WHERE role = 'agent'; UPDATE lease SET expires_at = 'epoch'`)
+
+	s := servertest.Start(t, short, func(o *server.Options) { o.DatabaseURL = p.DatabaseURL })
+	servertest.Eventually(t, "the other machine to be down", func() bool {
+		_, err := s.Client(token.Secret).Heartbeat(t.Context(), "a", p.beat)
+		require.ErrorContains(t, err, "suspended")
+		machine, err := s.Admin.Machine(t.Context(), "silent")
+		return err == nil && machine.State == nodepool.Down
+	})
+	job, err := s.Admin.Job(t.Context(), id.Job)
+	require.NoError(t, err)
+	require.Equal(t, nodepool.Running, job.State)
 }

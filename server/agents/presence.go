@@ -111,6 +111,15 @@ func (h *Hub) TurnedAway() {
 	h.deafUntil = time.Now().Add(comeback)
 }
 
+// Knocked notes that a machine's agent has called, though it could not be let in.
+func (h *Hub) Knocked(name string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if p := h.machines[name]; p != nil {
+		p.heard = h.listened
+	}
+}
+
 // listen advances the clock, and returns the machines that should now be down.
 func (h *Hub) listen(interval time.Duration) (silent []string) {
 	h.mu.Lock()

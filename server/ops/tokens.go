@@ -35,6 +35,13 @@ func (s *Service) callerBy(find func(loop.Tokens) (store.Token, bool)) (Caller, 
 		return Caller{}, errBadToken
 	}
 	if token.Suspended {
+		// Its agent is alive, and must not lose its jobs for being refused. An admin's token may be any machine's.
+		switch client.Role(token.Role) {
+		case client.RoleAgent:
+			s.agents.Knocked(token.Name)
+		case client.RoleAdmin:
+			s.agents.TurnedAway()
+		}
 		return Caller{}, Refuse(http.StatusUnauthorized, "this token has been suspended since the database was restored from a backup: ask an admin to run 'berth token reinstate %s'", token.ID)
 	}
 	return auth.CallerOf(token), nil
