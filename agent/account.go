@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/agent/internal/supervisor"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )

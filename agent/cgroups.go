@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/agent/internal/supervisor"
 )
 
 const (

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/go-json-experiment/json"
+
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 )
 
@@ -157,7 +158,7 @@ func (d *dataDir) save() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(d.identity), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(json.MarshalWrite(file, d.identity), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), d.identityFile())

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/nodepool"
 )
 

@@ -9,11 +9,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/berth/berth/agent/supervisor"
+	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
-	"golang.org/x/sys/unix"
 )
 
 const (

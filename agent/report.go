@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )

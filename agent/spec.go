@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/berth/berth/agent/supervisor"
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"

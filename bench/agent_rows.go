@@ -17,8 +17,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth/berth/bench/report"
-	"github.com/berth/berth/bench/service"
+	"github.com/berth/berth/bench/internal/report"
+	"github.com/berth/berth/bench/internal/service"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/berth/berth/bench/audit"
-	"github.com/berth/berth/bench/service"
+	"github.com/berth/berth/bench/internal/audit"
+	"github.com/berth/berth/bench/internal/service"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )

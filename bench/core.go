@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/berth/berth/bench/audit"
-	"github.com/berth/berth/bench/load"
-	"github.com/berth/berth/bench/report"
+	"github.com/berth/berth/bench/internal/audit"
+	"github.com/berth/berth/bench/internal/load"
+	"github.com/berth/berth/bench/internal/report"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
@@ -131,8 +131,8 @@ func (c *core) ledger() (*audit.Ledger, error) {
 	ledger := audit.New(c.machines)
 	for job := range c.snapshot.Jobs(0) {
 		each, _ := c.snapshot.Effective(job)
-		entry := audit.Job{ID: int64(job.ID), Wants: job.Shape.Processes, Each: each, Constraints: job.Constraints, Code: c.snapshot.Code(job)}
-		for _, process := range job.Processes {
+		entry := audit.Job{ID: int64(job.ID), Wants: job.Shape.Processes, Each: each, Constraints: job.Constraints, Code: c.snapshot.Reason(job).Code}
+		for _, process := range job.List() {
 			if process.Phase != nodepool.Promised {
 				entry.Holds = append(entry.Holds, audit.Grant{Machine: process.Machine, Resources: process.Resources, Stopping: process.Phase == nodepool.Stopping})
 			}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/berth/berth/bench/load"
-	"github.com/berth/berth/bench/report"
+	"github.com/berth/berth/bench/internal/load"
+	"github.com/berth/berth/bench/internal/report"
 	"github.com/berth/berth/nodepool"
 )
 
@@ -97,7 +97,7 @@ func forkTrial(r *run) error {
 		if err != nil {
 			return 0, err
 		}
-		if job := fork.Job(ids[0]); (job.State == nodepool.Running) == (fork.Code(job) != "") {
+		if job := fork.Job(ids[0]); (job.State == nodepool.Running) == (fork.Reason(job).Code != "") {
 			return 0, errors.New("the trial job was not decided")
 		}
 		return took, nil

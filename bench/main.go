@@ -8,7 +8,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,10 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/alecthomas/kong"
 )
@@ -92,7 +95,7 @@ func bench(ctx context.Context, opts options, out io.Writer) error {
 	}
 	s.summarize()
 	if opts.JSON != "" {
-		text, err := json.MarshalIndent(s.figures, "", " ")
+		text, err := json.Marshal(s.figures, jsontext.WithIndent(" "), json.Deterministic(true))
 		failures = append(failures, cmp.Or(err, os.WriteFile(opts.JSON, text, 0o644)))
 	}
 	return errors.Join(failures...)

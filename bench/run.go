@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth/berth/bench/report"
+	"github.com/berth/berth/bench/internal/report"
 )
 
 // suite is what the rows of one invocation share.

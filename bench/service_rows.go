@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/berth/berth/bench/load"
-	"github.com/berth/berth/bench/report"
-	"github.com/berth/berth/bench/service"
+	"github.com/berth/berth/bench/internal/load"
+	"github.com/berth/berth/bench/internal/report"
+	"github.com/berth/berth/bench/internal/service"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"

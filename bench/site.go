@@ -14,9 +14,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/berth/berth/bench/load"
-	"github.com/berth/berth/bench/report"
-	"github.com/berth/berth/bench/service"
+	"github.com/berth/berth/bench/internal/load"
+	"github.com/berth/berth/bench/internal/report"
+	"github.com/berth/berth/bench/internal/service"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/berth/berth/bench/report"
+	"github.com/go-json-experiment/json"
+
+	"github.com/berth/berth/bench/internal/report"
 )
 
 //go:embed slurm-baseline.sh

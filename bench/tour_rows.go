@@ -16,9 +16,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth/berth/bench/load"
-	"github.com/berth/berth/bench/report"
-	"github.com/berth/berth/bench/service"
+	"github.com/berth/berth/bench/internal/load"
+	"github.com/berth/berth/bench/internal/report"
+	"github.com/berth/berth/bench/internal/service"
 )
 
 func tourRows() []row {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -26,10 +26,10 @@ type Join struct {
 	Resources quantity.List     `json:"resources"`
 	Labels    map[string]string `json:"labels,omitempty" doc:"Constraints see these, but they cannot choose a nodepool"`
 	Ports     []string          `json:"ports,omitempty"`
-	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
-	GPUs      []nodepool.GPU    `json:"gpus,omitempty"`
+	Volumes   []model.Volume    `json:"volumes,omitempty"`
+	GPUs      []model.GPU       `json:"gpus,omitempty"`
 	GPUError  string            `json:"gpu_error,omitzero" doc:"Why they could not be listed"`
-	Health    nodepool.Health   `json:"health,omitzero"`
+	Health    model.Health      `json:"health,omitzero"`
 	OnlyUser  string            `json:"only_user,omitzero" doc:"It can run only this user's commands"`
 	NotRoot   bool              `json:"not_root,omitzero" doc:"It runs each command as the job's user, so never one of root's"`
 }
@@ -80,12 +80,12 @@ type Heartbeat struct {
 
 // Orders is the difference between a Heartbeat and what the machine should be running.
 type Orders struct {
-	Leader Leader          `json:"leader"`
-	Health nodepool.Health `json:"health,omitzero" doc:"As the server has it; report it again if it differs"`
-	Drop   []ProcessID     `json:"drop,omitempty" doc:"No longer the machine's: kill at once if still running, report what is left, and forget"`
-	Stop   []Stop          `json:"stop,omitempty"`
-	Start  []Launch        `json:"start,omitempty"`
-	Read   []ReadOrder     `json:"read,omitempty"`
+	Leader Leader       `json:"leader"`
+	Health model.Health `json:"health,omitzero" doc:"As the server has it; report it again if it differs"`
+	Drop   []ProcessID  `json:"drop,omitempty" doc:"No longer the machine's: kill at once if still running, report what is left, and forget"`
+	Stop   []Stop       `json:"stop,omitempty"`
+	Start  []Launch     `json:"start,omitempty"`
+	Read   []ReadOrder  `json:"read,omitempty"`
 }
 
 // ReadOrder asks for part of an output file. Someone is waiting for the Excerpt.
@@ -135,17 +135,17 @@ type Peer struct {
 
 // Grant is what one process may use.
 type Grant struct {
-	ID        ProcessID         `json:"id"`
-	Index     int32             `json:"index"`
-	Resources quantity.List     `json:"resources"`
-	Ports     []int             `json:"ports,omitempty"`
-	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
+	ID        ProcessID      `json:"id"`
+	Index     int32          `json:"index"`
+	Resources quantity.List  `json:"resources"`
+	Ports     []int          `json:"ports,omitempty"`
+	Volumes   []model.Volume `json:"volumes,omitempty"`
 }
 
 // Report is news of an agent's machine and processes. Repeating any of it is harmless.
 type Report struct {
-	Health    *nodepool.Health `json:"health,omitzero" doc:"Present if it has changed. It is stored with the exits"`
-	Processes []ProcessReport  `json:"processes"`
+	Health    *model.Health   `json:"health,omitzero" doc:"Present if it has changed. It is stored with the exits"`
+	Processes []ProcessReport `json:"processes"`
 }
 
 // Receipt answers a Report.
@@ -167,9 +167,9 @@ type ProcessReport struct {
 
 // Exit says that a process and all that it started have gone.
 type Exit struct {
-	Kind  nodepool.ExitKind `json:"kind,omitzero" enum:"exit,signal,out_of_memory,cannot_start,interrupted,lost,not_started" doc:"Unset: interrupted if the server had ordered a stop, else exit"`
-	Code  int               `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
-	Cause string            `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
+	Kind  model.ExitKind `json:"kind,omitzero" enum:"exit,signal,out_of_memory,cannot_start,interrupted,lost,not_started" doc:"Unset: interrupted if the server had ordered a stop, else exit"`
+	Code  int            `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
+	Cause string         `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
 }
 
 // Join adds or updates an agent's machine. It is refused with 409 while another agent has the name.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 )
 
 // KeepAlive is the longest that the server leaves an event stream silent.
@@ -40,9 +40,9 @@ type Event struct {
 	Class    string    `json:"class,omitzero"`
 	Deferral *Deferral `json:"deferral"`
 
-	Machine       string                `json:"machine,omitzero"`
-	MachineState  nodepool.MachineState `json:"machine_state,omitzero"`
-	ConfigVersion int64                 `json:"config_version,omitzero"`
+	Machine       string             `json:"machine,omitzero"`
+	MachineState  model.MachineState `json:"machine_state,omitzero"`
+	ConfigVersion int64              `json:"config_version,omitzero"`
 }
 
 // EventQuery chooses events.

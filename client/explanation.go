@@ -2,21 +2,22 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 
-	"github.com/berth/berth/nodepool"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/report"
 )
 
 // Explanation says why a job waits and what would start it, as things stand when it is asked for.
 // For a job that wants nothing, Deferral is null and only the figures of the request are filled in.
 type Explanation struct {
-	Job      int64          `json:"job,omitzero" doc:"Absent in a dry run"`
-	State    nodepool.State `json:"state"`
-	Deferral *Deferral      `json:"deferral"`
-	Also     []Deferral     `json:"also" doc:"Every other reason that applies"`
+	Job      int64       `json:"job,omitzero" doc:"Absent in a dry run"`
+	State    model.State `json:"state"`
+	Deferral *Deferral   `json:"deferral"`
+	Also     []Deferral  `json:"also" doc:"Every other reason that applies"`
 	Findings
 	Remedies []Remedy `json:"remedies" doc:"Most practical first"`
 }
@@ -44,22 +45,40 @@ const (
 	BecomesPossible = "becomes_possible"
 )
 
-// Remedy is a change that was tried on the scheduler, with the requests that make it.
+// Remedy is a change that was tried on the scheduler, with the steps that make it.
 type Remedy struct {
 	Kind        string          `json:"kind"`
 	Text        string          `json:"text"`
-	ActionBy    string          `json:"action_by" enum:"user,admin" doc:"user: the job's owner, or an admin, may send the requests"`
+	ActionBy    string          `json:"action_by" enum:"user,admin" doc:"user: the job's owner, or an admin, may apply it"`
 	Outcome     string          `json:"outcome" enum:"starts_now,becomes_possible"`
 	Destructive bool            `json:"destructive" doc:"It ends running jobs"`
-	Requests    []RemedyRequest `json:"requests" doc:"To be sent in order"`
+	Steps       Steps           `json:"steps"`
+	Requests    []RemedyRequest `json:"requests" doc:"One call that takes the steps, ready to send"`
+}
+
+// Steps are commands that take effect together or not at all.
+type Steps struct {
+	Job    int64          `json:"job,omitzero" doc:"The job that they are for, unless they submit it"`
+	Patch  jsontext.Value `json:"patch,omitzero" doc:"A merge patch of its request"`
+	Submit *Request       `json:"submit,omitzero"`
+
+	ConfigVersion int64            `json:"config_version,omitzero" doc:"The configuration is changed only if this is still its version"`
+	Nodepool      *config.Nodepool `json:"nodepool,omitzero"`
+	Classes       []config.Class   `json:"classes,omitempty"`
+	User          *config.User     `json:"user,omitzero"`
+
+	Resume   []string      `json:"resume,omitempty" doc:"Machines whose drains are to end"`
+	Machines []MachineSpec `json:"machines,omitempty"`
+	Release  []int64       `json:"release,omitempty" doc:"Jobs to release"`
+	Cancel   []int64       `json:"cancel,omitempty" doc:"Jobs to cancel"`
 }
 
 // RemedyRequest is one call of the API.
 type RemedyRequest struct {
-	Method  string          `json:"method"`
-	Path    string          `json:"path"`
-	Body    json.RawMessage `json:"body,omitzero"`
-	IfMatch string          `json:"if_match,omitzero" doc:"Send as the If-Match header, so that a configuration changed since is not overwritten"`
+	Method  string         `json:"method"`
+	Path    string         `json:"path"`
+	Body    jsontext.Value `json:"body,omitzero"`
+	IfMatch string         `json:"if_match,omitzero" doc:"Send as the If-Match header, so that a configuration changed since is not overwritten"`
 }
 
 // Explain says why a job waits and what would start it.
@@ -67,21 +86,7 @@ func (c *Client) Explain(ctx context.Context, id int64) (Explanation, error) {
 	return fetch[Explanation](ctx, c, http.MethodGet, jobPath(id)+"/explanation", nil)
 }
 
-// ApplyRemedy sends a remedy's requests in order, and stops at the first that is refused.
+// ApplyRemedy takes all of a remedy's steps, or none.
 func (c *Client) ApplyRemedy(ctx context.Context, remedy Remedy) error {
-	for i, request := range remedy.Requests {
-		call := Call{Method: request.Method, Path: request.Path}
-		if len(request.Body) > 0 {
-			call.Body = []byte(request.Body)
-		}
-		if request.IfMatch != "" {
-			call.Header = http.Header{"If-Match": {request.IfMatch}}
-		}
-		if err := c.Call(ctx, call, nil); err != nil && i > 0 {
-			return fmt.Errorf("%d of the remedy's %d steps were done, and then: %w", i, len(remedy.Requests), err)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.Do(ctx, http.MethodPost, Prefix+"/remedies", remedy.Steps, nil)
 }

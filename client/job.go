@@ -3,34 +3,34 @@ package client
 import (
 	"time"
 
-	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Request asks for resources, and perhaps for a command to run in them. Every field is optional.
 type Request struct {
-	Name          string                `json:"name,omitzero"`
-	Class         string                `json:"class,omitzero" doc:"Unset: the default class of policy"`
-	Policy        config.Policy         `json:"policy,omitzero" doc:"FIXED_SHARE (the default), RESERVE or FAIR_SHARE"`
-	User          string                `json:"user,omitzero" doc:"Only an admin may submit for someone else"`
-	Processes     int                   `json:"processes,omitzero" minimum:"1" doc:"Unset: 1"`
-	MaxRunning    int                   `json:"max_running,omitzero" minimum:"1" doc:"The most of a FAIR_SHARE job's processes that run at once; the rest run later"`
-	Resources     quantity.List         `json:"resources,omitzero" doc:"For each process"`
-	Constraints   []nodepool.Constraint `json:"constraints,omitempty"`
-	Machines      []string              `json:"machines,omitempty" doc:"Only these machines will do"`
-	DistinctHosts bool                  `json:"distinct_hosts,omitzero"`
-	TimeLimit     quantity.Duration     `json:"time_limit,omitzero" doc:"Unset: the class's max_time, if any"`
-	Ports         []int                 `json:"ports,omitempty" doc:"0 is any free port"`
-	Volumes       []VolumeRequest       `json:"volumes,omitempty"`
-	Driver        *Driver               `json:"driver,omitzero"`
-	Command       []string              `json:"command,omitempty" doc:"Never passed through a shell. Unset: a plain allocation, held until released"`
-	Env           map[string]string     `json:"env,omitempty"`
-	Workdir       string                `json:"workdir,omitzero"`
-	Umask         string                `json:"umask,omitzero" doc:"In octal. Unset: 022"`
-	Attached      bool                  `json:"attached,omitzero" doc:"A client follows its output: standard error is kept apart, and the command is slowed rather than lose any that is unread"`
-	Requeue       bool                  `json:"requeue,omitzero" doc:"Wait again, rather than fail, when a machine is lost"`
-	Paused        bool                  `json:"paused,omitzero" doc:"Start nothing more until a patch clears this"`
+	Name          string             `json:"name,omitzero"`
+	Class         string             `json:"class,omitzero" doc:"Unset: the default class of policy"`
+	Policy        config.Policy      `json:"policy,omitzero" doc:"FIXED_SHARE (the default), RESERVE or FAIR_SHARE"`
+	User          string             `json:"user,omitzero" doc:"Only an admin may submit for someone else"`
+	Processes     int                `json:"processes,omitzero" minimum:"1" doc:"Unset: 1"`
+	MaxRunning    int                `json:"max_running,omitzero" minimum:"1" doc:"The most of a FAIR_SHARE job's processes that run at once; the rest run later"`
+	Resources     quantity.List      `json:"resources,omitzero" doc:"For each process"`
+	Constraints   []model.Constraint `json:"constraints,omitempty"`
+	Machines      []string           `json:"machines,omitempty" doc:"Only these machines will do"`
+	DistinctHosts bool               `json:"distinct_hosts,omitzero"`
+	TimeLimit     quantity.Duration  `json:"time_limit,omitzero" doc:"Unset: the class's max_time, if any"`
+	Ports         []int              `json:"ports,omitempty" doc:"0 is any free port"`
+	Volumes       []VolumeRequest    `json:"volumes,omitempty"`
+	Driver        *Driver            `json:"driver,omitzero"`
+	Command       []string           `json:"command,omitempty" doc:"Never passed through a shell. Unset: a plain allocation, held until released"`
+	Env           map[string]string  `json:"env,omitempty"`
+	Workdir       string             `json:"workdir,omitzero"`
+	Umask         string             `json:"umask,omitzero" doc:"In octal. Unset: 022"`
+	Attached      bool               `json:"attached,omitzero" doc:"A client follows its output: standard error is kept apart, and the command is slowed rather than lose any that is unread"`
+	Requeue       bool               `json:"requeue,omitzero" doc:"Wait again, rather than fail, when a machine is lost"`
+	Paused        bool               `json:"paused,omitzero" doc:"Start nothing more until a patch clears this"`
 }
 
 // VolumeRequest asks for a whole volume of at least this size.
@@ -46,8 +46,8 @@ type Driver struct {
 
 // Job is a request and what has become of it.
 type Job struct {
-	ID    int64          `json:"id"`
-	State nodepool.State `json:"state" enum:"deferred,running,succeeded,failed,cancelled"`
+	ID    int64       `json:"id"`
+	State model.State `json:"state" enum:"deferred,running,succeeded,failed,cancelled"`
 	Request
 	Redacted bool `json:"redacted,omitzero" doc:"It has a command, which like its environment is hidden from this caller"`
 
@@ -57,36 +57,36 @@ type Job struct {
 	Deferral    *Deferral     `json:"deferral" doc:"Null unless it is live and holds fewer processes than it wants"`
 	Done        int           `json:"done,omitzero" doc:"Processes that have run to their own end and exited 0"`
 
-	SubmittedAt time.Time    `json:"submitted_at"`
-	StartedAt   *time.Time   `json:"started_at"`
-	EndedAt     *time.Time   `json:"ended_at"`
-	End         nodepool.End `json:"end,omitzero" enum:"completed,released,cancelled,exit,signal,out_of_memory,time_limit,machine_lost,cannot_start"`
-	Cause       string       `json:"cause,omitzero" doc:"Why it ended"`
-	ExitCode    *int         `json:"exit_code,omitzero" doc:"Of the process that decided how it ended"`
+	SubmittedAt time.Time  `json:"submitted_at"`
+	StartedAt   *time.Time `json:"started_at"`
+	EndedAt     *time.Time `json:"ended_at"`
+	End         model.End  `json:"end,omitzero" enum:"completed,released,cancelled,exit,signal,out_of_memory,time_limit,machine_lost,cannot_start"`
+	Cause       string     `json:"cause,omitzero" doc:"Why it ended"`
+	ExitCode    *int       `json:"exit_code,omitzero" doc:"Of the process that decided how it ended"`
 }
 
 // Allocation is one process's grant on one machine.
 type Allocation struct {
-	Serial      int32             `json:"serial" doc:"Names the process within its job; a rerun gets a new one"`
-	Index       int32             `json:"index" doc:"From 0; -1 for the driver"`
-	Driver      bool              `json:"driver"`
-	Machine     string            `json:"machine"`
-	Resources   quantity.List     `json:"resources" doc:"What it is charged, apart from volumes"`
-	Ports       []int             `json:"ports" doc:"In the order asked for"`
-	Volumes     []nodepool.Volume `json:"volumes" doc:"In the order asked for"`
-	Whole       bool              `json:"whole,omitzero" doc:"A reservation of the whole machine"`
-	Initialized bool              `json:"initialized,omitzero"`
-	StopBy      *time.Time        `json:"stop_by,omitzero" doc:"Present if it is being stopped: when its grace period ends"`
-	PreemptedBy int64             `json:"preempted_by,omitzero" doc:"The job that it is being taken for"`
+	Serial      int32          `json:"serial" doc:"Names the process within its job; a rerun gets a new one"`
+	Index       int32          `json:"index" doc:"From 0; -1 for the driver"`
+	Driver      bool           `json:"driver"`
+	Machine     string         `json:"machine"`
+	Resources   quantity.List  `json:"resources" doc:"What it is charged, apart from volumes"`
+	Ports       []int          `json:"ports" doc:"In the order asked for"`
+	Volumes     []model.Volume `json:"volumes" doc:"In the order asked for"`
+	Whole       bool           `json:"whole,omitzero" doc:"A reservation of the whole machine"`
+	Initialized bool           `json:"initialized,omitzero"`
+	StopBy      *time.Time     `json:"stop_by,omitzero" doc:"Present if it is being stopped: when its grace period ends"`
+	PreemptedBy int64          `json:"preempted_by,omitzero" doc:"The job that it is being taken for"`
 }
 
 // Deferral is why a job holds fewer processes than it wants.
 type Deferral struct {
-	Code     nodepool.Code `json:"code"`
-	Message  string        `json:"message"`
-	Resource *string       `json:"resource" doc:"Null if no single resource is the cause"`
-	ActionBy *string       `json:"action_by" doc:"user or admin; null where it is enough to wait"`
-	Since    time.Time     `json:"since" doc:"When the code last changed"`
+	Code     model.Code `json:"code"`
+	Message  string     `json:"message"`
+	Resource *string    `json:"resource" doc:"Null if no single resource is the cause"`
+	ActionBy *string    `json:"action_by" doc:"user or admin; null where it is enough to wait"`
+	Since    time.Time  `json:"since" doc:"When the code last changed"`
 }
 
 // JobBatch is requests that are accepted all or none.
@@ -101,15 +101,15 @@ type JobList struct {
 }
 
 // Live, as a JobFilter's State, stands for deferred and running.
-const Live nodepool.State = "live"
+const Live model.State = "live"
 
 // JobFilter matches the jobs that agree with every field that is set.
 type JobFilter struct {
-	State nodepool.State `json:"state,omitzero" query:"state" doc:"A state, or live for deferred and running"`
-	Class string         `json:"class,omitzero" query:"class"`
-	User  string         `json:"user,omitzero" query:"user"`
-	Code  nodepool.Code  `json:"code,omitzero" query:"code" doc:"A deferral code"`
-	Name  string         `json:"name,omitzero" query:"name" doc:"Part of the name, in any letter case"`
+	State model.State `json:"state,omitzero" query:"state" doc:"A state, or live for deferred and running"`
+	Class string      `json:"class,omitzero" query:"class"`
+	User  string      `json:"user,omitzero" query:"user"`
+	Code  model.Code  `json:"code,omitzero" query:"code" doc:"A deferral code"`
+	Name  string      `json:"name,omitzero" query:"name" doc:"Part of the name, in any letter case"`
 }
 
 // Page chooses a part of a list.
@@ -136,35 +136,6 @@ type Selection struct {
 type Ended struct {
 	Count int     `json:"count"`
 	IDs   []int64 `json:"ids"`
-}
-
-// History is a job's timeline.
-type History struct {
-	Job         int64      `json:"job"`
-	SubmittedAt time.Time  `json:"submitted_at"`
-	Spans       []Span     `json:"spans" doc:"Oldest first"`
-	Events      []JobEvent `json:"events" doc:"Oldest first"`
-}
-
-// Span is a stretch of a job's life in one state and with one reason.
-type Span struct {
-	From     time.Time         `json:"from"`
-	Until    *time.Time        `json:"until" doc:"Null while it lasts"`
-	Duration quantity.Duration `json:"duration"`
-	State    nodepool.State    `json:"state"`
-	Deferral *Deferral         `json:"deferral"`
-	Text     string            `json:"text,omitzero" doc:"What began it, such as: started on node7"`
-	Cause    string            `json:"cause,omitzero" doc:"The admin's change behind it"`
-}
-
-// JobEvent is one step in a job's life.
-type JobEvent struct {
-	At    time.Time          `json:"at"`
-	Kind  nodepool.EventKind `json:"kind,omitzero"`
-	State nodepool.State     `json:"state,omitzero" doc:"The job's, afterwards"`
-	Other int64              `json:"other,omitzero" doc:"The other job in a preemption"`
-	Text  string             `json:"text,omitzero"`
-	Cause string             `json:"cause,omitzero" doc:"The admin's change behind it"`
 }
 
 // Period is a stretch of time. An unset To is now, and an unset From is 30 days before To.

@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 )
 
 // Logs writes a job's output as text. It loses and repeats nothing when the server fails over. If part
@@ -173,7 +173,7 @@ func (l *logs) prefix(chunk Chunk) string {
 	switch {
 	case !l.several:
 		return ""
-	case chunk.Index == nodepool.DriverIndex:
+	case chunk.Index == model.DriverIndex:
 		return "[driver] "
 	}
 	return fmt.Sprintf("[%d] ", chunk.Index)

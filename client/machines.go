@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -16,33 +16,33 @@ type MachineSpec struct {
 	Resources quantity.List     `json:"resources" doc:"memory and cpu are required"`
 	Labels    map[string]string `json:"labels,omitempty" doc:"Only those that an admin sets can choose a nodepool"`
 	Ports     []string          `json:"ports,omitempty" doc:"Ports and ranges, such as 8080 and 31000-32000"`
-	Volumes   []nodepool.Volume `json:"volumes,omitempty"`
+	Volumes   []model.Volume    `json:"volumes,omitempty"`
 }
 
 // Machine is a machine and its live state.
 type Machine struct {
-	Name        string                `json:"name"`
-	Nodepool    string                `json:"nodepool"`
-	State       nodepool.MachineState `json:"state" enum:"online,drained,down"`
-	ShareOrder  int64                 `json:"share_order"`
-	FreeShares  int64                 `json:"free_shares"`
-	Resources   quantity.List         `json:"resources"`
-	Free        quantity.List         `json:"free"`
-	Labels      map[string]string     `json:"labels" doc:"As constraints see them: its agent's, overlaid with admin_labels"`
-	AdminLabels map[string]string     `json:"admin_labels" doc:"Those that an admin set, which alone choose a nodepool"`
-	Ports       []string              `json:"ports"`
-	Volumes     []nodepool.Volume     `json:"volumes"`
-	Agent       bool                  `json:"agent" doc:"An agent has joined, so it can run commands"`
-	OnlyUser    string                `json:"only_user,omitzero" doc:"Its agent runs only this user's commands"`
-	NoAccount   []string              `json:"no_account,omitempty" doc:"Users whose commands its agent has found no account for"`
-	BusyPorts   []int                 `json:"busy_ports,omitempty" doc:"Those of its ports that other programs are using"`
-	GPUs        []nodepool.GPU        `json:"gpus,omitempty" doc:"As its agent lists them"`
-	GPUError    string                `json:"gpu_error,omitzero" doc:"Why its agent could not list them"`
-	Drain       *Drain                `json:"drain" doc:"The first of drains"`
-	Drains      []Drain               `json:"drains" doc:"Present and planned, by when they begin"`
-	Shuns       []Shun                `json:"shuns,omitempty" doc:"Work that is kept off it for failing there"`
-	HeldFor     int64                 `json:"held_for,omitzero" doc:"The job that it is held for"`
-	Jobs        []int64               `json:"jobs" doc:"Those that hold something on it"`
+	Name        string             `json:"name"`
+	Nodepool    string             `json:"nodepool"`
+	State       model.MachineState `json:"state" enum:"online,drained,down"`
+	ShareOrder  int64              `json:"share_order"`
+	FreeShares  int64              `json:"free_shares"`
+	Resources   quantity.List      `json:"resources"`
+	Free        quantity.List      `json:"free"`
+	Labels      map[string]string  `json:"labels" doc:"As constraints see them: its agent's, overlaid with admin_labels"`
+	AdminLabels map[string]string  `json:"admin_labels" doc:"Those that an admin set, which alone choose a nodepool"`
+	Ports       []string           `json:"ports"`
+	Volumes     []model.Volume     `json:"volumes"`
+	Agent       bool               `json:"agent" doc:"An agent has joined, so it can run commands"`
+	OnlyUser    string             `json:"only_user,omitzero" doc:"Its agent runs only this user's commands"`
+	NoAccount   []string           `json:"no_account,omitempty" doc:"Users whose commands its agent has found no account for"`
+	BusyPorts   []int              `json:"busy_ports,omitempty" doc:"Those of its ports that other programs are using"`
+	GPUs        []model.GPU        `json:"gpus,omitempty" doc:"As its agent lists them"`
+	GPUError    string             `json:"gpu_error,omitzero" doc:"Why its agent could not list them"`
+	Drain       *Drain             `json:"drain" doc:"The first of drains"`
+	Drains      []Drain            `json:"drains" doc:"Present and planned, by when they begin"`
+	Shuns       []Shun             `json:"shuns,omitempty" doc:"Work that is kept off it for failing there"`
+	HeldFor     int64              `json:"held_for,omitzero" doc:"The job that it is held for"`
+	Jobs        []int64            `json:"jobs" doc:"Those that hold something on it"`
 }
 
 // DrainRequest asks that nothing new be placed on a machine. Every field is optional.
@@ -85,9 +85,9 @@ type MachineList struct {
 
 // MachineQuery asks for a page of machines, in order of name.
 type MachineQuery struct {
-	Nodepool string                `query:"nodepool"`
-	State    nodepool.MachineState `query:"state" enum:"online,drained,down"`
-	Name     string                `query:"name" doc:"Part of the name, in any letter case"`
+	Nodepool string             `query:"nodepool"`
+	State    model.MachineState `query:"state" enum:"online,drained,down"`
+	Name     string             `query:"name" doc:"Part of the name, in any letter case"`
 	Page
 }
 

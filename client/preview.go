@@ -4,16 +4,16 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 )
 
 // JobPlan is the decision that submitting a request now would give.
 type JobPlan struct {
-	State       nodepool.State `json:"state"`
-	Allocations []Allocation   `json:"allocations"`
-	Deferral    *Deferral      `json:"deferral"`
-	Explanation *Explanation   `json:"explanation" doc:"Its remedies submit the changed request, since there is no job yet"`
-	Preempts    []int64        `json:"preempts" doc:"The jobs that would lose processes to it"`
+	State       model.State  `json:"state"`
+	Allocations []Allocation `json:"allocations"`
+	Deferral    *Deferral    `json:"deferral"`
+	Explanation *Explanation `json:"explanation" doc:"Its remedies submit the changed request, since there is no job yet"`
+	Preempts    []int64      `json:"preempts" doc:"The jobs that would lose processes to it"`
 }
 
 // Impact is what a change would do to live jobs.

@@ -1,7 +1,5 @@
--- Columns of type bytea, hashes aside, hold the records that store/formats.go describes.
+-- Columns of type bytea, hashes aside, hold the records that store/internal/format1 describes.
 -- There are no foreign keys: one writer keeps the tables consistent, and each check would slow it.
-
--- +goose Up
 
 -- Jobs that the leader holds in memory. It lists them from there, so they need no other index.
 CREATE TABLE live_jobs (
@@ -139,7 +137,6 @@ CREATE TABLE lease (
 );
 INSERT INTO lease VALUES (true, 0, '', true, 'epoch', 'epoch');
 
--- +goose StatementBegin
 CREATE FUNCTION fence(held bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared('lease'::regclass::integer, 2);
@@ -148,11 +145,9 @@ BEGIN
     END IF;
     RETURN true;
 END $$;
--- +goose StatementEnd
 
 -- take_lease is one call, so that a contender cannot freeze halfway through it.
 -- It gives the new epoch, or else 0 and the holder's URL if there is a holder to forward to.
--- +goose StatementBegin
 CREATE FUNCTION take_lease(own_url text, given_up bigint, term interval, OUT taken bigint, OUT holder text)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -185,4 +180,3 @@ BEGIN
         renewed_at = clock_timestamp(), expires_at = clock_timestamp() + term
     RETURNING epoch INTO taken;
 END $$;
--- +goose StatementEnd

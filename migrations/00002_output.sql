@@ -1,5 +1,3 @@
--- +goose Up
-
 -- What jobs' processes wrote: the first and the latest bytes of each.
 CREATE TABLE job_output (
     job           bigint,
@@ -14,7 +12,6 @@ CREATE UNIQUE INDEX job_output_by_process ON job_output (job, serial, start);
 
 -- append_output leaves out what is already stored, and deletes what has fallen between the head and the tail.
 -- The lock makes a job's rows commit in the order of through, so a reader's cursor misses none.
--- +goose StatementBegin
 CREATE FUNCTION append_output(lock_key integer, its_job bigint, its_serial integer, its_index integer,
     at bigint, bytes bytea, head bigint, tail bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -38,4 +35,3 @@ BEGIN
             AND start >= head AND start < ends - tail AND start + length(data) <= ends - tail;
     END IF;
 END $$;
--- +goose StatementEnd

@@ -1,5 +1,3 @@
--- +goose Up
-
 -- Stream 0 is standard output, with standard error unless that is kept apart as stream 1.
 -- user_name is null in output that counts against nobody's budget, having been stored before there was one.
 ALTER TABLE job_output ADD stream smallint NOT NULL DEFAULT 0, ADD user_name text;
@@ -33,7 +31,6 @@ DROP FUNCTION append_output;
 
 -- lock_output makes a job's rows commit in the order of through, so a reader's cursor misses none.
 -- It gives the job's last through. Callers take their locks in order of key.
--- +goose StatementBegin
 CREATE FUNCTION lock_output(its_key integer, its_job bigint) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock('job_output'::regclass::integer, its_key);
@@ -41,11 +38,9 @@ BEGIN
         (SELECT through FROM job_output WHERE job = its_job ORDER BY through DESC LIMIT 1),
         (SELECT through FROM output_files WHERE job = its_job ORDER BY through DESC LIMIT 1));
 END $$;
--- +goose StatementEnd
 
 -- append_output leaves out what is already stored, and deletes what has fallen between the head and the tail.
 -- It gives false, and stores nothing, if the user's budget is spent. A row costs its bytes and 128 more.
--- +goose StatementBegin
 CREATE FUNCTION append_output(its_key integer, its_job bigint, its_user text, its_serial integer, its_index integer,
     its_stream smallint, at bigint, bytes bytea, head bigint, tail bigint, budget bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
@@ -77,9 +72,7 @@ BEGIN
     ON CONFLICT (user_name, lock_key) DO UPDATE SET bytes = u.bytes + excluded.bytes;
     RETURN true;
 END $$;
--- +goose StatementEnd
 
--- +goose StatementBegin
 CREATE FUNCTION delete_output(its_key integer, its_job bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF lock_output(its_key, its_job) > 0 THEN
@@ -89,7 +82,6 @@ BEGIN
         UPDATE output_use u SET bytes = u.bytes - cost FROM freed WHERE u.user_name = freed.user_name AND lock_key = its_key;
     END IF;
 END $$;
--- +goose StatementEnd
 
 -- A restore suspends every token, since any of them may have been revoked after the backup.
 ALTER TABLE tokens ADD suspended boolean NOT NULL DEFAULT false;

@@ -85,7 +85,7 @@ func BenchmarkExplain(b *testing.B) {
 	eachCrowd(b, func(b *testing.B, s *site, _ string) {
 		byCode := make([][]*nodepool.Job, len(nodepool.Codes))
 		for _, job := range waitingJobs(s.now) {
-			row := slices.Index(nodepool.Codes, s.now.Code(job))
+			row := slices.Index(nodepool.Codes, s.now.Reason(job).Code)
 			byCode[row] = append(byCode[row], job)
 		}
 		byCode = slices.DeleteFunc(byCode, func(jobs []*nodepool.Job) bool { return jobs == nil })

@@ -44,18 +44,9 @@ func waitingJobs(c *nodepool.Cluster) (jobs []*nodepool.Job) {
 	return jobs
 }
 
-func activeIn(job *nodepool.Job) (count int) {
-	for _, p := range job.Processes {
-		if p.Phase == nodepool.Active {
-			count++
-		}
-	}
-	return count
-}
-
 func gotMore(c *nodepool.Cluster, was *nodepool.Job) bool {
 	job := c.Job(was.ID)
-	return job != nil && job.State == nodepool.Running && (activeIn(job) > activeIn(was) || c.Deferral(job) == nil)
+	return job != nil && job.State == nodepool.Running && (job.In(nodepool.Active).Len() > was.In(nodepool.Active).Len() || c.Deferral(job) == nil)
 }
 
 func TestFunnelCountsEachMachineOnce(t *testing.T) {
@@ -98,7 +89,7 @@ func startsAfterEnding(s *site, job *nodepool.Job, ended []nodepool.JobID) bool 
 		case other.ID == job.ID:
 		case other.State != nodepool.Running || slices.Contains(ended, other.ID):
 			fork.End(other.ID, nodepool.EndCancelled, "")
-			for _, p := range other.Processes {
+			for _, p := range other.List() {
 				fork.Exited(other.ID, p.Serial, nodepool.Exit{Code: 1})
 			}
 		}
@@ -145,7 +136,7 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 				}
 				continue
 			}
-			if job.Progress != nil || len(job.Processes) > 0 {
+			if job.Progress != nil || len(job.List()) > 0 {
 				continue // a back-off or a promise has its own say
 			}
 			if len(ids) == 0 {
@@ -229,7 +220,7 @@ func TestDryRunEqualsSubmitting(t *testing.T) {
 
 func decision(c *nodepool.Cluster, job *nodepool.Job) string {
 	text := fmt.Sprint(job.State, c.Deferral(job))
-	for _, p := range job.Processes {
+	for _, p := range job.List() {
 		text += fmt.Sprint(p.Machine, p.Phase, p.Resources, p.Ports, p.Volumes)
 	}
 	return text
@@ -238,8 +229,8 @@ func decision(c *nodepool.Cluster, job *nodepool.Job) string {
 // losers returns the jobs with a process that was active and has been taken.
 func losers(before, after *nodepool.Cluster) (ids []nodepool.JobID) {
 	for was := range before.Jobs(0) {
-		if slices.ContainsFunc(was.Processes, func(p *nodepool.Process) bool {
-			return p.Phase == nodepool.Active && !slices.ContainsFunc(after.Job(was.ID).Processes, func(now *nodepool.Process) bool {
+		if slices.ContainsFunc(was.List(), func(p *nodepool.Process) bool {
+			return p.Phase == nodepool.Active && !slices.ContainsFunc(after.Job(was.ID).List(), func(now *nodepool.Process) bool {
 				return now.Serial == p.Serial && now.Phase == nodepool.Active
 			})
 		}) {
@@ -314,7 +305,7 @@ func TestSurveyFollowsSnapshots(t *testing.T) {
 				if d := r.now.Deferral(job); d != nil {
 					jobs[job.Class+string(d.Code)]++
 				}
-				for _, p := range job.Processes {
+				for _, p := range job.List() {
 					if p.Phase != nodepool.Promised {
 						used[job.Class] += p.Resources.Get(quantity.Memory)
 					}

@@ -1,6 +1,7 @@
 package nodepool_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -57,7 +58,7 @@ func (s *site) wait(d time.Duration) {
 	s.do(func(c *nodepool.Cluster) error {
 		c.Advance(c.Now().Add(quantity.Duration(d)))
 		for job := range s.now.Jobs(0) {
-			for _, p := range job.Processes {
+			for _, p := range job.List() {
 				if job.Exec != nil && p.Phase == nodepool.Stopping && p.StopBy <= c.Now() {
 					c.Exited(job.ID, p.Serial, nodepool.Exit{Code: 143})
 				}
@@ -82,51 +83,18 @@ func (s *site) explain(id nodepool.JobID) *nodepool.Explanation {
 // checkRemedy carries a remedy out on a copy, and holds it to its outcome and its actor.
 func (s *site) checkRemedy(job *nodepool.Job, remedy nodepool.Remedy) {
 	s.t.Helper()
-	after, byAdmin := s.copy(), false
-	configure := func(edit func(*config.Document)) {
-		document := after.now.Config().Document
-		edit(&document)
-		cfg, err := config.Resolve(document)
-		if byAdmin = true; err != nil {
-			s.t.Fatal(err)
+	after := s.copy()
+	for _, id := range slices.Concat(remedy.Release, remedy.Cancel) {
+		if user := s.now.Job(id).User; user != job.User {
+			s.t.Fatalf("%q ends a job of %s for %s", remedy.Text, user, job.User)
 		}
-		after.do(func(c *nodepool.Cluster) error { return c.SetConfig(cfg) })
-	}
-	if remedy.Request != nil {
-		after.do(func(c *nodepool.Cluster) error {
-			if c.Job(job.ID) != nil {
-				return c.Patch(job.ID, *remedy.Request)
-			}
-			_, err := c.Submit([]nodepool.Request{*remedy.Request})
-			return err
-		})
-	}
-	if remedy.Nodepool != nil {
-		configure(func(d *config.Document) { d.Nodepools = config.Put(d.Nodepools, *remedy.Nodepool) })
-	}
-	for _, class := range remedy.Classes {
-		configure(func(d *config.Document) { d.Classes = config.Put(d.Classes, class) })
-	}
-	if remedy.User != nil {
-		configure(func(d *config.Document) { d.Users = config.Put(d.Users, *remedy.User) })
-	}
-	for _, name := range remedy.Resume {
-		byAdmin = true
-		after.do(func(c *nodepool.Cluster) error { return c.Resume(name, 0) })
-	}
-	if remedy.Machines != nil {
-		byAdmin = true
-		after.do(func(c *nodepool.Cluster) error { return c.PutMachines(remedy.Machines) })
 	}
 	after.do(func(c *nodepool.Cluster) error {
-		for _, id := range remedy.End {
-			if user := c.Job(id).User; user != job.User {
-				return fmt.Errorf("%q ends a job of %s for %s", remedy.Text, user, job.User)
-			}
-			c.End(id, remedy.EndAs, "")
-		}
-		return nil
+		_, err := c.Apply(&remedy.Steps, cmp.Or(c.Job(job.ID), new(nodepool.Job)).ID, "")
+		return err
 	})
+	byAdmin := after.now.Config() != s.now.Config() || !slices.EqualFunc(slices.Collect(s.now.Machines("")), slices.Collect(after.now.Machines("")),
+		func(a, b nodepool.MachineView) bool { return a.Machine == b.Machine })
 
 	deferral := after.now.Deferral(after.now.Job(job.ID))
 	if remedy.StartsNow != gotMore(after.now, job) || !remedy.StartsNow && deferral.ActionBy != nodepool.Nobody {

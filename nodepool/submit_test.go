@@ -16,7 +16,7 @@ func TestRefusesNegativeProcessesForARunningJob(t *testing.T) {
 	shape.Processes = -2
 	fork := s.now.Fork()
 	refusal, ok := errors.AsType[*nodepool.Error](fork.Patch(job.ID, nodepool.Request{Shape: &shape}))
-	if held := len(fork.Job(job.ID).Processes); !ok || refusal.Field != "processes" || held != 4 {
+	if held := len(fork.Job(job.ID).List()); !ok || refusal.Field != "processes" || held != 4 {
 		t.Errorf("the refusal is %v, and the job holds %d of its 4 processes", refusal, held)
 	}
 }

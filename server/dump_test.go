@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"net/http"
@@ -12,6 +11,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
@@ -92,7 +95,7 @@ var unportable = regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout .*)
 // writeDump populates a database, and writes it and its witness beside each other.
 func writeDump(t *testing.T, base string) {
 	s := servertest.Start(t, func(o *server.Options) { o.DownAfter = time.Hour })
-	text, err := json.MarshalIndent(populate(t, s), "", " ")
+	text, err := json.Marshal(populate(t, s), jsontext.WithIndent(" "), json.Deterministic(true))
 	require.NoError(t, err)
 	s.Stop()
 	pgtest.Exec(t, s.DatabaseURL, `UPDATE lease SET url = '', expires_at = 'epoch'`)
@@ -169,7 +172,7 @@ func openDump(t *testing.T, base string) {
 	require.NoError(t, err)
 	require.NoError(t, snapshot.Cluster.Check())
 	var exits client.Report
-	for _, p := range snapshot.Cluster.Job(nodepool.JobID(w.Promised - 1)).Processes {
+	for _, p := range snapshot.Cluster.Job(nodepool.JobID(w.Promised - 1)).List() {
 		if p.Phase == nodepool.Stopping {
 			id := client.ProcessID{Job: int64(p.Job), Serial: p.Serial, Granted: int64(p.StartedAt)}
 			exits.Processes = append(exits.Processes, client.ProcessReport{ID: id, Exit: &client.Exit{Code: 143}})

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth/berth/server/api"
+	"github.com/berth/berth/server/internal/api"
 	"github.com/berth/berth/server/ops"
 )
 

@@ -18,10 +18,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/berth/berth/server/agents"
-	"github.com/berth/berth/server/api"
-	"github.com/berth/berth/server/loop"
-	"github.com/berth/berth/server/metrics"
+	"github.com/berth/berth/server/internal/agents"
+	"github.com/berth/berth/server/internal/api"
+	"github.com/berth/berth/server/internal/loop"
+	"github.com/berth/berth/server/internal/metrics"
 	"github.com/berth/berth/server/ops"
 	"github.com/berth/berth/store"
 	"github.com/berth/berth/web"
@@ -83,7 +83,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		leading:   s.Leading,
 		forwarder: newForwarder(s.Loop.LeaderURL, &tls.Config{RootCAs: options.Roots}, options.Log),
 		api:       s.api,
-		pages:     web.New(web.Options{Ops: s.Ops, API: s.api, Log: options.Log}),
+		pages:     web.New(web.Options{Ops: s.Ops, OpenAPI: s.api.OpenAPI, Log: options.Log}),
 	}
 	s.workers.Go(func() {
 		if err := s.Loop.Run(s.life); err != nil {

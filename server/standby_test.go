@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/server/servertest"
-	"github.com/stretchr/testify/require"
 )
 
 // withTLS borrows the standard library's certificate for loopback.

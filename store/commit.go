@@ -20,6 +20,7 @@ type View interface {
 	Now() nodepool.Time // later than that of any earlier commit
 	Job(nodepool.JobID) *nodepool.Job
 	Deferral(*nodepool.Job) *nodepool.Deferral
+	Machine(name string) (nodepool.MachineView, bool)
 }
 
 // Update is all that one transaction stores.
@@ -61,7 +62,11 @@ func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	tx.appendJournal(l.Epoch, next, events, usageChanges(u.Jobs)) // first, since it holds the fence
 	tx.putJobs(u.Jobs, events)
 	tx.putReasons(&u.Changes, l.head.counters.Cohort)
-	tx.putMachines(&u.Changes)
+	tx.putMachines(after, &u.Changes)
+	tx.putPrecedence(&u.Changes)
+	if u.Config != nil {
+		tx.putNodepools(u.Config)
+	}
 	tx.putConfigs(u.Configs)
 	tx.putTokens(u.Tokens, u.DeletedTokens, u.ReinstatedTokens)
 	tx.putReceipts(u.Receipts)
@@ -75,79 +80,4 @@ func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	}
 	l.head = next
 	return events, nil
-}
-
-func (tx *transaction) putMachines(changes *nodepool.Changes) {
-	if len(changes.RemovedMachines) > 0 {
-		tx.Queue(`DELETE FROM machines WHERE name = ANY($1)`, changes.RemovedMachines)
-	}
-	if len(changes.Machines) > 0 {
-		var names []string
-		var records blobs
-		for _, m := range changes.Machines {
-			names = append(names, m.Name)
-			records = append(records, encode(&tx.out, m, machineFormat))
-		}
-		tx.Queue(`
-			INSERT INTO machines SELECT unnest($1::text[]), unnest($2::bytea[])
-			ON CONFLICT (name) DO UPDATE SET machine = excluded.machine`, names, records)
-	}
-	if changes.HoldsChanged {
-		tx.Queue(`
-			INSERT INTO holds (holds) VALUES ($1) ON CONFLICT (singleton) DO UPDATE SET holds = excluded.holds`,
-			encode(&tx.out, &changes.Holds, holdsFormat))
-	}
-}
-
-type reasonRows struct {
-	cohorts []int64
-	times   []time.Time
-	records blobs
-}
-
-// putReasons keeps each cohort's latest reason live, and retires the others. Cohorts after
-// lastStored are new, so they have no row to retire.
-func (tx *transaction) putReasons(changes *nodepool.Changes, lastStored nodepool.CohortID) {
-	if len(changes.Reasons)+len(changes.RemovedCohorts) == 0 {
-		return
-	}
-	var retired []int64
-	var live, past reasonRows
-	replacedAt := make(map[nodepool.CohortID]nodepool.Time, len(changes.Reasons))
-	retire := func(cohort nodepool.CohortID) {
-		if cohort <= lastStored {
-			retired = append(retired, int64(cohort))
-		}
-	}
-	for _, cohort := range changes.RemovedCohorts {
-		replacedAt[cohort] = 0
-		retire(cohort)
-	}
-	for i := len(changes.Reasons) - 1; i >= 0; i-- {
-		reason, rows := &changes.Reasons[i], &past
-		if at, replaced := replacedAt[reason.Cohort]; !replaced {
-			rows = &live
-			retire(reason.Cohort)
-		} else if at == reason.At {
-			continue // it lasted no time
-		}
-		replacedAt[reason.Cohort] = reason.At
-		rows.cohorts = append(rows.cohorts, int64(reason.Cohort))
-		rows.times = append(rows.times, timestamp(reason.At))
-		rows.records = append(rows.records, encode(&tx.out, reason, reasonFormat))
-	}
-
-	if len(retired) > 0 {
-		tx.Queue(`
-			WITH old AS (DELETE FROM live_reasons WHERE cohort = ANY($1) RETURNING *)
-			INSERT INTO past_reasons SELECT cohort, at, $2, reason FROM old`, retired, tx.at)
-	}
-	if len(past.cohorts) > 0 {
-		tx.Queue(`INSERT INTO past_reasons SELECT unnest($1::bigint[]), unnest($2::timestamptz[]), $4, unnest($3::bytea[])`,
-			past.cohorts, past.times, past.records, tx.at)
-	}
-	if len(live.cohorts) > 0 {
-		tx.Queue(`INSERT INTO live_reasons SELECT unnest($1::bigint[]), unnest($2::timestamptz[]), unnest($3::bytea[])`,
-			live.cohorts, live.times, live.records)
-	}
 }

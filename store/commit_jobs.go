@@ -1,61 +1,57 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
-const (
-	pageSize         = 16 // how many serials a page of processes covers
-	jobsPerStatement = 1024
-)
+const jobsPerStatement = 1024
 
-func pageOf(p *nodepool.Process) int32 { return p.Serial / pageSize }
-
-// cutPage splits processes, which rise by serial, after the given page.
-func cutPage(processes []*nodepool.Process, page int32) (on, after []*nodepool.Process) {
-	n := 0
-	for n < len(processes) && pageOf(processes[n]) <= page {
-		n++
-	}
-	return processes[:n], processes[n:]
-}
-
-// eachChangedPage visits the pages that differ between two lists of a job's processes.
-func eachChangedPage(before, after []*nodepool.Process, visit func(page int32, was, is []*nodepool.Process)) {
-	for len(before)+len(after) > 0 {
-		next := after
-		if len(after) == 0 || len(before) > 0 && before[0].Serial < after[0].Serial {
-			next = before
-		}
-		page := pageOf(next[0])
-		var was, is []*nodepool.Process
-		was, before = cutPage(before, page)
-		is, after = cutPage(after, page)
-		if !slices.Equal(was, is) {
-			visit(page, was, is)
-		}
-	}
-}
-
-func processesOf(job *nodepool.Job) []*nodepool.Process {
-	if job == nil {
-		return nil
-	}
-	return job.Processes
-}
-
+// jobRows is some rows of live_jobs or finished_jobs, by column. A column that stops short is null from there on.
 type jobRows struct {
-	ids                        []int64
-	requests, statuses, events blobs
+	ids, cohorts                        []int64
+	names, users, classes, states, ends []string
+	submitted                           []time.Time
+	started, ended                      pgtype.FlatArray[pgtype.Timestamptz]
+	requests, statuses, events          blobs
 }
 
-type finishedRows struct {
-	jobRows
-	endedAt                       []time.Time
-	states, users, classes, names []string
+const jobColumns = `
+	unnest($1::bigint[]) AS id, unnest($2::text[]) AS name, unnest($3::text[]) AS user_name, unnest($4::text[]) AS class,
+	unnest($5::text[]) AS state, nullif(unnest($6::text[]), '') AS end_kind, unnest($7::timestamptz[]) AS submitted_at,
+	unnest($8::timestamptz[]) AS started_at, unnest($9::timestamptz[]) AS ended_at,
+	unnest($10::bytea[]) AS request, unnest($11::bytea[]) AS status, unnest($12::bytea[]) AS events, nullif(unnest($13::bigint[]), 0) AS cohort`
+
+func (r *jobRows) queue(tx *transaction, sql string) {
+	if len(r.ids) > 0 {
+		tx.Queue(sql, r.ids, r.names, r.users, r.classes, r.states, r.ends, r.submitted, r.started, r.ended, r.requests, r.statuses, r.events, r.cohorts)
+	}
+}
+
+func (r *jobRows) add(job *nodepool.Job, request, status, events []byte) {
+	row := len(r.ids)
+	r.ids, r.states, r.submitted = append(r.ids, int64(job.ID)), append(r.states, string(job.State)), append(r.submitted, timestamp(job.SubmittedAt))
+	r.names, r.users, r.classes = append(r.names, record.Text(job.Name)), append(r.users, record.Text(job.User)), append(r.classes, record.Text(job.Class))
+	r.requests, r.statuses, r.events = append(r.requests, request), append(r.statuses, status), append(r.events, events)
+	if job.Cohort != 0 {
+		r.cohorts = setAt(r.cohorts, row, int64(job.Cohort))
+	}
+	if job.StartedAt != 0 {
+		r.started = setAt(r.started, row, pgtype.Timestamptz{Time: timestamp(job.StartedAt), Valid: true})
+	}
+	if o := job.Outcome; o != nil {
+		r.ends, r.ended = setAt(r.ends, row, string(o.End)), setAt(r.ended, row, pgtype.Timestamptz{Time: timestamp(o.At), Valid: true})
+	}
+}
+
+func setAt[S ~[]T, T any](column S, row int, value T) S {
+	return append(append(column, make(S, row-len(column))...), value)
 }
 
 // putJobs writes one row for each changed job. The events of the commits in which a job arrives,
@@ -73,68 +69,45 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 
 // putJobRows takes the events that it stores out of histories.
 func (tx *transaction) putJobRows(changes []nodepool.JobChange, histories map[nodepool.JobID][]*Event) {
-	var added, changed jobRows
-	var finished finishedRows
+	var added, changed, finished jobRows
 	for _, change := range changes {
 		before, job := change.Before, change.After
 		rows := &changed
 		switch {
 		case before != nil && before.Finished():
 			// An agent has reported late. Its events get a row of their own.
-			tx.Queue(`UPDATE finished_jobs SET ended_at = $2, state = $3, status = $4 WHERE id = $1`,
-				job.ID, timestamp(job.Outcome.At), job.State, encode(&tx.out, job, statusFormat))
+			tx.Queue(`UPDATE finished_jobs SET ended_at = $2, state = $3, end_kind = $4, status = $5 WHERE id = $1`,
+				job.ID, timestamp(job.Outcome.At), job.State, job.Outcome.End, record.Status.Encode(&tx.out, job))
 			continue
 		case job.Finished():
-			rows = &finished.jobRows
-			finished.endedAt = append(finished.endedAt, timestamp(job.Outcome.At))
-			finished.states = append(finished.states, string(job.State))
-			finished.users = append(finished.users, columnText(job.User))
-			finished.classes = append(finished.classes, columnText(job.Class))
-			finished.names = append(finished.names, columnText(job.Name))
+			rows = &finished
 		case before == nil:
 			rows = &added
 		}
-
 		request, history := []byte{}, []byte{}
 		if rows != &changed || before.Request != job.Request {
-			request = encode(&tx.out, &job.Request, requestFormat)
+			request = record.Request.Encode(&tx.out, &job.Request)
 		}
 		if own, ok := histories[job.ID]; ok && (rows != &changed || before.Serials == 0 && job.Serials > 0) {
-			history = tx.encodeHistory(own)
+			history = record.History.Encode(&tx.out, &own)
 			delete(histories, job.ID)
 		}
-		rows.ids = append(rows.ids, int64(job.ID))
-		rows.requests = append(rows.requests, request)
-		rows.statuses = append(rows.statuses, encode(&tx.out, job, statusFormat))
-		rows.events = append(rows.events, history)
+		rows.add(job, request, record.Status.Encode(&tx.out, job), history)
 	}
 
-	const insertLive = `
-		INSERT INTO live_jobs AS old
-		SELECT unnest($1::bigint[]), unnest($2::bytea[]), unnest($3::bytea[]), unnest($4::bytea[])`
-	if len(added.ids) > 0 {
-		tx.Queue(insertLive, added.ids, added.requests, added.statuses, added.events)
-	}
-	if len(changed.ids) > 0 {
-		// Unlike an UPDATE, this has no join for the planner to get wrong.
-		tx.Queue(insertLive+`
-			ON CONFLICT (id) DO UPDATE SET status = excluded.status, events = old.events || excluded.events,
-				request = CASE WHEN excluded.request = '' THEN old.request ELSE excluded.request END`,
-			changed.ids, changed.requests, changed.statuses, changed.events)
-	}
-	if f := &finished; len(f.ids) > 0 {
-		// Postgres never runs a full join as a nested loop, which here would be quadratic.
-		tx.Queue(`
-			WITH old AS (DELETE FROM live_jobs WHERE id = ANY($1) RETURNING id, events),
-			new AS (
-				SELECT unnest($1::bigint[]) AS id, unnest($2::timestamptz[]) AS ended_at, unnest($3::text[]) AS state,
-					unnest($4::text[]) AS user_name, unnest($5::text[]) AS class, unnest($6::text[]) AS name,
-					unnest($7::bytea[]) AS request, unnest($8::bytea[]) AS status, unnest($9::bytea[]) AS events)
-			INSERT INTO finished_jobs
-			SELECT id, ended_at, state, user_name, class, name, request, status, coalesce(old.events, '') || new.events
-			FROM new FULL JOIN old USING (id)`,
-			f.ids, f.endedAt, f.states, f.users, f.classes, f.names, f.requests, f.statuses, f.events)
-	}
+	added.queue(tx, `INSERT INTO live_jobs SELECT `+jobColumns)
+	// Unlike an UPDATE, this has no join for the planner to get wrong.
+	changed.queue(tx, `
+		INSERT INTO live_jobs AS old SELECT `+jobColumns+`
+		ON CONFLICT (id) DO UPDATE SET name = excluded.name, class = excluded.class, state = excluded.state, end_kind = excluded.end_kind,
+			started_at = excluded.started_at, ended_at = excluded.ended_at, cohort = excluded.cohort, status = excluded.status,
+			events = old.events || excluded.events, request = CASE WHEN excluded.request = '' THEN old.request ELSE excluded.request END`)
+	// Postgres never runs a full join as a nested loop, which here would be quadratic.
+	finished.queue(tx, `
+		WITH old AS (DELETE FROM live_jobs WHERE id = ANY($1) RETURNING id, events), new AS (SELECT `+jobColumns+`)
+		INSERT INTO finished_jobs
+		SELECT id, name, user_name, class, state, end_kind, submitted_at, started_at, ended_at, request, status, coalesce(old.events, '') || new.events
+		FROM new FULL JOIN old USING (id)`)
 }
 
 func eventsByJob(events []Event) map[nodepool.JobID][]*Event {
@@ -147,14 +120,6 @@ func eventsByJob(events []Event) map[nodepool.JobID][]*Event {
 	return histories
 }
 
-func (tx *transaction) encodeHistory(events []*Event) []byte {
-	records := encode(&tx.out, events[0], jobEventFormat)
-	for _, event := range events[1:] {
-		records = append(records, encode(&tx.out, event, jobEventFormat)...)
-	}
-	return records
-}
-
 func (tx *transaction) putHistories(histories map[nodepool.JobID][]*Event) {
 	if len(histories) == 0 {
 		return
@@ -164,7 +129,7 @@ func (tx *transaction) putHistories(histories map[nodepool.JobID][]*Event) {
 	for job, history := range histories {
 		jobs = append(jobs, int64(job))
 		firsts = append(firsts, int64(history[0].ID))
-		records = append(records, tx.encodeHistory(history))
+		records = append(records, record.History.Encode(&tx.out, &history))
 	}
 	tx.Queue(`INSERT INTO job_events SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bytea[])`,
 		jobs, firsts, records)
@@ -175,16 +140,24 @@ func (tx *transaction) putPages(changes []nodepool.JobChange) {
 	var pages, emptiedPages []int32
 	var records blobs
 	for _, change := range changes {
-		_, before := cutPage(processesOf(change.Before), 0)
-		_, after := cutPage(change.After.Processes, 0)
-		eachChangedPage(before, after, func(page int32, _, processes []*nodepool.Process) {
-			if len(processes) == 0 {
-				emptiedJobs, emptiedPages = append(emptiedJobs, int64(change.After.ID)), append(emptiedPages, page)
-				return
+		job := change.After
+		if job.Serials < record.PageSize {
+			continue
+		}
+		var changed []int32
+		for was, is := range job.ChangedSince(change.Before) {
+			if page := cmp.Or(was, is).Serial / record.PageSize; page > 0 {
+				changed = append(changed, page)
 			}
-			jobs, pages = append(jobs, int64(change.After.ID)), append(pages, page)
-			records = append(records, encode(&tx.out, &processes, pageFormat))
-		})
+		}
+		slices.Sort(changed)
+		for _, page := range slices.Compact(changed) {
+			if processes := record.PageOf(job, page); len(processes) == 0 {
+				emptiedJobs, emptiedPages = append(emptiedJobs, int64(job.ID)), append(emptiedPages, page)
+			} else {
+				jobs, pages, records = append(jobs, int64(job.ID)), append(pages, page), append(records, record.Page.Encode(&tx.out, &processes))
+			}
+		}
 	}
 	if len(emptiedJobs) > 0 {
 		tx.Queue(`

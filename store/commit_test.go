@@ -21,7 +21,7 @@ func TestAnOldEpochCannotWrite(t *testing.T) {
 	pgtest.Exec(t, r.url, `UPDATE lease SET epoch = epoch + 1`)
 
 	var b pgx.Batch
-	b.Queue(`INSERT INTO machines VALUES ('late', '')`)
+	b.Queue(`INSERT INTO machines VALUES ('late', '', '', 0, 0, 0, '')`)
 	require.ErrorIs(t, r.lease.write(t.Context(), &b), ErrUnavailable)
 
 	require.NoError(t, r.cluster.PutMachines([]nodepool.MachineSpec{machine("late", 1)}))

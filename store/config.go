@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // ConfigVersion is the configuration as one change left it.
@@ -17,7 +18,7 @@ type ConfigVersion struct {
 
 func (tx *transaction) putConfigs(versions []ConfigVersion) {
 	for _, v := range versions {
-		tx.Queue(`INSERT INTO config_versions VALUES ($1, $2, $3, $4)`, v.Version, timestamp(v.At), columnText(v.Author), string(v.Document))
+		tx.Queue(`INSERT INTO config_versions VALUES ($1, $2, $3, $4)`, v.Version, timestamp(v.At), record.Text(v.Author), string(v.Document))
 	}
 }
 

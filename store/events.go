@@ -7,13 +7,18 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/meter"
+	"github.com/berth/berth/store/internal/record"
 )
 
-// EventID is a place in the event stream. Ids are consecutive from 1, in commit order.
-type EventID int64
-
-// Subject says what an event is about.
-type Subject string
+type (
+	// Event is one item of the event stream.
+	Event = record.Event
+	// EventID is a place in it. Ids are consecutive from 1, in commit order.
+	EventID = record.EventID
+	// Subject says what an event is about.
+	Subject = record.Subject
+)
 
 // The subjects.
 const (
@@ -28,21 +33,6 @@ const (
 	MachineChanged nodepool.EventKind = "changed"
 	MachineRemoved nodepool.EventKind = "removed"
 )
-
-// Event is one item of the event stream. Fields that do not bear on its Subject are unset.
-type Event struct {
-	ID      EventID
-	Subject Subject
-	nodepool.Event
-
-	User, Class string
-	Deferral    *nodepool.Deferral // nil for a job that wants nothing more
-	Jobs        int                // how many jobs a reason stands for
-
-	Machine       string
-	MachineState  nodepool.MachineState
-	ConfigVersion int64
-}
 
 // ErrEventsGone refuses a place in the stream that cannot be resumed from without a gap.
 var ErrEventsGone = errors.New("the events after that id are not kept")
@@ -103,16 +93,16 @@ func streamEvents(after View, u *Update, last EventID) []Event {
 	return events
 }
 
-func (tx *transaction) appendJournal(epoch int64, next head, events []Event, usage []usageChange) {
+func (tx *transaction) appendJournal(epoch int64, next head, events []Event, usage []meter.Change) {
 	for more := true; more; {
 		var eventsRecord, usageRecord []byte
 		run := events[:min(len(events), eventsPerRow)]
 		events = events[len(run):]
 		if len(run) > 0 {
-			eventsRecord = encode(&tx.out, &run, journalFormat)
+			eventsRecord = record.Journal.Encode(&tx.out, &run)
 		}
 		if more = len(events) > 0; !more && len(usage) > 0 {
-			usageRecord = encode(&tx.out, &usage, usageFormat)
+			usageRecord = record.UsageChanges.Encode(&tx.out, &usage)
 		}
 		tx.Queue(`INSERT INTO journal SELECT $2, $3, $4, $5, $6, $7, $8 WHERE fence($1)`,
 			epoch, int64(next.lastEvent)-int64(len(events)), tx.at,
@@ -128,14 +118,14 @@ func (s *Store) Events(ctx context.Context, after EventID) ([]Event, error) {
 	defer cancel()
 	var events []Event
 	var last EventID
-	var record pgtype.DriverBytes
-	in := newReader()
+	var data pgtype.DriverBytes
+	in := record.NewReader()
 	err := eachRow(ctx, s.pool, `
 		SELECT last_event, events FROM journal
 		WHERE last_event > $1 AND last_event <= $2 AND events IS NOT NULL ORDER BY last_event, at`,
-		[]any{after, after + 2*eventsPerRow}, []any{&last, &record}, func() error {
+		[]any{after, after + 2*eventsPerRow}, []any{&last, &data}, func() error {
 			var run []Event
-			err := decode(in, record, &run, journalFormat)
+			err := record.Journal.Decode(in, data, &run)
 			for i, event := range run {
 				if event.ID = last - EventID(len(run)-1-i); event.ID > after {
 					events = append(events, event)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // FinishedJob returns a job that has ended and holds nothing. Look in the snapshot first: a job
@@ -68,9 +69,9 @@ func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job,
 			args = append(args, value)
 		}
 	}
-	where(f.User != "", "user_name = $%d", columnText(f.User))
-	where(f.Class != "", "class = $%d", columnText(f.Class))
-	if part := strings.ToLower(columnText(f.Name)); part != "" {
+	where(f.User != "", "user_name = $%d", record.Text(f.User))
+	where(f.Class != "", "class = $%d", record.Text(f.Class))
+	if part := strings.ToLower(record.Text(f.Name)); part != "" {
 		where(true, "strpos("+lowered("name", part)+", $%d) > 0", part)
 	}
 	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
@@ -84,7 +85,7 @@ func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job,
 func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*nodepool.Job, error) {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
-	jobs, err := queryJobs(ctx, s.pool, newReader(), sql, args...)
+	jobs, err := queryJobs(ctx, s.pool, record.NewReader(), sql, args...)
 	return jobs, unavailable(err)
 }
 

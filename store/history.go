@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // History is what has happened to a job.
@@ -32,11 +33,11 @@ type Span struct {
 func (s *Store) History(ctx context.Context, id nodepool.JobID) (*History, error) {
 	history := new(History)
 	err := s.consistently(ctx, func(ctx context.Context, db querier) error {
-		job, events, err := jobEvents(ctx, db, id)
+		submitted, events, err := jobEvents(ctx, db, id)
 		if err != nil {
 			return err
 		}
-		history.SubmittedAt = job.SubmittedAt
+		history.SubmittedAt = submitted
 		for _, event := range events {
 			history.Events = append(history.Events, event.Event)
 		}
@@ -63,32 +64,27 @@ func (s *Store) CohortAt(ctx context.Context, id nodepool.JobID, at EventID) (co
 	return cohort, unavailable(err)
 }
 
-// jobEvents returns a job's status and its events in order.
-func jobEvents(ctx context.Context, db querier, id nodepool.JobID) (*nodepool.Job, []Event, error) {
-	var job nodepool.Job
-	var events []Event
-	var status, records pgtype.DriverBytes
-	in := newReader()
-	err := eachRow(ctx, db, `
-		SELECT status, events FROM live_jobs WHERE id = $1
-		UNION ALL SELECT status, events FROM finished_jobs WHERE id = $1
-		UNION ALL SELECT '', events FROM job_events WHERE job = $1`,
-		[]any{id}, []any{&status, &records}, func() error {
-			return cmp.Or(decode(in, status, &job, statusFormat), decode(in, records, &events, appendJobEvent))
+// jobEvents returns when a job was submitted, and its events in order.
+func jobEvents(ctx context.Context, db querier, id nodepool.JobID) (submitted nodepool.Time, events []*Event, err error) {
+	var at pgtype.Timestamptz
+	var data pgtype.DriverBytes
+	in := record.NewReader()
+	err = eachRow(ctx, db, `
+		SELECT submitted_at, events FROM live_jobs WHERE id = $1
+		UNION ALL SELECT submitted_at, events FROM finished_jobs WHERE id = $1
+		UNION ALL SELECT NULL, events FROM job_events WHERE job = $1`,
+		[]any{id}, []any{&at, &data}, func() error {
+			submitted = max(submitted, nodepool.TimeOf(at.Time))
+			return record.History.Decode(in, data, &events)
 		})
-	if err == nil && job.State == "" {
+	if err == nil && submitted == 0 {
 		err = ErrNotFound
 	}
-	for i := range events {
-		events[i].Job = id
+	for _, event := range events {
+		event.Job = id
 	}
-	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(a.ID, b.ID) })
-	return &job, events, err
-}
-
-func appendJobEvent(c *codec, events *[]Event) {
-	*events = append(*events, Event{Subject: AboutJob})
-	jobEventFormat(c, &(*events)[len(*events)-1])
+	slices.SortFunc(events, func(a, b *Event) int { return cmp.Compare(a.ID, b.ID) })
+	return submitted, events, err
 }
 
 // reasonsDuring returns, by cohort and in order, the reasons that applied while the job was a member.
@@ -120,22 +116,13 @@ func reasonsDuring(ctx context.Context, db querier, events []nodepool.Event) (ma
 	}
 
 	reasons := map[nodepool.CohortID][]nodepool.ReasonChange{}
-	var cohort nodepool.CohortID
-	var record pgtype.DriverBytes
-	in := newReader()
-	err := eachRow(ctx, db, `
-		SELECT s.cohort, reason
-		FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[]) AS s(cohort, joined, gone), LATERAL (
-			(SELECT at, reason FROM past_reasons WHERE cohort = s.cohort AND at <= joined ORDER BY at DESC LIMIT 1)
-			UNION ALL (SELECT at, reason FROM past_reasons WHERE cohort = s.cohort AND at > joined AND at < gone ORDER BY at)
-			UNION ALL (SELECT at, reason FROM live_reasons WHERE cohort = s.cohort LIMIT 1)) AS r
+	err := eachReason(ctx, db, `
+		SELECT r.* FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[]) AS s(id, joined, gone), LATERAL (
+			(SELECT `+reasonFields+` FROM past_reasons WHERE cohort = s.id AND at <= joined ORDER BY at DESC LIMIT 1)
+			UNION ALL (SELECT `+reasonFields+` FROM past_reasons WHERE cohort = s.id AND at > joined AND at < gone ORDER BY at)
+			UNION ALL (SELECT `+reasonFields+` FROM live_reasons WHERE cohort = s.id LIMIT 1)) AS r
 		ORDER BY at`,
-		[]any{cohorts, froms, untils}, []any{&cohort, &record}, func() error {
-			var reason nodepool.ReasonChange
-			err := decode(in, record, &reason, reasonFormat)
-			reasons[cohort] = append(reasons[cohort], reason)
-			return err
-		})
+		[]any{cohorts, froms, untils}, func(reason nodepool.ReasonChange) { reasons[reason.Cohort] = append(reasons[reason.Cohort], reason) })
 	return reasons, err
 }
 

@@ -56,7 +56,7 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 		}
 	}
 	// A newer release may have migrated the database since Open.
-	if err := c.store.checkSchema(ctx, c.conn); err != nil {
+	if err := checkSchema(ctx, c.conn); err != nil {
 		return nil, "", err
 	}
 
@@ -73,7 +73,7 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 		return nil, holder, nil
 	}
 	// A move may have ended while this waited for its turn.
-	if err := c.store.checkSchema(ctx, c.conn); err != nil {
+	if err := checkSchema(ctx, c.conn); err != nil {
 		return nil, "", err
 	}
 	if c.givenUp != 0 {

@@ -55,7 +55,7 @@ func freeze(t *testing.T, url string) (holder, writer *pgx.Conn) {
 	}
 	_, err = holder.Exec(t.Context(), `SELECT take_lease('http://frozen', 0, '1 hour')`)
 	require.NoError(t, err)
-	_, err = writer.Exec(t.Context(), `BEGIN; SELECT fence(1); INSERT INTO machines VALUES ('late', '')`)
+	_, err = writer.Exec(t.Context(), `BEGIN; SELECT fence(1); INSERT INTO machines VALUES ('late', '', '', 0, 0, 0, '')`)
 	require.NoError(t, err)
 	return holder, writer
 }

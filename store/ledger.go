@@ -10,74 +10,55 @@ import (
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/store/internal/meter"
+	"github.com/berth/berth/store/internal/record"
 )
 
-// gauge names an amount that one user has in one class: a resource, or one of the counts below.
-type gauge struct{ user, class, name string }
-
-// No resource can have these names.
-const (
-	gaugeWaiting   = "#waiting"
-	gaugeSubmitted = "#submitted"
-)
-
-// usageChange is a step of a gauge at the time of a commit.
-type usageChange struct {
-	gauge
-	by int64
-}
-
-func usageChanges(jobs []nodepool.JobChange) []usageChange {
-	var changes []usageChange
-	places := map[gauge]int{}
+func usageChanges(jobs []nodepool.JobChange) []meter.Change {
+	var changes []meter.Change
+	places := map[meter.Gauge]int{}
 	step := func(job *nodepool.Job, name string, by int64) {
-		g := gauge{job.User, job.Class, name}
-		if i, ok := places[g]; ok && max(changes[i].by, -changes[i].by) <= quantity.Max {
-			changes[i].by += by
+		g := meter.Gauge{User: job.User, Class: job.Class, Name: name}
+		if i, ok := places[g]; ok && max(changes[i].By, -changes[i].By) <= quantity.Max {
+			changes[i].By += by
 			return
 		}
 		places[g] = len(changes)
-		changes = append(changes, usageChange{g, by})
+		changes = append(changes, meter.Change{Gauge: g, By: by})
 	}
-	hold := func(job *nodepool.Job, processes []*nodepool.Process, sign int64) {
-		for _, p := range processes {
-			if p.Phase == nodepool.Promised {
-				continue
-			}
-			for _, amount := range p.Resources {
-				step(job, amount.Name, sign*amount.Value)
-			}
-			for _, volume := range p.Volumes {
-				step(job, quantity.Disk, sign*int64(volume.Size))
-			}
+	hold := func(job *nodepool.Job, p *nodepool.Process, sign int64) {
+		if p == nil || p.Phase == nodepool.Promised {
+			return
+		}
+		for _, amount := range p.Resources {
+			step(job, amount.Name, sign*amount.Value)
+		}
+		for _, volume := range p.Volumes {
+			step(job, quantity.Disk, sign*int64(volume.Size))
 		}
 	}
 	for _, change := range jobs {
 		before, after := change.Before, change.After
 		if before == nil {
-			step(after, gaugeSubmitted, 1)
+			step(after, meter.Submitted, 1)
 		} else if before.State == nodepool.Deferred {
-			step(before, gaugeWaiting, -1)
+			step(before, meter.Waiting, -1)
 		}
 		if after.State == nodepool.Deferred {
-			step(after, gaugeWaiting, 1)
+			step(after, meter.Waiting, 1)
 		}
-		if before != nil && before.Class != after.Class {
-			hold(before, before.Processes, -1)
-			hold(after, after.Processes, 1)
-			continue
-		}
-		eachChangedPage(processesOf(before), after.Processes, func(_ int32, was, is []*nodepool.Process) {
-			hold(after, was, -1)
+		// A job changes its class only while it holds nothing, so each process has one class throughout.
+		for was, is := range after.ChangedSince(before) {
+			hold(before, was, -1)
 			hold(after, is, 1)
-		})
+		}
 	}
-	return slices.DeleteFunc(changes, func(u usageChange) bool { return u.by == 0 })
+	return slices.DeleteFunc(changes, func(u meter.Change) bool { return u.By == 0 })
 }
 
 // ledger is the sum of the journal's usage up to one of its rows.
 type ledger struct {
-	accounts  []*account // by user and class
+	accounts  []*meter.Account // by user and class
 	at        time.Time
 	lastEvent EventID
 }
@@ -96,29 +77,29 @@ func ledgerBefore(ctx context.Context, db querier, t nodepool.Time) (*ledger, er
 	if err != nil {
 		return nil, err
 	}
-	var sums accounts
-	in := newReader()
-	if err := decode(in, totals, &sums.sorted, totalsFormat); err != nil {
+	var sums meter.Accounts
+	in := record.NewReader()
+	if err := record.Totals.Decode(in, totals, &sums.Sorted); err != nil {
 		return nil, err
 	}
 
-	var record pgtype.DriverBytes
-	last := new(account)
+	var data pgtype.DriverBytes
+	last := new(meter.Account)
 	err = eachRow(ctx, db, `
 		SELECT last_event, at, usage FROM journal
 		WHERE last_event BETWEEN $1 AND $2 AND at > $3 AND at < $4 ORDER BY last_event, at`,
-		[]any{l.lastEvent, bound, l.at, timestamp(t)}, []any{&l.lastEvent, &l.at, &record}, func() error {
-			var changes []usageChange
-			err := decode(in, record, &changes, usageFormat)
+		[]any{l.lastEvent, bound, l.at, timestamp(t)}, []any{&l.lastEvent, &l.at, &data}, func() error {
+			var changes []meter.Change
+			err := record.UsageChanges.Decode(in, data, &changes)
 			for _, change := range changes {
-				if change.user != last.user || change.class != last.class {
-					last = sums.open(change.user, change.class)
+				if change.User != last.User || change.Class != last.Class {
+					last = sums.Open(change.User, change.Class)
 				}
-				last.meter(change.name).step(change.by, nodepool.TimeOf(l.at))
+				last.Meter(change.Name).Step(change.By, nodepool.TimeOf(l.at))
 			}
 			return err
 		})
-	l.accounts = sums.all()
+	l.accounts = sums.All()
 	return l, err
 }
 
@@ -134,7 +115,7 @@ func (l *Lease) saveTotals(ctx context.Context, t nodepool.Time) (*ledger, error
 	}
 	var b pgx.Batch
 	b.Queue(`INSERT INTO usage_totals VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		sum.at, sum.lastEvent, encode(new(codec), &sum.accounts, totalsFormat))
+		sum.at, sum.lastEvent, record.Totals.Encode(new(record.Codec), &sum.accounts))
 	return sum, l.write(ctx, &b)
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // State is all that a leader keeps in memory.
@@ -17,7 +19,6 @@ type State struct {
 	Version         ConfigVersion // the latest; version 0 in a new database
 	Tokens          []Token
 	LastEvent       EventID
-	CommittedAt     nodepool.Time // the time of the last commit
 	RestoredFrom    nodepool.Time // if set, this is a backup of that time, and its jobs have yet to be marked
 }
 
@@ -29,7 +30,7 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	defer context.AfterFunc(l.ctx, cancel)()
 	db := l.writer
 	state := &State{Stored: nodepool.Stored{Reasons: map[nodepool.CohortID]nodepool.Deferral{}}}
-	in := newReader()
+	in := record.NewReader()
 
 	var at time.Time
 	var restoredFrom pgtype.Timestamptz
@@ -41,31 +42,11 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 		return nil, fmt.Errorf("loading the journal: %w", unavailable(err))
 	}
 	l.store.clock.reach(at.Add(time.Microsecond))
-	state.CommittedAt, state.RestoredFrom = nodepool.TimeOf(at), nodepool.TimeOf(restoredFrom.Time)
+	state.At, state.RestoredFrom = nodepool.TimeOf(at), nodepool.TimeOf(restoredFrom.Time)
 	l.head = head{state.LastEvent, state.Counters}
 
-	var key int64
-	var record pgtype.DriverBytes
-	for _, part := range []struct {
-		name, sql string
-		read      func() error
-	}{
-		{"machines", `SELECT 0, machine FROM machines ORDER BY name`, func() error {
-			machine := new(nodepool.Machine)
-			state.Machines = append(state.Machines, machine)
-			return decode(in, record, machine, machineFormat)
-		}},
-		{"reasons", `SELECT cohort, reason FROM live_reasons`, func() error {
-			var reason nodepool.ReasonChange
-			err := decode(in, record, &reason, reasonFormat)
-			state.Reasons[nodepool.CohortID(key)] = reason.Deferral
-			return err
-		}},
-		{"holds", `SELECT 0, holds FROM holds`, func() error { return decode(in, record, &state.Holds, holdsFormat) }},
-	} {
-		if err := eachRow(ctx, db, part.sql, nil, []any{&key, &record}, part.read); err != nil {
-			return nil, fmt.Errorf("loading %s: %w", part.name, unavailable(err))
-		}
+	if err := loadCluster(ctx, db, in, &state.Stored); err != nil {
+		return nil, fmt.Errorf("loading the cluster: %w", unavailable(err))
 	}
 	if state.Jobs, err = loadJobs(ctx, db, in); err != nil {
 		return nil, fmt.Errorf("loading jobs: %w", unavailable(err))
@@ -80,14 +61,32 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	return state, nil
 }
 
-func loadJobs(ctx context.Context, db querier, in *codec) ([]*nodepool.Job, error) {
+func loadCluster(ctx context.Context, db querier, in *record.Codec, s *nodepool.Stored) error {
+	var data, more pgtype.DriverBytes
+	var turn nodepool.Turn
+	return cmp.Or(
+		eachRow(ctx, db, `SELECT machine FROM machines ORDER BY name`, nil, []any{&data}, func() error {
+			s.Machines = append(s.Machines, new(nodepool.Machine))
+			return record.Machine.Decode(in, data, s.Machines[len(s.Machines)-1])
+		}),
+		eachRow(ctx, db, `SELECT holds, bouts FROM precedence`, nil, []any{&data, &more}, func() error {
+			return cmp.Or(record.Holds.Decode(in, data, &s.Holds), record.Bouts.Decode(in, more, &s.Bouts))
+		}),
+		eachRow(ctx, db, `SELECT class, user_name, last_grant, since FROM turns`, nil, []any{&turn.Class, &turn.User, &turn.LastGrant, &turn.Since}, func() error {
+			s.Turns = append(s.Turns, turn)
+			return nil
+		}),
+		eachReason(ctx, db, `SELECT `+reasonFields+` FROM live_reasons`, nil, func(r nodepool.ReasonChange) { s.Reasons[r.Cohort] = r.Deferral }))
+}
+
+func loadJobs(ctx context.Context, db querier, in *record.Codec) ([]*nodepool.Job, error) {
 	later := map[nodepool.JobID][]*nodepool.Process{}
 	var id int64
-	var record pgtype.DriverBytes
-	err := eachRow(ctx, db, `SELECT job, processes FROM process_pages ORDER BY job, page`, nil, []any{&id, &record}, func() error {
-		var page []*nodepool.Process
-		err := decode(in, record, &page, pageFormat)
-		later[nodepool.JobID(id)] = append(later[nodepool.JobID(id)], page...)
+	var data pgtype.DriverBytes
+	err := eachRow(ctx, db, `SELECT job, processes FROM process_pages ORDER BY job, page`, nil, []any{&id, &data}, func() error {
+		processes := later[nodepool.JobID(id)]
+		err := record.Page.Decode(in, data, &processes)
+		later[nodepool.JobID(id)] = processes
 		return err
 	})
 	if err != nil {
@@ -95,22 +94,19 @@ func loadJobs(ctx context.Context, db querier, in *codec) ([]*nodepool.Job, erro
 	}
 	jobs, err := queryJobs(ctx, db, in, `SELECT id, request, status FROM live_jobs`)
 	for _, job := range jobs {
-		job.Processes = append(job.Processes, later[job.ID]...)
-		for _, p := range job.Processes {
-			p.Job = job.ID
-		}
+		record.PutPage(job, later[job.ID])
 	}
 	return jobs, err
 }
 
 // queryJobs reads rows of id, request and status.
-func queryJobs(ctx context.Context, db querier, in *codec, sql string, args ...any) ([]*nodepool.Job, error) {
+func queryJobs(ctx context.Context, db querier, in *record.Codec, sql string, args ...any) ([]*nodepool.Job, error) {
 	var jobs []*nodepool.Job
 	var id int64
 	var request, status pgtype.DriverBytes
 	err := eachRow(ctx, db, sql, args, []any{&id, &request, &status}, func() error {
 		job := &nodepool.Job{ID: nodepool.JobID(id)}
-		if err := errors.Join(decode(in, request, &job.Request, requestFormat), decode(in, status, job, statusFormat)); err != nil {
+		if err := errors.Join(record.Request.Decode(in, request, &job.Request), record.Status.Decode(in, status, job)); err != nil {
 			return fmt.Errorf("job %d: %w", id, err)
 		}
 		jobs = append(jobs, job)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 const (
@@ -56,7 +57,7 @@ func (l *Lease) AppendOutput(ctx context.Context, outputs []NewOutput, budget in
 		o := outputs[i]
 		for data := range slices.Chunk(o.Data, outputRowBytes) {
 			b.Queue(`SELECT append_output($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-				outputLock(o.Job), o.Job, columnText(o.User), o.Serial, o.Index, o.Stream, o.Offset, data, o.Head, o.Tail, budget,
+				outputLock(o.Job), o.Job, record.Text(o.User), o.Serial, o.Index, o.Stream, o.Offset, data, o.Head, o.Tail, budget,
 			).QueryRow(func(row pgx.Row) error {
 				var stored bool
 				err := row.Scan(&stored)
@@ -87,7 +88,7 @@ func (l *Lease) NoteOutputFiles(ctx context.Context, files []OutputFile) error {
 		b.Queue(`
 			INSERT INTO output_files AS old VALUES ($2, $3, $4, $5, lock_output($1, $2) + 1, $6, $7, $8, $9)
 			ON CONFLICT (job, serial, stream) DO UPDATE SET through = excluded.through, size = excluded.size WHERE old.size < excluded.size`,
-			outputLock(f.Job), f.Job, f.Serial, f.Stream, f.Index, f.Size, f.Machine, f.Granted, columnText(f.Path))
+			outputLock(f.Job), f.Job, f.Serial, f.Stream, f.Index, f.Size, f.Machine, f.Granted, record.Text(f.Path))
 	}
 	return l.write(ctx, &b)
 }

@@ -9,10 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/store/internal/meter"
+	"github.com/berth/berth/store/internal/record"
 )
 
 const busyConfig = `
@@ -30,8 +33,8 @@ func randomCommand(rng *rand.Rand, c *nodepool.Cluster) {
 	var job *nodepool.Job
 	var process *nodepool.Process
 	if jobs := slices.Collect(c.Jobs(0)); len(jobs) > 0 {
-		if job = jobs[rng.IntN(len(jobs))]; len(job.Processes) > 0 {
-			process = job.Processes[rng.IntN(len(job.Processes))]
+		if job = jobs[rng.IntN(len(jobs))]; job.Count() > 0 {
+			process = job.List()[rng.IntN(job.Count())]
 		}
 	}
 	switch n := rng.IntN(24); {
@@ -75,7 +78,7 @@ func randomRequest(rng *rand.Rand) nodepool.Request {
 	case 0:
 		r.Class = "reserve"
 	case 1:
-		r.Class, r.Processes, r.Resources = "normal", 1+rng.IntN(4*pageSize), resources(2, 100)
+		r.Class, r.Processes, r.Resources = "normal", 1+rng.IntN(4*record.PageSize), resources(2, 100)
 	case 2:
 		r.Class, r.Processes, r.Driver = "normal", 3, &nodepool.Driver{Resources: resources(1, 100)}
 	case 3:
@@ -146,10 +149,16 @@ func checkReload(r *rig, seen map[string]bool) {
 	}
 	require.Equal(t, dump(machines), dump(state.Machines))
 	require.Equal(t, dump(s.Holds()), dump(state.Holds))
+	require.Equal(t, dump(s.Bouts()), dump(state.Bouts))
 	require.Equal(t, s.Counters().Job, state.Counters.Job)
+	checkReports(r)
 	require.Len(t, state.Jobs, len(slices.Collect(s.Jobs(0))))
 	cohorts := map[nodepool.CohortID]bool{}
 	for _, job := range state.Jobs {
+		for _, p := range job.List() {
+			m, _ := s.Machine(p.Machine)
+			p.MachineID = m.ID // as Restore does
+		}
 		require.Equal(t, dump(s.Job(job.ID)), dump(job))
 		if job.Cohort != 0 {
 			cohorts[job.Cohort] = true
@@ -168,12 +177,30 @@ func checkReload(r *rig, seen map[string]bool) {
 	}
 	for job := range r.snapshot.Jobs(0) {
 		note("progress", job.Progress != nil)
-		for _, p := range job.Processes {
+		for _, p := range job.List() {
 			note("stopping", p.Phase == nodepool.Stopping)
 			note("promised", p.Phase == nodepool.Promised)
-			note("later page", pageOf(p) > 0)
+			note("later page", p.Serial >= record.PageSize)
 		}
 	}
+}
+
+// checkReports compares the views with the last snapshot.
+func checkReports(r *rig) {
+	var want []string
+	for m := range r.snapshot.Machines("") {
+		want = append(want, fmt.Sprint(m.Name, " ", m.Nodepool, " ", m.ShareOrder, " ", m.State(r.snapshot.Now())))
+	}
+	for job := range r.snapshot.Jobs(0) {
+		want = append(want, fmt.Sprint(job.ID, " ", job.Name, " ", job.User, " ", job.Class, " ", reasonText(job.State, r.snapshot.Deferral(job)), " ", job.StartedAt != 0))
+	}
+	rows, _ := r.pool.Query(r.t.Context(), `
+		SELECT concat_ws(' ', name, nodepool, share_order, state) FROM report.machines UNION ALL
+		SELECT concat_ws(' ', id, name, user_name, class, state, code, message, (started_at IS NOT NULL)::text) FROM report.jobs
+		WHERE id NOT IN (SELECT id FROM finished_jobs)`)
+	got, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(r.t, err)
+	require.ElementsMatch(r.t, want, got)
 }
 
 // checkJobs compares finished jobs, and each job's spans at the time of every snapshot.
@@ -191,6 +218,8 @@ func checkJobs(r *rig, snapshots []*nodepool.Cluster, final map[nodepool.JobID]*
 		} else {
 			require.NoError(t, err)
 			require.Equal(t, dump(last), dump(finished))
+			require.EqualValues(t, 1, r.count(fmt.Sprintf(`SELECT count(*) FROM report.jobs WHERE id = %d AND state = '%s' AND end_kind = '%s' AND ended_at = '%s'`,
+				id, last.State, last.Outcome.End, last.Outcome.At.UTC().Format(time.RFC3339Nano))))
 		}
 		require.NoError(t, historyErr)
 
@@ -231,7 +260,7 @@ func checkUsage(r *rig, rng *rand.Rand, snapshots []*nodepool.Cluster) {
 	for range 5 {
 		from := first + nodepool.Time(rng.Int64N(int64(last-first)))
 		to := from + nodepool.Time(rng.Int64N(int64(last-from)))
-		sums := map[gauge]*big.Int{}
+		sums := map[meter.Gauge]*big.Int{}
 		for i, s := range snapshots {
 			until := last
 			if i+1 < len(snapshots) {
@@ -240,15 +269,15 @@ func checkUsage(r *rig, rng *rand.Rand, snapshots []*nodepool.Cluster) {
 			length := big.NewInt(int64(min(until, to) - max(s.Now(), from)))
 			for job := range s.Jobs(0) {
 				add := func(name string, amount int64) {
-					if g := (gauge{job.User, job.Class, name}); length.Sign() > 0 && amount > 0 {
+					if g := (meter.Gauge{User: job.User, Class: job.Class, Name: name}); length.Sign() > 0 && amount > 0 {
 						product := new(big.Int).Mul(length, big.NewInt(amount))
 						sums[g] = product.Add(product, cmp.Or(sums[g], new(big.Int)))
 					}
 				}
 				if job.State == nodepool.Deferred {
-					add(gaugeWaiting, 1)
+					add(meter.Waiting, 1)
 				}
-				for _, p := range job.Processes {
+				for _, p := range job.List() {
 					if p.Phase == nodepool.Promised {
 						continue
 					}
@@ -261,7 +290,7 @@ func checkUsage(r *rig, rng *rand.Rand, snapshots []*nodepool.Cluster) {
 				}
 			}
 		}
-		want, got := map[gauge]string{}, map[gauge]string{}
+		want, got := map[meter.Gauge]string{}, map[meter.Gauge]string{}
 		for g, sum := range sums {
 			want[g] = sum.String()
 		}
@@ -269,10 +298,10 @@ func checkUsage(r *rig, rng *rand.Rand, snapshots []*nodepool.Cluster) {
 		require.NoError(r.t, err)
 		for _, account := range usage.Accounts {
 			if account.WaitingSeconds != 0 {
-				got[gauge{account.User, account.Class, gaugeWaiting}] = fmt.Sprintf("%.0f", account.WaitingSeconds*1e6)
+				got[meter.Gauge{User: account.User, Class: account.Class, Name: meter.Waiting}] = fmt.Sprintf("%.0f", account.WaitingSeconds*1e6)
 			}
 			for _, resource := range account.Resources {
-				got[gauge{account.User, account.Class, resource.Name}] = resource.UnitMicroseconds.String()
+				got[meter.Gauge{User: account.User, Class: account.Class, Name: resource.Name}] = resource.UnitMicroseconds.String()
 			}
 		}
 		require.Equal(r.t, want, got)

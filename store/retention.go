@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // Deletions go in small transactions with rests between them, to leave the database to the commits.
@@ -74,24 +75,23 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 	var id int64
 	for more := true; more; {
 		var expired []nodepool.JobID
-		var status, records pgtype.DriverBytes
-		in, old := newReader(), 0
+		var submitted time.Time
+		var gone bool
+		var data pgtype.DriverBytes
+		in, old := record.NewReader(), 0
 		err := l.store.consistently(ctx, func(ctx context.Context, db querier) error {
 			return eachRow(ctx, db, `
-				SELECT id, status, events || coalesce((SELECT string_agg(e.events, '') FROM job_events e WHERE job = id), '')
+				SELECT id, submitted_at, $4 AND ended_at < $3, events || coalesce((SELECT string_agg(e.events, '') FROM job_events e WHERE job = id), '')
 				FROM `+table+` WHERE id > $1 ORDER BY id LIMIT $2`,
-				[]any{id, sweepRows}, []any{&id, &status, &records}, func() error {
-					var job nodepool.Job
-					if err := decode(in, status, &job, statusFormat); err != nil || job.SubmittedAt >= cutoff {
-						return err
-					}
-					old++
-					if table == "finished_jobs" && job.Outcome.At < cutoff {
+				[]any{id, sweepRows, timestamp(cutoff), table == "finished_jobs"}, []any{&id, &submitted, &gone, &data}, func() error {
+					if nodepool.TimeOf(submitted) >= cutoff {
+						return nil
+					} else if old++; gone {
 						expired = append(expired, nodepool.JobID(id))
 						return nil
 					}
-					var events []Event
-					err := decode(in, records, &events, appendJobEvent)
+					var events []*Event
+					err := record.History.Decode(in, data, &events)
 					for _, event := range events {
 						inUse[event.Cohort] = true
 					}

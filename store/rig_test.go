@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
@@ -119,6 +120,12 @@ func dump(value any) string {
 	var b strings.Builder
 	var walk func(reflect.Value)
 	walk = func(v reflect.Value) {
+		switch value := v.Interface().(type) {
+		case nodepool.Job:
+			walk(reflect.ValueOf(value.List()))
+		case nodepool.Indices:
+			fmt.Fprint(&b, maps.Collect(value.Ranges()))
+		}
 		switch v.Kind() {
 		case reflect.Pointer:
 			if !v.IsNil() {

@@ -9,17 +9,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
+	"github.com/rs/zerolog"
 
-	"github.com/berth/berth/migrations"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // The errors that callers tell apart.
@@ -39,9 +36,8 @@ const (
 
 // Store is a database with Berth's schema. It is safe for concurrent use.
 type Store struct {
-	pool   *pgxpool.Pool
-	schema int64 // the last migration that this release knows
-	clock  clock
+	pool  *pgxpool.Pool
+	clock clock
 }
 
 // Open connects to the database at url and brings its schema up to date.
@@ -109,23 +105,16 @@ func (s *Store) prepare(ctx context.Context) error {
 	}
 	s.clock.reach(now)
 
-	db := stdlib.OpenDBFromPool(s.pool)
-	defer func() { _ = db.Close() }()
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files,
-		goose.WithSessionLocker(locker), goose.WithTableName("berth_migrations"))
-	if err != nil {
-		return err
-	}
-	sources := provider.ListSources()
-	s.schema = sources[len(sources)-1].Version
-	if _, err := provider.Up(ctx); err != nil {
+	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return Migrate(ctx, tx, 0) }); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
-	return s.checkSchema(ctx, s.pool)
+	if err := checkSchema(ctx, s.pool); err != nil {
+		return err
+	}
+	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return offerReports(ctx, tx) }); err != nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("the report views could not be made: create a schema named report that Berth's database user owns, and restart")
+	}
+	return nil
 }
 
 // querier is a pool, a connection or a transaction.
@@ -134,7 +123,7 @@ type querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
-func (s *Store) checkSchema(ctx context.Context, db querier) error {
+func checkSchema(ctx context.Context, db querier) error {
 	var version int64
 	var movedTo string
 	err := db.QueryRow(ctx, `SELECT max(version_id), (SELECT coalesce(moved_to, '') FROM lease) FROM berth_migrations`).Scan(&version, &movedTo)
@@ -144,9 +133,9 @@ func (s *Store) checkSchema(ctx context.Context, db querier) error {
 	if movedTo != "" {
 		return fmt.Errorf("%w: its data has moved to %s", ErrMoved, movedTo)
 	}
-	if version > s.schema {
+	if version > latestSchema {
 		return fmt.Errorf("%w: its schema is version %d and this release knows up to %d, so upgrade Berth",
-			ErrNewerSchema, version, s.schema)
+			ErrNewerSchema, version, latestSchema)
 	}
 	return nil
 }
@@ -169,7 +158,7 @@ func unavailable(err error) error {
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return ErrNotFound
-	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, errUnreadable):
+	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, record.ErrUnreadable):
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -183,9 +172,4 @@ func eachRow(ctx context.Context, db querier, sql string, args, targets []any, v
 	}
 	_, err = pgx.ForEachRow(rows, targets, visit)
 	return err
-}
-
-// columnText replaces what a text column would refuse, since one such value would fail a whole commit.
-func columnText(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // Hash stands for a secret or a request, which are never stored themselves.
@@ -26,7 +27,7 @@ type Token struct {
 const insertTokenSQL = `INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (hash) DO NOTHING`
 
 func (t *Token) row() []any {
-	return []any{t.ID, t.Hash[:], columnText(t.Name), t.Role, timestamp(t.CreatedAt), columnText(t.CreatedBy)}
+	return []any{t.ID, t.Hash[:], record.Text(t.Name), t.Role, timestamp(t.CreatedAt), record.Text(t.CreatedBy)}
 }
 
 func (tx *transaction) putTokens(added []Token, deleted, reinstated []string) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/berth/berth/store/internal/record"
 )
 
 // partBytes is how much a transaction encodes before it sends a part.
@@ -21,26 +23,26 @@ type blobs = pgtype.FlatArray[[]byte]
 // the next is encoded, and the whole is never in memory.
 type transaction struct {
 	pgx.Batch
-	out codec
+	out record.Codec
 	at  time.Time
 
 	ctx     context.Context
 	conn    *pgx.Conn
-	sent    int // out.written at the last part; 0 before the first
+	sent    int // out.Written at the last part; 0 before the first
 	sending sync.WaitGroup
 	err     error // belongs to the sender until sending is done
 }
 
 // spill sends what has been queued, if that is much.
 func (tx *transaction) spill() {
-	if tx.out.written-tx.sent < partBytes {
+	if tx.out.Written-tx.sent < partBytes {
 		return
 	}
 	part := tx.Batch
 	if tx.sent == 0 {
 		part.QueuedQueries = slices.Insert(part.QueuedQueries, 0, &pgx.QueuedQuery{SQL: "BEGIN"})
 	}
-	tx.Batch, tx.sent = pgx.Batch{}, tx.out.written
+	tx.Batch, tx.sent = pgx.Batch{}, tx.out.Written
 	tx.sending.Wait()
 	tx.sending.Go(func() { tx.send(&part) })
 }

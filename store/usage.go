@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/store/internal/meter"
 )
 
 // Usage is what users held and how long they waited during a period.
@@ -74,8 +75,8 @@ func (s *Store) Usage(ctx context.Context, from, to nodepool.Time) (*Usage, erro
 	usage := &Usage{From: from, To: to}
 	earlier := start.accounts // those of end that existed then, in the same order
 	for _, last := range end.accounts {
-		first := new(account)
-		if len(earlier) > 0 && compareAccounts(earlier[0], last) == 0 {
+		first := new(meter.Account)
+		if len(earlier) > 0 && meter.Compare(earlier[0], last) == 0 {
 			first, earlier = earlier[0], earlier[1:]
 		}
 		if used := usageBetween(first, last, from, to); used.Submitted > 0 || used.WaitingSeconds > 0 || len(used.Resources) > 0 {
@@ -85,21 +86,21 @@ func (s *Store) Usage(ctx context.Context, from, to nodepool.Time) (*Usage, erro
 	return usage, nil
 }
 
-func usageBetween(first, last *account, from, to nodepool.Time) AccountUsage {
-	used := AccountUsage{User: last.user, Class: last.class}
-	for _, after := range last.meters {
-		var before meter
-		if len(first.meters) > 0 {
-			before = *first.meter(after.name)
+func usageBetween(first, last *meter.Account, from, to nodepool.Time) AccountUsage {
+	used := AccountUsage{User: last.User, Class: last.Class}
+	for _, after := range last.Meters {
+		var before meter.Meter
+		if len(first.Meters) > 0 {
+			before = *first.Meter(after.Name)
 		}
-		switch amount := after.integral(to).minus(before.integral(from)); {
-		case after.name == gaugeSubmitted:
-			used.Submitted = after.level.minus(before.level).low
-		case amount == wide{}:
-		case after.name == gaugeWaiting:
-			used.WaitingSeconds = ratio(amount.big(), time.Second.Microseconds())
+		switch amount := after.Integral(to).Minus(before.Integral(from)); {
+		case after.Name == meter.Submitted:
+			used.Submitted = after.Level.Minus(before.Level).Low
+		case amount == meter.Wide{}:
+		case after.Name == meter.Waiting:
+			used.WaitingSeconds = ratio(amount.Big(), time.Second.Microseconds())
 		default:
-			used.Resources = append(used.Resources, ResourceUsage{after.name, amount.big()})
+			used.Resources = append(used.Resources, ResourceUsage{after.Name, amount.Big()})
 		}
 	}
 	slices.SortFunc(used.Resources, func(a, b ResourceUsage) int { return quantity.CompareNames(a.Name, b.Name) })

@@ -1,12 +1,13 @@
 package systemtest
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // A test may not set the machine's clock, and Go reads it without a library that could be

@@ -2,10 +2,13 @@ package web
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/nodepool/config"
 )
@@ -27,7 +30,7 @@ func entryTexts[E config.Entry](entry E) map[string]string {
 // readEntry makes an entry of a form, by way of the JSON that the API would be sent. A field whose text
 // is unchanged keeps its stored value exactly, even one that the field's spelling cannot express.
 func readEntry[E config.Entry](f *form, fields []field, stored E) E {
-	var keys map[string]json.RawMessage
+	var keys map[string]jsontext.Value
 	_ = json.Unmarshal(jsonOf(stored), &keys) // an entry is an object
 	texts := entryTexts(stored)
 	for _, one := range fields {
@@ -42,24 +45,24 @@ func readEntry[E config.Entry](f *form, fields []field, stored E) E {
 }
 
 // readKey returns a field's value as JSON, and nil, which is null, to leave its key unset.
-func readKey(f *form, name string) json.RawMessage {
+func readKey(f *form, name string) jsontext.Value {
 	text := f.text(name)
 	if text == "" {
 		return nil
 	}
 	switch keySyntax[name] {
 	case asNumber:
-		return jsonOf(parsed(f, name, func(text string) (*json.Number, error) {
-			if _, err := strconv.ParseFloat(text, 64); err != nil || !json.Valid([]byte(text)) {
+		return jsonOf(parsed(f, name, func(text string) (*jsontext.Value, error) {
+			if _, err := strconv.ParseFloat(text, 64); err != nil || !jsontext.Value(text).IsValid() {
 				return nil, fmt.Errorf("%.20q is not a plain number, such as 5 or 0.5", text)
 			}
-			return new(json.Number(text)), nil
+			return new(jsontext.Value(text)), nil
 		}))
 	case asBoolean:
 		return jsonOf(text == "true")
 	case asList:
 		if strings.EqualFold(text, statedEmpty) {
-			return json.RawMessage("[]")
+			return jsontext.Value("[]")
 		}
 		return jsonOf(words(text))
 	case asPairs:
@@ -74,7 +77,7 @@ func readKey(f *form, name string) json.RawMessage {
 	return jsonOf(text)
 }
 
-func jsonOf(value any) json.RawMessage {
-	text, _ := json.Marshal(value) // text, numbers and entries cannot fail to encode
+func jsonOf(value any) jsontext.Value {
+	text, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) // text, numbers and entries cannot fail to encode
 	return text
 }

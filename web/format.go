@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -28,33 +27,12 @@ func count(n any, noun string) string {
 	return digits + " " + noun
 }
 
-// span is a length of time as one says it, to two units at most.
-func span(d time.Duration) string {
-	const day = 24 * time.Hour
-	two := func(large time.Duration, largeUnit string, small time.Duration, smallUnit string) string {
-		text := fmt.Sprintf("%d%s", d/large, largeUnit)
-		if rest := d % large / small; rest > 0 {
-			text += fmt.Sprintf(" %d%s", rest, smallUnit)
-		}
-		return text
-	}
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < day:
-		return two(time.Hour, "h", time.Minute, "m")
-	}
-	return two(day, "d", time.Hour, "h")
-}
-
 // relative is "5m ago" or "in 2h".
 func relative(t time.Time) string {
 	if d := time.Until(t); d > time.Second {
-		return "in " + span(d)
+		return "in " + quantity.Rough(d)
 	}
-	return span(time.Since(t)) + " ago"
+	return quantity.Rough(time.Since(t)) + " ago"
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
@@ -111,4 +89,6 @@ func listText(list quantity.List, spell func(string, int64) string) string {
 	return strings.Join(parts, "\u00a0· ")
 }
 
-func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+func capitalised(word string) string {
+	return strings.ToUpper(word[:min(1, len(word))]) + word[min(1, len(word)):]
+}

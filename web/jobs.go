@@ -49,7 +49,7 @@ var (
 	reasonFilter = func() field {
 		f := field{Name: "code", Label: "Reason", Options: []option{{"", "Any reason"}}}
 		for _, code := range nodepool.Codes {
-			f.Options = append(f.Options, option{string(code), reasonLabels[code]})
+			f.Options = append(f.Options, option{string(code), reasonLabel(string(code))})
 		}
 		return f
 	}()

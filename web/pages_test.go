@@ -80,8 +80,8 @@ func TestAnAdminAppliesRemedies(t *testing.T) {
 func TestEveryReasonHasItsPage(t *testing.T) {
 	t.Parallel()
 	c, examples := loadDemo(t)
-	for _, code := range nodepool.Codes {
-		job := c.job(examples[code])
+	for code, id := range examples {
+		job := c.job(id)
 		if job.Deferral == nil {
 			t.Errorf("the demo's example of %s is not waiting", code)
 			continue

@@ -17,9 +17,9 @@ func TestFiguresReadAsPeopleSayThem(t *testing.T) {
 		{rounded(quantity.CPU, 1), "0.001"},
 		{rounded(quantity.CPU, 99_990), "100"},
 		{rounded(quantity.GPU, 12345), "12,345"},
-		{span(-time.Second), "0s"},
-		{span(3*time.Hour + 20*time.Minute + 5*time.Second), "3h 20m"},
-		{span(48*time.Hour + time.Minute), "2d"},
+		{quantity.Rough(-time.Second), "<1s"},
+		{quantity.Rough(3*time.Hour + 20*time.Minute + 5*time.Second), "3h20m"},
+		{quantity.Rough(48*time.Hour + time.Minute), "2d"},
 		{count(1, "process") + ", " + count(int64(2000), "process"), "1 process, 2,000 processes"},
 	} {
 		if c[0] != c[1] {

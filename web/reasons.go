@@ -1,35 +1,29 @@
 package web
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )
 
+// reasonLabels has those that read better than the code itself.
 var reasonLabels = map[nodepool.Code]string{
-	nodepool.PoolEmpty:          "Nodepool is empty",
-	nodepool.NoMatchingHost:     "No matching host",
-	nodepool.NoHostLargeEnough:  "No host large enough",
-	nodepool.NoHostOfSize:       "No host of that size",
-	nodepool.PoolTooSmall:       "Nodepool too small",
-	nodepool.ExceedsLimit:       "Exceeds a limit",
-	nodepool.JobPaused:          "Job paused",
-	nodepool.Throttled:          "At its max_running",
-	nodepool.ClassPaused:        "Class paused",
-	nodepool.HostsUnavailable:   "Hosts unavailable",
-	nodepool.AtMaximum:          "At its maximum",
-	nodepool.AllotmentReached:   "Allotment reached",
-	nodepool.LimitReached:       "Class limit reached",
-	nodepool.DriverShareReached: "Driver share reached",
-	nodepool.RampingUp:          "Ramping up",
-	nodepool.AwaitingPreemption: "Awaiting preemption",
-	nodepool.FairShareReached:   "Fair share reached",
-	nodepool.HostsBusy:          "Hosts busy",
-	nodepool.MaintenanceAhead:   "Maintenance ahead",
-	nodepool.GuaranteeHeadroom:  "Kept for a guarantee",
-	nodepool.HeldForJob:         "Held for another job",
+	nodepool.PoolEmpty:         "Nodepool is empty",
+	nodepool.NoHostOfSize:      "No host of that size",
+	nodepool.PoolTooSmall:      "Nodepool too small",
+	nodepool.ExceedsLimit:      "Exceeds a limit",
+	nodepool.Throttled:         "At its max_running",
+	nodepool.AtMaximum:         "At its maximum",
+	nodepool.LimitReached:      "Class limit reached",
+	nodepool.GuaranteeHeadroom: "Kept for a guarantee",
+	nodepool.HeldForJob:        "Held for another job",
 }
 
-func reasonLabel(code string) string { return reasonLabels[nodepool.Code(code)] }
+func reasonLabel(code string) string {
+	return cmp.Or(reasonLabels[nodepool.Code(code)], capitalised(strings.ReplaceAll(code, "_", " ")))
+}
 
 // An actor is how pages speak of who must act, and in which colour.
 type actor struct {

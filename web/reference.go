@@ -2,13 +2,16 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
 )
 
 // openAPI is as much of an OpenAPI document as the reference shows.
@@ -46,8 +49,8 @@ type payload struct {
 }
 
 type schema struct {
-	Ref          string          `json:"$ref"`
-	Type         json.RawMessage // a name, or a list of them
+	Ref          string         `json:"$ref"`
+	Type         jsontext.Value // a name, or a list of them
 	Format       string
 	Description  string
 	Enum         []any
@@ -76,7 +79,7 @@ func (o *operation) Tone() string {
 
 func parseOpenAPI(document []byte) (*openAPI, error) {
 	var api openAPI
-	if err := json.Unmarshal(document, &api); err != nil {
+	if err := json.Unmarshal(document, &api, json.MatchCaseInsensitiveNames(true)); err != nil {
 		return nil, fmt.Errorf("read the OpenAPI document: %w", err)
 	}
 	base := "/"
@@ -123,5 +126,5 @@ func (s *site) schema(v *visit) (answer, error) {
 }
 
 func (s *site) downloadOpenAPI(*visit) (answer, error) {
-	return file{kind: "application/json", content: s.api.OpenAPI()}, nil
+	return file{kind: "application/json", content: s.openAPIText()}, nil
 }

@@ -50,15 +50,6 @@ func (s *site) applyRemedy(v *visit) (answer, error) {
 		if i < 0 {
 			return client.Job{}, ops.Refuse(http.StatusConflict, "the cluster has changed and that remedy is no longer offered, so nothing was done: go back for the present ones")
 		}
-		// Each request is checked again, but a remedy must not stop half way for want of a permission.
-		if !all[i].MayApply {
-			return client.Job{}, ops.Refuse(http.StatusForbidden, "that remedy is not yours to apply: ask the job's owner or an admin")
-		}
-		for _, request := range all[i].Requests {
-			if err := s.api.Perform(v.Context(), v.caller, request); err != nil {
-				return client.Job{}, err
-			}
-		}
-		return s.ops.Job(v.Context(), v.caller, id)
+		return s.ops.ApplyRemedy(v.Context(), v.caller, all[i].Steps)
 	})
 }

@@ -53,16 +53,11 @@ func readRequest(f *form) client.Request {
 	return r
 }
 
-func readResources(f *form, name string, amounts []quantity.Amount) quantity.List {
-	for _, pair := range f.pairs(name, items) {
-		amount, err := quantity.ParseAmount(pair[0], pair[1])
-		if err != nil {
-			f.refuse(name, err.Error())
-			return nil
-		}
-		amounts = append(amounts, amount)
+func readResources(f *form, name string, others []quantity.Amount) quantity.List {
+	list, err := quantity.ParseList(items(f.Get(name)))
+	if err == nil {
+		list, err = quantity.NewList(append(others, list...))
 	}
-	list, err := quantity.NewList(amounts)
 	if err != nil {
 		f.refuse(name, err.Error())
 	}

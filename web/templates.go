@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 //go:embed templates
@@ -45,7 +46,7 @@ var functions = template.FuncMap{
 	"join":        strings.Join,
 	"stamp":       stamp,
 	"relative":    relative,
-	"since":       func(t time.Time) string { return span(time.Since(t)) },
+	"since":       func(t time.Time) string { return quantity.Rough(time.Since(t)) },
 	"exactList":   exactList,
 	"roundedList": roundedList,
 	"constraint":  nodepool.Constraint.Rule,

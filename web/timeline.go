@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // A timeline is a job's life as a bar, and as steps to read.
@@ -37,47 +38,40 @@ const (
 )
 
 func timelineOf(history client.History) *timeline {
-	var steps []step
-	var total time.Duration
-	told := map[step]bool{}
-	for _, s := range history.Spans {
-		steps = append(steps, stepOf(s))
-		told[step{At: s.From, Label: s.Text}] = true
-		if !s.State.Ended() {
-			total += time.Duration(s.Duration)
-		}
-	}
-	if len(steps) == 0 {
+	if len(history.Spans) == 0 {
 		return nil
 	}
-	t := &timeline{Length: span(total) + " in all"}
-
+	var total, drawn, reached time.Duration
+	lasting := slices.DeleteFunc(slices.Clone(history.Spans), func(s client.Span) bool { return s.State.Ended() })
+	for _, s := range lasting {
+		total += time.Duration(s.Duration)
+	}
+	t := &timeline{Length: quantity.Rough(total) + " in all"}
 	// Spans too short to see are drawn as part of the next, which bounds their number.
-	var drawn, reached time.Duration
-	for i, s := range history.Spans {
-		if s.State.Ended() {
-			continue
-		}
+	for _, s := range lasting {
 		if reached += time.Duration(s.Duration); reached-drawn >= total/mostSegments {
-			t.Segments = append(t.Segments, segment{steps[i].Label, steps[i].Mark, percent(drawn, total), percent(reached-drawn, total)})
-			drawn = reached
+			one := stepOf(s)
+			t.Segments, drawn = append(t.Segments, segment{one.Label, one.Mark, percent(drawn, total), percent(reached-drawn, total)}), reached
 		}
 	}
 
-	var events []step
-	for _, event := range history.Events {
-		if event.Text != "" && (event.Other != 0 || !told[step{At: event.At, Label: event.Text}]) {
-			events = append(events, step{At: event.At, Label: prose.Clip(event.Text, 400), Cause: event.Cause, Other: event.Other})
+	spans, events := 0, 0
+	for _, moment := range slices.Backward(history.Timeline()) {
+		switch e := moment.Event; {
+		case e == nil && spans < mostSpans:
+			t.Steps, spans = append(t.Steps, stepOf(*moment.Span)), spans+1
+		case e != nil && events < mostEvents:
+			t.Steps, events = append(t.Steps, step{At: e.At, Label: prose.Clip(e.Text, 400), Cause: e.Cause, Other: e.Other}), events+1
+		default:
+			t.Earlier++
 		}
 	}
-	t.Steps = slices.Concat(steps[max(len(steps)-mostSpans, 0):], events[max(len(events)-mostEvents, 0):])
-	slices.SortStableFunc(t.Steps, func(a, b step) int { return a.At.Compare(b.At) })
-	t.Earlier = len(steps) + len(events) - len(t.Steps)
+	slices.Reverse(t.Steps)
 	return t
 }
 
 func stepOf(s client.Span) step {
-	one := step{At: s.From, Label: string(s.State), Mark: "free", Length: span(time.Duration(s.Duration)), Detail: s.Text, Cause: s.Cause}
+	one := step{At: s.From, Label: string(s.State), Mark: "free", Length: quantity.Rough(time.Duration(s.Duration)), Detail: s.Text, Cause: s.Cause}
 	switch {
 	case s.State == nodepool.Failed:
 		one.Mark, one.Length = "over", ""
@@ -86,7 +80,7 @@ func stepOf(s client.Span) step {
 	case s.Deferral != nil && s.State == nodepool.Running:
 		one.Label, one.Detail = "Running, and wanting more", cmp.Or(s.Text, s.Deferral.Message)
 	case s.Deferral != nil:
-		one.Label, one.Mark, one.Detail = reasonLabels[s.Deferral.Code], actorOf(s.Deferral.ActionBy).Mark, s.Deferral.Message
+		one.Label, one.Mark, one.Detail = reasonLabel(string(s.Deferral.Code)), actorOf(s.Deferral.ActionBy).Mark, s.Deferral.Message
 	}
 	return one
 }

@@ -6,34 +6,25 @@
 package web
 
 import (
-	"context"
 	"net/http"
 	"sync"
 
 	"github.com/rs/zerolog"
 
-	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/ops"
 )
 
-// API is what the dashboard needs of the REST API itself.
-type API interface {
-	OpenAPI() []byte
-	// Perform carries out one of a remedy's requests for the caller.
-	Perform(ctx context.Context, caller ops.Caller, request client.RemedyRequest) error
-}
-
 // Options configures the dashboard.
 type Options struct {
-	Ops *ops.Service
-	API API
-	Log zerolog.Logger
+	Ops     *ops.Service
+	OpenAPI func() []byte // the REST API's document
+	Log     zerolog.Logger
 }
 
 type site struct {
 	ops         *ops.Service
-	api         API
+	openAPIText func() []byte
 	log         zerolog.Logger
 	openAPI     func() (*openAPI, error)
 	pacer       pacer
@@ -120,8 +111,8 @@ const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self';
 
 // New returns the dashboard's handler, to be mounted at the root.
 func New(options Options) http.Handler {
-	s := &site{ops: options.Ops, api: options.API, log: options.Log, turns: make(chan struct{}, mostAtOnce)}
-	s.openAPI = sync.OnceValues(func() (*openAPI, error) { return parseOpenAPI(s.api.OpenAPI()) })
+	s := &site{ops: options.Ops, openAPIText: options.OpenAPI, log: options.Log, turns: make(chan struct{}, mostAtOnce)}
+	s.openAPI = sync.OnceValues(func() (*openAPI, error) { return parseOpenAPI(options.OpenAPI()) })
 	mux := http.NewServeMux()
 	for _, r := range routes {
 		mux.Handle(r.pattern, s.handler(r))

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 )
 
 type deferralsCmd struct{}

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/prose"
 )

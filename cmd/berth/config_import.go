@@ -1,14 +1,17 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 
-	"github.com/berth/berth/cmd/berth/render"
-	"github.com/berth/berth/nodepool/ducc"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/berth/berth/cmd/berth/internal/ducc"
+	"github.com/berth/berth/cmd/berth/internal/render"
 )
 
 type configImportCmd struct {
@@ -35,9 +38,7 @@ func (c *configImportCmd) Run(g *Globals) error {
 		render.Line(os.Stderr, "%s: note: %s", note.Position, note.Message)
 	}
 	if g.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(doc)
+		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), doc, json.Deterministic(true))
 	}
 	text, err := doc.YAML()
 	if err == nil {

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 )
 
 type eventsCmd struct {

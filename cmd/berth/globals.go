@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/client/localtoken"
+	"github.com/berth/berth/cmd/berth/internal/localtoken"
 )
 
 const defaultURL = "http://127.0.0.1:7470"

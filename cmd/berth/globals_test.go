@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/client/localtoken"
+	"github.com/berth/berth/cmd/berth/internal/localtoken"
 )
 
 // closedURL names a loopback port on which nothing listens.

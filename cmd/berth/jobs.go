@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/nodepool"
 )
 

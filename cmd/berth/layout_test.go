@@ -1,6 +1,7 @@
 package main
 
 import (
+	"go/build"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -20,24 +21,23 @@ const module = "github.com/berth/berth/"
 // mayImport holds the layout of docs/architecture.md. A package follows its nearest entry, and may
 // import the listed packages, those below them, and those below the entry itself.
 var mayImport = map[string][]string{
-	"nodepool":          {},
-	"migrations":        {},
-	"store":             {"nodepool", "migrations"},
-	"client":            {"nodepool"},
-	"agent":             {"nodepool", "client"},
-	"server/loop":       {"nodepool", "store"},
-	"server/auth":       {"client", "store"},
-	"server/admintoken": {"client", "store", "server/auth"},
-	"server/agents":     {"nodepool", "client", "store", "server/loop"},
-	"server/metrics":    {"nodepool", "client", "server/loop"},
-	"server/ops":        {"nodepool", "client", "store", "server/loop", "server/auth", "server/agents"},
-	"server/api":        {"nodepool", "client", "server/ops", "server/metrics"},
-	"server/demo":       {"nodepool", "client", "server/ops"},
-	"web":               {"nodepool", "client", "server/ops", "server/auth"},
-	"server":            {"client", "store", "web"},
-	"cmd":               {"nodepool", "client", "store", "server", "agent"},
-	"bench":             {"nodepool", "client", "store", "server", "agent"},
-	"systemtest":        {},
+	"nodepool":                {},
+	"migrations":              {},
+	"store":                   {"nodepool", "migrations"},
+	"client":                  {"nodepool/model", "nodepool/config", "nodepool/quantity", "nodepool/report"},
+	"agent":                   {"nodepool", "client"},
+	"server/internal/loop":    {"nodepool", "store"},
+	"server/auth":             {"client", "store"},
+	"server/internal/agents":  {"nodepool", "client", "store", "server/internal/loop"},
+	"server/internal/metrics": {"nodepool", "client", "server/internal/loop"},
+	"server/ops":              {"nodepool", "client", "store", "server/internal/loop", "server/auth", "server/internal/agents"},
+	"server/internal/api":     {"nodepool", "client", "server/ops", "server/internal/metrics"},
+	"server/demo":             {"nodepool", "client", "server/ops"},
+	"web":                     {"nodepool", "client", "server/ops", "server/auth"},
+	"server":                  {"client", "store", "web"},
+	"cmd":                     {"nodepool", "client", "store", "server", "agent"},
+	"bench":                   {"nodepool", "client", "store", "server", "agent"},
+	"systemtest":              {},
 }
 
 // impure is what would let the scheduler's decisions depend on more than its commands.
@@ -71,4 +71,23 @@ func TestImportsPointOneWay(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+// scheduler lists the packages under nodepool/internal. Each may import only those after it.
+var scheduler = []string{"explain", "tree", "queue", "hold", "preempt", "rules", "accept", "place", "share", "fleet", "amount", "cow"}
+
+func TestTheSchedulerHasLayers(t *testing.T) {
+	packages, err := os.ReadDir("../../nodepool/internal")
+	require.NoError(t, err)
+	for _, dir := range packages {
+		layer := slices.Index(scheduler, dir.Name())
+		require.GreaterOrEqual(t, layer, 0, "%s has no place among the layers", dir.Name())
+		pkg, err := build.ImportDir("../../nodepool/internal/"+dir.Name(), 0)
+		require.NoError(t, err)
+		for _, imported := range pkg.Imports {
+			if name, ok := strings.CutPrefix(imported, module+"nodepool/internal/"); ok {
+				assert.Greater(t, slices.Index(scheduler, name), layer, "%s may not import %s", dir.Name(), name)
+			}
+		}
+	}
 }

@@ -39,19 +39,7 @@ func (f *resourceFlags) over(base quantity.List) (quantity.List, error) {
 }
 
 func withAmounts(base quantity.List, pairs []string) (quantity.List, error) {
-	var amounts []quantity.Amount
-	for _, pair := range pairs {
-		name, text, found := strings.Cut(pair, "=")
-		if !found {
-			return nil, fail(exitUsage, "%q has no amount: write it like gpu=2", pair)
-		}
-		amount, err := quantity.ParseAmount(strings.TrimSpace(name), text)
-		if err != nil {
-			return nil, fail(exitUsage, "%w", err)
-		}
-		amounts = append(amounts, amount)
-	}
-	stated, err := quantity.NewList(amounts)
+	stated, err := quantity.ParseList(pairs)
 	if err != nil {
 		return nil, fail(exitUsage, "%w", err)
 	}

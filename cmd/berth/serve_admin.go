@@ -11,9 +11,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/client/localtoken"
+	"github.com/berth/berth/cmd/berth/internal/admintoken"
+	"github.com/berth/berth/cmd/berth/internal/localtoken"
 	"github.com/berth/berth/server"
-	"github.com/berth/berth/server/admintoken"
 )
 
 // guessableLength is the length below which a chosen admin token draws a warning.

@@ -7,8 +7,8 @@ import (
 	"net"
 	"os"
 
+	"github.com/berth/berth/cmd/berth/internal/admintoken"
 	"github.com/berth/berth/server"
-	"github.com/berth/berth/server/admintoken"
 	"github.com/berth/berth/server/demo"
 	"github.com/berth/berth/store/embedded"
 )

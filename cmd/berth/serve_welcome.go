@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/berth/berth/cmd/berth/internal/admintoken"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server"
-	"github.com/berth/berth/server/admintoken"
 	"github.com/berth/berth/server/demo"
 )
 

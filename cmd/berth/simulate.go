@@ -9,11 +9,11 @@ import (
 	"os"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
+	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
-	"github.com/berth/berth/nodepool/simulate"
 	"github.com/berth/berth/server/ops"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 )
 
 type submitCmd struct {

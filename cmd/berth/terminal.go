@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 )
 
 // show prints an answer as JSON or as text, as --json says.

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
-	"github.com/berth/berth/server/admintoken"
+	"github.com/berth/berth/cmd/berth/internal/admintoken"
+	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/store"
 	"github.com/berth/berth/store/embedded"
 )

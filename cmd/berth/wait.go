@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/render"
+	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
 )

@@ -23,10 +23,10 @@ const (
 type Change struct {
 	Action Action `json:"action" enum:"added,removed,changed"`
 	Kind   string `json:"kind" enum:"document,nodepool,class,user"`
-	Name   string `json:"name,omitempty" doc:"The entry; absent for the document's own keys."`
-	Field  string `json:"field,omitempty" doc:"The key; absent when a whole entry is added or removed."`
-	From   string `json:"from,omitempty" doc:"The old value, long lists cut short; absent if it was unset."`
-	To     string `json:"to,omitempty" doc:"The new value, long lists cut short; absent if it is now unset."`
+	Name   string `json:"name,omitzero" doc:"The entry; absent for the document's own keys."`
+	Field  string `json:"field,omitzero" doc:"The key; absent when a whole entry is added or removed."`
+	From   string `json:"from,omitzero" doc:"The old value, long lists cut short; absent if it was unset."`
+	To     string `json:"to,omitzero" doc:"The new value, long lists cut short; absent if it is now unset."`
 	Text   string `json:"text" doc:"The change in one line."`
 }
 

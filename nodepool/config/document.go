@@ -10,7 +10,7 @@ import (
 // it and its entries the zero value means unset, so a stated 0, false or empty list is kept.
 // Treat its slices and pointers as immutable: documents share them.
 type Document struct {
-	Allotment *quantity.Size `json:"allotment,omitempty" doc:"Each user's cap on non-preemptable memory."`
+	Allotment *quantity.Size `json:"allotment,omitzero" doc:"Each user's cap on non-preemptable memory."`
 	Nodepools []Nodepool     `json:"nodepools,omitzero"`
 	Classes   []Class        `json:"classes,omitzero"`
 	Users     []User         `json:"users,omitzero"`
@@ -18,48 +18,48 @@ type Document struct {
 
 // Nodepool is a set of machines.
 type Nodepool struct {
-	Name        string            `json:"name,omitempty"`
-	Parent      string            `json:"parent,omitempty"`
-	Quantum     *quantity.Size    `json:"quantum,omitempty" doc:"The size of a memory share; top-level pools only."`
+	Name        string            `json:"name,omitzero"`
+	Parent      string            `json:"parent,omitzero"`
+	Quantum     *quantity.Size    `json:"quantum,omitzero" doc:"The size of a memory share; top-level pools only."`
 	Hosts       []string          `json:"hosts,omitempty"`
-	HostPattern string            `json:"host_pattern,omitempty" doc:"A regular expression for whole machine names."`
+	HostPattern string            `json:"host_pattern,omitzero" doc:"A regular expression for whole machine names."`
 	Selector    map[string]string `json:"selector,omitempty" doc:"Labels, set by an admin, that a machine must all have."`
 }
 
 // Class is a kind of work and the rules for it.
 type Class struct {
-	Name     string   `json:"name,omitempty"`
-	Extends  string   `json:"extends,omitempty" doc:"The class whose keys it inherits, but for default and abstract."`
-	Abstract bool     `json:"abstract,omitempty" doc:"It only serves to be extended."`
-	Policy   Policy   `json:"policy,omitempty" doc:"FIXED_SHARE, RESERVE or FAIR_SHARE."`
-	Nodepool string   `json:"nodepool,omitempty"`
-	Priority *int     `json:"priority,omitempty" doc:"Lower goes first."`
-	Weight   *int     `json:"weight,omitempty"`
-	Default  bool     `json:"default,omitempty" doc:"It takes its policy's jobs that name no class."`
-	Paused   *bool    `json:"paused,omitempty"`
+	Name     string   `json:"name,omitzero"`
+	Extends  string   `json:"extends,omitzero" doc:"The class whose keys it inherits, but for default and abstract."`
+	Abstract bool     `json:"abstract,omitzero" doc:"It only serves to be extended."`
+	Policy   Policy   `json:"policy,omitzero" doc:"FIXED_SHARE, RESERVE or FAIR_SHARE."`
+	Nodepool string   `json:"nodepool,omitzero"`
+	Priority *int     `json:"priority,omitzero" doc:"Lower goes first."`
+	Weight   *int     `json:"weight,omitzero"`
+	Default  bool     `json:"default,omitzero" doc:"It takes its policy's jobs that name no class."`
+	Paused   *bool    `json:"paused,omitzero"`
 	Users    []string `json:"users,omitzero" doc:"Who may submit; empty admits everyone."`
 
 	Limit            quantity.List  `json:"limit,omitzero"`
 	Guarantee        quantity.List  `json:"guarantee,omitzero"`
 	DefaultResources quantity.List  `json:"default_resources,omitzero"`
-	ReserveOverage   *quantity.Size `json:"reserve_overage,omitempty"`
+	ReserveOverage   *quantity.Size `json:"reserve_overage,omitzero"`
 
-	MaxProcesses *int               `json:"max_processes,omitempty"`
-	MaxTime      *quantity.Duration `json:"max_time,omitempty"`
-	HoldAfter    *quantity.Duration `json:"hold_after,omitempty"`
-	HoldPatience *quantity.Duration `json:"hold_patience,omitempty"`
-	PreemptGrace *quantity.Duration `json:"preempt_grace,omitempty"`
-	MaxRetries   *int               `json:"max_retries,omitempty"`
+	MaxProcesses *int               `json:"max_processes,omitzero"`
+	MaxTime      *quantity.Duration `json:"max_time,omitzero"`
+	HoldAfter    *quantity.Duration `json:"hold_after,omitzero"`
+	HoldPatience *quantity.Duration `json:"hold_patience,omitzero"`
+	PreemptGrace *quantity.Duration `json:"preempt_grace,omitzero"`
+	MaxRetries   *int               `json:"max_retries,omitzero"`
 
-	MaxDriverShare    *float64 `json:"max_driver_share,omitempty"`
-	InitializationCap *int     `json:"initialization_cap,omitempty"`
-	ExpandByDoubling  *bool    `json:"expand_by_doubling,omitempty"`
+	MaxDriverShare    *float64 `json:"max_driver_share,omitzero"`
+	InitializationCap *int     `json:"initialization_cap,omitzero"`
+	ExpandByDoubling  *bool    `json:"expand_by_doubling,omitzero"`
 }
 
 // User holds one user's exceptions to the document's settings.
 type User struct {
-	Name      string         `json:"name,omitempty"`
-	Allotment *quantity.Size `json:"allotment,omitempty"`
+	Name      string         `json:"name,omitzero"`
+	Allotment *quantity.Size `json:"allotment,omitzero"`
 }
 
 // Entry is a named part of a document.

@@ -4,7 +4,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"go.yaml.in/yaml/v4"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -84,3 +88,21 @@ func textNode(text string) *yaml.Node {
 }
 
 func bareNode(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
+
+// JSON returns the document as it is stored. Equal documents give equal text.
+func (d Document) JSON() []byte {
+	text, _ := json.Marshal(d, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // its names and numbers cannot fail to encode
+	return text
+}
+
+// FromStored resolves what Document.JSON gave, or with nothing, the default.
+func FromStored(text []byte) (*Resolved, error) {
+	if len(text) == 0 {
+		return Resolve(Default())
+	}
+	var doc Document
+	if err := json.Unmarshal(text, &doc); err != nil {
+		return nil, err
+	}
+	return Resolve(doc)
+}

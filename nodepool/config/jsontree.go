@@ -2,8 +2,9 @@ package config
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -11,15 +12,14 @@ import (
 // jsonReader builds a YAML tree from valid JSON. The YAML parser would refuse some of it, such as
 // the surrogate pairs in which many programs write emoji.
 type jsonReader struct {
-	tokens  *json.Decoder
+	tokens  *jsontext.Decoder
 	data    []byte
 	line    int
 	counted int64 // the offset up to which line is counted
 }
 
 func loadJSON(data []byte) (*yaml.Node, Problems) {
-	r := jsonReader{tokens: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
-	r.tokens.UseNumber()
+	r := jsonReader{tokens: jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowDuplicateNames(true)), data: data, line: 1}
 	root, err := r.node(1)
 	if err != nil {
 		return nil, Problems{{Line: r.line, Message: err.Error()}}
@@ -28,25 +28,25 @@ func loadJSON(data []byte) (*yaml.Node, Problems) {
 }
 
 func (r *jsonReader) node(depth int) (*yaml.Node, error) {
-	token, err := r.tokens.Token()
+	token, err := r.tokens.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	end := r.tokens.InputOffset()
 	r.line, r.counted = r.line+bytes.Count(r.data[r.counted:end], []byte{'\n'}), end
 	node := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line}
-	switch token := token.(type) {
-	case string:
-		node.Value, node.Style = token, yaml.DoubleQuotedStyle
-	case nil:
+	switch kind := token.Kind(); kind {
+	case '"':
+		node.Value, node.Style = token.String(), yaml.DoubleQuotedStyle
+	case 'n':
 		node.Tag = "!!null"
-	case json.Delim:
-		if node.Kind = yaml.SequenceNode; token == '{' {
+	case '[', '{':
+		if node.Kind = yaml.SequenceNode; kind == '{' {
 			node.Kind = yaml.MappingNode
 		}
 		return node, r.fill(node, depth)
 	default:
-		node.Value = fmt.Sprint(token)
+		node.Value = token.String()
 	}
 	return node, nil
 }
@@ -56,13 +56,13 @@ func (r *jsonReader) fill(node *yaml.Node, depth int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("the document is nested past the greatest depth, %d", maxDepth)
 	}
-	for r.tokens.More() {
+	for r.tokens.PeekKind() != ']' && r.tokens.PeekKind() != '}' {
 		child, err := r.node(depth + 1)
 		if err != nil {
 			return err
 		}
 		node.Content = append(node.Content, child)
 	}
-	_, err := r.tokens.Token()
+	_, err := r.tokens.ReadToken()
 	return err
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -96,7 +96,7 @@ func load(data []byte) (root *yaml.Node, problems Problems) {
 		problems.add("", "the document has more than %d lines and commas", maxItems)
 		return nil, problems
 	}
-	if utf8.Valid(data) && json.Valid(data) {
+	if jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)) {
 		root, problems = loadJSON(data)
 	} else {
 		root, problems = loadYAML(data)

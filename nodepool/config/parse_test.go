@@ -1,10 +1,13 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,7 +32,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean, want := string(siteText(t)), site(t).Document
 	compact, err := json.Marshal(want)
 	require.NoError(t, err)
-	tabbed, err := json.MarshalIndent(want, "", "\t")
+	tabbed, err := json.Marshal(want, jsontext.WithIndent("  "))
 	require.NoError(t, err)
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	require.NoError(t, err)

@@ -14,8 +14,8 @@ const maxProblems = 100
 
 // Problem is one fault in a document.
 type Problem struct {
-	Path    string `json:"path"`           // such as classes[2].limit.memory; empty for the whole document
-	Line    int    `json:"line,omitempty"` // from 1; 0 if the document was not read from text
+	Path    string `json:"path"`          // such as classes[2].limit.memory; empty for the whole document
+	Line    int    `json:"line,omitzero"` // from 1; 0 if the document was not read from text
 	Message string `json:"message"`
 }
 

@@ -50,3 +50,11 @@ type Rules struct {
 	InitializationCap int   // 0 is no cap
 	ExpandByDoubling  bool
 }
+
+// Rank is lower for a class that is served sooner: by priority, and within one, non-preemptable work first.
+func (r *Rules) Rank() int {
+	if r.Policy == FairShare {
+		return 2*r.Priority + 1
+	}
+	return 2 * r.Priority
+}

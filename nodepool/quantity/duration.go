@@ -107,3 +107,22 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 	*d, err = ParseDuration(string(text))
 	return asError("", err)
 }
+
+// Truncate rounds down to a whole number of units.
+func (d Duration) Truncate(unit time.Duration) Duration {
+	return Duration(time.Duration(d).Truncate(unit))
+}
+
+// Rough spells a length of time in at most two units, for reading at a glance.
+func Rough(d time.Duration) string {
+	unit := time.Second
+	switch {
+	case d >= day:
+		unit = time.Hour
+	case d >= 10*time.Minute:
+		unit = time.Minute
+	case d < time.Second:
+		return "<1s"
+	}
+	return Duration(d.Truncate(unit)).String()
+}

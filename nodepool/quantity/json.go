@@ -1,8 +1,9 @@
 package quantity
 
 import (
-	"encoding/json"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // UnmarshalJSON reads a string or 0. A bare number is refused with the spelling to use.

@@ -1,12 +1,15 @@
 package quantity
 
 import (
-	"encoding/json"
 	"math/big"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -103,7 +106,7 @@ func TestJSON(t *testing.T) {
 		`{"a b": 1}`: "", `{"a\u0000": 1}`: "", `[]`: "", `"8G"`: "", `{` + strings.Repeat(`"a": 1,`, MaxResources) + `"b": 1}`: "",
 	} {
 		var refusal *Error
-		require.ErrorAs(t, json.Unmarshal([]byte(text), new(List)), &refusal, text)
+		require.ErrorAs(t, json.Unmarshal([]byte(text), new(List), jsontext.AllowDuplicateNames(true)), &refusal, text)
 		assert.Equal(t, resource, refusal.Resource, text)
 	}
 }
@@ -139,19 +142,21 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-// FuzzListJSON holds the list's scanner to encoding/json.
+// FuzzListJSON holds the list's scanner to the JSON library's.
 func FuzzListJSON(f *testing.F) {
 	f.Add([]byte(`{"memory":"1G", "cpu":1e0,"a\/b":"2"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var list List
-		if list.UnmarshalJSON(data) != nil || !json.Valid(data) {
+		if list.UnmarshalJSON(data) != nil || !jsontext.Value(data).IsValid() {
 			return
 		}
-		var members map[string]json.Number
+		var members map[string]jsontext.Value
 		if json.Unmarshal(data, &members) == nil {
 			require.Len(t, list, len(members))
 			for name, number := range members {
-				amount, err := ParseAmount(name, number.String())
+				text := string(number)
+				_ = json.Unmarshal(number, &text) // which unquotes a string
+				amount, err := ParseAmount(name, text)
 				require.NoError(t, err)
 				require.Contains(t, list, amount)
 			}

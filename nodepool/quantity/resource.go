@@ -181,3 +181,19 @@ func (l List) String() string {
 	}
 	return string(b)
 }
+
+// ParseList reads amounts as people type them, each like gpu=2.
+func ParseList(pairs []string) (List, error) {
+	amounts := make([]Amount, len(pairs))
+	for i, pair := range pairs {
+		name, text, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, refuse(pair, "has no amount: write it like gpu=2")
+		}
+		var err error
+		if amounts[i], err = ParseAmount(strings.TrimSpace(name), text); err != nil {
+			return nil, err
+		}
+	}
+	return NewList(amounts)
+}

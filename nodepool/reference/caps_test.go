@@ -165,25 +165,28 @@ func (p *picture) leastCharge(a ask) (total amounts) {
 	return total
 }
 
-// affords reports whether there is room for the ask at a charge that its caps allow. It tries the
-// seats that are cheapest in each resource.
+// affords reports whether there is room for the ask at a charge that its caps allow.
 func (p *picture) affords(a ask, there view, allowed fence) bool {
-	for _, charges := range p.seatings(a, there, allowed) {
-		for i := range resources {
-			slices.SortStableFunc(charges, func(x, y amounts) int { return int(x[i] - y[i]) })
-			var total amounts
-			for _, charge := range charges[:a.workers] {
-				total = total.plus(charge, 1)
-			}
-			if p.affordable(a, total) {
-				return true
-			}
-			if !a.worker.varies() {
-				return false
-			}
+	return p.seatsAt(a, there, allowed, func(total amounts) bool { return p.affordable(a, total) })
+}
+
+// seatsAt tries every choice of seats.
+func (p *picture) seatsAt(a ask, there view, allowed fence, cheap func(amounts) bool) bool {
+	var choose func(charges []amounts, left int, total amounts) bool
+	choose = func(charges []amounts, left int, total amounts) bool {
+		if left == 0 || len(charges) < left || !cheap(total) {
+			return left == 0 && cheap(total)
 		}
+		unlike := slices.DeleteFunc(slices.Clone(charges), func(charge amounts) bool { return charge == charges[0] })
+		return choose(charges[1:], left-1, total.plus(charges[0], 1)) || choose(unlike, left, total)
 	}
-	return false
+	return slices.ContainsFunc(p.seatings(a, there, allowed), func(charges []amounts) bool {
+		if !a.worker.varies() {
+			return cheap(amounts{}.plus(a.worker.size, a.workers))
+		}
+		slices.SortFunc(charges, func(x, y amounts) int { return slices.Compare(x[:], y[:]) })
+		return choose(charges, a.workers, amounts{})
+	})
 }
 
 // rampLimit is the most workers that a job may have now.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
@@ -22,7 +24,7 @@ func (f fraction) less(g fraction) bool {
 func (p *picture) share(rules *config.Rules, use amounts, weight int) fraction {
 	largest := fraction{0, 1}
 	for i, total := range p.total(func(m *machine) bool { return m.pool.Root == rules.Pool.Root }) {
-		if share := (fraction{use[i], total * int64(weight)}); total > 0 && largest.less(share) {
+		if share := (fraction{use[i], threeFigures(total, i, rules.Pool.Quantum) * int64(weight)}); total > 0 && largest.less(share) {
 			largest = share
 		}
 	}
@@ -43,7 +45,7 @@ func withinGuarantee(rules *config.Rules, use, process amounts) (counts bool) {
 
 // mayTake reports whether a job that would be charged more may preempt a process, once others have gone.
 func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process) bool {
-	if !victim.yields() || victim.stopping() || victim.Job == j.ID {
+	if !victim.yields() || victim.stopping() || victim.Job == j.ID || p.won(j, more, victim) {
 		return false
 	}
 	mine, theirs, pool := j.rules, victim.job.rules, victim.machine.pool
@@ -71,6 +73,7 @@ func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process
 			{pool == mine.Pool, pool == theirs.Pool},
 			{mine.Priority < theirs.Priority, theirs.Priority < mine.Priority},
 			{!j.fair(), false},
+			{false, mine.Pool.Root != theirs.Pool.Root}, // shares of different trees cannot be compared
 		} {
 			if rank[0] != rank[1] {
 				return rank[0]
@@ -84,10 +87,10 @@ func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process
 }
 
 // afterGrace is when a job that preempts must reckon to start.
-func (p *picture) afterGrace() (latest nodepool.Time) {
+func (p *picture) afterGrace(j *job) (latest nodepool.Time) {
 	latest = p.now
 	for _, rules := range p.cfg.Classes {
-		if rules.Policy == config.FairShare {
+		if rules.Policy == config.FairShare && rules.Pool.Root == j.rules.Pool.Root {
 			latest = max(latest, p.now.Add(rules.PreemptGrace))
 		}
 	}
@@ -99,11 +102,11 @@ func (p *picture) afterGrace() (latest nodepool.Time) {
 // and all possible victims together for several.
 func (p *picture) checkClaims() {
 	for _, j := range p.jobs {
-		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.AwaitingPreemption) {
+		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.RampingUp) {
 			continue
 		}
 		a, _ := j.next()
-		open := p.open(p.afterGrace())
+		open := p.open(p.afterGrace(j))
 		// Room that is being vacated anyway is reason enough to wait.
 		if a.worker.varies() && !p.affordable(a, p.total(func(*machine) bool { return true })) || !p.affordable(a, p.leastCharge(a)) || p.fits(a, staying, open) {
 			continue
@@ -174,4 +177,34 @@ func (p *picture) allVictims(j *job, more amounts) (victims []*process) {
 		}
 	}
 	return victims
+}
+
+// threeFigures rounds a total down, counting memory in shares and disk in MiB.
+func threeFigures(total int64, resource int, quantum int64) int64 {
+	unit := cmp.Or(map[int]int64{memory: quantum, disk: 1 << 20}[resource], 1)
+	digits := strconv.FormatInt(total/unit, 10)
+	if total < unit {
+		return total
+	}
+	return must(strconv.ParseInt(digits[:min(3, len(digits))]+strings.Repeat("0", max(0, len(digits)-3)), 10, 64)) * unit
+}
+
+// won reports whether a process is safe from a job because it won its room in this bout, by a claim that the job's
+// does not outrank.
+func (p *picture) won(j *job, more amounts, victim *process) bool {
+	mine, theirs, pool := j.rules, victim.job.rules, victim.machine.pool
+	if !j.fair() || !slices.Contains(p.bouts, nodepool.Bout{Nodepool: mine.Pool.Root.Name, ID: victim.Won.Bout}) {
+		return false
+	}
+	use := p.charged(func(q *process) bool { return q.job.rules == mine && staying(q) })
+	for _, rank := range [][2]bool{
+		{pool == mine.Pool && withinGuarantee(mine, use.plus(more, 1), more), pool == theirs.Pool && victim.Won.Guaranteed},
+		{pool == mine.Pool, pool == theirs.Pool},
+		{mine.Priority < theirs.Priority, theirs.Priority < mine.Priority},
+	} {
+		if mine != theirs && rank[0] != rank[1] {
+			return rank[1]
+		}
+	}
+	return true
 }

@@ -149,7 +149,7 @@ func applyToJob(c *nodepool.Cluster, verb, name string, words []string) error {
 			}
 		}
 	}
-	for _, p := range j.Processes {
+	for _, p := range j.List() {
 		if int(p.Index) == must(strconv.Atoi(words[0])) {
 			serial = p.Serial
 		}
@@ -170,7 +170,7 @@ func applyToJob(c *nodepool.Cluster, verb, name string, words []string) error {
 func killStopping(c *nodepool.Cluster, by nodepool.Time) {
 	var due []*nodepool.Process
 	for j := range c.Jobs(0) {
-		for _, p := range j.Processes {
+		for _, p := range j.List() {
 			if j.Exec != nil && p.Phase == nodepool.Stopping && p.StopBy <= by {
 				due = append(due, p)
 			}

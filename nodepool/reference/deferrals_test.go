@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ type verdict struct {
 	resource string
 	endless  bool // the drain in the way has no end
 	later    bool // the job's other processes will run as these end
+	several  bool // resources are the cause together, and any may be named
 	account  bool // a host would match if it had an account for the user
 }
 
@@ -21,7 +23,7 @@ func row(code nodepool.Code) int { return slices.Index(nodepool.Codes, code) + 1
 
 func (v verdict) actor() nodepool.Actor {
 	switch {
-	case v.later || v.code == nodepool.Throttled:
+	case v.later || v.code == nodepool.Throttled || v.code == nodepool.AwaitingPreemption:
 		return nodepool.Nobody
 	case v.account || v.code == nodepool.PoolEmpty || v.code == nodepool.ClassPaused || v.code == nodepool.HostsUnavailable:
 		return nodepool.Admin
@@ -76,7 +78,7 @@ func (j *job) undone() ask {
 		a.driver = j.need(true)
 	}
 	if j.Progress != nil && j.fair() {
-		for _, index := range j.Progress.Done {
+		for _, index := range j.done() {
 			if index == nodepool.DriverIndex {
 				a.driver = nil
 			} else {
@@ -178,6 +180,10 @@ func (p *picture) impossible(a ask) (v verdict) {
 		return verdict{code: nodepool.ExceedsLimit, resource: resource}
 	}
 	switch {
+	case a.worker.varies() && !p.seatsAt(a, emptied, anywhere, func(total amounts) bool {
+		return p.overCap(a, a.bill(total), emptied).code == "" && p.overHeadroom(a.rules, a.bill(total).firm, true) == ""
+	}):
+		v = verdict{code: nodepool.ExceedsLimit, several: true}
 	case a.rules.Paused:
 		v.code = nodepool.ClassPaused
 	case !p.fits(a, emptied, online):
@@ -284,6 +290,7 @@ func (p *picture) dearestCharge(a ask) (most amounts) {
 	return most
 }
 
+// checkDeferrals takes the picture before, or nil.
 func (p *picture) checkDeferrals(previous *picture) {
 	for _, j := range p.jobs {
 		_, waits := j.next()
@@ -292,14 +299,16 @@ func (p *picture) checkDeferrals(previous *picture) {
 		if waits != (d != nil) {
 			broken("a job has a deferral just when it wants more", "%s: %s", j.Name, j.status())
 		}
-		if d == nil {
+		if d == nil || d.Code == nodepool.BeingScheduled && !p.atRest {
 			continue
 		}
 		verdicts := p.judge(j)
 		if verdicts[0].code == "" {
 			broken("no waiting job could start", "%s: %s", j.Name, j.status())
 		}
-		if !slices.ContainsFunc(verdicts, func(v verdict) bool { return v.code == d.Code && v.resource == d.Resource && v.actor() == d.ActionBy }) {
+		if !slices.ContainsFunc(verdicts, func(v verdict) bool {
+			return v.code == d.Code && (v.several || v.resource == d.Resource) && v.actor() == d.ActionBy
+		}) {
 			broken(fmt.Sprintf("the code is the first that applies (%s, not %s)", verdicts[0].code, d.Code), "%s: %s; want %+v", j.Name, j.status(), verdicts)
 		}
 		if !strings.Contains(d.Message, "class "+j.Class) {
@@ -308,8 +317,7 @@ func (p *picture) checkDeferrals(previous *picture) {
 		if d.Since < j.SubmittedAt || d.Since > p.now {
 			broken("since is when the code last changed", "%s: %s", j.Name, d.Since)
 		}
-		// A change of configuration runs a pass of its own, which may have been at an earlier time.
-		if old := previous.job(j.ID); p.cfg == previous.cfg && old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now {
+		if old := cmp.Or(previous, p).job(j.ID); old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now {
 			broken("since is when the code last changed", "%s went from %s to %s, but says %s", j.Name, old.deferral.Code, d.Code, d.Since)
 		}
 	}

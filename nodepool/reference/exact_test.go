@@ -17,8 +17,8 @@ func TestFractionsOfACPUNeverDrift(t *testing.T) {
 			t.Fatal(err)
 		}
 		c.Commit()
-		if m, _ := c.Machine("n1"); len(m.Processes) != running {
-			t.Fatalf("after %q, %d processes run; want %d", line, len(m.Processes), running)
+		if m, _ := c.Machine("n1"); len(m.Processes()) != running {
+			t.Fatalf("after %q, %d processes run; want %d", line, len(m.Processes()), running)
 		}
 	}
 	do("machine n1 memory=8G cpu=0.3", 0)

@@ -107,8 +107,8 @@ func (s step) checkCaps(p *process) {
 	}
 	if s.granted(p) && !p.yields() {
 		// Other grants of this pass may have come later, and may be within their own guarantees.
-		earlier := after.without(func(q *process) bool { return q == p || s.granted(q) && q.job != j })
-		if resource := earlier.overHeadroom(j.rules, p.charge(), false); resource != "" {
+		charge := after.charged(func(q *process) bool { return q.job == j && s.granted(q) && !q.yields() })
+		if resource := after.without(s.granted).overHeadroom(j.rules, charge, false); resource != "" {
 			broken("non-preemptable work leaves headroom", "%s: %s", p, resource)
 		}
 	}
@@ -121,8 +121,8 @@ func (s step) checkShape(j *job) {
 	const rule = "a job holds what it asked for"
 	all, started := j.undone(), count(j.processes, s.started)
 	var indices []int32
-	if j.Progress != nil && (j.fair() || j.State == nodepool.Running) {
-		indices = slices.Clone(j.Progress.Done)
+	if j.fair() || j.State == nodepool.Running {
+		indices = j.done()
 	}
 	for _, p := range j.processes {
 		if slices.Contains(indices, p.Index) {
@@ -168,15 +168,15 @@ func (s step) checkOrder() {
 			}
 			return !j.fair() && (p.job.fair() || j.ahead(p.job))
 		}
-		// A hold that has since moved may have kept it off machines that later jobs could backfill.
-		if old, h := s.before.hold(j.rules.Pool), s.after.hold(j.rules.Pool); old != nil && (h == nil || old.RoomAt != h.RoomAt || !slices.Equal(old.Machines, h.Machines)) &&
-			old.RoomAt != 0 && s.after.job(old.Job) != nil && len(s.after.job(old.Job).processes) == 0 {
-			continue
-		}
+		// A hold that has since moved may have kept it off machines while later jobs started elsewhere.
+		earlier := s.after.without(behind)
+		earlier.holds = slices.DeleteFunc(slices.Clone(s.before.holds), func(h nodepool.Hold) bool {
+			return s.after.job(h.Job) == nil || len(s.after.job(h.Job).processes) > 0
+		})
 		// Room that a later job won by preemption was not free for this one.
 		won := func(p *process) bool { return s.preempts(p.job) }
 		if i := slices.IndexFunc(s.after.processes, behind); i >= 0 && !slices.ContainsFunc(s.after.processes, won) &&
-			s.after.without(behind).judge(j)[0].code == "" {
+			s.after.without(behind).judge(j)[0].code == "" && earlier.judge(j)[0].code == "" {
 			broken("jobs start in line order", "%s was passed over for %s: %s", j.Name, s.after.processes[i], j.status())
 		}
 	}

@@ -57,8 +57,10 @@ func (p *picture) checkHold(pool *config.Pool) {
 			first = j
 		}
 	}
-	holdable := func(_ *need, m *machine) bool {
-		return m.pool == pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation)
+	holdable := func(n *need, m *machine) bool {
+		charge, _ := roomOn(m, emptied).take(n)
+		return m.pool == pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation) &&
+			(!n.varies() || p.affordable(first.least(), amounts{}.plus(charge, first.least().workers)))
 	}
 	if first != nil && first.QueuedAt.Add(first.rules.HoldAfter) <= p.now && p.fits(first.least(), emptied, holdable) {
 		broken("the first job in line gets a hold", "%s has none", first.Name)

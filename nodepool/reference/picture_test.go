@@ -55,6 +55,8 @@ type picture struct {
 	jobs      []*job
 	processes []*process
 	holds     []nodepool.Hold
+	bouts     []nodepool.Bout
+	atRest    bool
 }
 
 type machine struct {
@@ -106,6 +108,8 @@ func (j *job) fair() bool { return j.Policy == config.FairShare }
 func (j *job) ahead(other *job) bool {
 	if j.rules.Priority != other.rules.Priority {
 		return j.rules.Priority < other.rules.Priority
+	} else if j.fair() != other.fair() {
+		return other.fair()
 	}
 	return j.Place < other.Place
 }
@@ -124,19 +128,30 @@ func exported[T any](record *T) *T {
 
 func copyJob(j *nodepool.Job) *nodepool.Job {
 	kept := exported(j)
-	kept.Shape, kept.Processes = new(*j.Shape), nil
-	if j.Progress != nil {
-		kept.Progress = new(*j.Progress)
-		kept.Progress.Done, kept.Progress.Failures = slices.Clone(j.Progress.Done), slices.Clone(j.Progress.Failures)
+	if kept.Shape = new(*j.Shape); j.Progress != nil {
+		progress := kept.EditProgress()
+		progress.Done, progress.Failures = nodepool.Indices{}, slices.Clone(progress.Failures)
+		for first, last := range j.Done().Ranges() {
+			progress.Done.Add(nil, first, last)
+		}
 	}
-	for _, p := range j.Processes {
-		kept.Processes = append(kept.Processes, exported(p))
+	for _, p := range j.List() {
+		kept.Put(nil, exported(p))
 	}
 	return kept
 }
 
+func (j *job) done() (indices []int32) {
+	for first, last := range j.Done().Ranges() {
+		for index := first; index <= last; index++ {
+			indices = append(indices, index)
+		}
+	}
+	return indices
+}
+
 func pictureOf(c *nodepool.Cluster) *picture {
-	p := &picture{now: c.Now(), cfg: c.Config(), holds: c.Holds()}
+	p := &picture{now: c.Now(), cfg: c.Config(), holds: c.Holds(), bouts: c.Bouts(), atRest: c.AtRest()}
 	named := map[string]*machine{}
 	for view := range c.Machines("") {
 		m := &machine{Machine: new(*view.Machine), pool: p.cfg.PoolOf(view.Name, view.Labels), heldFor: view.HeldFor, free: view.Free()}
@@ -147,7 +162,7 @@ func pictureOf(c *nodepool.Cluster) *picture {
 	}
 	for live := range c.Jobs(0) {
 		j := &job{Job: copyJob(live), rules: p.cfg.Class(live.Class), deferral: c.Deferral(live)}
-		for _, held := range j.Processes {
+		for _, held := range j.List() {
 			q := &process{Process: held, job: j, machine: named[held.Machine], size: amountsOf(held.Resources)}
 			j.processes, q.machine.processes, p.processes = append(j.processes, q), append(q.machine.processes, q), append(p.processes, q)
 		}
@@ -211,8 +226,8 @@ func (p *picture) differs(other *picture) error {
 			return fmt.Errorf("%s is %s against %s: %+v against %+v", j.Name, j.status(), k.status(), *j.Job, *k.Job)
 		}
 	}
-	if !reflect.DeepEqual(p.holds, other.holds) {
-		return fmt.Errorf("the holds are %+v against %+v", p.holds, other.holds)
+	if !reflect.DeepEqual(p.holds, other.holds) || !slices.Equal(p.bouts, other.bouts) {
+		return fmt.Errorf("the holds and bouts are %+v %v against %+v %v", p.holds, p.bouts, other.holds, other.bouts)
 	}
 	for i, m := range p.machines {
 		if n := other.machines[i]; !reflect.DeepEqual(m.Machine, n.Machine) || m.heldFor != n.heldFor || !slices.Equal(m.free, n.free) {

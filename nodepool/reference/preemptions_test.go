@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 func (s step) preempts(j *job) bool {
@@ -31,10 +32,24 @@ func (s step) checkPreemptions() {
 	for _, victim := range victims {
 		s.checkVictim(victim, victims)
 	}
+	for _, p := range s.after.processes {
+		if rules := p.job.rules; p.yields() && staying(p) && slices.ContainsFunc(rules.Limit, func(limit quantity.Amount) bool {
+			i := slices.Index(resources[:], limit.Name)
+			return p.charge()[i] > 0 && s.after.classUse(rules, staying)[i] > limit.Value
+		}) {
+			broken("fair-share work is brought within its limit", "%s", p)
+		}
+	}
 }
 
 func (s step) checkVictim(victim *process, victims []*process) {
 	after, j := s.after, s.after.job(victim.PreemptedBy)
+	if rules := victim.job.rules; victim.PreemptedBy == 0 {
+		if overLimit(rules, s.before.classUse(rules, staying)) == "" {
+			broken("work is preempted only for a job or a limit", "%s", victim)
+		}
+		return
+	}
 	told := func(kind nodepool.EventKind, id, other nodepool.JobID) bool {
 		return slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == kind && e.Job == id && e.Other == other })
 	}

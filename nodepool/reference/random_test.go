@@ -11,6 +11,7 @@ import (
 
 var (
 	histories = flag.Int("histories", 0, "how many random histories to run in each profile, in place of its default")
+	shrinks   = flag.Int("shrinks", 1500, "how many shorter histories to try, for one that fails")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first random history")
 )
 
@@ -26,8 +27,9 @@ var profiles = []profile{
 		never: []string{"pauses", "jumps", "drains", "failures", "resizes", "reconfiguration", "patches", "guarantees", "priorities"},
 	},
 	{name: "faults", histories: 20, machines: 6, commands: 60, batch: 3, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
-	// The scheduler searches differently above 32 and 64 machines.
-	{name: "large", histories: 6, machines: 90, commands: 40, batch: 6, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	// Searches take short cuts, and walks are cut, only when there are many machines and processes.
+	{name: "large", histories: 4, machines: 90, commands: 40, batch: 6, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	{name: "huge", histories: 1, machines: 300, commands: 20, batch: 6, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
 }
 
 func TestRandomHistories(t *testing.T) {
@@ -59,7 +61,7 @@ var optional = regexp.MustCompile(`, \w+: (\{[^}]*\}|[^,}]+)| [\w.]+=\S+| (disti
 
 // shrink drops lines, and then parts of lines, for as long as the same rule is broken.
 func shrink(lines []string, rule string) []string {
-	budget := 1500
+	budget := *shrinks
 	try := func(shorter []string) bool {
 		if budget--; budget < 0 {
 			return false

@@ -12,21 +12,22 @@ type store struct {
 	nodepool.Stored
 	jobs     map[nodepool.JobID]*nodepool.Job
 	machines map[string]*nodepool.Machine
+	turns    map[[2]string]nodepool.Turn
 }
 
 func newStore(c *nodepool.Cluster) *store {
 	return &store{
 		Stored: nodepool.Stored{Config: c.Config(), Reasons: map[nodepool.CohortID]nodepool.Deferral{}},
-		jobs:   map[nodepool.JobID]*nodepool.Job{}, machines: map[string]*nodepool.Machine{},
+		jobs:   map[nodepool.JobID]*nodepool.Job{}, machines: map[string]*nodepool.Machine{}, turns: map[[2]string]nodepool.Turn{},
 	}
 }
 
-func (s *store) save(changes nodepool.Changes) {
+func (s *store) save(now nodepool.Time, changes nodepool.Changes) {
 	if changes.Empty() {
 		return
 	}
 	for _, change := range changes.Jobs {
-		if j := change.After; j.State.Ended() && len(j.Processes) == 0 {
+		if j := change.After; j.Finished() {
 			delete(s.jobs, j.ID)
 		} else {
 			s.jobs[j.ID] = copyJob(j)
@@ -50,12 +51,21 @@ func (s *store) save(changes nodepool.Changes) {
 	if changes.HoldsChanged {
 		s.Holds = changes.Holds
 	}
-	s.Counters = changes.Counters
+	if changes.BoutsChanged {
+		s.Bouts = changes.Bouts
+	}
+	for _, turn := range changes.Turns {
+		s.turns[[2]string{turn.Class, turn.User}] = turn
+	}
+	for _, turn := range changes.RemovedTurns {
+		delete(s.turns, [2]string{turn.Class, turn.User})
+	}
+	s.At, s.Counters = now, changes.Counters
 }
 
 func (s *store) restore(now nodepool.Time) *nodepool.Cluster {
 	stored := s.Stored
-	stored.Machines = slices.Collect(maps.Values(s.machines))
+	stored.Machines, stored.Turns = slices.Collect(maps.Values(s.machines)), slices.Collect(maps.Values(s.turns))
 	for _, j := range s.jobs {
 		stored.Jobs = append(stored.Jobs, copyJob(j))
 	}

@@ -3,7 +3,6 @@ package reference
 import (
 	"fmt"
 	"math"
-	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -33,11 +32,10 @@ func sound(rule string, err error) {
 // world runs a script, and checks every pass.
 type world struct {
 	cluster  *nodepool.Cluster
-	fork     *nodepool.Cluster // of the last snapshot; it gets every command that is accepted
+	twins    twins
 	snapshot *nodepool.Cluster
 	last     *picture // of that snapshot
 	store    *store
-	ringed   bool // see circled
 	pending  bool // commands have been given since
 
 	snapshots []*nodepool.Cluster // earlier ones
@@ -51,7 +49,7 @@ func newWorld() *world {
 	w := &world{cluster: nodepool.New(must(config.Resolve(config.Default())), epoch), estimates: estimates{}}
 	w.store = newStore(w.cluster)
 	w.snapshot, _ = w.cluster.Commit()
-	w.fork, w.last = w.snapshot.Fork(), pictureOf(w.snapshot)
+	w.twins, w.last = newTwins(w.snapshot), pictureOf(w.snapshot)
 	return w
 }
 
@@ -85,7 +83,7 @@ func (w *world) run(lines ...string) (failure *fault) {
 			clear(w.estimates)
 		case "restart":
 			w.flush()
-			w.cluster, w.fork = w.store.restore(w.last.now), w.store.restore(w.last.now)
+			w.cluster = w.store.restore(w.last.now)
 			w.pass()
 		case "settle":
 			w.settle()
@@ -108,15 +106,18 @@ func (w *world) command(verb, line string) {
 		w.refusals = append(w.refusals, err.Error())
 		return
 	}
-	sound("a refused command changes nothing", apply(w.fork, line))
+	for _, twin := range w.twins.all() {
+		sound("a refused command changes nothing", apply(twin, line))
+	}
 	if !slices.Contains([]string{"submit", "release", "cancel", "exit", "stopped", "initialized", "give-back"}, verb) {
 		clear(w.estimates)
 	}
 }
 
 func (w *world) advance(now nodepool.Time) {
-	w.cluster.Advance(now)
-	w.fork.Advance(now)
+	for _, c := range append(w.twins.all(), w.cluster) {
+		c.Advance(now)
+	}
 }
 
 func (w *world) flush() {
@@ -145,8 +146,9 @@ func (w *world) wait(until nodepool.Time) {
 		next = max(next, w.last.now)
 		w.checkIdle(max(w.last.now, next-1))
 		w.advance(next)
-		killStopping(w.cluster, next)
-		killStopping(w.fork, next)
+		for _, c := range append(w.twins.all(), w.cluster) {
+			killStopping(c, next)
+		}
 		if w.pass(); next == until {
 			return
 		}
@@ -168,42 +170,38 @@ func (w *world) settle() {
 
 func (w *world) pass() {
 	before := pictureOf(w.cluster)
-	w.cluster.Pass()
-	w.fork.Pass()
+	w.cluster.SetBudget(2000 * (1 + len(before.machines)))
+	if w.cluster.Pass(); !w.cluster.AtRest() {
+		broken("a pass comes to an end", "it has used its budget")
+	}
 	snapshot, changes := w.cluster.Commit()
-	forked, forkChanges := w.fork.Commit()
 	after := pictureOf(snapshot)
 	if w.report != nil {
 		w.report(w.last, after, changes)
 	}
 	w.snapshots, w.pictures = append(w.snapshots, w.snapshot), append(w.pictures, w.last)
 	previous := w.last
-	w.snapshot, w.fork, w.last, w.pending = snapshot, snapshot.Fork(), after, false
+	w.snapshot, w.last, w.pending = snapshot, after, false
 
 	sound("the scheduler's own check", snapshot.Check())
-	sound("a fork decides the same", after.differs(pictureOf(forked)))
-	if !reflect.DeepEqual(changes.Events, forkChanges.Events) || !reflect.DeepEqual(changes.Reasons, forkChanges.Reasons) {
-		broken("a fork decides the same", "%+v against %+v", changes, forkChanges)
-	}
 	step := step{before: before, after: after, events: changes.Events}
 	step.checkGrants()
 	step.checkPreemptions()
 	after.checkDeferrals(previous)
 	step.checkOrder()
 	step.checkHolds()
+	after.checkClaims()
 	w.estimates.check(after)
-	w.store.save(changes)
 	w.checkIdle(after.now)
+	w.twins.compare(after, changes)
+
+	w.store.save(after.now, changes)
 	restored, rewritten := w.store.restore(after.now).Commit()
-	again := pictureOf(restored)
-	if w.ringed = w.ringed || circled(before, after) || circled(after, again); w.ringed {
-		return
-	}
-	sound("a restart restores everything", after.differs(again))
+	sound("a restart restores everything", after.differs(pictureOf(restored)))
 	if !rewritten.Empty() {
 		broken("a restart writes nothing", "%+v", rewritten)
 	}
-	after.checkClaims()
+	w.twins.renew(snapshot, w.store.restore(after.now))
 }
 
 // checkIdle runs a pass at a time before which nothing is due.
@@ -214,14 +212,4 @@ func (w *world) checkIdle(now nodepool.Time) {
 	if _, changes := idle.Commit(); !changes.Empty() {
 		broken("an idle pass changes nothing", "after %s: %+v", now.Sub(w.last.now), changes)
 	}
-}
-
-// circled reports whether a pass granted and took back a job's processes again and
-// again. With several dominant resources, classes, users and jobs can have claims on each other in
-// a ring, so that no state is fair; the scheduler then cuts the ring, and settling is all that is owed.
-func circled(before, after *picture) bool {
-	return slices.ContainsFunc(after.jobs, func(j *job) bool {
-		old := before.job(j.ID)
-		return old != nil && int(j.Serials-old.Serials) > 2*j.Shape.Processes+8
-	})
 }

@@ -7,10 +7,11 @@ package demo
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"

@@ -1,10 +1,12 @@
 package demo
 
 import (
-	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -30,7 +32,7 @@ func load(t *testing.T) (*servertest.Server, *Demo) {
 func TestShowsEveryDeferralWhileWorkFlows(t *testing.T) {
 	t.Parallel()
 	s, d := load(t)
-	for _, code := range nodepool.Codes {
+	for _, code := range slices.DeleteFunc(slices.Clone(nodepool.Codes), func(code nodepool.Code) bool { return code == nodepool.BeingScheduled }) {
 		if d.Examples[code] == 0 {
 			t.Errorf("nothing shows %s", code)
 		}

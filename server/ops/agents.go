@@ -11,7 +11,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 const (

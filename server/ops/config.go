@@ -12,7 +12,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 
@@ -77,21 +77,27 @@ func (s *Service) PutConfig(ctx context.Context, caller Caller, document []byte,
 // configure stores what edit makes of the present document. The caller's permission must have been checked.
 func (s *Service) configure(ctx context.Context, caller Caller, ifVersion int64, edit func(config.Document) (*config.Resolved, error)) (*loop.Snapshot, error) {
 	result, err := s.do(ctx, loop.Command{Cause: "configuration", Apply: func(tx *loop.Tx) error {
-		present := tx.Configuration()
-		if ifVersion != 0 && ifVersion != present.Version {
-			return Refuse(http.StatusPreconditionFailed,
-				"the configuration has changed, and is now version %d by %s: read it again, and make your change on that", present.Version, present.Author)
+		if err := requireVersion(tx, ifVersion); err != nil {
+			return err
 		}
-		resolved, err := edit(present.Document)
-		if err == nil {
-			_, err = tx.Configure(resolved, caller.Name)
+		resolved, err := edit(tx.Configuration().Document)
+		if err != nil {
+			return err
 		}
-		return err
+		return tx.Configure(resolved, caller.Name)
 	}})
 	if err != nil {
 		return nil, err
 	}
 	return result.Snapshot, nil
+}
+
+func requireVersion(tx *loop.Tx, version int64) error {
+	if present := tx.Configuration(); version != 0 && version != present.Version {
+		return Refuse(http.StatusPreconditionFailed,
+			"the configuration has changed, and is now version %d by %s: read it again, and make your change on that", present.Version, present.Author)
+	}
+	return nil
 }
 
 // ConfigVersions returns a page of versions, newest first.

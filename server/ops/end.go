@@ -10,7 +10,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 // Release ends a plain allocation as succeeded, or a command as cancelled. If it has ended already, it is returned as it is.

@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 // section is one of the document's lists of entries, which callers see as V.

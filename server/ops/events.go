@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 

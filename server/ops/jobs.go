@@ -130,7 +130,7 @@ func matcherOf(f client.JobFilter) (matcher, error) {
 		return (f.State == "" || f.State == job.State || f.State == client.Live && !job.State.Ended()) &&
 			(f.Class == "" || f.Class == job.Class) &&
 			(f.User == "" || f.User == job.User) &&
-			(f.Code == "" || f.Code == cluster.Code(job)) &&
+			(f.Code == "" || f.Code == cluster.Reason(job).Code) &&
 			(name == "" || strings.Contains(strings.ToLower(job.Name), name))
 	}
 	return matches, cmp.Or(checkChoice("state", f.State, filterStates), checkChoice("code", f.Code, nodepool.Codes),

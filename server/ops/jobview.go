@@ -1,7 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -28,7 +30,7 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 		view.Deferral = viewDeferral(cluster.Deferral(job))
 	}
 	if job.Progress != nil && (job.State != nodepool.Deferred || job.Policy == config.FairShare) { // any other runs again whole
-		view.Done = len(job.Progress.Done)
+		view.Done = job.Done().Len()
 	}
 	if outcome := job.Outcome; outcome != nil {
 		view.EndedAt, view.End, view.Cause, view.ExitCode = optionalTime(outcome.At), outcome.End, outcome.Cause, outcome.ExitCode
@@ -49,12 +51,13 @@ func viewJobs(cluster *nodepool.Cluster, caller Caller, jobs []*nodepool.Job) []
 }
 
 func viewAllocations(job *nodepool.Job) []client.Allocation {
-	allocations := make([]client.Allocation, 0, len(job.Processes))
-	for _, p := range job.Processes {
-		if p.Phase != nodepool.Promised {
+	allocations := make([]client.Allocation, 0, job.Held())
+	for _, phase := range [...]nodepool.Phase{nodepool.Active, nodepool.Stopping} {
+		for _, p := range job.In(phase).All() {
 			allocations = append(allocations, viewAllocation(p))
 		}
 	}
+	slices.SortFunc(allocations, func(a, b client.Allocation) int { return cmp.Compare(a.Serial, b.Serial) })
 	return allocations
 }
 

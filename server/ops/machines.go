@@ -15,7 +15,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 // requireMachine lets a machine's own agent through, and asks the permission of anyone else.
@@ -82,7 +82,7 @@ func viewMachine(cluster *nodepool.Cluster, caller Caller, m nodepool.MachineVie
 	view := client.Machine{
 		Name: m.Name, Nodepool: m.Nodepool, State: m.State(cluster.Now()), ShareOrder: m.ShareOrder, FreeShares: m.FreeShares,
 		Resources: m.Resources, Free: m.Free(), AdminLabels: m.Labels, Ports: viewPorts(m.Ports), Volumes: orEmpty(m.Volumes),
-		HeldFor: int64(m.HeldFor), Jobs: make([]int64, 0, len(m.Processes)),
+		HeldFor: int64(m.HeldFor), Jobs: []int64{},
 	}
 	if view.AdminLabels == nil {
 		view.AdminLabels = map[string]string{}
@@ -105,12 +105,11 @@ func viewMachine(cluster *nodepool.Cluster, caller Caller, m nodepool.MachineVie
 		}
 		view.Shuns = append(view.Shuns, client.Shun{User: shun.User, Program: shun.Program, Failures: shun.Failures, At: shun.At.UTC(), Until: shun.Until.UTC()})
 	}
-	for _, process := range m.Processes {
+	for _, process := range m.Processes() {
 		if process.Phase != nodepool.Promised {
 			view.Jobs = append(view.Jobs, int64(process.Job))
 		}
 	}
-	slices.Sort(view.Jobs)
 	view.Jobs = slices.Compact(view.Jobs)
 	return view
 }

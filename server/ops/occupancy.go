@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -31,13 +30,12 @@ func (s *Service) MachineWork(_ context.Context, caller Caller, name string) (cl
 	}
 	view, _ := cluster.Machine(name)
 	var tenants []Tenant
-	for _, process := range view.Processes {
+	for _, process := range view.Processes() {
 		if process.Phase != nodepool.Promised {
 			job := cluster.Job(process.Job)
 			tenants = append(tenants, Tenant{int64(job.ID), job.Name, job.User, process.StartedAt.UTC(), viewAllocation(process)})
 		}
 	}
-	slices.SortFunc(tenants, func(a, b Tenant) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Serial, b.Serial)) })
 	return machine, tenants, nil
 }
 

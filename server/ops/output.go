@@ -10,8 +10,8 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
-	"github.com/berth/berth/server/agents"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/agents"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 // Patch applies a JSON merge patch to a job's request.

@@ -2,13 +2,12 @@ package ops
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 // PlanJob returns the decision that submitting the request now would give, and changes nothing.
@@ -28,9 +27,7 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 		if err != nil {
 			return client.JobPlan{}, err
 		}
-		why, err := viewExplanation(plan.Explain(s.standingIn(plan.After)), plan.Job, snapshot.Config, func(request nodepool.Request) (call, error) {
-			return call{http.MethodPost, "/jobs", viewRequest(request)}, nil
-		})
+		why, err := viewExplanation(plan.Explain(s.standingIn(plan.After)), plan.Job, 0, snapshot.Config)
 		return client.JobPlan{
 			State: plan.Job.State, Allocations: viewAllocations(plan.Job), Deferral: why.Deferral, Explanation: &why, Preempts: viewIDs(plan.Preempts),
 		}, err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 // The defaults of Options.MaxLiveJobs and Options.MaxLiveProcesses.

@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/server/agents"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/agents"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/auth"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 

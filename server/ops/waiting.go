@@ -82,7 +82,7 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 	found := (*buffer)[:0]
 	for job := range cluster.Jobs(0) {
 		if job.Cohort == 0 || job.State.Ended() || !matches(cluster, job) ||
-			q.Needs != "" && q.Needs != cmp.Or(string(cluster.ActionBy(job)), NeedsTime) {
+			q.Needs != "" && q.Needs != cmp.Or(string(cluster.Reason(job).ActionBy), NeedsTime) {
 			continue
 		}
 		c := candidate{id: job.ID}
@@ -94,7 +94,7 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 		case ByClass:
 			c.text = job.Class
 		case ByReason:
-			c.number = int64(slices.Index(nodepool.Codes, cluster.Code(job)))
+			c.number = int64(slices.Index(nodepool.Codes, cluster.Reason(job).Code))
 		default:
 			c.number = int64(job.WaitingSince())
 		}
@@ -121,10 +121,8 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 			ID: int64(job.ID), Name: job.Name, User: job.User, Class: job.Class, Processes: job.Shape.Processes, Each: each,
 			Deferral: viewDeferral(cluster.Deferral(job)), Since: job.WaitingSince().UTC(),
 		}
-		for _, process := range job.Processes {
-			if process.Phase == nodepool.Active && process.Index != nodepool.DriverIndex {
-				row.Held++
-			}
+		if row.Held = job.In(nodepool.Active).Len(); job.DriverProcess() != nil && job.DriverProcess().Phase == nodepool.Active {
+			row.Held--
 		}
 		page.Jobs = append(page.Jobs, row)
 	}

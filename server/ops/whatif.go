@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/server/loop"
+	"github.com/berth/berth/server/internal/loop"
 )
 
 const (

@@ -13,13 +13,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
+
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/store"
 )
@@ -123,7 +123,7 @@ func Restore(ctx context.Context, databaseURL, path string, options RestoreOptio
 	}
 	defer to.close(ctx)
 	// The marks that follow are columns of later schemas.
-	if err := to.migrate(ctx, saved.Schema, math.MaxInt64); err != nil {
+	if err := store.Migrate(ctx, to, 0); err != nil {
 		return err
 	}
 	var lastJob int64

@@ -10,6 +10,7 @@ import (
 	"maps"
 
 	"github.com/jackc/pgx/v5"
+
 	"github.com/berth/berth/migrations"
 	"github.com/berth/berth/store"
 )
@@ -115,10 +116,7 @@ func load(ctx context.Context, databaseURL string, m manifest, copyOut copier) (
 	if _, err := migrations.Tables(m.Schema); err != nil {
 		return to, err
 	}
-	if _, err := to.Exec(ctx, migrations.Ledger); err != nil {
-		return to, err
-	}
-	if err := to.migrate(ctx, 0, m.Schema); err != nil {
+	if err := store.Migrate(ctx, to, m.Schema); err != nil {
 		return to, err
 	}
 	for _, t := range m.Tables {
@@ -134,19 +132,6 @@ func load(ctx context.Context, databaseURL string, m manifest, copyOut copier) (
 		}
 	}
 	return to, nil
-}
-
-// migrate applies the migrations after one version, up to another.
-func (to target) migrate(ctx context.Context, after, upTo int64) error {
-	for _, m := range migrations.All() {
-		if m.Version <= after || m.Version > upTo {
-			continue
-		}
-		if _, err := to.Exec(ctx, m.SQL+fmt.Sprintf("; INSERT INTO berth_migrations (version_id, is_applied) VALUES (%d, true)", m.Version)); err != nil {
-			return fmt.Errorf("making schema version %d: %w", m.Version, err)
-		}
-	}
-	return nil
 }
 
 func (to target) commit(ctx context.Context) error {

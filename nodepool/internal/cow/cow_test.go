@@ -19,7 +19,7 @@ type version struct {
 }
 
 func entryFor(id, value int64) Entry {
-	return Entry{Key{id / 7, id % 7, 0}, Trait{value, -value, id, 1 << (value % 3)}, id}
+	return Entry{Key{id / 7, id % 7, 0}, Trait{X: value, Y: -value, Z: id, Tags: 1 << (value % 3)}, id}
 }
 
 func TestOldVersionsKeepTheirContents(t *testing.T) {
@@ -51,7 +51,7 @@ func TestOldVersionsKeepTheirContents(t *testing.T) {
 		}
 	}
 	for _, v := range kept {
-		v.verify(t, random.Int64N(3000), Trait{random.Int64N(60), -60 - random.Int64N(40), 0, 3})
+		v.verify(t, random.Int64N(3000), Trait{X: random.Int64N(60), Y: -60 - random.Int64N(40), Z: 0, Tags: 3})
 	}
 }
 

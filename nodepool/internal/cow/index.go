@@ -1,6 +1,7 @@
 package cow
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -26,14 +27,20 @@ func (k Key) Less(other Key) bool {
 // Next returns the key just after k.
 func (k Key) Next() Key { return Key{k.A, k.B, k.C + 1} }
 
+// Compare is Less in the form that sorting takes.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.A, other.A), cmp.Compare(k.B, other.B), cmp.Compare(k.C, other.C))
+}
+
 // Trait is what a search can filter on. To find entries that are small enough, negate the amounts.
 type Trait struct {
 	X, Y, Z int64
+	W       int64 // summarised like the others, but only Filter can look at it
 	Tags    uint64
 }
 
 // Any is met by every entry that has a tag.
-var Any = Trait{math.MinInt64, math.MinInt64, math.MinInt64, math.MaxUint64}
+var Any = Trait{X: math.MinInt64, Y: math.MinInt64, Z: math.MinInt64, Tags: math.MaxUint64}
 
 // Meets reports whether t has at least want's amounts and one of its tags.
 func (t *Trait) Meets(want *Trait) bool {
@@ -42,8 +49,19 @@ func (t *Trait) Meets(want *Trait) bool {
 
 // Widen raises t so that it meets whatever other meets.
 func (t *Trait) Widen(other *Trait) {
-	t.X, t.Y, t.Z, t.Tags = max(t.X, other.X), max(t.Y, other.Y), max(t.Z, other.Z), t.Tags|other.Tags
+	t.X, t.Y, t.Z, t.W, t.Tags = max(t.X, other.X), max(t.Y, other.Y), max(t.Z, other.Z), max(t.W, other.W), t.Tags|other.Tags
 }
+
+// Narrow lowers t so that it meets nothing that other does not.
+func (t *Trait) Narrow(other *Trait) {
+	t.X, t.Y, t.Z, t.Tags = min(t.X, other.X), min(t.Y, other.Y), min(t.Z, other.Z), t.Tags&other.Tags
+}
+
+// Flip turns a need into the trait by which room finds it, and room into the search for such needs.
+func (t Trait) Flip() Trait { return Trait{X: -t.X, Y: -t.Y, Z: -t.Z, Tags: t.Tags} }
+
+// Member is an entry of an index that is only a sorted set.
+func Member(key Key, id int64) Entry { return Entry{Key: key, Trait: Trait{Tags: 1}, ID: id} }
 
 // Entry is one item of an Index.
 type Entry struct {
@@ -156,6 +174,9 @@ func (n *node) insert(owner *Owner, e *Entry) *node {
 	return right
 }
 
+// Put adds an entry, or replaces the one with its key.
+func (x *Index) Put(owner *Owner, e Entry) { x.Move(owner, e.Key, e) }
+
 // Move replaces the entry with the old key, if there is one, by e.
 func (x *Index) Move(owner *Owner, old Key, e Entry) {
 	if old == e.Key && x.root != nil {
@@ -229,7 +250,16 @@ func (n *node) delete(owner *Owner, key Key) bool {
 func (x Index) Search(from Key, want Trait) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
 		if x.root != nil {
-			x.root.search(from, &want, yield)
+			x.root.search(from, &want, nil, yield)
+		}
+	}
+}
+
+// Filter is Search with a further test, which must pass every summary of a trait that it passes.
+func (x Index) Filter(from Key, want Trait, passes func(*Trait) bool) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		if x.root != nil {
+			x.root.search(from, &want, passes, yield)
 		}
 	}
 }
@@ -245,7 +275,7 @@ func (x Index) Find(from Key, want Trait) *Entry {
 	return nil
 }
 
-func (n *node) search(from Key, want *Trait, yield func(*Entry) bool) bool {
+func (n *node) search(from Key, want *Trait, passes func(*Trait) bool, yield func(*Entry) bool) bool {
 	start := 0
 	if from != First {
 		start = n.after(1, from) - 1
@@ -254,12 +284,17 @@ func (n *node) search(from Key, want *Trait, yield func(*Entry) bool) bool {
 		}
 	}
 	for i := start; i < len(n.entries); i++ {
-		if e := &n.entries[i]; e.Meets(want) {
-			if n.kids == nil && !yield(e) || n.kids != nil && !n.kids[i].search(from, want, yield) {
+		if e := &n.entries[i]; e.Meets(want) && (passes == nil || passes(&e.Trait)) {
+			if n.kids == nil && !yield(e) || n.kids != nil && !n.kids[i].search(from, want, passes, yield) {
 				return false
 			}
 		}
 		from = First
 	}
 	return true
+}
+
+// Equal reports whether two indexes have the same entries.
+func (x Index) Equal(other Index) bool {
+	return slices.EqualFunc(slices.Collect(x.All()), slices.Collect(other.All()), func(a, b *Entry) bool { return *a == *b })
 }

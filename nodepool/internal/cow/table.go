@@ -31,6 +31,7 @@ type branch[T any] struct {
 
 type leaf[T any] struct {
 	owner *Owner
+	owned uint32 // the items that the leaf's owner has set, and so may change in place
 	items [fanout]*T
 }
 
@@ -39,6 +40,25 @@ func (t *Table[T]) Len() int { return t.count }
 
 // Get returns the item, or nil.
 func (t *Table[T]) Get(id int64) *T {
+	if l := t.leaf(id); l != nil {
+		return l.items[id&mask]
+	}
+	return nil
+}
+
+// Edit returns an item that owner may change, and whether that took a shallow copy. Pointers that
+// were fetched before may then be stale. The item must exist.
+func (t *Table[T]) Edit(owner *Owner, id int64) (item *T, copied bool) {
+	l := t.leaf(id)
+	if l.owner == owner && l.owned>>(id&mask)&1 != 0 {
+		return l.items[id&mask], false
+	}
+	item = new(*l.items[id&mask])
+	t.Set(owner, id, item)
+	return item, true
+}
+
+func (t *Table[T]) leaf(id int64) *leaf[T] {
 	b := t.root
 	if uint64(id)>>t.shift >= fanout {
 		return nil
@@ -49,13 +69,10 @@ func (t *Table[T]) Get(id int64) *T {
 	if b == nil {
 		return nil
 	}
-	if l := b.leaves[id>>bits&mask]; l != nil {
-		return l.items[id&mask]
-	}
-	return nil
+	return b.leaves[id>>bits&mask]
 }
 
-// Set stores an item, or removes it if nil.
+// Set stores an item, which becomes owner's to change, or removes it if nil.
 func (t *Table[T]) Set(owner *Owner, id int64, item *T) {
 	t.shift = max(t.shift, bits)
 	for id>>t.shift >= fanout {
@@ -89,12 +106,13 @@ func (t *Table[T]) setLeaf(owner *Owner, l *leaf[T], id int64, item *T) *leaf[T]
 	if l == nil {
 		l = &leaf[T]{owner: owner}
 	} else if l.owner != owner {
-		l = &leaf[T]{owner, l.items}
+		l = &leaf[T]{owner: owner, items: l.items}
 	}
 	if l.items[id&mask] != nil {
 		t.count--
 	}
 	l.items[id&mask] = item
+	l.owned |= 1 << (id & mask)
 	if item != nil {
 		t.count++
 	} else if l.items == [fanout]*T{} {

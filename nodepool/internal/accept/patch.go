@@ -1,0 +1,122 @@
+package accept
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Changed names what differs between two requests, as the API spells it. It goes by the types, so that it misses no field.
+func Changed(a, b *model.Request) (names []string) {
+	if a.Name != b.Name {
+		names = append(names, "name")
+	}
+	exec := func(r *model.Request) reflect.Value { return reflect.ValueOf(*cmp.Or(r.StatedExec(), new(model.Exec))) }
+	for _, pair := range [...][2]reflect.Value{{reflect.ValueOf(*a.Shape), reflect.ValueOf(*b.Shape)}, {exec(a), exec(b)}} {
+		for field, x := range pair[0].Fields() {
+			if same(x, pair[1].FieldByIndex(field.Index)) {
+				continue
+			}
+			name := cmp.Or(field.Tag.Get("api"), strings.ToLower(wordStart.ReplaceAllString(field.Name, "${1}_$2")))
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// same is reflect.DeepEqual, but does not tell an empty list from none.
+func same(x, y reflect.Value) bool {
+	equal := true
+	switch x.Kind() {
+	case reflect.Pointer:
+		equal = x.IsNil() == y.IsNil() && (x.IsNil() || same(x.Elem(), y.Elem()))
+	case reflect.Struct:
+		for i := range x.NumField() {
+			equal = equal && same(x.Field(i), y.Field(i))
+		}
+	case reflect.Slice:
+		equal = x.Len() == y.Len()
+		for i := 0; equal && i < x.Len(); i++ {
+			equal = same(x.Index(i), y.Index(i))
+		}
+	default:
+		equal = x.Kind() == reflect.Map && x.Len()+y.Len() == 0 || reflect.DeepEqual(x.Interface(), y.Interface())
+	}
+	return equal
+}
+
+// Patch fills in a job's request as it is to be: a class, policy or time limit that came from the old class gives way
+// to the new one's. It returns the fields that change.
+func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]string, *model.Error) {
+	shape := new(*request.Shape)
+	switch request.Shape = shape; {
+	case shape.User != job.User:
+		return nil, model.Refuse(model.Invalid, "user", "cannot be changed; cancel the job and submit it again as that user")
+	case shape.Class == job.Class && shape.Policy != job.Policy && shape.Policy != "":
+		shape.Class = ""
+	case shape.Class != job.Class && shape.Class != "" && shape.Policy == job.Policy:
+		shape.Policy = ""
+	}
+	if shape.Class != job.Class && shape.TimeLimit == job.TimeLimit && shape.TimeLimit == cfg.Class(job.Class).MaxTime {
+		shape.TimeLimit = 0
+	}
+	if shape.Paused != model.NotPaused && job.Paused != model.NotPaused {
+		shape.Paused = job.Paused
+	}
+	if max(1, shape.Processes) < job.Shape.Processes && (job.Ran || job.Exec != nil && job.Held() > 0) {
+		return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
+			"to run fewer at once, set max_running on a FAIR_SHARE job", job.ID)
+	}
+	if job.State == model.Running {
+		return patchRunning(cfg.Class(job.Class), job, request)
+	}
+	var err *model.Error
+	if *shape, _, err = Request(cfg, request); err != nil {
+		return nil, err
+	}
+	if p := job.Progress; p != nil && p.Done.Len()+len(p.Failures)+len(p.Lost) > 0 && shape.Policy != job.Policy {
+		return nil, model.Refuse(model.Conflict, "class", "job %d has already run in part, so it cannot move to a class of another policy", job.ID)
+	}
+	return Changed(&job.Request, request), nil
+}
+
+func patchRunning(rules *config.Rules, job *model.Job, request *model.Request) (changed []string, err *model.Error) {
+	shape := request.Shape
+	if shape.Class == "" && (shape.Policy == "" || shape.Policy == job.Policy) {
+		shape.Class = job.Class
+	}
+	if shape.Policy, shape.Processes = job.Policy, cmp.Or(shape.Processes, 1); shape.TimeLimit == 0 && job.TimeLimit != 0 {
+		shape.TimeLimit = rules.MaxTime
+	}
+	changed = Changed(&job.Request, request)
+	for _, field := range changed {
+		switch {
+		case field == "name":
+			err = checkText(field, request.Name, maxName)
+		case field == "paused":
+		case field == "max_running":
+			err = checkMaxRunning(shape)
+		case job.Verdict() != nil:
+			err = model.Refuse(model.Conflict, field, "cannot be changed, since job %d is being stopped", job.ID)
+		case field == "time_limit":
+			err = checkTimeLimit(shape.TimeLimit, rules)
+		case field == "processes" && job.Elastic():
+			err = cmp.Or(checkProcesses(shape.Processes, rules), checkResources("resources", shape.Resources, shape.Processes))
+		default:
+			err = model.Refuse(model.Conflict, field, "cannot be changed while job %d runs; only time_limit, name, paused and a FAIR_SHARE job's processes and max_running can", job.ID)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changed, nil
+}

@@ -1,0 +1,220 @@
+package accept
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Request checks a request and returns its shape with the class and defaults filled in.
+func Request(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules, *model.Error) {
+	var s model.Shape
+	if r.Shape != nil {
+		s = *r.Shape
+	}
+	rules, err := classFor(cfg, &s)
+	if err = cmp.Or(checkText("name", r.Name, maxName), checkName("user", s.User), err); err != nil {
+		return s, nil, err
+	}
+	s.Class, s.Policy = rules.Name, rules.Policy
+	if s.Processes == 0 {
+		s.Processes = 1
+	}
+	if s.TimeLimit == 0 {
+		s.TimeLimit = rules.MaxTime
+	}
+	if len(rules.Users) > 0 && !slices.Contains(rules.Users, s.User) {
+		return s, nil, model.Refuse(model.Forbidden, "class", "user %s may not use class %s; choose another class, or ask an admin to add them to its users", s.User, rules.Name)
+	}
+	if err := cmp.Or(checkProcesses(s.Processes, rules), checkTimeLimit(s.TimeLimit, rules)); err != nil {
+		return s, nil, err
+	}
+	return s, rules, cmp.Or(checkMaxRunning(&s), checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s))
+}
+
+func classFor(cfg *config.Resolved, s *model.Shape) (*config.Rules, *model.Error) {
+	policy := s.Policy
+	if policy != "" {
+		var err error
+		if policy, err = config.ParsePolicy(string(policy)); err != nil {
+			return nil, model.Refuse(model.Invalid, "policy", "%v", err)
+		}
+	}
+	if s.Class == "" {
+		if policy == "" {
+			policy = config.FixedShare
+		}
+		if rules := cfg.DefaultClass(policy); rules != nil {
+			return rules, nil
+		}
+		return nil, model.Refuse(model.Invalid, "class", "no class is the default for %s; name one%s", policy, classHint(cfg, ""))
+	}
+	rules := cfg.Class(s.Class)
+	switch {
+	case rules == nil:
+		if _, abstract := config.Find(cfg.Document.Classes, s.Class); abstract {
+			return nil, model.Refuse(model.Invalid, "class", "class %q is abstract and takes no jobs; name one that extends it", s.Class)
+		}
+		return nil, cmp.Or(checkName("class", s.Class), model.Refuse(model.Invalid, "class", "there is no class %q%s", s.Class, classHint(cfg, s.Class)))
+	case policy != "" && policy != rules.Policy:
+		return nil, model.Refuse(model.Invalid, "policy", "class %s is %s, not %s; leave out one of the two", rules.Name, rules.Policy, policy)
+	}
+	return rules, nil
+}
+
+func classHint(cfg *config.Resolved, typed string) string {
+	names := make([]string, len(cfg.Classes))
+	for i, rules := range cfg.Classes {
+		names[i] = rules.Name
+	}
+	if typed != "" && len(typed) <= maxName {
+		if nearest := config.Nearest(typed, names); nearest != "" {
+			return fmt.Sprintf("; did you mean %q?", nearest)
+		}
+	}
+	if len(names) == 0 {
+		return "; an admin must first add a class"
+	}
+	return "; the classes are " + prose.List(names, "and")
+}
+
+func checkProcesses(processes int, rules *config.Rules) *model.Error {
+	switch {
+	case processes < 1 || processes > model.MaxProcesses:
+		return model.Refuse(model.Invalid, "processes", "is %d; use 1 to %d", processes, model.MaxProcesses)
+	case rules.MaxProcesses != nil && processes > *rules.MaxProcesses:
+		return model.Refuse(model.Invalid, "processes", "is %d, but class %s's max_processes is %d; ask for no more, or use another class", processes, rules.Name, *rules.MaxProcesses)
+	}
+	return nil
+}
+
+func checkMaxRunning(s *model.Shape) *model.Error {
+	switch {
+	case s.MaxRunning < 0:
+		return model.Refuse(model.Invalid, "max_running", "is %d; use 1 or more, or leave it out", s.MaxRunning)
+	case s.MaxRunning > 0 && s.Policy != config.FairShare:
+		return model.Refuse(model.Invalid, "max_running", "is for FAIR_SHARE jobs: the processes of a %s job all run at once", s.Policy)
+	}
+	return nil
+}
+
+func checkTimeLimit(limit quantity.Duration, rules *config.Rules) *model.Error {
+	switch {
+	case limit < 0:
+		return model.Refuse(model.Invalid, "time_limit", "is negative; use a duration such as 2h")
+	case rules.MaxTime != 0 && limit > rules.MaxTime:
+		return model.Refuse(model.Invalid, "time_limit", "is %s, but class %s's max_time is %s; ask for no more, or use another class", limit, rules.Name, rules.MaxTime)
+	}
+	return nil
+}
+
+func checkNeeds(s *model.Shape, rules *config.Rules) *model.Error {
+	if err := cmp.Or(checkResources("resources", s.Resources, s.Processes), checkResources("resources", rules.DefaultResources, s.Processes),
+		checkCount("ports", len(s.Ports), maxPorts), checkCount("volumes", len(s.Volumes), maxVolumes)); err != nil {
+		return err
+	}
+	for i, port := range s.Ports {
+		if port < 0 || port > highestPort {
+			return model.Refuse(model.Invalid, fmt.Sprintf("ports[%d]", i), "is %d; use 1 to %d, or 0 for any free port", port, highestPort)
+		}
+		if port != 0 && slices.Contains(s.Ports[:i], port) {
+			return model.Refuse(model.Invalid, fmt.Sprintf("ports[%d]", i), "repeats port %d; list it once", port)
+		}
+	}
+	for i, size := range s.Volumes {
+		if size <= 0 {
+			return model.Refuse(model.Invalid, fmt.Sprintf("volumes[%d].size", i), "must be more than 0, such as 500GiB")
+		}
+	}
+	switch {
+	case s.Driver == nil:
+		return nil
+	case rules.Policy == config.Reserve:
+		return model.Refuse(model.Invalid, "driver", "a reservation takes whole machines and has no driver; leave it out, or use another policy")
+	}
+	return checkResources("driver.resources", s.Driver.Resources, 1)
+}
+
+func checkChoices(s *model.Shape) *model.Error {
+	if err := cmp.Or(checkCount("constraints", len(s.Constraints), maxConstraints), checkCount("machines", len(s.Machines), maxPinned)); err != nil {
+		return err
+	}
+	for i, name := range s.Machines {
+		if err := checkName("", name); err != nil {
+			err.Field = fmt.Sprintf("machines[%d]", i)
+			return err
+		}
+	}
+	for i := range s.Constraints {
+		if err := checkConstraint(&s.Constraints[i]); err != nil {
+			err.Field = fmt.Sprintf("constraints[%d].%s", i, err.Field)
+			return err
+		}
+	}
+	return nil
+}
+
+func checkConstraint(k *model.Constraint) *model.Error {
+	switch {
+	case k.Op != model.In && k.Op != model.NotIn && k.Op != model.Exists:
+		return model.Refuse(model.Invalid, "op", "must be in, not_in or exists")
+	case k.Op == model.Exists && len(k.Values) > 0:
+		return model.Refuse(model.Invalid, "values", "exists takes no values; leave them out, or use in")
+	case k.Op != model.Exists && len(k.Values) == 0:
+		return model.Refuse(model.Invalid, "values", "%s needs at least one value", k.Op)
+	}
+	for _, value := range k.Values {
+		if err := checkText("values", value, maxName); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkName("label", k.Label), checkCount("values", len(k.Values), maxValues))
+}
+
+func checkExec(r *model.Request, s *model.Shape) *model.Error {
+	e := r.StatedExec()
+	switch {
+	case e == nil:
+		return nil
+	case r.Exec != nil && (len(e.Command) == 0 || e.Command[0] == ""):
+		return model.Refuse(model.Invalid, "command", `must begin with the program to run, as in ["python3", "train.py"]`)
+	case len(e.DriverCommand) > 0 && (s.Driver == nil || e.DriverCommand[0] == ""):
+		return model.Refuse(model.Invalid, "driver.command", "must begin with the program that the driver runs")
+	}
+	if mask, err := strconv.ParseUint(e.Umask, 8, 16); e.Umask != "" && (err != nil || mask > 0o777) {
+		return model.Refuse(model.Invalid, "umask", `must be up to three octal digits, such as "027"`)
+	}
+	size := 0
+	check := func(field string, texts ...string) *model.Error {
+		for _, text := range texts {
+			if size += len(text) + 1; size > maxExecBytes {
+				return model.Refuse(model.Invalid, field, "the command, environment and directory together are over %s; pass large input in a file", quantity.Size(maxExecBytes))
+			}
+			if strings.Contains(text, "\x00") || !utf8.ValidString(text) {
+				return model.Refuse(model.Invalid, field, "has a NUL or is not valid UTF-8, so it cannot be passed to a process")
+			}
+		}
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		if name == "" || strings.Contains(name, "=") {
+			return model.Refuse(model.Invalid, "env", "%q is not a variable's name: it must not be empty or contain =", name)
+		}
+		if slices.Contains(model.OwnVariables, name) {
+			return model.Refuse(model.Invalid, "env", "%s is set by Berth for each process, so a job cannot state it; leave it out", name)
+		}
+		if err := check("env", name, e.Env[name]); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(check("command", e.Command...), check("driver.command", e.DriverCommand...), check("workdir", e.Workdir))
+}

@@ -1,0 +1,100 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/tree"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/report"
+)
+
+// An estimate plays through at most mostForeseen endings. Choosing machines for a hold looks at all of
+// them, and counts as one ending for each machinesPerEnding.
+const (
+	mostForeseen      = 300
+	machinesPerEnding = 100
+)
+
+// killed is how a process that was told to stop is taken to end.
+var killed = model.Exit{Kind: model.ExitInterrupted, Code: 143}
+
+// estimate runs a fork forward, with every job taking all of its time limit and grace and nothing new
+// arriving, until the job is served.
+func (q *inquiry) estimate(ahead int) report.Estimate {
+	unknown := func(format string, args ...any) report.Estimate {
+		return report.Estimate{Basis: fmt.Sprintf(format, args...)}
+	}
+	if hold := q.state.HoldOf(q.Job.ID); hold != nil && hold.StartBy != 0 {
+		return report.Estimate{StartBy: hold.StartBy.Optional(), Promise: true, Basis: "machines are held for it, and the work on them will have run out of time by then"}
+	}
+	switch r := q.first; {
+	case r.Code == model.RampingUp && r.Detail != rules.Retrying:
+		return unknown("it grows when its processes report that they have initialised")
+	case r.ActionBy == model.User:
+		return unknown("waiting will not start it: the request or the cluster has to change")
+	case r.ActionBy == model.Admin && (r.Code != model.HostsUnavailable || q.Fleet.DrainChanges().Empty()):
+		return unknown("waiting will not start it: an admin has to act")
+	case ahead > 10*mostForeseen && !still(q.inside):
+		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
+	}
+	f := q.state.Fork()
+	for spent := 0; ; {
+		job, in := f.Job(q.Job.ID), tree.Look(f)
+		next := cmp.Or(f.NextDue(), model.Never)
+		if e := in.Stops.Find(cow.First, cow.Any); e != nil {
+			next = min(next, model.Time(e.Key.A))
+		}
+		switch {
+		case job == nil || job.State.Ended():
+			return unknown("it will run out of time before it gets more")
+		case q.served(job):
+			return report.Estimate{StartBy: f.Now().Optional(), Basis: "if every job uses all of its time limit and no other comes first"}
+		case next == model.Never || still(in) && f.Reason(job).Code != model.HeldForJob:
+			return unknown("%s", stuckBecause(f.Reason(job)))
+		}
+		if spent += max(1, len(dueBy(in.Timers, next, mostForeseen+1))); spent > mostForeseen || next > q.Now.Horizon() {
+			return unknown("its turn is too far off to foresee: it would still be waiting at %s", min(max(f.Now(), next-1), q.Now.Horizon()))
+		}
+		f.Advance(next)
+		for _, key := range dueBy(in.Stops, next, math.MaxInt) {
+			f.Exited(model.JobID(key.B), int32(key.C), killed)
+		}
+		f.Pass()
+		_, changes := f.Commit()
+		for _, event := range changes.Events {
+			if event.Kind == model.EventHeld {
+				spent += q.Fleet.Len() / machinesPerEnding
+			}
+		}
+	}
+}
+
+func dueBy(timers cow.Index, by model.Time, most int) (keys []cow.Key) {
+	for e := range timers.All() {
+		if model.Time(e.Key.A) > by || len(keys) == most {
+			break
+		}
+		keys = append(keys, e.Key)
+	}
+	return keys
+}
+
+// still reports whether nothing is left to end, and no drain to begin or end.
+func still(in tree.Inside) bool {
+	return in.Timers.Empty() && in.Stops.Empty() && in.Fleet.DrainChanges().Empty()
+}
+
+// stuckBecause says why a job would still be waiting when every time limit has run out.
+func stuckBecause(d model.Deferral) string {
+	switch {
+	case d.ActionBy != model.Nobody:
+		return "before its turn comes it will need someone to act: " + d.Message
+	case d.Code == model.HeldForJob:
+		return "the room is held for a job that waits on work with no time limit"
+	}
+	return "work that is in its way, or ahead of it in line, has no time limit"
+}

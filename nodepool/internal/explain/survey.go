@@ -1,0 +1,211 @@
+package explain
+
+import (
+	"iter"
+
+	"github.com/tidwall/btree"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/internal/tree"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Survey sums a cluster's machines and work, for the summaries. It moves from one snapshot to another
+// at a cost in proportion to what differs between them, and costs the scheduler nothing. The zero
+// Survey is ready for Update. It is not safe for concurrent use.
+type Survey struct {
+	of      *tree.State
+	inside  tree.Inside
+	pools   []poolSums  // by Pool.Index
+	classes []classSums // by Rules.Index
+	groups  map[groupKey]*group
+}
+
+type poolSums struct {
+	states               map[model.MachineState]int
+	capacity, used, free amount.Sum
+	online               amount.Sum // the capacity of the online machines
+	sharable             amount.Sum // what non-preemptable work leaves of the online machines
+	shares, freeShares   int64
+	buckets              map[int64]bucket // by order
+}
+
+type bucket struct {
+	machines, free int
+	wanted         int64
+}
+
+// workSums is the work of a class, or of one user in it.
+type workSums struct {
+	jobs, running, waiting, processes int
+	use, wanted                       amount.Sum
+	feasible                          amount.Sum // the part of wanted that more room would start
+}
+
+type classSums struct {
+	workSums
+	users map[string]*workSums
+}
+
+type groupKey struct {
+	class int
+	code  model.Code
+	actor model.Actor
+}
+
+type group struct {
+	jobs      int
+	processes int64
+	wanted    amount.Sum
+	firsts    *btree.BTreeG[waiter] // the first job of each cohort, the longest waiting first
+}
+
+type waiter struct {
+	since model.Time
+	job   model.JobID
+}
+
+// Follow makes the survey that of a snapshot.
+func Follow(s *Survey, to *tree.State) {
+	old, in := s.inside, tree.Look(to)
+	if old.World == nil || old.Config != in.Config {
+		old = tree.Inside{World: &rules.World{Fleet: new(fleet.Fleet), Jobs: new(cow.Table[model.Job])}, Line: new(queue.Line)}
+		*s = Survey{pools: make([]poolSums, len(in.Config.Pools)), classes: make([]classSums, len(in.Config.Classes)), groups: map[groupKey]*group{}}
+		for i := range s.pools {
+			s.pools[i].states, s.pools[i].buckets = map[model.MachineState]int{}, map[int64]bucket{}
+		}
+		for i := range s.classes {
+			s.classes[i].users = map[string]*workSums{}
+		}
+	}
+	s.of, s.inside = to, in
+	recount(old.World, in.World, in.Fleet.Since(old.Fleet), s.countMachine)
+	recount(old.World, in.World, cow.Differences(old.Jobs, in.Jobs), s.countJob)
+	recount(old.World, in.World, in.Line.Since(old.Line), s.countCohort)
+}
+
+// recount counts each record that differs out as it was, and in as it is.
+func recount[T any](was, is *rules.World, differences iter.Seq2[*T, *T], count func(*rules.World, *T, int64)) {
+	// All go out before any comes in, since a job may have moved from one cohort to another.
+	for before := range differences {
+		if before != nil {
+			count(was, before, -1)
+		}
+	}
+	for _, after := range differences {
+		if after != nil {
+			count(is, after, 1)
+		}
+	}
+}
+
+func (s *Survey) countMachine(w *rules.World, m *fleet.Machine, sign int64) {
+	pool, state := &s.pools[m.Pool], model.Drained
+	if m.Online {
+		state = model.Online
+	} else if m.Record.Down {
+		state = model.Down
+	}
+	pool.states[state] += int(sign)
+	pool.shares += sign * m.Order
+	pool.capacity.Add(&m.Total, sign)
+	pool.count(m.Order, bucket{machines: int(sign)})
+	for i := range m.Occupants {
+		if o := &m.Occupants[i]; o.Phase != model.Promised {
+			pool.used.Add(o.Charge(), sign)
+			s.countWork(w.Shares.ClassOf(share.ID(o.Account)).Index, w.Shares.UserOf(share.ID(o.Account)).Name, func(w *workSums) {
+				w.processes += int(sign)
+				w.use.Add(o.Charge(), sign)
+			})
+		}
+	}
+	if !m.Online {
+		return
+	}
+	pool.online.Add(&m.Total, sign)
+	pool.free.Add(new(new(m.Space(fleet.Now)).Unused()), sign)
+	pool.sharable.Add(new(new(m.Space(fleet.Firm)).Unused()), sign)
+	order := m.Room(fleet.Now).Memory / w.Config.Pools[m.Pool].Quantum
+	pool.freeShares += sign * order
+	pool.count(order, bucket{free: int(sign)})
+}
+
+func (p *poolSums) count(order int64, more bucket) {
+	b := p.buckets[order]
+	b = bucket{b.machines + more.machines, b.free + more.free, b.wanted + more.wanted}
+	if p.buckets[order] = b; b == (bucket{}) {
+		delete(p.buckets, order)
+	}
+}
+
+// countWork applies a change to a class's sums and to its user's.
+func (s *Survey) countWork(class int, user string, change func(*workSums)) {
+	sums := &s.classes[class]
+	own := sums.users[user]
+	if own == nil {
+		own = new(workSums)
+		sums.users[user] = own
+	}
+	change(&sums.workSums)
+	if change(own); own.jobs == 0 && own.waiting == 0 && own.processes == 0 {
+		delete(sums.users, user)
+	}
+}
+
+func (s *Survey) countJob(w *rules.World, job *model.Job, sign int64) {
+	s.countWork(w.Config.Class(job.Class).Index, job.User, func(w *workSums) {
+		w.jobs += int(sign)
+		w.running += int(sign) * min(1, job.Held())
+	})
+}
+
+func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
+	job, class := w.Jobs.Get(int64(co.First)), w.Shares.ClassOf(co.Account)
+	key := groupKey{class.Index, co.Reason.Code, co.Reason.ActionBy}
+	g := s.groups[key]
+	if g == nil {
+		g = &group{firsts: btree.NewBTreeGOptions(func(a, b waiter) bool {
+			return a.since < b.since || a.since == b.since && a.job < b.job
+		}, btree.Options{NoLocks: true})}
+		s.groups[key] = g
+	}
+	if first := (waiter{job.WaitingSince(), job.ID}); sign > 0 {
+		g.firsts.Set(first)
+	} else {
+		g.firsts.Delete(first)
+	}
+	jobs := sign * int64(co.Size())
+	if g.jobs += int(jobs); g.jobs == 0 {
+		delete(s.groups, key)
+	}
+
+	var wanted amount.Sum
+	want := func(n *fleet.Need, processes int64) {
+		charge := n.Size
+		for _, size := range n.Volumes {
+			charge = charge.WithDisk(int64(size))
+		}
+		g.processes += processes
+		wanted.Add(&charge, processes)
+		s.pools[class.Pool.Index].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
+	}
+	workers, driver := job.Remaining()
+	if p := job.DriverProcess(); p != nil && p.Phase != model.Promised {
+		workers, driver = workers+1, false
+	}
+	if want(&co.Worker, jobs*int64(max(0, workers-job.Held()))); driver {
+		want(co.Driver, jobs)
+	}
+	g.wanted.Merge(&wanted)
+	s.countWork(class.Index, job.User, func(w *workSums) {
+		w.waiting += int(jobs)
+		if w.wanted.Merge(&wanted); key.actor == model.Nobody && key.code != model.AtMaximum {
+			w.feasible.Merge(&wanted)
+		}
+	})
+}

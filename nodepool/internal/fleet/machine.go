@@ -1,0 +1,159 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Machine is a host with what is on it now.
+type Machine struct {
+	*Host
+	Record    *model.Machine
+	Hold      *Hold // nil unless it is held for a job
+	Occupants []Occupant
+	Online    bool
+	sums
+}
+
+// Hold is what placement needs to know of a model.Hold.
+type Hold struct {
+	Job    model.JobID
+	Place  cow.Key // the job's, in line
+	RoomAt model.Time
+}
+
+// Occupant is a process, with what a search needs to know of it at hand.
+type Occupant struct {
+	*model.Process
+	Size    *amount.Vec // Process.Resources
+	Account int64       // the share.ID of its user's work in its class
+	Ends    model.Time  // by when it will have gone, or Never
+
+	// Copies, which save a visit to the process.
+	Job                model.JobID
+	Phase              model.Phase
+	Preemptable, Whole bool
+	hasVolumes         bool
+}
+
+// NewOccupant makes an Occupant.
+func NewOccupant(p *model.Process, size *amount.Vec, account int64, ends model.Time) Occupant {
+	return Occupant{p, size, account, ends, p.Job, p.Phase, p.Preemptable, p.Whole, len(p.Volumes) > 0}
+}
+
+// everything is what a reservation occupies, however its machine may grow.
+var everything = amount.Vec{Memory: quantity.Max}
+
+// Occupies returns what the process takes of its machine.
+func (o *Occupant) Occupies() *amount.Vec {
+	if o.Whole {
+		return &everything
+	}
+	return o.Size
+}
+
+// Charge returns what the process counts for against caps and shares.
+func (o *Occupant) Charge() *amount.Vec {
+	if !o.hasVolumes {
+		return o.Size
+	}
+	return new(WithVolumes(*o.Size, o.Volumes))
+}
+
+// Yields reports whether the process could be preempted, and has not been told to stop.
+func (o *Occupant) Yields() bool { return o.Preemptable && o.Phase != model.Stopping }
+
+// sums has the capacity less some of the occupants. Each is negative if the machine has shrunk under its work.
+//
+// On 8 CPUs with 2 fixed, 3 being preempted and 4 promised, spare is 3, later is 2 and firm is 6.
+type sums struct {
+	spare amount.Vec // less Active and Stopping: physically free
+	later amount.Vec // less Active and Promised: free once those that are stopping have gone
+	firm  amount.Vec // as later, but as if all preemptable work had gone too
+
+	Stopping  int32 // occupants in that phase
+	Preempted int32 // those of them that are leaving room for another job
+	Yielding  int32 // occupants that Yield
+}
+
+func (s *sums) count(o *Occupant, sign int32) {
+	size := o.Occupies()
+	if o.Phase != model.Promised {
+		s.spare.Add(size, int64(-sign))
+	}
+	if o.Phase == model.Stopping {
+		if s.Stopping += sign; o.PreemptedBy != 0 {
+			s.Preempted += sign
+		}
+		return
+	}
+	if s.later.Add(size, int64(-sign)); o.Preemptable {
+		s.Yielding += sign
+	} else {
+		s.firm.Add(size, int64(-sign))
+	}
+}
+
+func (m *Machine) recount() sums {
+	s := sums{spare: m.Capacity, later: m.Capacity, firm: m.Capacity}
+	for i := range m.Occupants {
+		s.count(&m.Occupants[i], 1)
+	}
+	return s
+}
+
+// Contested reports whether a claim could get room here: by preempting, or from another's preemption.
+func (m *Machine) Contested() bool { return m.Yielding+m.Preempted > 0 }
+
+// Occupant returns a process that is on the machine, or nil. It is valid until the fleet is next written to.
+func (m *Machine) Occupant(p *model.Process) *Occupant {
+	for i := len(m.Occupants) - 1; i >= 0; i-- {
+		if m.Occupants[i].Process == p {
+			return &m.Occupants[i]
+		}
+	}
+	return nil
+}
+
+// Cleared reports whether some promised processes of one job could start on the machine now, all together.
+func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
+	room := m.spare
+	for i := 0; m.Stopping > 0 && i < len(m.Occupants); i++ {
+		if o := &m.Occupants[i]; o.Phase == model.Promised && promised(o) {
+			blocks := func(other Occupant) bool {
+				return other.Phase == model.Stopping && (o.Whole || other.Clashes(o.Process))
+			}
+			if room.Add(o.Size, -1); room.Negative() || (o.Whole || o.hasVolumes || len(o.Ports) > 0) && slices.ContainsFunc(m.Occupants, blocks) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Swap takes one occupant off its machine, or puts one on, or does both for one process. It returns the machine.
+// Occupants are kept by job and serial, so that no decision depends on the order in which they came.
+func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
+	p := cmp.Or(old, fresh).Process
+	m := f.edit(p.MachineID)
+	before := m.listing()
+	i := len(m.Occupants)
+	for i > 0 && (m.Occupants[i-1].Job > p.Job || m.Occupants[i-1].Job == p.Job && m.Occupants[i-1].Serial >= p.Serial) {
+		i--
+	}
+	if old != nil {
+		m.count(old, -1)
+		m.Occupants = slices.Delete(m.Occupants, i, i+1)
+	}
+	if fresh != nil {
+		m.count(fresh, 1)
+		m.Occupants = slices.Insert(m.Occupants, i, *fresh)
+	}
+	f.relist(m.Pool, &before, new(m.listing()))
+	return m
+}

@@ -1,0 +1,135 @@
+package fleet
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Parts are the things on a machine that have an identity: ports and volumes. Which are free is worked out
+// from the occupants each time, so there is nothing to keep in step.
+
+// Equip gives their parts to some new processes, for which the space must have room.
+func (s *Space) Equip(n *Need, processes []*model.Process) {
+	for i, volumes := range s.DrawVolumes(n.Volumes, len(processes)) {
+		processes[i].Volumes = volumes
+	}
+	if len(n.Ports) == 0 {
+		return
+	}
+	// "Any" ports are the highest free ones, since the ports that jobs ask for by number tend to be low.
+	var free []int
+	taken := s.TakenPorts()
+	for _, r := range slices.Backward(s.Spec.Ports) {
+		for port := r.Last; port >= r.First && len(free) < len(processes)*len(n.Ports); port-- {
+			if !taken[port] && !s.portIsBusy(port) && !slices.Contains(n.Ports, port) {
+				free = append(free, port)
+			}
+		}
+	}
+	for _, p := range processes {
+		p.Ports = slices.Clone(n.Ports)
+		for i, port := range p.Ports {
+			if port == 0 {
+				p.Ports[i], free = free[0], free[1:]
+			}
+		}
+	}
+}
+
+// FindsPorts reports whether a host offers the ports for one process.
+func (n *Need) FindsPorts(h *Host) bool {
+	return len(n.Ports) <= h.ports && !slices.ContainsFunc(n.Ports, func(port int) bool { return port != 0 && !h.hasPort(port) })
+}
+
+func (h *Host) listsPort(port int) bool {
+	return slices.ContainsFunc(h.Spec.Ports, func(r model.PortRange) bool { return r.First <= port && port <= r.Last })
+}
+
+func (h *Host) hasPort(port int) bool { return h.listsPort(port) && !h.portIsBusy(port) }
+
+func (h *Host) portIsBusy(port int) (busy bool) {
+	if h.Spec.Agent != nil {
+		_, busy = slices.BinarySearch(h.Spec.Agent.BusyPorts, port)
+	}
+	return busy
+}
+
+// TakenPorts leaves out any that the machine no longer has.
+func (s *Space) TakenPorts() map[int]bool {
+	taken := map[int]bool{}
+	for i := range s.Occupants {
+		if o := &s.Occupants[i]; len(o.Ports) > 0 && s.has(o) {
+			for _, port := range o.Ports {
+				if s.hasPort(port) {
+					taken[port] = true
+				}
+			}
+		}
+	}
+	return taken
+}
+
+// CountPorts returns how many processes could each have these ports.
+func (s *Space) CountPorts(ports []int) int {
+	taken := s.TakenPorts()
+	count := (s.ports - len(taken)) / len(ports)
+	for _, port := range ports {
+		if taken[port] {
+			return 0
+		} else if port != 0 {
+			count = min(count, 1)
+		}
+	}
+	return count
+}
+
+// FindsVolumes reports whether a host has the volumes for one process.
+func (n *Need) FindsVolumes(h *Host) bool {
+	if len(n.Volumes) == 0 {
+		return true
+	}
+	picked, _ := PickVolumes(h.Spec.Volumes, n.Volumes)
+	return picked != nil
+}
+
+func (s *Space) freeVolumes() []model.Volume {
+	free := s.Spec.Volumes
+	for i := range s.Occupants {
+		if o := &s.Occupants[i]; len(o.Volumes) > 0 && s.has(o) {
+			free = slices.DeleteFunc(slices.Clone(free), o.HasVolume)
+		}
+	}
+	return free
+}
+
+// DrawVolumes gives volumes to as many processes as it can, up to limit. With no sizes it gives none.
+func (s *Space) DrawVolumes(sizes []quantity.Size, limit int) (draws [][]model.Volume) {
+	if len(sizes) == 0 {
+		return nil
+	}
+	for picked, rest := PickVolumes(s.freeVolumes(), sizes); picked != nil && len(draws) < limit; picked, rest = PickVolumes(rest, sizes) {
+		draws = append(draws, picked)
+	}
+	return draws
+}
+
+// PickVolumes takes the smallest volume that will do for each size, which succeeds if any choice does. It picks none if it fails.
+func PickVolumes(free []model.Volume, sizes []quantity.Size) (picked, rest []model.Volume) {
+	rest = slices.Clone(free)
+	for _, size := range sizes {
+		best := -1
+		for i, v := range rest {
+			if v.Size >= size && (best < 0 || v.Size < rest[best].Size) {
+				best = i
+			}
+		}
+		if best < 0 {
+			return nil, nil
+		}
+		picked = append(picked, rest[best])
+		rest = slices.Delete(rest, best, best+1)
+	}
+	return picked, rest
+}

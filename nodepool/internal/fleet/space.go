@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// View is a way of looking at machines: it says which processes count as being there.
+type View uint8
+
+// The views.
+const (
+	Now   View = iota // all of them; room that is being vacated and is promised to another counts once
+	Later             // all but those that are stopping
+	Firm              // only non-preemptable ones that are not stopping
+	Empty             // none
+)
+
+// Room returns what is free in a view.
+func (m *Machine) Room(v View) amount.Vec {
+	switch {
+	case v == Empty:
+		return m.Capacity
+	case v == Firm:
+		return m.firm.Usable()
+	case v == Later || m.Stopping == 0:
+		return m.later.Usable()
+	}
+	return m.spare.Min(&m.later).Usable()
+}
+
+// Space is the room on one machine in some view, less what a search has taken of it or freed.
+type Space struct {
+	*Machine
+	View View
+	Gone func(*Occupant) bool // those that have been given to Vacate; may be nil
+
+	free    amount.Vec // may be negative
+	present int
+}
+
+// Space returns the machine in a view.
+func (m *Machine) Space(v View) Space {
+	s := Space{Machine: m, View: v, free: m.later, present: len(m.Occupants)}
+	switch v {
+	case Now:
+		if m.Stopping > 0 {
+			s.free = m.spare.Min(&m.later)
+		}
+	case Later:
+		s.present -= int(m.Stopping)
+	case Firm:
+		s.free, s.present = m.firm, s.present-int(m.Stopping+m.Yielding)
+	case Empty:
+		s.free, s.present = m.Capacity, 0
+	}
+	return s
+}
+
+// Without returns the machine in the Later view, less some further processes.
+func (m *Machine) Without(gone func(*Occupant) bool) Space {
+	s := m.Space(Later)
+	for i := range m.Occupants {
+		if o := &m.Occupants[i]; o.Phase != model.Stopping && gone(o) {
+			s.Vacate(o, 1)
+		}
+	}
+	s.Gone = gone
+	return s
+}
+
+// Vacate frees the room of an occupant that is in view, or takes it again if sign is -1. Gone must agree.
+func (s *Space) Vacate(o *Occupant, sign int) {
+	s.free.Add(o.Occupies(), int64(sign))
+	s.present -= sign
+}
+
+// Take sets aside the resources of some processes. They must want no ports or volumes, unless nothing more does.
+func (s *Space) Take(n *Need, count int) { s.free.Add(&n.Size, -int64(count)) }
+
+// Free returns what a new process could have.
+func (s *Space) Free() amount.Vec { return s.free.Usable() }
+
+// Vacant reports whether no process is there.
+func (s *Space) Vacant() bool { return s.present == 0 }
+
+// Unused is the room as caps count it, with the free volumes as disk.
+func (s *Space) Unused() amount.Vec {
+	if s.firm.Negative() {
+		return s.Free()
+	}
+	return WithVolumes(s.Free(), s.freeVolumes())
+}
+
+func (s *Space) has(o *Occupant) bool {
+	if s.View == Empty || s.View != Now && o.Phase == model.Stopping || s.View == Firm && o.Preemptable {
+		return false
+	}
+	return s.Gone == nil || !s.Gone(o)
+}
+
+// Holds returns how many more processes fit, up to limit.
+func (s *Space) Holds(n *Need, limit int) int {
+	if n.Whole {
+		if s.Vacant() && n.Suits(s.Host) {
+			return min(1, limit)
+		}
+		return 0
+	}
+	if limit = s.free.Holds(&n.Size, limit); limit == 0 || s.free.Negative() {
+		return 0
+	}
+	if len(n.Ports) > 0 {
+		limit = min(limit, s.CountPorts(n.Ports))
+	}
+	if limit > 0 && len(n.Volumes) > 0 {
+		limit = len(s.DrawVolumes(n.Volumes, limit))
+	}
+	return limit
+}
+
+// Charges returns what each of count processes placed here would count against caps.
+func (s *Space) Charges(n *Need, count int) []amount.Vec {
+	charges := slices.Repeat([]amount.Vec{*n.Takes(s.Host)}, count)
+	for i, volumes := range s.DrawVolumes(n.Volumes, count) {
+		charges[i] = WithVolumes(charges[i], volumes)
+	}
+	return charges
+}

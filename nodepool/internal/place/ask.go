@@ -1,0 +1,187 @@
+package place
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Ask is the next step that a waiting job would take: all that it wants if it is all-or-none, and
+// otherwise one worker, with the driver if that has not started.
+type Ask struct {
+	*Demand
+	Fleet      *fleet.Fleet
+	Job        *model.Job
+	Rules      *config.Rules
+	Workers    int
+	WithDriver bool
+	OwnPool    bool       // it may not borrow just now
+	Start      model.Time // when the processes would start
+	Avoided    []string   // where this work has failed, sorted and distinct
+}
+
+// NewAsk returns what a job would ask for now.
+func NewAsk(f *fleet.Fleet, job *model.Job, d *Demand, rules *config.Rules, now model.Time) Ask {
+	a := Ask{Demand: d, Fleet: f, Job: job, Rules: rules, Start: now}
+	a.take(job.Wants())
+	if !a.MayAvoid() {
+		return a
+	}
+	// It stays off the machines where its work has failed, as far as others could ever hold it.
+	missed := missedByAll(job)
+	for _, a.Avoided = range [][]string{fleet.Distinct(missed, f.Shunning(job.Work())), missed, nil} {
+		if len(a.Avoided) == 0 || a.Least().Fits(fleet.Empty, 0) {
+			break
+		}
+	}
+	return a
+}
+
+func (a *Ask) take(workers int, driver bool) {
+	if a.Workers, a.WithDriver = workers, driver; a.Worker.Preemptable {
+		a.Workers = min(1, workers)
+	}
+}
+
+// Least returns the smallest ask with which the job could start from nothing.
+func (a Ask) Least() *Ask {
+	a.take(a.Job.Remaining())
+	return &a
+}
+
+// MayAvoid reports whether the job's work has failed anywhere.
+func (a *Ask) MayAvoid() bool {
+	return a.Program != "" && (a.Job.Progress != nil && len(a.Job.Progress.Misses) > 0 || len(a.Fleet.Shunning(a.Job.Work())) > 0)
+}
+
+// missedByAll returns the machines on which each process that the job still wants has failed, sorted.
+func missedByAll(job *model.Job) (machines []string) {
+	if job.Progress == nil {
+		return nil
+	}
+	wanted, _ := job.Wants()
+	indices := map[string]int{}
+	for _, miss := range job.Progress.Misses {
+		if miss.Index == model.EveryIndex {
+			machines = append(machines, miss.Machine)
+		} else if !job.HoldsIndex(miss.Index) {
+			if indices[miss.Machine]++; indices[miss.Machine] == wanted {
+				machines = append(machines, miss.Machine)
+			}
+		}
+	}
+	return fleet.Distinct(machines)
+}
+
+// Single reports whether the ask is for one process, whose charge is the same everywhere.
+func (a *Ask) Single() bool { return a.Workers == 1 && !a.WithDriver && !a.Worker.Variable() }
+
+// Needs yields each kind of process that is asked for, and how many.
+func (a *Ask) Needs(yield func(*fleet.Need, int) bool) {
+	if (a.Workers == 0 || yield(&a.Worker, a.Workers)) && a.WithDriver {
+		yield(a.Driver, 1)
+	}
+}
+
+// Pools returns the pools that a process may use, its own first.
+func (a *Ask) Pools(n *fleet.Need) []int {
+	return a.Fleet.Scope(a.Rules.Pool, n.Preemptable && !a.OwnPool)
+}
+
+// Avoids reports whether the job stays off a host because its work has failed there.
+func (a *Ask) Avoids(h *fleet.Host) bool { return len(a.Avoided) > 0 && has(a.Avoided, h) }
+
+// Chooses reports whether a host's name and labels allow the job.
+func (a *Ask) Chooses(h *fleet.Host) bool {
+	for i := range a.Constraints {
+		if !a.Constraints[i].Allows(h.Spec) {
+			return false
+		}
+	}
+	return a.Pins(h) && !a.Avoids(h)
+}
+
+// Matches reports whether a host passes every test but those of pool, size and room.
+func (a *Ask) Matches(h *fleet.Host, n *fleet.Need) bool { return a.Equipped(h, n) && a.Chooses(h) }
+
+// Usable reports whether a process may go on a machine at all, behind some fences.
+func (a *Ask) Usable(m *fleet.Machine, n *fleet.Need, f Fences) bool {
+	return (m.Pool == a.Rules.Pool.Index || n.Preemptable && a.Fleet.Within(m, a.Rules.Pool)) && a.Matches(m.Host, n) && !a.Barred(m, n, f|Offline)
+}
+
+// Holds returns how many more of the job's processes a space holds, up to limit. It takes it that the job matches the machine.
+func (a *Ask) Holds(s *fleet.Space, n *fleet.Need, limit int) int {
+	if a.Shape.DistinctHosts && n != a.Driver {
+		if limit = min(1, limit); a.HasWorkerOn(s) {
+			return 0
+		}
+	}
+	return s.Holds(n, limit)
+}
+
+// HasWorkerOn reports whether one of the job's workers is on a machine, if only until it has stopped.
+func (a *Ask) HasWorkerOn(s *fleet.Space) bool {
+	return s.View != fleet.Empty && a.Job.Count() > 0 &&
+		slices.ContainsFunc(s.Occupants, func(o fleet.Occupant) bool { return o.Job == a.Job.ID && o.Index != model.DriverIndex })
+}
+
+// Place orders jobs in line: as their levels are served, and then by age.
+func (a *Ask) Place() cow.Key { return cow.Key{A: int64(a.Rules.Rank()), B: a.Job.Place} }
+
+// Deadline is when the processes would run out of time.
+func (a *Ask) Deadline() model.Time {
+	if a.Shape.TimeLimit == 0 {
+		return model.Never
+	}
+	return cmp.Or(a.Job.StartedAt, a.Start).Add(a.Shape.TimeLimit)
+}
+
+// Fences is a set of the reasons for which a job may be kept from room that is free.
+type Fences uint8
+
+// The fences.
+const (
+	OpenDrains   Fences = 1 << iota // planned drains with no end
+	ClosedDrains                    // planned drains with one
+	Holds
+	Offline // only the Empty view has to ask for this
+
+	Drains    = OpenDrains | ClosedDrains
+	AllFences = Drains | Holds
+)
+
+// Barred reports whether a fence keeps a process off a machine.
+func (a *Ask) Barred(m *fleet.Machine, n *fleet.Need, f Fences) bool {
+	return f&Offline != 0 && !m.Online || len(m.Record.Drains) > 0 && a.DrainInTheWay(m, n, f) != nil ||
+		m.Hold != nil && f&Holds != 0 && a.KeptBy(m.Hold, n)
+}
+
+// DrainInTheWay returns the first drain, of the kinds that are fences, that a process would run into.
+func (a *Ask) DrainInTheWay(m *fleet.Machine, n *fleet.Need, f Fences) *model.Drain {
+	for i := range m.Record.Drains {
+		drain, kind := &m.Record.Drains[i], ClosedDrains
+		if drain.Until == 0 {
+			kind = OpenDrains
+		}
+		if f&kind != 0 && !n.Preemptable && a.Deadline() > drain.At {
+			return drain
+		}
+	}
+	return nil
+}
+
+// KeptBy reports whether a hold binds a process. A later job may use what is held only if it is sure to have
+// gone when the holder could start, or, if nobody knows when that is, if it can be preempted.
+func (a *Ask) KeptBy(h *fleet.Hold, n *fleet.Need) bool {
+	switch {
+	case !h.Place.Less(a.Place()):
+		return false
+	case h.RoomAt == 0:
+		return !n.Preemptable
+	}
+	return a.Deadline().Add(a.Rules.PreemptGrace) > h.RoomAt
+}

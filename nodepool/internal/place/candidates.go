@@ -1,0 +1,104 @@
+package place
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+)
+
+// Shortlist returns every host that a process could match, and as few others as it can.
+func (a *Ask) Shortlist(n *fleet.Need) fleet.Shortlist {
+	return a.Fleet.Shortlist(a.Pools(n), a.Pinned, a.Constraints)
+}
+
+// Suitable yields the hosts that match the job and, when empty, hold one process. Each job begins at another
+// of a kind, so that what is known of many jobs does not all rest on one machine.
+func (a *Ask) Suitable(n *fleet.Need) iter.Seq[*fleet.Host] {
+	return func(yield func(*fleet.Host) bool) {
+		for kind := range a.Shortlist(n).Kinds {
+			if !a.Equipped(kind[0], n) || !n.Suits(kind[0]) {
+				continue
+			}
+			first := int(a.Job.ID) % len(kind)
+			for _, run := range [...]fleet.Kind{kind[first:], kind[:first]} {
+				for _, h := range run {
+					if a.Chooses(h) && !yield(h) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// candidates calls visit, until it returns false, for the machines that match the job and may have room in a
+// view, best fit first. In a view that leaves processes out, the machines that have such processes come first.
+func (a *Ask) candidates(n *fleet.Need, v fleet.View, visit func(*fleet.Machine) bool) {
+	if v == fleet.Empty {
+		a.Suitable(n)(func(h *fleet.Host) bool { return visit(a.Fleet.Get(h.ID)) })
+		return
+	}
+	contested := func(m *fleet.Machine) bool { return v == fleet.Firm && m.Contested() }
+	if v == fleet.Firm && !a.Indexed(n, fleet.ByFirmRoom, cow.First, visit) ||
+		v != fleet.Now && !a.Indexed(n, fleet.ByLaterRoom, cow.First, func(m *fleet.Machine) bool { return contested(m) || visit(m) }) {
+		return
+	}
+	index := fleet.ByRoom
+	if n.Whole {
+		index = fleet.ByEmptiness
+	}
+	a.Indexed(n, index, cow.First, func(m *fleet.Machine) bool { return contested(m) || v != fleet.Now && m.Stopping > 0 || visit(m) })
+}
+
+// Indexed calls visit for the machines in one index of a process's pools, from a key on, that match the job and
+// may hold it. It returns false as soon as visit does.
+func (a *Ask) Indexed(n *fleet.Need, index fleet.Index, from cow.Key, visit func(*fleet.Machine) bool) bool {
+	want := probe(n, a.Rules, a.Probe.Tags)
+	var list fleet.Shortlist
+	misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
+	for _, pool := range a.Pools(n) {
+		for e := range a.Fleet.Pool(pool).Index(index).Search(from, want) {
+			if index == fleet.ByEmptiness && e.Key.A > n.Ceiling {
+				break
+			}
+			if m := a.Fleet.Get(e.ID); a.Matches(m.Host, n) {
+				if !visit(m) {
+					return false
+				}
+				continue
+			}
+			// When the job matches few machines, it is quicker to go through those than on through the index.
+			if misses++; hosts < 0 && (misses > 16 || len(a.Pinned) > 0) {
+				list = a.Shortlist(n)
+				hosts = list.Len()
+			}
+			if hosts < 0 || hosts > 4*misses {
+				continue
+			}
+			for _, e := range a.entriesOn(list, pool, index, e.Key, &want) {
+				if m := a.Fleet.Get(e.ID); a.Matches(m.Host, n) && !visit(m) {
+					return false
+				}
+			}
+			break
+		}
+	}
+	return true
+}
+
+// entriesOn does for a few hosts what searching a pool's index from a key would do.
+func (a *Ask) entriesOn(list fleet.Shortlist, pool int, index fleet.Index, from cow.Key, want *cow.Trait) (entries []cow.Entry) {
+	for kind := range list.Kinds {
+		for i := 0; i < len(kind) && kind[i].Pool == pool; i++ {
+			if m := a.Fleet.Get(kind[i].ID); m.Room(fleet.Firm).Memory >= want.X {
+				if e := m.Entry(index); e.Meets(want) && !e.Key.Less(from) {
+					entries = append(entries, e)
+				}
+			}
+		}
+	}
+	slices.SortFunc(entries, func(x, y cow.Entry) int { return x.Key.Compare(y.Key) })
+	return entries
+}

@@ -1,0 +1,134 @@
+package place
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Seat is some processes of one need on one machine.
+type Seat struct {
+	Machine int64
+	Need    *fleet.Need
+	Count   int
+}
+
+// Search is one way of looking for seats.
+type Search struct {
+	View   fleet.View
+	Fences Fences
+	// Affords says whether the caps allow the workers a charge. It is asked only where that depends on the machine, and may be nil.
+	Affords func(workers amount.Vec) bool
+}
+
+// Fits reports whether there are seats for the whole ask, whatever they cost.
+func (a *Ask) Fits(v fleet.View, f Fences) bool {
+	var buffer [2]Seat
+	return a.Find(Search{View: v, Fences: f}, buffer[:0]) != nil
+}
+
+// Find returns seats for the whole ask, appended to an empty buffer, or nil.
+func (a *Ask) Find(s Search, buffer []Seat) []Seat {
+	seats, ok := a.seat(&s, &a.Worker, a.Workers, buffer)
+	if ok && !a.WithDriver {
+		return seats
+	} else if !a.WithDriver || !ok {
+		return nil
+	}
+	if all, ok := a.seat(&s, a.Driver, 1, seats); ok {
+		return all
+	}
+	// The driver fits only where workers sit. Try first the machine where it displaces fewest.
+	var places []Seat
+	for _, taken := range seats {
+		m := a.Fleet.Get(taken.Machine)
+		if space := m.Space(s.View); m.Pool == a.Rules.Pool.Index && !a.Barred(m, a.Driver, s.Fences) && space.Holds(a.Driver, 1) > 0 {
+			before := a.Holds(&space, &a.Worker, model.MaxProcesses)
+			space.Take(a.Driver, 1)
+			places = append(places, Seat{Machine: m.ID, Count: before - a.Holds(&space, &a.Worker, model.MaxProcesses)})
+		}
+	}
+	slices.SortStableFunc(places, func(x, y Seat) int { return cmp.Compare(x.Count, y.Count) })
+	for _, place := range places {
+		// Only a matter of cost can make another place do where the best has not.
+		if all, ok := a.seat(&s, &a.Worker, a.Workers, []Seat{{place.Machine, a.Driver, 1}}); ok {
+			return all
+		} else if s.Affords == nil || !a.Worker.Variable() {
+			break
+		}
+	}
+	return nil
+}
+
+// seat fills the best-fitting machine, then the next, until count processes have seats beside some others.
+func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []Seat, ok bool) {
+	seats, left := others, count
+	if count == 0 {
+		return seats, true
+	}
+	var spent amount.Vec
+	priced := false
+	a.candidates(n, s.View, func(m *fleet.Machine) bool {
+		space := spaceBeside(m, s.View, others)
+		fit := a.Holds(&space, n, left)
+		if fit == 0 || a.Barred(m, n, s.Fences) {
+			return true
+		}
+		if s.Affords != nil && n.Variable() {
+			for i, charge := range space.Charges(n, fit) {
+				if !s.Affords(spent.Plus(&charge)) {
+					fit, priced = i, true
+					break
+				}
+				spent.Add(&charge, 1)
+			}
+		}
+		if left -= fit; fit > 0 {
+			seats = append(seats, Seat{m.ID, n, fit})
+		}
+		return left > 0
+	})
+	if left > 0 && priced && count > 1 {
+		return a.seatCheapest(s, n, count, others)
+	}
+	return seats, left == 0
+}
+
+func spaceBeside(m *fleet.Machine, v fleet.View, others []Seat) fleet.Space {
+	space := m.Space(v)
+	for _, other := range others {
+		if other.Machine == m.ID {
+			space.Take(other.Need, other.Count)
+		}
+	}
+	return space
+}
+
+// Tally counts the workers that each of some machines holds, as a search frees room on them.
+type Tally struct {
+	Holds map[int64]int
+	Total int
+}
+
+// Count looks at a machine again.
+func (t *Tally) Count(a *Ask, id int64, v fleet.View, f Fences) {
+	holds, m := 0, a.Fleet.Get(id)
+	if a.Usable(m, &a.Worker, f) {
+		holds = a.Holds(new(m.Space(v)), &a.Worker, model.MaxProcesses)
+	}
+	t.Total += holds - t.Holds[id]
+	t.Holds[id] = holds
+}
+
+// Tally counts the machines that hold a worker in a view.
+func (a *Ask) Tally(v fleet.View, f Fences) *Tally {
+	t := &Tally{Holds: map[int64]int{}}
+	a.candidates(&a.Worker, v, func(m *fleet.Machine) bool {
+		t.Count(a, m.ID, v, f)
+		return true
+	})
+	return t
+}

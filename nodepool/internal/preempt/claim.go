@@ -1,0 +1,172 @@
+// Package preempt chooses victims. It owns no state, and changes nothing.
+//
+// A claim is a job's right to preempt for its next step. The package promises that a plan's victims are all ones
+// that the claim may take, that the job then starts, and that none could be spared. The plan depends only on stored
+// facts, and for one process it is found if there is one.
+package preempt
+
+import (
+	"cmp"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// claim is one search for victims.
+type claim struct {
+	*rules.Case
+	bill    *share.Bill
+	covered bool   // the bill is within the class's guarantee
+	path    []rung // a fair-share claimant's holders, from its job up to its class
+	bout    int64  // of its tree; 0 if there is none
+
+	grace quantity.Duration // the longest that a victim may have
+	asOf  model.Time        // when the work that victims would lose is measured
+
+	first  *share.Holder // the job of the first process that a search came to
+	unsure bool          // a search has passed over a process only because it was won in this bout
+}
+
+// rung is one of the claimant's holders.
+type rung struct {
+	holder, parent share.ID
+	before, after  share.Share
+}
+
+func newClaim(c *rules.Case, bill *share.Bill) *claim {
+	cl := &claim{Case: c, bill: bill, covered: c.Class.Covers(c.Class.Later.Plus(&bill.All), &bill.All), grace: quantity.MaxDuration, asOf: c.Now}
+	if !c.Class.Fair() {
+		return cl
+	}
+	h := cmp.Or(c.Shares.Get(share.OfJob(c.Job.ID)), &share.Holder{ID: share.OfJob(c.Job.ID), Parent: c.Account, Class: c.Class.ID, Weight: 1})
+	for cl.path = make([]rung, 0, 4); h.Class != 0; h = c.Shares.Get(h.Parent) {
+		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(new(h.Use.Plus(&bill.All)), h.Weight)})
+	}
+	for _, bout := range c.World.Bouts {
+		if bout.Nodepool == c.Class.Pool.Root.Name {
+			cl.bout = bout.ID
+		}
+	}
+	return cl
+}
+
+// loss is what the victims chosen so far take from one holder.
+type loss struct {
+	holder       share.ID
+	sum, largest amount.Vec
+}
+
+func (l loss) with(charge *amount.Vec) loss {
+	return loss{l.holder, l.sum.Plus(charge), l.largest.Max(charge)}
+}
+
+// rank compares the claim with a process's right to its machine: within a guarantee, then the pool's own work, then
+// priority. Above 0 the claim wins, and 0 leaves it to fair share. lost is the loss of the process's class, with it.
+func (c *claim) rank(o *fleet.Occupant, theirs *share.Class, m *fleet.Machine, lost *loss) int {
+	if theirs.ID == c.Class.ID {
+		return 0
+	}
+	return c.rankAgainst(len(theirs.Guarantee) > 0 && c.protects(theirs, m, o.Charge(), lost), theirs, m)
+}
+
+func (c *claim) rankAgainst(guaranteed bool, theirs *share.Class, m *fleet.Machine) int {
+	myPool, theirPool := m.Pool == c.Class.Pool.Index, m.Pool == theirs.Pool.Index
+	return cmp.Or(compare(c.covered && myPool, guaranteed), compare(myPool, theirPool), share.CompareLevels(theirs.Rules, c.Class.Rules))
+}
+
+func compare(a, b bool) int {
+	if a == b {
+		return 0
+	} else if a {
+		return 1
+	}
+	return -1
+}
+
+// protects reports whether a class's guarantee covers a process. Against fair-share work outside its own guarantee,
+// which would only be preempted in turn, it does if the loss takes the class below it; against the rest, if the class
+// is within it before its last loss. Of two processes of 4GiB under a guarantee of 7GiB, both are safe from the first kind.
+func (c *claim) protects(theirs *share.Class, m *fleet.Machine, charge *amount.Vec, lost *loss) (counts bool) {
+	weak := c.Class.Fair() && (!c.covered || m.Pool != c.Class.Pool.Index)
+	for _, g := range theirs.Guarantee {
+		last := lost.largest.Get(g.Name)
+		if weak {
+			last = min(1, last)
+		}
+		if theirs.Later.Get(g.Name)-lost.sum.Get(g.Name)+last > g.Value {
+			return false
+		}
+		counts = counts || charge.Get(g.Name) > 0
+	}
+	return counts && m.Pool == theirs.Pool.Index
+}
+
+// rival returns the process's holder at the level where it and the claimant part ways, and the claimant's there.
+// It returns nil unless the two are in one level.
+func (c *claim) rival(o *fleet.Occupant) (*share.Holder, *rung) {
+	for id, parent := share.OfJob(o.Job), share.ID(o.Account); parent != 0; id, parent = parent, c.Shares.Get(parent).Parent {
+		for i := range c.path {
+			if c.path[i].parent == parent {
+				return c.Shares.Get(id), &c.path[i]
+			}
+		}
+	}
+	return nil, nil
+}
+
+// suspect is a process that the claim may take, unless other victims rule it out.
+type suspect struct {
+	*fleet.Occupant
+	class  *share.Class
+	holder *share.Holder // see rival
+	mine   *rung
+	harm   harm
+}
+
+// suspect reports whether the claim could take a process if it took no other, bouts aside.
+func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool) {
+	if !o.Yields() || o.Job == c.Job.ID {
+		return s, false
+	}
+	s = suspect{Occupant: o, class: c.Shares.ClassOf(share.ID(o.Account))}
+	s.holder, s.mine = c.rival(o)
+	lost := loss{sum: *o.Charge(), largest: *o.Charge()}
+	return s, (s.class.PreemptGrace <= c.grace || s.class.Pool.Root != c.Class.Pool.Root) && c.mayTake(&s, m, &lost, &lost)
+}
+
+// mayTake takes the losses of the suspect's class and holder, with it. By fair share the holder must stay at least as
+// well served as the claimant becomes: with one slot, a second user gets nothing. The claimant must also be behind, or
+// where a process bears on neither side's dominant resource, equals would take it to and fro.
+func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool {
+	if rank := c.rank(s.Occupant, s.class, m, class); rank != 0 || s.holder == nil {
+		return rank > 0
+	}
+	kept := s.class.Basis.Of(new(s.holder.Use.Minus(&holder.sum)), s.holder.Weight)
+	return kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)
+}
+
+// safe reports whether a process was won in this bout by a claim that this one does not outrank.
+func (c *claim) safe(s *suspect, m *fleet.Machine) bool {
+	return c.bout != 0 && s.Won.Bout == c.bout && (s.class.ID == c.Class.ID || c.rankAgainst(s.Won.Guaranteed && m.Pool == s.class.Pool.Index, s.class, m) <= 0)
+}
+
+// Outranks returns a test of whether a job could preempt a process whatever the shares.
+func Outranks(c *rules.Case) func(*fleet.Occupant, *fleet.Machine) bool {
+	cl := newClaim(c, rules.Bill(&c.Ask, c.Worker.Size.Times(c.Workers)))
+	return func(o *fleet.Occupant, m *fleet.Machine) bool {
+		return o.Yields() && cl.rank(o, c.Shares.ClassOf(share.ID(o.Account)), m, new(loss{}.with(o.Charge()))) > 0
+	}
+}
+
+// Outright bounds the room that a class could have on a machine whatever the shares.
+func Outright(t *share.Tree, class *share.Class, m *fleet.Machine) amount.Vec {
+	cl := claim{Case: &rules.Case{Class: class}, covered: len(class.Guarantee) > 0}
+	return new(m.Without(func(o *fleet.Occupant) bool {
+		theirs := t.ClassOf(share.ID(o.Account))
+		return o.Preemptable && theirs.ID != class.ID && cl.rankAgainst(false, theirs, m) > 0
+	})).Free()
+}

@@ -1,0 +1,100 @@
+package preempt
+
+import (
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// draft is a claim that needs more than one choice of victims. It takes each off forks of the books, so that the next
+// is chosen from those who are then best served.
+type draft struct {
+	*claim
+	victims []fleet.Occupant
+	tally   *place.Tally // nil until workers have had to be counted
+}
+
+func newDraft(c *claim, bill *share.Bill) *draft {
+	cl := claimWithin(c.Suppose(), bill, c.grace)
+	cl.asOf = c.Job.JoinedAt // whether it succeeds depends on the order of its choices, so that must not change as time passes
+	return &draft{claim: cl}
+}
+
+func (d *draft) move(o *fleet.Occupant, sign int64) {
+	if d.Move(o, sign); d.tally != nil {
+		d.tally.Count(&d.Ask, o.MachineID, fleet.Later, place.AllFences)
+	}
+}
+
+func (d *draft) take(victims ...*model.Process) {
+	for _, p := range victims {
+		o := *d.Fleet.Get(p.MachineID).Occupant(p)
+		d.move(&o, -1)
+		d.victims = append(d.victims, o)
+	}
+	d.Shares.Refresh()
+}
+
+// enough returns the job's seats if it could now be promised them, or nil.
+func (d *draft) enough() []place.Seat {
+	if !d.withinLimit() || d.tally != nil && d.tally.Total < d.Workers {
+		return nil
+	}
+	return d.seats()
+}
+
+func (d *draft) plan() *Plan {
+	for !d.withinLimit() {
+		if !d.takeForLimit() {
+			return nil
+		}
+	}
+	for d.enough() == nil {
+		if d.tally == nil {
+			d.tally = d.Tally(fleet.Later, place.AllFences)
+		}
+		var o *option
+		if surplus := d.tally.Total - d.Workers; d.WithDriver && surplus >= 0 {
+			o = d.best(d.Driver, func(m *fleet.Machine) goal { return goal{max(0, d.tally.Holds[m.ID]-surplus), true} })
+		}
+		if d.Workers > 0 && (o == nil || len(o.victims) == 0) {
+			o = d.best(&d.Worker, func(m *fleet.Machine) goal { return goal{workers: d.tally.Holds[m.ID] + 1} })
+		}
+		if o == nil || len(o.victims) == 0 {
+			return nil
+		}
+		d.take(o.victims...)
+	}
+	// A later victim may have made an earlier one needless.
+	plan := &Plan{Guaranteed: d.covered}
+	for _, o := range slices.Backward(d.victims) {
+		if d.move(&o, 1); d.enough() == nil {
+			d.move(&o, -1)
+			plan.Victims = append(plan.Victims, o.Process)
+		}
+	}
+	plan.Seats = d.enough()
+	return plan
+}
+
+// takeForLimit takes a process of the claimant's own class, for its room under the limit.
+func (d *draft) takeForLimit() bool {
+	var victim *model.Process
+	use := d.Class.Later.Plus(&d.bill.All)
+	d.rivals(len(d.path)-2, false, math.MaxUint64, func(p *model.Process) next {
+		m := d.Fleet.Get(p.MachineID)
+		if s, ok := d.suspect(m.Occupant(p), m); !ok || d.safe(&s, m) || !relieves(d.Class, use, s.Occupant) {
+			return goOn
+		}
+		victim = p
+		return stop
+	})
+	if victim != nil {
+		d.take(victim)
+	}
+	return victim != nil
+}

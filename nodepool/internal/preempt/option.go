@@ -1,0 +1,277 @@
+package preempt
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// option is the victims that would make room on one machine for one more process.
+type option struct {
+	machine int64
+	victims []*model.Process
+	harm    harm
+}
+
+// harm is the cost of some victims, compared field by field.
+type harm struct {
+	size    int64   // of a machine to be reserved: the smallest comes first
+	owners  int     // victims that are not borrowers
+	urgency int     // the first priority among them, negated
+	regrets int     // victims whose holders would in turn preempt someone else
+	work    float64 // dominant share × time running: a tenth of the cluster for an hour is as bad as all of it for 6 minutes
+	victims int
+}
+
+func (h *harm) compare(other *harm) int {
+	return cmp.Or(cmp.Compare(h.size, other.size), cmp.Compare(h.owners, other.owners), cmp.Compare(h.urgency, other.urgency),
+		cmp.Compare(h.regrets, other.regrets), cmp.Compare(h.work, other.work), cmp.Compare(h.victims, other.victims))
+}
+
+func (h harm) plus(other *harm) harm {
+	return harm{h.size, h.owners + other.owners, max(h.urgency, other.urgency), h.regrets + other.regrets, h.work + other.work, h.victims + other.victims}
+}
+
+func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
+	h := harm{urgency: -s.class.Priority, victims: 1}
+	if m.Pool == s.class.Pool.Index {
+		h.owners = 1
+	}
+	if s.Phase == model.Active {
+		h.work = s.class.Basis.Of(s.Charge(), 1).Fraction() * float64(max(0, c.asOf-s.StartedAt)+1)
+	}
+	// The search began with the best served. Where that is a whole process ahead, it is the one to lose.
+	for own := c.Shares.Get(share.OfJob(s.Job)); own.Class != 0 && c.first != nil; own = c.Shares.Get(own.Parent) {
+		for best := c.first; best.Class != 0; best = c.Shares.Get(best.Parent) {
+			if best.Parent != own.Parent {
+				continue
+			}
+			if best.ID != own.ID && c.Shares.Share(best) >= s.class.Basis.Of(new(own.Use.Plus(s.Charge())), own.Weight) {
+				h.regrets = 1
+			}
+			return h
+		}
+	}
+	return h
+}
+
+// weighed is how many machines a search looks at, counting from the first that would do.
+const weighed = 8
+
+// goal is what a machine must come to hold.
+type goal struct {
+	workers int
+	driver  bool
+}
+
+func (c *claim) met(s fleet.Space, g goal) bool {
+	if g.driver {
+		if s.Holds(c.Driver, 1) == 0 {
+			return false
+		}
+		s.Take(c.Driver, 1)
+	}
+	return g.workers == 0 || c.Holds(&s, &c.Worker, g.workers) == g.workers
+}
+
+// usable reports whether a process may go on a machine, in time.
+func (c *claim) usable(m *fleet.Machine, n *fleet.Need) bool {
+	return c.Usable(m, n, place.AllFences) && (!n.Whole || n.Suits(m.Host))
+}
+
+// best returns the least harmful way that it finds to make room for one more process, or nil.
+func (c *claim) best(n *fleet.Need, goalOn func(*fleet.Machine) goal) (best *option) {
+	seen, left := map[int64]bool{}, weighed
+	c.first = nil
+	c.search(n, func(o *fleet.Occupant, m *fleet.Machine) next {
+		if seen[m.ID] || !c.usable(m, n) {
+			return goOn
+		} else if _, ok := c.suspect(o, m); !ok {
+			return goOn
+		}
+		if seen[m.ID] = true; c.first == nil {
+			c.first = c.Shares.Get(share.OfJob(o.Job))
+		}
+		found := c.optionOn(m, goalOn(m))
+		if found != nil && (best == nil || found.harm.compare(&best.harm) < 0) {
+			best = found
+		}
+		if best != nil {
+			left--
+		}
+		switch {
+		case left == 0:
+			return stop
+		case found != nil && len(found.victims) == 1 && found.victims[0].Job == o.Job && !n.Whole:
+			return nextJob // its other processes are older
+		}
+		return goOn
+	})
+	return best
+}
+
+// mostCombinations bounds the sets of victims that are tried on one machine. It takes dozens of processes of unlike
+// sizes, of which their holders can spare nearly but not quite enough, to come near it.
+const mostCombinations = 1 << 14
+
+// choice is a search among the suspects on one machine.
+type choice struct {
+	*claim
+	goal     goal
+	space    fleet.Space
+	suspects []suspect // the least harmful first
+	taken    []bool
+	losses   []loss
+	steps    int
+}
+
+// optionOn finds the least harmful victims after whom a machine meets a goal, or returns nil.
+func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
+	var buffer [16]suspect
+	suspects := buffer[:0]
+	for i := range m.Occupants {
+		if s, ok := c.suspect(&m.Occupants[i], m); ok {
+			suspects = append(suspects, s)
+		}
+	}
+	if !c.within(m, g, suspects) {
+		return nil
+	}
+	all := len(suspects)
+	if suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return c.safe(&s, m) }); len(suspects) < all {
+		if c.unsure = true; !c.within(m, g, suspects) {
+			return nil
+		}
+	}
+	ch := &choice{claim: c, goal: g, space: m.Space(fleet.Later), suspects: slices.Clone(suspects), taken: make([]bool, len(suspects)), steps: mostCombinations}
+	for i := range ch.suspects {
+		s := &ch.suspects[i]
+		if i > 0 && s.Job == ch.suspects[i-1].Job && s.Phase == ch.suspects[i-1].Phase && s.Size == ch.suspects[i-1].Size && s.StartedAt == ch.suspects[i-1].StartedAt && len(s.Volumes) == 0 {
+			s.harm = ch.suspects[i-1].harm
+		} else {
+			s.harm = c.harmOf(s, m)
+		}
+	}
+	slices.Reverse(ch.suspects) // among equals, the last to come goes first
+	slices.SortStableFunc(ch.suspects, func(a, b suspect) int { return a.harm.compare(&b.harm) })
+	ch.space.Gone = func(o *fleet.Occupant) bool {
+		i := slices.IndexFunc(ch.suspects, func(s suspect) bool { return s.Occupant == o })
+		return i >= 0 && ch.taken[i]
+	}
+	if !ch.choose(0) {
+		return nil
+	}
+	o := &option{machine: m.ID, harm: harm{urgency: math.MinInt}}
+	for i, s := range slices.Backward(ch.suspects) {
+		if !ch.taken[i] {
+			continue
+		} else if ch.set(i, false); !c.met(ch.space, g) {
+			ch.set(i, true)
+			o.victims, o.harm = append(o.victims, s.Process), o.harm.plus(&s.harm)
+		}
+	}
+	if c.Worker.Whole {
+		o.harm.size = m.Order
+	}
+	return o
+}
+
+// within reports whether the suspects could together make enough room, going by sums alone.
+func (c *claim) within(m *fleet.Machine, g goal, suspects []suspect) bool {
+	if c.Worker.Whole || len(suspects) == 0 {
+		return len(suspects) > 0 && len(suspects) == len(m.Occupants)-int(m.Stopping)
+	}
+	var buffer [8]loss
+	losses, space := buffer[:0], m.Space(fleet.Later)
+	for i := range suspects {
+		s := &suspects[i]
+		if space.Vacate(s.Occupant, 1); s.holder != nil && c.byShareAlone(s, m) {
+			lossOf(&losses, s.holder.ID).sum.Add(s.Size, 1)
+		}
+	}
+	room, want := space.Free(), c.Worker.Size.Times(g.workers)
+	if g.driver {
+		want.Add(&c.Driver.Size, 1)
+	}
+	for i := 0; i < len(losses) && room.Covers(&want); i++ {
+		s := &suspects[slices.IndexFunc(suspects, func(s suspect) bool { return s.holder != nil && s.holder.ID == losses[i].holder })]
+		slack, sum := s.class.Basis.Slack(s.holder, s.mine.after), &losses[i].sum
+		room.Add(&amount.Vec{Memory: max(0, sum.Memory-slack.X), CPU: max(0, sum.CPU-slack.Y), GPU: max(0, sum.GPU-slack.Z)}, -1)
+	}
+	return room.Covers(&want)
+}
+
+// byShareAlone reports whether the claim cannot outrank a suspect, whichever others it takes.
+func (c *claim) byShareAlone(s *suspect, m *fleet.Machine) bool {
+	return s.class.ID == c.Class.ID || c.rankAgainst(false, s.class, m) <= 0
+}
+
+func lossOf(losses *[]loss, holder share.ID) *loss {
+	i := slices.IndexFunc(*losses, func(l loss) bool { return l.holder == holder })
+	if i < 0 {
+		i, *losses = len(*losses), append(*losses, loss{holder: holder})
+	}
+	return &(*losses)[i]
+}
+
+func (ch *choice) set(i int, taken bool) {
+	ch.taken[i] = taken
+	ch.space.Vacate(ch.suspects[i].Occupant, compare(taken, !taken))
+}
+
+// choose takes suspects from one on until the goal is met. Taking them in order is enough unless one victim
+// rules out another by leaving its holder too little.
+func (ch *choice) choose(from int) bool {
+	if ch.met(ch.space, ch.goal) {
+		return true
+	}
+	var failed []*suspect
+	for i := from; i < len(ch.suspects) && ch.steps > 0; i++ {
+		s := &ch.suspects[i]
+		if ch.steps--; slices.ContainsFunc(failed, s.like) {
+			continue
+		}
+		rival := s.class.ID
+		if s.holder != nil {
+			rival = s.holder.ID
+		}
+		wasClass, wasHolder := *lossOf(&ch.losses, s.class.ID), *lossOf(&ch.losses, rival)
+		class, holder := wasClass.with(s.Charge()), wasHolder.with(s.Charge())
+		if !ch.mayTake(s, ch.space.Machine, &class, &holder) {
+			continue
+		}
+		*lossOf(&ch.losses, s.class.ID), *lossOf(&ch.losses, rival) = class, holder
+		if ch.set(i, true); ch.choose(i + 1) {
+			return true
+		}
+		*lossOf(&ch.losses, s.class.ID), *lossOf(&ch.losses, rival) = wasClass, wasHolder
+		if ch.set(i, false); !ch.hopeful(i + 1) {
+			break
+		}
+		failed = append(failed, s)
+	}
+	return false
+}
+
+// hopeful reports whether the goal would be met if every suspect from one on were taken too.
+func (ch *choice) hopeful(from int) bool {
+	for i := from; i < len(ch.suspects); i++ {
+		ch.set(i, true)
+	}
+	met := ch.met(ch.space, ch.goal)
+	for i := from; i < len(ch.suspects); i++ {
+		ch.set(i, false)
+	}
+	return met
+}
+
+// like reports whether taking one suspect comes to the same as taking another.
+func (s *suspect) like(other *suspect) bool {
+	return s.class == other.class && s.holder == other.holder && s.Size.Equal(other.Size) && len(s.Ports)+len(s.Volumes)+len(other.Ports)+len(other.Volumes) == 0
+}

@@ -1,0 +1,177 @@
+package preempt
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Reach is where a class could find other classes' work to take, in share.PoolTags.
+type Reach struct {
+	Guests   uint64 // borrowers in its own pool, whom it outranks
+	Borrowed uint64 // borrowers in the pools below, where it would be one too
+	Home     uint64 // the other classes of its own pool
+}
+
+// ReachOf returns a class's reach.
+func ReachOf(f *fleet.Fleet, class *share.Class) Reach {
+	r := Reach{Guests: share.PoolTag(class.Pool.Index, false), Home: share.PoolTag(class.Pool.Index, true)}
+	for _, pool := range f.Scope(class.Pool, class.Fair())[1:] {
+		r.Borrowed |= share.PoolTag(pool, false)
+	}
+	return r
+}
+
+// Outranks reports whether the class may find work to take whatever the shares.
+func (r Reach) Outranks(t *share.Tree, class *share.Class) bool {
+	for level := range levels(t) {
+		tags := r.Guests
+		if level.Rank > class.Rank() {
+			tags |= r.Borrowed | r.Home
+		} else if len(class.Guarantee) > 0 {
+			tags |= r.Home
+		}
+		if t.Get(level.ID).Richest.Summary().Tags&tags != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// levels yields the fair-share levels, the least urgent first. Another tree's work is found only on a machine that has
+// been moved from under it.
+func levels(t *share.Tree) iter.Seq[*share.Level] {
+	return func(yield func(*share.Level) bool) {
+		all := t.Levels()
+		for i := len(all) - 1; i >= 0; i-- {
+			if all[i].Tree != nil && !yield(&all[i]) {
+				return
+			}
+		}
+	}
+}
+
+// visitor is given processes in turn, and says how to go on.
+type visitor func(*model.Process) next
+
+type next uint8
+
+const (
+	goOn next = iota
+	nextJob
+	stop
+)
+
+// search goes through the processes that the claim might take, in the order in which they are preferred: borrowers
+// first, then the least urgent, then those of the best served class, user and job, then the youngest. It leaves out
+// only processes that the claim could not take.
+func (c *claim) search(n *fleet.Need, visit func(*fleet.Occupant, *fleet.Machine) next) {
+	reach, home := ReachOf(c.Fleet, c.Class), c.Class.Pool.Index
+	if !n.Preemptable {
+		reach.Borrowed = 0
+	}
+	for place, tags := range [...]uint64{reach.Guests, reach.Borrowed, reach.Home} {
+		// Tags are shared and go stale, so they cannot be left to decide the order.
+		here := func(p *model.Process) next {
+			m := c.Fleet.Get(p.MachineID)
+			if (m.Pool == home) == (place == 1) || !n.Whole && !new(m.Room(fleet.Firm)).Covers(&n.Size) {
+				return goOn
+			}
+			o := m.Occupant(p)
+			if (c.Shares.ClassOf(share.ID(o.Account)).Pool.Index == m.Pool) != (place == 2) {
+				return goOn
+			}
+			return visit(o, m)
+		}
+		for level := range levels(c.Shares) {
+			outright := place == 0 || level.Rank > c.Class.Rank() || place == 2 && c.covered
+			switch own := len(c.path) - 1; {
+			case tags == 0:
+			case own >= 0 && level.ID == c.path[own].parent:
+				if !c.rivals(own, outright, tags, here) {
+					return
+				}
+			case outright && !descend(c.World, level.ID, anySize(tags), here):
+				return
+			}
+		}
+	}
+}
+
+func anySize(tags uint64) cow.Trait {
+	want := cow.Any
+	want.Tags = tags
+	return want
+}
+
+// rivals visits the work of the claimant's siblings, from one rung of its path down. It returns false if it was stopped.
+func (c *claim) rivals(top int, outright bool, tags uint64, visit visitor) bool {
+	for i := top; i >= 0; i, outright = i-1, false {
+		mine := &c.path[i]
+		spares := func(t *cow.Trait) bool { return outright || share.Share(t.W) >= mine.after }
+		for e := range c.Shares.Get(mine.parent).Richest.Filter(cow.First, anySize(tags), spares) {
+			want := anySize(tags)
+			if !outright {
+				want = c.Class.Basis.Slack(c.Shares.Get(share.ID(e.ID)), mine.after).Flip()
+				want.Tags = tags
+			}
+			if share.ID(e.ID) != mine.holder && e.Meets(&want) && !descend(c.World, share.ID(e.ID), want, visit) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// descend visits the preemptable processes below a holder that may meet a trait. It returns false if it was stopped.
+func descend(w *rules.World, id share.ID, want cow.Trait, visit visitor) bool {
+	if id.Job() == 0 {
+		for e := range w.Shares.Get(id).Richest.Search(cow.First, want) {
+			if !descend(w, share.ID(e.ID), want, visit) {
+				return false
+			}
+		}
+		return true
+	}
+	job := w.Jobs.Get(int64(id.Job()))
+	for _, phase := range [...]model.Phase{model.Promised, model.Active} {
+		for _, p := range job.In(phase).DownFrom(math.MaxInt64) {
+			if !p.Preemptable {
+				continue
+			} else if next := visit(p); next != goOn {
+				return next == nextJob
+			}
+		}
+	}
+	return true
+}
+
+// Excess returns the next process that a fair-share class must lose to come within its limit, or nil. Taken one at a
+// time, they come evenly from its users and jobs.
+func Excess(w *rules.World, class *share.Class) (victim *model.Process) {
+	if class.Over(class.Later) != "" {
+		descend(w, class.ID, cow.Any, func(p *model.Process) next {
+			if !relieves(class, class.Later, w.Fleet.Get(p.MachineID).Occupant(p)) {
+				return goOn
+			}
+			victim = p
+			return stop
+		})
+	}
+	return victim
+}
+
+// relieves reports whether a process has any of a resource in which some use is over its class's limit.
+func relieves(class *share.Class, use amount.Vec, o *fleet.Occupant) bool {
+	return slices.ContainsFunc(class.Limit, func(limit quantity.Amount) bool {
+		return use.Get(limit.Name) > limit.Value && o.Charge().Get(limit.Name) > 0
+	})
+}

@@ -1,0 +1,126 @@
+package preempt
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Plan is how a job's next step can be given room.
+type Plan struct {
+	Victims    []*model.Process // none if the room is left over from another's preemption
+	Seats      []place.Seat     // in the Later view, once the victims have been told to go
+	Guaranteed bool             // the claim is within its class's guarantee
+}
+
+// Make returns a plan for a job that has no free room, or nil. A failure is final unless it is unsure: only more room,
+// a shift in shares or a change to the job could then alter it. share.Tree.Refresh must have been called.
+func Make(c *rules.Case) (plan *Plan, unsure bool) {
+	graces := Graces(c)
+	for _, grace := range graces {
+		// Room that work leaves of its own accord is for whoever is first in line when it has gone.
+		if cl := claimWithin(c, c.LeastBill(&c.Ask), grace); cl.withinLimit() {
+			if seats := cl.seats(); seats != nil && slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }) {
+				return &Plan{Seats: seats, Guaranteed: cl.covered}, false
+			} else if seats != nil {
+				return nil, true
+			}
+		}
+	}
+	for _, grace := range graces {
+		cl := claimWithin(c, c.LeastBill(&c.Ask), grace)
+		if plan := cl.plan(); plan != nil {
+			return plan, false
+		}
+		unsure = unsure || cl.unsure
+	}
+	return nil, unsure
+}
+
+// Graces returns how long the job may have to wait for victims, longest first. A drain or a hold may leave it time
+// for only those with a short grace.
+func Graces(c *rules.Case) []quantity.Duration {
+	graces := c.Shares.Graces(c.Class.Pool)
+	if len(graces) == 0 {
+		return []quantity.Duration{0}
+	} else if c.Shape.TimeLimit == 0 || c.Job.StartedAt != 0 {
+		return graces[:1] // its deadline does not depend on its start
+	}
+	return graces
+}
+
+func claimWithin(c *rules.Case, bill *share.Bill, grace quantity.Duration) *claim {
+	cl := newClaim(new(*c), bill)
+	cl.grace, cl.Start = grace, c.Now.Add(grace)
+	return cl
+}
+
+func (c *claim) withinLimit() bool { return c.Class.Over(c.Class.Later.Plus(&c.bill.All)) == "" }
+
+// seats returns those that the job has once all that is stopping has gone, or nil.
+func (c *claim) seats() []place.Seat {
+	search := place.Search{View: fleet.Later, Fences: place.AllFences}
+	if c.Worker.Variable() && c.Capped() {
+		search.Affords = func(workers amount.Vec) bool {
+			bill := rules.Bill(&c.Ask, workers)
+			for k := range c.Shares.Caps(c.Fleet, c.Account, bill, share.WithHoldings) {
+				if k.Passed() && (k.Kind != share.Limit || !c.Class.Fair()) {
+					return false
+				}
+			}
+			return c.Class.Over(c.Class.Later.Plus(&bill.All)) == ""
+		}
+	}
+	return c.Find(search, nil)
+}
+
+func (c *claim) plan() *Plan {
+	search := place.Search{View: fleet.Firm, Fences: place.AllFences}
+	if !c.Class.Fair() {
+		search.Affords = c.Affords()
+	}
+	if c.Find(search, nil) == nil {
+		c.unsure = search.Affords != nil
+		return nil
+	}
+	if c.Single() && c.withinLimit() {
+		if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
+			return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
+		}
+		return nil
+	}
+	// A claim is ranked by the least that it could be charged, and must stand at the true charge too.
+	for bill := c.bill; ; {
+		d := newDraft(c, bill)
+		plan := d.plan()
+		if plan == nil {
+			// One victim may have ruled out a better, so any change could matter.
+			c.unsure = c.Class.Fair() || c.Worker.Variable() || len(c.Shares.Guaranteed(c.Class.Pool.Index)) > 0
+			return nil
+		}
+		charged := rules.Bill(&d.Ask, d.Charge(plan.Seats, fleet.Later))
+		if bill.All.Covers(&charged.All) || !c.Class.Fair() && len(c.Class.Guarantee) == 0 {
+			return plan
+		}
+		bill = &share.Bill{All: bill.All.Max(&charged.All)}
+	}
+}
+
+// Near reports whether one of some machines might have come to give a fair-share job room, when no other could.
+func Near(c *rules.Case, machines []int64) bool {
+	if !c.Single() || len(c.Class.Limit) > 0 {
+		return true
+	}
+	cl, one := newClaim(c, c.LeastBill(&c.Ask)), goal{workers: 1}
+	return slices.ContainsFunc(machines, func(id int64) bool {
+		m := c.Fleet.Get(id)
+		return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && cl.usable(m, &c.Worker) &&
+			(cl.met(m.Space(fleet.Later), one) || cl.optionOn(m, one) != nil || cl.unsure)
+	})
+}

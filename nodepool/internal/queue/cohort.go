@@ -1,0 +1,223 @@
+// Package queue owns the line: the jobs that wait, the order in which they are tried, and what each waits for.
+//
+// Like jobs form a cohort, which is tried once and has one reason. A cohort that has failed sleeps until something
+// happens that could let it start. It promises that a walk passes over no cohort that could start, so sleep changes
+// how soon an answer comes and never the answer.
+package queue
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Cohort is waiting jobs of one shape. Only the first is ever tried, and its reason is theirs. A job that is not
+// model.Job.Fresh is alone in its cohort.
+type Cohort struct {
+	ID model.CohortID
+	*place.Demand
+	Account share.ID
+	First   model.JobID
+	Reason  model.Deferral // has no code until the cohort is first judged
+	Watch   rules.Watch    // of that reason
+
+	NoHoldIn int64 // see Line.NoHold; forgotten when it is stirred
+	Restless bool  // see Line.Restless; forgotten when it is judged
+	doubted  bool  // it is in Line.doubts
+
+	key        string // its entry in Line.open; empty if no other job may join
+	firstPlace int64
+	rest       cow.Sorted[model.JobID] // the other jobs, by place
+	lineKey    cow.Key                 // its entry in its account's node; zero while it is dormant
+	filed      filing
+}
+
+// Size returns how many jobs there are.
+func (c *Cohort) Size() int { return 1 + c.rest.Len() }
+
+// Members yields each job and its place in line, in order.
+func (c *Cohort) Members(yield func(int64, model.JobID) bool) {
+	if yield(c.firstPlace, c.First) {
+		c.rest.All()(yield)
+	}
+}
+
+// Turn orders the cohorts of one account.
+func (c *Cohort) Turn() cow.Key { return c.lineKey }
+
+// Line is all the cohorts. A copy that is to be written to must come from Fork.
+type Line struct {
+	owner   *cow.Owner
+	cohorts cow.Table[Cohort]
+	open    cow.Hash[model.CohortID] // those that a new job may join, by place.Key
+	nodes   cow.Table[node]          // by share.ID
+	watches cow.Index                // see filing
+
+	stale  []share.ID       // nodes whose entries in their parents are out of date
+	doubts []model.CohortID // cohorts to be judged again; some may have gone
+	clock  int64            // rises with each piece of news for a node
+}
+
+// Fork is as fleet.Fleet.Fork.
+func (l Line) Fork() Line {
+	l.owner, l.stale, l.doubts = new(cow.Owner), slices.Clip(l.stale), slices.Clip(l.doubts)
+	return l
+}
+
+// Get returns a cohort, or nil.
+func (l *Line) Get(id model.CohortID) *Cohort { return l.cohorts.Get(int64(id)) }
+
+// Len returns the number of cohorts.
+func (l *Line) Len() int { return l.cohorts.Len() }
+
+// After yields the cohorts whose ids are above the given one. The loop may stir or judge them.
+func (l *Line) After(id model.CohortID) iter.Seq[*Cohort] { return l.cohorts.Above(int64(id)) }
+
+// Since yields each cohort that has been written to, as it was in an earlier line and as it is. nil stands for none.
+func (l *Line) Since(earlier *Line) iter.Seq2[*Cohort, *Cohort] {
+	return cow.Differences(&earlier.cohorts, &l.cohorts)
+}
+
+func (l *Line) edit(id model.CohortID) *Cohort {
+	co, _ := l.cohorts.Edit(l.owner, int64(id))
+	return co
+}
+
+// Join puts a job that waits in the cohort of its like, or else in a new one, for which it calls found.
+// It returns the cohort, which must be stirred if the job is its first.
+func (l *Line) Join(job *model.Job, found func() *Cohort) *Cohort {
+	var key []byte
+	if job.Fresh() {
+		key = place.Key(make([]byte, 0, 128), job.Shape, job.Program())
+		if id, ok := l.open.Get(string(key)); ok {
+			co := l.edit(id)
+			id, at := job.ID, job.Place
+			if at < co.firstPlace {
+				co.First, co.firstPlace, id, at = id, at, co.First, co.firstPlace
+			}
+			co.rest.Set(l.owner, at, id)
+			return co
+		}
+	}
+	co := found()
+	if co.First, co.firstPlace, co.key = job.ID, job.Place, string(key); co.key != "" {
+		l.open.Set(l.owner, co.key, co.ID)
+	}
+	l.cohorts.Set(l.owner, int64(co.ID), co)
+	return co
+}
+
+// Leave takes a job out of its cohort. It returns the cohort if that has a new first job, and so must be stirred.
+func (l *Line) Leave(job *model.Job) *Cohort {
+	co := l.Get(job.Cohort)
+	if co.Size() == 1 {
+		if co.key != "" {
+			l.open.Delete(l.owner, co.key)
+		}
+		l.unlist(co)
+		l.refile(co, co.filed, filing{})
+		l.cohorts.Set(l.owner, int64(co.ID), nil)
+		return nil
+	}
+	if co = l.edit(co.ID); co.First != job.ID {
+		co.rest.Delete(l.owner, job.Place)
+		return nil
+	}
+	for co.firstPlace, co.First = range co.rest.All() {
+		break
+	}
+	co.rest.Delete(l.owner, co.firstPlace)
+	return co
+}
+
+// Close lets no other job join a cohort of one.
+func (l *Line) Close(id model.CohortID) {
+	if l.Get(id).key != "" {
+		co := l.edit(id)
+		l.open.Delete(l.owner, co.key)
+		co.key = ""
+	}
+}
+
+// Redemand gives a cohort a new demand, when its one job or its class has changed.
+func (l *Line) Redemand(id model.CohortID, d *place.Demand) {
+	co := l.edit(id)
+	l.refile(co, co.filed, filing{})
+	co.Demand, co.filed = d, filing{}
+}
+
+// Stir has a cohort tried and judged afresh. job is its first; it may be nil if that is Fresh.
+func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
+	co := l.edit(id)
+	co.Watch.Suited, co.NoHoldIn = false, 0
+	l.Doubt(id)
+	if job != nil && !job.WantsMore() {
+		l.unlist(co)
+		co.lineKey = cow.Key{}
+		return
+	}
+	e := cow.Entry{Key: cow.Key{C: co.firstPlace}, Trait: co.Probe.Flip(), ID: int64(id)}
+	if e.Tags |= awakeTags; co.Worker.Preemptable {
+		var use amount.Vec
+		basis := t.ClassOf(co.Account).Basis
+		if job != nil {
+			if h := t.Get(share.OfJob(job.ID)); h != nil {
+				use = h.Use
+			}
+			e.Key.A, e.Key.B = int64(basis.Of(&use, 1)), job.LastGrant
+		}
+		e.W = -after(basis, use, &e.Trait, 1)
+	}
+	l.touch(t, co.Account).children.Move(l.owner, co.lineKey, e)
+	co.lineKey = e.Key
+}
+
+// after returns the least share that some use would come to with one more process. need is flipped.
+func after(basis *share.Basis, use amount.Vec, need *cow.Trait, weight float64) int64 {
+	use.Memory, use.CPU, use.GPU = use.Memory-need.X, use.CPU-need.Y, use.GPU-need.Z
+	return int64(basis.Of(&use, weight))
+}
+
+func (l *Line) unlist(co *Cohort) {
+	if co.lineKey != (cow.Key{}) {
+		l.touch(nil, co.Account).children.Delete(l.owner, co.lineKey)
+	}
+}
+
+// retag changes for which kinds of walk a cohort is awake.
+func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
+	if co.lineKey == (cow.Key{}) {
+		return
+	}
+	e := *l.nodes.Get(int64(co.Account)).children.Find(co.lineKey, cow.Any)
+	tags := e.Tags&^walks | asleep(walks)
+	if awake {
+		tags = e.Tags&^asleep(walks) | walks
+	}
+	if tags != e.Tags {
+		e.Tags = tags
+		l.touch(nil, co.Account).children.Put(l.owner, e)
+	}
+}
+
+// Sleep notes that a cohort has failed for good in a kind of walk.
+func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), false) }
+
+// Wake notes that a cohort has failed on a cap. It is tried whenever its class's and user's allowance lets it through.
+func (l *Line) Wake(id model.CohortID) { l.retag(l.Get(id), awakeTags, true) }
+
+// Restless notes that a cohort has failed in a way that any change might mend.
+func (l *Line) Restless(id model.CohortID) {
+	l.Doubt(id)
+	l.edit(id).Restless = true
+	l.Wake(id)
+}
+
+// NoHold notes that no machines could be held for a cohort in an era.
+func (l *Line) NoHold(id model.CohortID, era int64) { l.edit(id).NoHoldIn = era }

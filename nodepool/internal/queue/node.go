@@ -1,0 +1,177 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// node is a share.Holder that has cohorts below it which are not dormant.
+type node struct {
+	// children are cohorts for an account, and otherwise nodes. Under fair share they are in the order in which
+	// they are served. A trait has the flipped size of the smallest process below, in W the least share, negated,
+	// that the child would have with it, and the tags of its constraints and those below.
+	children cow.Index
+	parent   share.ID
+	key      cow.Key // in its parent's children; zero if it is not there
+	stale    bool
+
+	// News, kept until a walk for claims has been through all the children.
+	newsAt  int64       // on Line.clock; 0 if there is none
+	fell    bool        // it holds less than it did
+	exposed bool        // a child has work on a machine that has gained room
+	rose    share.Share // the most that a child has risen to
+}
+
+// Kind is a set of kinds of walk. A cohort is awake or asleep for each.
+type Kind uint64
+
+// The kinds of walk.
+const (
+	ForRoom   Kind = 1 << 60
+	ForClaims Kind = 1 << 61
+
+	awakeTags = uint64(ForRoom | ForClaims)
+	newsTag   = 1 << 59
+)
+
+func asleep(awake uint64) uint64 { return awake << 2 }
+
+// touch returns a node to change. If it may have to be made, there must be a tree.
+func (l *Line) touch(t *share.Tree, id share.ID) *node {
+	if l.nodes.Get(int64(id)) == nil {
+		l.nodes.Set(l.owner, int64(id), &node{parent: t.Get(id).Parent})
+	}
+	n, _ := l.nodes.Edit(l.owner, int64(id))
+	if !n.stale {
+		n.stale, l.stale = true, append(l.stale, id)
+	}
+	return n
+}
+
+// Reconsider notes that something has changed of a holder which its place in line, or its allowance, depends on.
+func (l *Line) Reconsider(id share.ID) {
+	if l.nodes.Get(int64(id)) != nil {
+		l.touch(nil, id)
+	}
+}
+
+// tell returns a node that has news, or nil if nothing waits below it.
+func (l *Line) tell(id share.ID) *node {
+	if l.nodes.Get(int64(id)) == nil {
+		return nil
+	}
+	n := l.touch(nil, id)
+	l.clock++
+	n.newsAt = l.clock
+	return n
+}
+
+// Shifted notes that a fair-share job holds more, or less, than it did. A claim that has failed can succeed only
+// if a holder above the claimant has fallen, a rival has risen, or a machine has gained room.
+func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
+	for h := t.Get(share.OfJob(job)); h.Class != 0; h = t.Get(h.Parent) {
+		if parent := l.tell(h.Parent); parent != nil && rose {
+			parent.rose = max(parent.rose, t.Share(h))
+		} else if parent != nil {
+			parent.fell = true
+		}
+	}
+}
+
+// Expose notes that a machine has gained room, for the sake of claims against the work on it.
+func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
+	var last int64
+	for i := 0; m.Yielding > 0 && i < len(m.Occupants); i++ {
+		o := &m.Occupants[i]
+		if !o.Yields() || o.Account == last {
+			continue
+		}
+		last = o.Account
+		for id := share.ID(o.Account); id != 0; id = t.Get(id).Parent {
+			n := l.nodes.Get(int64(id))
+			if n != nil && (id != share.ID(o.Account) || n.exposed || -n.children.Summary().W <= t.Get(id).Richest.Summary().W) {
+				l.tell(id).exposed = true
+			}
+		}
+	}
+}
+
+// Refresh brings each node's entry in its parent up to date. It calls moved, if that is not nil, for each entry that has a new key.
+func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.Key)) {
+	for i := 0; i < len(l.stale); i++ {
+		id := l.stale[i]
+		n, _ := l.nodes.Edit(l.owner, int64(id))
+		h := t.Get(id)
+		if n.stale = false; n.key != (cow.Key{}) && (n.children.Empty() || h.Parent != n.parent) {
+			l.touch(nil, n.parent).children.Delete(l.owner, n.key)
+			n.key = cow.Key{}
+		}
+		if n.children.Empty() {
+			l.nodes.Set(l.owner, int64(id), nil)
+			continue
+		} else if h == nil || h.Class == 0 {
+			continue
+		}
+		e := n.entry(t, h)
+		if moved != nil && e.Key != n.key {
+			moved(h.Parent, n.key, e.Key)
+		}
+		l.touch(t, h.Parent).children.Move(l.owner, n.key, e)
+		n.parent, n.key = h.Parent, e.Key
+	}
+	l.stale = l.stale[len(l.stale):]
+}
+
+func (n *node) entry(t *share.Tree, h *share.Holder) cow.Entry {
+	e := cow.Entry{Key: n.children.Find(cow.First, cow.Any).Key, Trait: n.children.Summary(), ID: int64(h.ID)}
+	if class := t.Class(h.Class); class.Fair() {
+		e.Key = cow.Key{A: int64(class.Basis.Of(&h.Use, h.Weight)), B: h.LastGrant, C: h.Since}
+		e.W = -after(class.Basis, h.Use, &e.Trait, h.Weight)
+	} else if h.ID != h.Class && !e.Meets(new(t.UserOf(h.ID).Allowance().Flip())) {
+		e.Tags &^= awakeTags // so that a walk does not stop at every user who is at their allotment
+	}
+	if n.newsAt != 0 {
+		e.Tags |= newsTag
+	}
+	return e
+}
+
+// Check reports where the nodes differ from what their cohorts make them.
+func (l *Line) Check(t *share.Tree) error {
+	listed := 0
+	for co := range l.cohorts.All() {
+		if co.doubted || co.Reason.Code == "" {
+			return fmt.Errorf("cohort %d has not been judged", co.ID)
+		}
+		for e := range co.filed.entries(co) {
+			if found := l.watches.Find(e.Key, cow.Any); found == nil || *found != e {
+				return fmt.Errorf("cohort %d is not watched", co.ID)
+			}
+			listed++
+		}
+		if co.lineKey == (cow.Key{}) {
+			continue
+		}
+		if e := l.nodes.Get(int64(co.Account)).children.Find(co.lineKey, cow.Any); e == nil || e.ID != int64(co.ID) {
+			return fmt.Errorf("cohort %d is not in line", co.ID)
+		}
+		for h := t.Get(co.Account); h.Class != 0; h = t.Get(h.Parent) {
+			want := l.nodes.Get(int64(h.ID)).entry(t, h)
+			if e := l.nodes.Get(int64(h.Parent)).children.Find(want.Key, cow.Any); e == nil || e.Key != want.Key || e.W != want.W || !e.Meets(&want.Trait) || want.Tags&^e.Tags != 0 {
+				return fmt.Errorf("holder %d is not in line", h.ID)
+			}
+		}
+	}
+	if watched := len(slices.Collect(l.watches.All())); watched != listed {
+		return fmt.Errorf("%d watches are kept for cohorts that have %d", watched, listed)
+	}
+	return nil
+}
+
+// Waiting reports whether any cohort below a holder is not dormant. Refresh must have been called.
+func (l *Line) Waiting(id share.ID) bool { return l.nodes.Get(int64(id)) != nil }

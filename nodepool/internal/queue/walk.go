@@ -1,0 +1,233 @@
+package queue
+
+import (
+	"cmp"
+	"container/heap"
+	"math"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Sieve bounds what is worth trying below a node. Each bound is the most room that a process could get in some
+// way, with no tags if there is none. A bound may be too generous, never too strict.
+type Sieve struct {
+	Any   cow.Trait // anywhere, within the caps: for cohorts that are awake
+	Fresh cow.Trait // anywhere, by a change since sleeping cohorts were last tried
+	Near  cow.Trait // on the machines that have gained room since then
+
+	// A walk for claims by fair share widens those as it goes down, within these.
+	Firm, Gained cow.Trait // anywhere; on the machines that have gained
+	Rivals       uint64    // the share.PoolTag of each place where other classes' work could be taken
+	Anew         bool      // too much has changed for any cohort to be left asleep
+
+	// The most that a child may come to by taking from its siblings: at all, by a change, and on a machine that has gained.
+	top, rose, near share.Share
+}
+
+// Guide decides for a walk.
+type Guide interface {
+	// Sieve returns the bounds for a class, or with nil for every class of the level.
+	Sieve(*share.Class) Sieve
+	// Try takes a cohort's next step if it can. With near, it could only be thanks to a machine that has gained.
+	Try(co *Cohort, near bool) bool
+	// Done reports whether a fair-share walk must end.
+	Done() bool
+}
+
+// passes is the test of a child, or a summary of children.
+func (s *Sieve) passes(t *cow.Trait, kind Kind, leaf bool) bool {
+	if !leaf && s.Firm.Tags != 0 && (s.Anew || t.Tags&(newsTag|uint64(kind)) != 0) {
+		return true // there may be claims among its own children
+	}
+	return t.Tags&uint64(kind) != 0 && (fits(t, &s.Any) || due(t, s.top) && fits(t, &s.Firm)) ||
+		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || due(t, s.near) && fits(t, &s.Gained))
+}
+
+func (s *Sieve) fresh(t *cow.Trait) bool {
+	return fits(t, &s.Fresh) || due(t, s.rose) && fits(t, &s.Firm)
+}
+
+func due(t *cow.Trait, most share.Share) bool { return share.Share(-t.W) <= most }
+
+func fits(need, room *cow.Trait) bool {
+	return -need.X <= room.X && -need.Y <= room.Y && -need.Z <= room.Z && need.Tags&room.Tags&fleet.HostTags != 0
+}
+
+func (n *node) next(from cow.Key, s *Sieve, kind Kind, leaf bool) (cow.Entry, bool) {
+	for e := range n.children.Filter(from, cow.Any, func(t *cow.Trait) bool { return s.passes(t, kind, leaf) }) {
+		return *e, true
+	}
+	return cow.Entry{}, false
+}
+
+func (l *Line) try(e *cow.Entry, s *Sieve, kind Kind, g Guide) bool {
+	return g.Try(l.Get(model.CohortID(e.ID)), e.Tags&uint64(kind) == 0 && !s.fresh(&e.Trait))
+}
+
+// InOrder tries each cohort of a level that is not FAIR_SHARE once, oldest first.
+func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
+	l.Refresh(t, nil)
+	const kind = ForRoom | ForClaims
+	advance := func(c *turn, from cow.Key) (found bool) {
+		sieve := *c.sieve
+		if c.leaf {
+			sieve.Any.Narrow(new(t.UserOf(c.node).Allowance()))
+		}
+		c.next, found = l.nodes.Get(int64(c.node)).next(from, &sieve, kind, c.leaf)
+		return found
+	}
+	// A node's key is that of its oldest cohort, so it need not be opened until that cohort's turn has come.
+	var line turns
+	open := func(c *turn) {
+		if advance(c, cow.First) {
+			heap.Push(&line, c)
+		}
+	}
+	for open(&turn{node: level, sieve: new(g.Sieve(nil))}); len(line) > 0; {
+		c := line[0]
+		e, from := c.next, c.next.Key.Next()
+		worthy := c.sieve.passes(&e.Trait, kind, c.leaf) // room may have run short since it was found
+		if c.leaf && worthy {
+			if l.try(&e, c.sieve, kind, g) {
+				from = e.Key
+			} else {
+				*c.sieve = g.Sieve(t.ClassOf(c.node))
+			}
+		}
+		if advance(c, from) {
+			heap.Fix(&line, 0)
+		} else {
+			heap.Pop(&line)
+		}
+		if c.leaf || !worthy {
+			continue
+		}
+		child := &turn{node: share.ID(e.ID), leaf: t.Get(share.ID(e.ID)).IsAccount(), sieve: c.sieve}
+		if c.node == level {
+			child.sieve = new(g.Sieve(t.Class(child.node)))
+		}
+		open(child)
+	}
+}
+
+// turn is a node's next child in a walk in order.
+type turn struct {
+	next  cow.Entry
+	node  share.ID
+	leaf  bool
+	sieve *Sieve // shared within a class
+}
+
+type turns []*turn
+
+func (h turns) Len() int           { return len(h) }
+func (h turns) Less(i, j int) bool { return h[i].next.Key.C < h[j].next.Key.C }
+func (h turns) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *turns) Push(x any)        { *h = append(*h, x.(*turn)) }
+
+func (h *turns) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+// fairWalk goes through a level from the least served holder to the best. Each step is for the least served job
+// of the least served user of the class that is least served for its weight, among those that can take one and
+// have not been passed over. That is progressive filling, which ends at max-min.
+type fairWalk struct {
+	*Line
+	Guide
+	tree    *share.Tree
+	kind    Kind
+	began   int64
+	cursors map[share.ID]cow.Key // children before it have been passed over
+	missed  bool                 // a child has moved behind a cursor
+}
+
+// Fairly walks a FAIR_SHARE level. It reports whether every cohort has had its turn.
+func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, g Guide) bool {
+	w := fairWalk{Line: l, Guide: g, tree: t, kind: kind, began: l.clock, cursors: map[share.ID]cow.Key{}}
+	moved := func(parent share.ID, from, to cow.Key) {
+		cursor, begun := w.cursors[parent]
+		w.missed = w.missed || begun && to.Less(cursor) && !from.Less(cursor)
+	}
+	for !g.Done() {
+		sieve := g.Sieve(nil)
+		if l.Refresh(t, moved); !w.step(level, &sieve) {
+			return !w.missed
+		}
+	}
+	return false
+}
+
+// step takes one step for a cohort below a node, if it can.
+func (w *fairWalk) step(id share.ID, s *Sieve) bool {
+	n := w.nodes.Get(int64(id))
+	if n == nil {
+		return false
+	}
+	h, claims := w.tree.Get(id), s.Firm.Tags != 0
+	leaf := h.IsAccount()
+	if claims && h.Class != 0 {
+		s.among(n, share.Share(h.Richest.Summary().W))
+	}
+	for from := cmp.Or(w.cursors[id], cow.First); ; {
+		e, found := w.nodes.Get(int64(id)).next(from, s, w.kind, leaf)
+		if !found {
+			w.cursors[id] = cow.Key{A: math.MaxInt64}
+			break
+		}
+		var stepped bool
+		if w.cursors[id] = e.Key; leaf {
+			stepped = w.try(&e, s, w.kind, w.Guide)
+		} else {
+			stepped = w.step(share.ID(e.ID), w.below(n, h, share.ID(e.ID), *s))
+		}
+		if from = e.Key.Next(); stepped {
+			return true
+		}
+	}
+	if n = w.nodes.Get(int64(id)); w.kind == ForClaims && n.newsAt != 0 && n.newsAt <= w.began {
+		n = w.touch(nil, id)
+		n.newsAt, n.fell, n.exposed, n.rose = 0, false, false, 0
+	}
+	return false
+}
+
+// among sets what the children of a node may come to, given the most that any could keep after losing a process.
+func (s *Sieve) among(n *node, top share.Share) {
+	if s.top, s.rose, s.near = top, min(top, n.rose), 0; s.Anew {
+		s.rose = top
+	} else if n.exposed {
+		s.near = top
+	}
+}
+
+// below returns the sieve for a child's own children, which may have whatever the child is due from its siblings.
+func (w *fairWalk) below(n *node, h *share.Holder, id share.ID, s Sieve) *Sieve {
+	child, tags := w.tree.Get(id), uint64(math.MaxUint64)
+	if h.Class == 0 {
+		s = w.Sieve(w.tree.Class(id))
+		tags = s.Rivals
+	}
+	if s.Firm.Tags == 0 {
+		return &s
+	}
+	if s.among(n, w.tree.Spare(h.ID, id, tags)); w.nodes.Get(int64(id)).fell {
+		s.rose = s.top
+	}
+	basis := w.tree.Class(child.Class).Basis
+	widen := func(bound *cow.Trait, most share.Share, within *cow.Trait) {
+		room := basis.At(most, child.Weight)
+		room.X, room.Y, room.Z = room.X-child.Use.Memory, room.Y-child.Use.CPU, room.Z-child.Use.GPU
+		if room.Narrow(within); most > 0 && room.X > 0 && room.Y >= 0 && room.Z >= 0 {
+			bound.Widen(&room)
+		}
+	}
+	widen(&s.Any, s.top, &s.Firm)
+	widen(&s.Fresh, s.rose, &s.Firm)
+	widen(&s.Near, s.near, &s.Gained)
+	return &s
+}

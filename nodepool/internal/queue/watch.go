@@ -1,0 +1,214 @@
+package queue
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// signal is the first part of a key in Line.watches, to which is added the id of a machine, pool or gauge.
+type signal int64
+
+const (
+	onMachine  signal = (iota + 1) << 56
+	onFreeRoom        // in a pool or below
+	onFirmRoom
+	onGauge // then by the amount asked
+	onClock // then by the time
+	onAnything
+	forHold // in a pool; then by place in line
+)
+
+// filing is where a cohort is in Line.watches.
+type filing struct {
+	on      rules.Events
+	pool    int32
+	witness int64
+	until   model.Time
+	asks    []rules.Asked
+	hold    int64 // its place among those that may have a hold; 0 if it may not
+}
+
+func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
+	return func(yield func(cow.Entry) bool) {
+		more := true
+		add := func(wanted bool, s signal, id, order int64) {
+			if wanted && more {
+				more = yield(cow.Entry{Key: cow.Key{A: int64(s) + id, B: order, C: int64(co.ID)}, Trait: co.Probe.Flip(), ID: int64(co.ID)})
+			}
+		}
+		add(f.witness != 0, onMachine, f.witness, 0)
+		add(f.on&(rules.FreeRoom|rules.FirmRoom) == rules.FreeRoom, onFreeRoom, int64(f.pool), 0)
+		add(f.on&rules.FirmRoom != 0, onFirmRoom, int64(f.pool), 0)
+		add(f.until != 0, onClock, 0, int64(f.until))
+		add(f.on&rules.Anything != 0, onAnything, 0, 0)
+		add(f.hold != 0, forHold, int64(f.pool), f.hold)
+		for _, ask := range f.asks {
+			add(true, onGauge, ask.Gauge, ask.Amount)
+		}
+	}
+}
+
+func (l *Line) refile(co *Cohort, old, fresh filing) {
+	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.until == fresh.until && old.hold == fresh.hold && slices.Equal(old.asks, fresh.asks) {
+		return
+	}
+	for e := range old.entries(co) {
+		l.watches.Delete(l.owner, e.Key)
+	}
+	for e := range fresh.entries(co) {
+		l.watches.Insert(l.owner, e)
+	}
+}
+
+// Judged records a cohort's reason, and has it sleep on what the case watches. The line must be at rest.
+func (l *Line) Judged(id model.CohortID, c *rules.Case, reason model.Deferral) {
+	co := l.edit(id)
+	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, until: c.Watch.Until, asks: c.Watch.Asks}
+	if reason.Code == model.HostsBusy && c.Job.Count() == 0 {
+		f.hold = HoldOrder(c.Place())
+	}
+	l.refile(co, co.filed, f)
+	wasDormant := co.lineKey == (cow.Key{})
+	switch co.Reason, co.Watch, co.filed, co.doubted, co.Restless = reason, c.Watch, f, false, false; {
+	case c.Watch.Dormant():
+		l.unlist(co)
+		co.lineKey = cow.Key{}
+	case !wasDormant:
+		l.retag(co, awakeTags, f.on&rules.Anything != 0 || c.InTheWay() != nil)
+	}
+}
+
+// Tell gives a cohort a reason without judging it.
+func (l *Line) Tell(id model.CohortID, reason model.Deferral) { l.edit(id).Reason = reason }
+
+// Doubt has a cohort judged again.
+func (l *Line) Doubt(id model.CohortID) {
+	if !l.Get(id).doubted {
+		l.edit(id).doubted = true
+		l.doubts = append(l.doubts, id)
+	}
+}
+
+// Doubts yields the cohorts that are to be judged. The loop may judge them.
+func (l *Line) Doubts(yield func(*Cohort) bool) {
+	for _, id := range l.doubts {
+		if co := l.Get(id); co != nil && co.doubted && !yield(co) {
+			return
+		}
+	}
+}
+
+// Settled reports whether no cohort is in doubt.
+func (l *Line) Settled() bool {
+	for len(l.doubts) > 0 && (l.Get(l.doubts[0]) == nil || !l.Get(l.doubts[0]).doubted) {
+		l.doubts = l.doubts[1:]
+	}
+	if len(l.doubts) == 0 {
+		l.doubts = nil
+	}
+	return l.doubts == nil
+}
+
+// Doubted reports whether the cohort is to be judged again.
+func (c *Cohort) Doubted() bool { return c.doubted }
+
+// watching yields the entries of one signal, in a range of their order, that some room could hold.
+func (l *Line) watching(s signal, id, from, to int64, room cow.Trait) iter.Seq[*cow.Entry] {
+	return func(yield func(*cow.Entry) bool) {
+		first := cow.Key{A: int64(s) + id, B: from}
+		if e := l.watches.Find(first, cow.Any); e == nil || e.Key.A != first.A {
+			return
+		}
+		for e := range l.watches.Search(first, room.Flip()) {
+			if e.Key.A != first.A || e.Key.B > to || !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Boundless is room for any process.
+var Boundless = cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: fleet.HostTags}
+
+// fewMachines is the most changed machines that are looked at one by one.
+const fewMachines = 64
+
+// Compare doubts every cohort whose reason may differ between the world in which the last were judged and this one.
+// It returns the machines that differ.
+func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed []int64) {
+	doubt := func(entries iter.Seq[*cow.Entry], hosts []*fleet.Host) {
+		for e := range entries {
+			co := l.Get(model.CohortID(e.ID))
+			if len(hosts) == 0 || slices.ContainsFunc(hosts, (&place.Ask{Demand: co.Demand}).Chooses) {
+				l.Doubt(co.ID)
+			}
+		}
+	}
+	type change struct {
+		free, firm cow.Trait
+		hosts      []*fleet.Host
+	}
+	changes := map[int]*change{} // by pool
+	for before, after := range w.Fleet.Since(f) {
+		id := cmp.Or(before, after).ID
+		if changed = append(changed, id); l.watches.Empty() {
+			continue
+		}
+		doubt(l.watching(onMachine, id, 0, 0, Boundless), nil)
+		for _, m := range [...]*fleet.Machine{before, after} {
+			if m != nil && m.Online && m.Pool < len(w.Config.Pools) {
+				c := cmp.Or(changes[m.Pool], new(change))
+				c.free.Widen(new(new(m.Room(fleet.Now)).Trait(m.Tags)))
+				c.firm.Widen(new(new(m.Room(fleet.Firm)).Trait(m.Tags)))
+				c.hosts, changes[m.Pool] = append(c.hosts, m.Host), c
+			}
+		}
+	}
+	for index, c := range changes {
+		if c.hosts = slices.Compact(c.hosts); len(c.hosts) > fewMachines {
+			c.hosts = nil
+		}
+		for pool := w.Config.Pools[index]; pool != nil; pool = pool.Parent {
+			doubt(l.watching(onFreeRoom, int64(pool.Index), 0, 0, c.free), c.hosts)
+			doubt(l.watching(onFirmRoom, int64(pool.Index), 0, 0, c.firm), c.hosts)
+		}
+	}
+	w.Shares.Moved(t, func(gauge, lesser, greater int64) {
+		doubt(l.watching(onGauge, gauge, lesser+1, greater, Boundless), nil)
+	})
+	doubt(l.watching(onAnything, 0, 0, 0, Boundless), nil)
+	return changed
+}
+
+// Alarms yields the cohorts whose reason time alone may alter, the soonest first, with the time.
+func (l *Line) Alarms(yield func(model.CohortID, model.Time) bool) {
+	for e := range l.watching(onClock, 0, 0, math.MaxInt64, Boundless) {
+		if !yield(model.CohortID(e.ID), model.Time(e.Key.B)) {
+			return
+		}
+	}
+}
+
+// HoldOrder turns a place in line into one number.
+func HoldOrder(place cow.Key) int64 { return place.A<<41 + place.B }
+
+// Busy yields, in line order from a HoldOrder on, the cohorts of a pool that hold nothing and say hosts_busy.
+func (l *Line) Busy(pool int, from int64) iter.Seq[*Cohort] {
+	return func(yield func(*Cohort) bool) {
+		for e := range l.watching(forHold, int64(pool), from, math.MaxInt64, Boundless) {
+			if !yield(l.Get(model.CohortID(e.ID))) {
+				return
+			}
+		}
+	}
+}

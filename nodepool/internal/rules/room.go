@@ -1,0 +1,164 @@
+package rules
+
+import (
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// room is the free room that a job would have behind the fences that have been raised so far.
+type room struct {
+	place.Search
+	seats []place.Seat
+}
+
+// raise adds a fence, unless the job would then have no seats.
+func (c *Case) raise(fence place.Fences) bool {
+	search := c.room.Search
+	search.Fences |= fence
+	seats := c.Find(search, nil)
+	if seats != nil {
+		*c.room = room{search, seats}
+	}
+	return seats != nil
+}
+
+// barredSeat returns the first of the seats that a fence rules out.
+func (c *Case) barredSeat(fence place.Fences) (*fleet.Machine, *fleet.Need) {
+	for _, seat := range c.room.seats {
+		if m := c.Fleet.Get(seat.Machine); c.Barred(m, seat.Need, fence) {
+			return m, seat.Need
+		}
+	}
+	return nil, nil
+}
+
+func fairShareReached(c *Case) *Reason {
+	if !c.Job.Elastic() || !c.suited() {
+		return nil
+	}
+	if c.WithDriver {
+		c.Watch.On |= Anything // it needs room in two places at once
+	}
+	if c.Watch.Witness = c.sharedRoom(); c.Watch.Witness == 0 {
+		c.Watch.On |= FirmRoom
+		return nil
+	}
+	return says("other fair-share work has the room for " + askText(&c.Ask) + ", and this job's claim in class " + c.Class.Name + " is not strong enough to take it")
+}
+
+// sharedRoom returns a machine on which other jobs' preemptable work has room that the job could use, or 0.
+func (c *Case) sharedRoom() (witness int64) {
+	if c.WithDriver {
+		if seats := c.Find(place.Search{View: fleet.Firm}, nil); seats == nil {
+			return 0
+		} else if !c.Fits(fleet.Later, 0) {
+			return seats[0].Machine
+		}
+	}
+	others := func(o *fleet.Occupant) bool { return o.Preemptable && o.Job != c.Job.ID }
+	visit := func(m *fleet.Machine) bool {
+		if c.Workers > 0 && c.Holds(new(m.Space(fleet.Later)), &c.Worker, 1) == 0 && c.Holds(new(m.Without(others)), &c.Worker, 1) > 0 {
+			witness = m.ID
+		}
+		return witness == 0
+	}
+	// Each job begins elsewhere, so that a change to one machine calls few reasons in doubt.
+	if c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.Key{C: int64(c.Job.ID) * 7919 % int64(c.Fleet.Len())}, visit) {
+		c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.First, visit)
+	}
+	return witness
+}
+
+func hostsBusy(c *Case) *Reason {
+	if !c.suited() {
+		return nil
+	}
+	seats := c.Find(place.Search{}, nil)
+	if seats == nil {
+		return says("the hosts in class " + c.Class.Name + c.thatMatch() + " are busy: there is not enough free room for " + askText(&c.Ask))
+	}
+	c.WatchFences(0)
+	if c.room = (&room{place.Search{Affords: c.Affords()}, seats}); c.room.Affords == nil {
+		return nil
+	}
+	// The free machines may cost more than a cap allows, though others would not.
+	if c.Watch.On |= Anything; c.raise(0) {
+		return nil
+	}
+	c.room.Affords = nil
+	bill := Bill(&c.Ask, c.Charge(seats, fleet.Now))
+	if c.InTheWay() != nil && c.InTheWay().Kind != share.Headroom {
+		return nil // an earlier rule has said so
+	} else if c.Passed(bill, "", share.Alone) != nil {
+		return c.because("the hosts in class %s where the job's charge would be within its caps are busy, and the free ones would cost too much", c.Class.Name)
+	} else if k := c.Passed(bill, "", share.WithHoldings); k != nil && k.Kind != share.Headroom {
+		return c.capReason(k)
+	}
+	return nil
+}
+
+// The checks of the funnel that a job fails for want of ports or volumes that others have.
+const FreePorts, FreeVolumes = "free_ports", "free_volumes"
+
+func roomTests(c *Case, n *fleet.Need) []Test {
+	if n.Whole {
+		return []Test{{"not_empty", "in use, and a reservation needs an empty one", func(s *fleet.Space) bool { return !s.Vacant() }}}
+	}
+	tests := []Test{{"distinct_hosts", "already running one of this job's processes", func(s *fleet.Space) bool {
+		return c.Shape.DistinctHosts && n != c.Driver && c.HasWorkerOn(s)
+	}}}
+	for _, a := range n.List {
+		tests = append(tests, Test{"free_" + a.Name, "too little free " + a.Name, func(s *fleet.Space) bool { return new(s.Free()).Get(a.Name) < a.Value }})
+	}
+	return append(tests,
+		Test{FreePorts, "unable to spare " + PortsText(n.Ports), func(s *fleet.Space) bool { return len(n.Ports) > 0 && s.CountPorts(n.Ports) == 0 }},
+		Test{FreeVolumes, "unable to spare " + VolumesText(n.Volumes), func(s *fleet.Space) bool { return len(n.Volumes) > 0 && s.DrawVolumes(n.Volumes, 1) == nil }})
+}
+
+// maintenanceAhead names a planned drain that is in the way, preferring one that will end.
+func maintenanceAhead(c *Case) *Reason {
+	if c.room == nil {
+		return nil
+	}
+	kind, by := place.OpenDrains, model.User
+	if c.raise(place.OpenDrains) {
+		if kind, by = place.ClosedDrains, model.Nobody; c.raise(place.ClosedDrains) {
+			return nil
+		}
+	}
+	m, n := c.barredSeat(kind)
+	if m == nil {
+		return nil
+	}
+	lasts, at := "has no time limit", c.DrainInTheWay(m, n, kind).At
+	if c.Shape.TimeLimit != 0 {
+		lasts = "may run for " + c.Shape.TimeLimit.String()
+	}
+	r := c.because("class %s has room on %s, but a drain is planned there from %s and the job %s", c.Class.Name, m.Spec.Name, at, lasts).as(model.MaintenanceAhead, by)
+	r.Machine, r.At = m.Spec.Name, at
+	return r
+}
+
+func drainTests(c *Case, n *fleet.Need) []Test {
+	return []Test{{"maintenance", "due to be drained before the job would end", func(s *fleet.Space) bool { return c.Barred(s.Machine, n, place.Drains) }}}
+}
+
+func heldForJob(c *Case) *Reason {
+	if c.room == nil || c.raise(place.Holds) {
+		return nil
+	}
+	m, _ := c.barredSeat(place.Holds)
+	if m == nil {
+		return nil
+	}
+	r := c.because("class %s has room, but it is held for job %d, which is ahead in line", c.Class.Name, m.Hold.Job)
+	r.Job = m.Hold.Job
+	return r
+}
+
+func holdTests(c *Case, n *fleet.Need) []Test {
+	return []Test{{"held", "held for another job", func(s *fleet.Space) bool { return c.Barred(s.Machine, n, place.Holds) }}}
+}

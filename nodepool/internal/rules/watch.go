@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"cmp"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Events is a set of the kinds of change that can alter a reason.
+type Events uint8
+
+// The kinds of change. A job whose reason waits on none but Machines is not tried meanwhile.
+const (
+	Machines Events = 1 << iota // a machine comes, goes, or has its spec, drains or health changed
+	Caps                        // what is left of a cap passes what the job asks
+	Shares                      // fair shares move, or Watch.Witness changes
+	FreeRoom                    // a machine changes that has, or had, free room for one of its processes
+	FirmRoom                    // likewise, counting preemptable work as room
+	Anything                    // the rest; the job is then tried and judged in every pass that does any work
+)
+
+// Watch is what a reason rests on.
+type Watch struct {
+	On        Events
+	Suited    bool       // the online machines could hold the job, as those from Low to High show
+	Low, High int64      // machine ids; one of them changing is a Machines event whatever On says
+	Witness   int64      // a machine on which other fair-share work has the room
+	Until     model.Time // when time alone may alter it; unset if never
+	Asks      []Asked
+}
+
+// Asked is what a job asks of one cap.
+type Asked struct{ Gauge, Amount int64 }
+
+// Dormant reports whether the job cannot start until its reason has changed.
+func (w *Watch) Dormant() bool { return w.On&^Machines == 0 }
+
+// restOn notes that a check has passed thanks to some seats on empty machines.
+func (w *Watch) restOn(seats []place.Seat) {
+	for _, seat := range seats {
+		w.Low, w.High = min(cmp.Or(w.Low, seat.Machine), seat.Machine), max(w.High, seat.Machine)
+	}
+}
+
+// NotAfter notes a time at which time alone may alter the reason.
+func (w *Watch) NotAfter(at model.Time) { w.Until = min(cmp.Or(w.Until, at), at) }
+
+// WatchFences notes when a drain or a hold will next come to bar the job, if it starts so long after it is tried.
+func (c *Case) WatchFences(lead quantity.Duration) {
+	if c.Shape.TimeLimit == 0 || c.Job.StartedAt != 0 {
+		return // its deadline stands still
+	}
+	lead += c.Shape.TimeLimit
+	if e := c.Fleet.DrainChanges().Find(cow.Key{A: int64(c.Now.Add(lead))}, cow.Any); e != nil {
+		c.Watch.NotAfter(model.Time(e.Key.A).Add(-lead) + 1)
+	}
+	for _, h := range c.World.Holds {
+		if last := h.RoomAt.Add(-lead - c.Rules.PreemptGrace); h.RoomAt != 0 && last >= c.Now {
+			c.Watch.NotAfter(last + 1)
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// askText puts an ask in words, such as "2 processes of 28GiB memory and 0.5 cpu".
+func askText(a *place.Ask) (text string) {
+	switch {
+	case a.Worker.Whole && a.Worker.Asked == 0:
+		return prose.Count(a.Workers, "whole machine")
+	case a.Worker.Whole:
+		return prose.Count(a.Workers, "whole machine") + " with " + NeedText(&a.Worker)
+	case a.Workers == 0:
+		return "a driver of " + NeedText(a.Driver)
+	case a.WithDriver:
+		text = "a driver of " + NeedText(a.Driver) + " with "
+	}
+	text += prose.Count(a.Workers, "process") + " of " + NeedText(&a.Worker)
+	if a.Shape.DistinctHosts && (a.Workers > 1 || a.Worker.Preemptable) {
+		text += " (one to a host)"
+	}
+	return text
+}
+
+// NeedText puts what one process takes in words.
+func NeedText(n *fleet.Need) string {
+	parts := make([]string, 0, 4)
+	for _, a := range n.List {
+		if a.Value > 0 {
+			parts = append(parts, a.String())
+		}
+	}
+	if len(n.Ports) > 0 {
+		parts = append(parts, PortsText(n.Ports))
+	}
+	if len(n.Volumes) > 0 {
+		parts = append(parts, VolumesText(n.Volumes))
+	}
+	return prose.List(parts, "and")
+}
+
+// PortsText gives "port 80 and 2 free ports".
+func PortsText(ports []int) string {
+	var parts []string
+	for _, port := range ports {
+		if port != 0 {
+			parts = append(parts, "port "+strconv.Itoa(port))
+		}
+	}
+	if free := len(ports) - len(parts); free > 0 {
+		parts = append(parts, prose.Count(free, "free port"))
+	}
+	return prose.List(parts, "and")
+}
+
+// VolumesText gives "a volume of 500GiB".
+func VolumesText(sizes []quantity.Size) string {
+	return prose.List(prose.Each(sizes, func(size quantity.Size) string { return "a volume of " + size.String() }), "and")
+}
+
+// Choices puts the job's machine list and constraints in words.
+func (c *Case) Choices() []string {
+	words := prose.Each(c.Constraints, model.Constraint.String)
+	if len(c.Pinned) > 0 {
+		words = slices.Insert(words, 0, "the name "+prose.List(c.Pinned, "or"))
+	}
+	return words
+}
+
+// conditions adds the other things that rule hosts out.
+func (c *Case) conditions(agent bool) []string {
+	words := c.Choices()
+	if len(c.Worker.Ports) > 0 {
+		words = append(words, "the need for "+PortsText(c.Worker.Ports))
+	}
+	if c.Program != "" && agent {
+		words = append(words, "the need for an agent")
+	}
+	return words
+}
+
+func (c *Case) thatMatch() string {
+	if c.Program != "" {
+		return matching(c.Choices()) + " with an agent for the job" + c.butAvoided()
+	}
+	return matching(c.Choices())
+}
+
+func (c *Case) butAvoided() string {
+	if len(c.Avoided) == 0 {
+		return ""
+	}
+	return " (leaving out " + prose.List(c.Avoided, "and") + ", where this work has failed)"
+}
+
+func matching(conditions []string) string {
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " that match " + prose.List(conditions, "and")
+}

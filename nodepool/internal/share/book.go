@@ -1,0 +1,155 @@
+package share
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Book counts a process that is on a machine of the given pool into every sum, or out of them if sign is -1.
+// Refresh must follow before Richest is read.
+func (t *Tree) Book(o *fleet.Occupant, job *model.Job, pool int, sign int64) {
+	account, charge := t.Get(ID(o.Account)), o.Charge()
+	class, _ := t.classes.Edit(t.owner, int64(account.Class))
+	if o.Phase != model.Promised {
+		class.Held.Add(charge, sign)
+	}
+	if o.Index == model.DriverIndex {
+		class.Drivers.Add(charge, sign)
+	}
+	if !o.Preemptable {
+		user, _ := t.users.Edit(t.owner, int64(account.user))
+		user.Charged += sign * charge.Memory
+	}
+	if o.Phase == model.Stopping {
+		return
+	}
+	if class.Later.Add(charge, sign); !o.Preemptable {
+		class.Firm.Add(charge, sign)
+	}
+	if !class.Fair() {
+		return
+	}
+	id := OfJob(job.ID)
+	if t.Get(id) == nil {
+		t.jobs.Set(t.owner, int64(job.ID), &Holder{ID: id, Parent: account.ID, Class: class.ID, Weight: 1, Since: job.Place, LastGrant: job.LastGrant})
+	}
+	if o.Preemptable && sign > 0 {
+		h, size := t.edit(id), o.Size.Trait(PoolTag(pool, pool == class.Pool.Index)).Flip()
+		if h.small.Tags == 0 {
+			h.small = size
+		}
+		h.small.Widen(&size)
+	}
+	for ; id != class.ID; id = t.Get(id).Parent {
+		t.touch(id).Use.Add(charge, sign)
+	}
+	t.touch(id).Use.Add(charge, sign)
+}
+
+// PoolTag marks work in a pool: its own class's at home, or a borrower's. Pools may share a tag.
+func PoolTag(pool int, home bool) uint64 {
+	if home {
+		return 1 << (pool % 32)
+	}
+	return 1 << (32 + pool%32)
+}
+
+// Granted notes that a fair-share job's turn, and so its holders', has come.
+func (t *Tree) Granted(job *model.Job) {
+	for h := t.Get(OfJob(job.ID)); h.Class != 0; h = t.Get(h.Parent) {
+		t.touch(h.ID).LastGrant = job.LastGrant
+	}
+}
+
+func (t *Tree) touch(id ID) *Holder {
+	h := t.edit(id)
+	if !h.stale {
+		h.stale, t.stale = true, append(t.stale, id)
+	}
+	return h
+}
+
+// Refresh brings every Richest up to date, and drops the jobs that hold nothing.
+func (t *Tree) Refresh() {
+	for i := 0; i < len(t.stale); i++ {
+		h := t.edit(t.stale[i])
+		if h.stale = false; h.Class == 0 {
+			continue
+		}
+		parent := t.touch(h.Parent)
+		if e := t.entry(h); e.Tags != 0 {
+			parent.Richest.Move(t.owner, h.key, e)
+			h.key = e.Key
+		} else {
+			parent.Richest.Delete(t.owner, h.key)
+			h.key = cow.Key{}
+		}
+		if h.ID < 0 && h.Use.Memory == 0 {
+			t.jobs.Set(t.owner, int64(-h.ID), nil)
+		}
+	}
+	t.stale = t.stale[len(t.stale):]
+}
+
+// entry has no tags for a holder that has nothing to lose.
+func (t *Tree) entry(h *Holder) cow.Entry {
+	small := h.Richest.Summary()
+	if h.ID < 0 && h.Use.Memory > 0 {
+		small = h.small
+	}
+	basis, left := t.Class(h.Class).Basis, h.Use
+	left.Memory, left.CPU, left.GPU = left.Memory+small.X, left.CPU+small.Y, left.GPU+small.Z
+	small.W = int64(basis.Of(&left, h.Weight))
+	return cow.Entry{Key: cow.Key{A: -int64(basis.Of(&h.Use, h.Weight)), B: -h.LastGrant, C: -h.Since}, Trait: small, ID: int64(h.ID)}
+}
+
+// Spare returns the most that any child of a holder, but one, could keep after losing a process with one of the tags.
+func (t *Tree) Spare(parent, except ID, tags uint64) (most Share) {
+	want := cow.Any
+	want.Tags = tags
+	for e := range t.Get(parent).Richest.Filter(cow.First, want, func(trait *cow.Trait) bool { return Share(trait.W) > most }) {
+		if ID(e.ID) != except {
+			most = Share(e.W)
+		}
+	}
+	return most
+}
+
+// Turns returns the turns that have changed since an earlier tree, and those that have gone.
+func (t *Tree) Turns(earlier *Tree) (changed, removed []model.Turn) {
+	for before, after := range cow.Differences(&earlier.holders, &t.holders) {
+		if was, is := earlier.turn(before), t.turn(after); is.Class == "" && was.Class != "" {
+			removed = append(removed, was)
+		} else if is != was {
+			changed = append(changed, is)
+		}
+	}
+	return changed, slices.DeleteFunc(removed, func(gone model.Turn) bool {
+		return gone.User != "" && t.turn(t.Get(t.Account(&model.Shape{Class: gone.Class, User: gone.User}))).Class != ""
+	})
+}
+
+// turn returns the zero Turn for a holder that has none to store.
+func (t *Tree) turn(h *Holder) model.Turn {
+	switch {
+	case h == nil || h.Class == 0 || !t.Class(h.Class).Fair():
+	case h.user != 0:
+		return model.Turn{Class: t.Class(h.Class).Name, User: t.UserOf(h.ID).Name, LastGrant: h.LastGrant, Since: h.Since}
+	case h.LastGrant != 0:
+		return model.Turn{Class: t.Class(h.Class).Name, LastGrant: h.LastGrant}
+	}
+	return model.Turn{}
+}
+
+// Restore takes up a stored turn, if its holder is there.
+func (t *Tree) Restore(turn model.Turn) {
+	if account := t.Account(&model.Shape{Class: turn.Class, User: turn.User}); account != 0 {
+		h := t.touch(account)
+		h.LastGrant, h.Since = turn.LastGrant, turn.Since
+	} else if rules := t.cfg.Class(turn.Class); rules != nil && turn.User == "" {
+		t.touch(t.classIDs[rules.Index]).LastGrant = turn.LastGrant
+	}
+}

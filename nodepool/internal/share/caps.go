@@ -1,0 +1,202 @@
+package share
+
+import (
+	"iter"
+	"math"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// CapKind says what a cap bounds. The names are the API's.
+type CapKind string
+
+// The kinds of cap, in the order in which they are tested.
+const (
+	Allotment   CapKind = "allotment"          // a user's non-preemptable memory
+	Limit       CapKind = "limit"              // all of a class's work
+	DriverShare CapKind = "driver_share"       // a class's drivers
+	Headroom    CapKind = "guarantee_headroom" // what other classes' guarantees leave to non-preemptable work
+)
+
+// Cap is one resource of one bound on an account, and what a bill asks of it.
+//
+// For Headroom, Limit is what non-preemptable work leaves of the pool and Used is what guarantees keep of
+// that. In a pool of 100GiB where class a is guaranteed 40GiB and idle, and class b holds 60GiB, both are
+// 40GiB for b, which may have nothing more.
+type Cap struct {
+	Kind               CapKind
+	Of                 string // the user; or the class, which for Headroom is the one with most kept for it
+	Resource           string
+	Limit, Used, Asked int64
+
+	gauge int64 // see Gauge; 0 if it depends on more than one holder's sums
+}
+
+// Passed reports whether the bill is too much. A limit that is already over leaves room for nothing.
+func (c *Cap) Passed() bool { return c.Asked > c.Limit-c.Used }
+
+// Bill is what some processes would be charged.
+type Bill struct {
+	All    amount.Vec
+	Firm   *amount.Vec // the part that cannot be preempted; nil if there is none
+	Driver *amount.Vec // nil if there is none
+}
+
+// Holdings says whether caps are read with what is already held, or as if nothing ran and nothing were offline.
+type Holdings bool
+
+// The two readings.
+const (
+	WithHoldings Holdings = true
+	Alone        Holdings = false
+)
+
+// Capped reports whether Caps could yield anything for an account.
+func (t *Tree) Capped(account ID, withDriver bool) bool {
+	class := t.ClassOf(account)
+	return withDriver || len(class.Limit) > 0 || !class.Fair() && (len(t.guaranteed[class.Pool.Index]) > 0 || t.UserOf(account).Allotment != Uncapped)
+}
+
+// Caps yields every cap that a bill counts against, by kind and then by resource.
+func (t *Tree) Caps(f *fleet.Fleet, account ID, b *Bill, h Holdings) iter.Seq[Cap] {
+	return func(yield func(Cap) bool) {
+		class, user, pool := t.ClassOf(account), t.UserOf(account), f.Pool(t.ClassOf(account).Pool.Index)
+		more := true
+		offer := func(c Cap) {
+			if h == Alone {
+				c.Used = 0
+			}
+			more = more && yield(c)
+		}
+		if b.Firm != nil && user.Allotment != Uncapped {
+			offer(Cap{Allotment, user.Name, quantity.Memory, user.Allotment, user.Charged, b.Firm.Memory, gauge(user.ID, 0)})
+		}
+		for i, limit := range class.Limit {
+			used := max(class.Held.Get(limit.Name), class.Later.Get(limit.Name))
+			offer(Cap{Limit, class.Name, limit.Name, limit.Value, used, b.All.Get(limit.Name), gauge(class.ID, i)})
+		}
+		if b.Driver != nil {
+			for _, a := range b.Driver.List() {
+				if a.Value > 0 {
+					offer(Cap{DriverShare, class.Name, a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, 0})
+				}
+			}
+		}
+		if b.Firm != nil && len(t.guaranteed[class.Pool.Index]) > 0 {
+			for _, a := range b.Firm.List() {
+				if c := t.headroom(class, pool, a, h); c.Of != "" {
+					offer(c)
+				}
+			}
+		}
+	}
+}
+
+// DriverQuota is how much of a resource all a class's drivers may have: half of a 6GiB pool, by default, is 3GiB.
+func DriverQuota(rules *config.Rules, pool *fleet.Pool, resource string) int64 {
+	whole, limited := rules.Limit.Lookup(resource)
+	if !limited {
+		whole = pool.Total.Get(resource)
+	}
+	return amount.Scale(whole, rules.MaxDriverShare, 1_000_000)
+}
+
+// headroom has no Of if nothing is kept from the class. What a class is itself guaranteed it may always have.
+// A guarantee that is in use by preemptable work is still kept, since that work is protected.
+func (t *Tree) headroom(class *Class, pool *fleet.Pool, want quantity.Amount, h Holdings) Cap {
+	c := Cap{Kind: Headroom, Resource: want.Name, Asked: want.Value, Limit: pool.FirmFree.Get(want.Name)}
+	unused := func(class *Class) int64 {
+		if h == Alone {
+			return class.Guarantee.Get(want.Name)
+		}
+		return class.Guarantee.Get(want.Name) - class.Firm.Get(want.Name)
+	}
+	if want.Value == 0 || want.Value <= unused(class) {
+		return c
+	}
+	var largest int64
+	for _, id := range t.guaranteed[class.Pool.Index] {
+		if other := t.Class(id); id != class.ID && unused(other) > 0 {
+			if c.Used = min(quantity.Max, c.Used+unused(other)); unused(other) > largest {
+				largest, c.Of = unused(other), other.Name
+			}
+		}
+	}
+	if h == Alone {
+		c.Limit = max(0, pool.Total.Get(want.Name)-c.Used)
+	}
+	return c
+}
+
+// Gauge names the cap for as long as the configuration stands, so that waiting jobs can be found by what they
+// ask of it. It is 0 for a cap that Moved does not tell of.
+func (c *Cap) Gauge() int64 { return c.gauge }
+
+func gauge(id ID, resource int) int64 { return int64(id)<<20 + int64(resource) }
+
+// Moved calls visit for each gauge that has another amount left than in an earlier tree. Only a job that
+// asks for more than the lesser, and no more than the greater, can have changed sides.
+func (t *Tree) Moved(earlier *Tree, visit func(gauge, lesser, greater int64)) {
+	report := func(gauge, was, is int64) {
+		if was != is {
+			visit(gauge, min(was, is), max(was, is))
+		}
+	}
+	for was, is := range cow.Differences(&earlier.users, &t.users) {
+		if was != nil && is != nil && is.Allotment != Uncapped {
+			report(gauge(is.ID, 0), is.Allotment-was.Charged, is.Allotment-is.Charged)
+		}
+	}
+	for was, is := range cow.Differences(&earlier.classes, &t.classes) {
+		if was != nil && is != nil {
+			for i, limit := range is.Limit {
+				report(gauge(is.ID, i), limit.Value-new(was.Used()).Get(limit.Name), limit.Value-new(is.Used()).Get(limit.Name))
+			}
+		}
+	}
+}
+
+// Allowance bounds the processes that a class's limit leaves room for beside some use.
+func (c *Class) Allowance(use amount.Vec) cow.Trait {
+	left := func(name string) int64 {
+		if limit, limited := c.Limit.Lookup(name); limited {
+			return limit - use.Get(name)
+		}
+		return quantity.Max
+	}
+	return cow.Trait{X: left(quantity.Memory), Y: left(quantity.CPU), Z: left(quantity.GPU), Tags: math.MaxUint64}
+}
+
+// Allowance bounds the non-preemptable processes that a user's allotment lets start.
+func (u *User) Allowance() cow.Trait {
+	left := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: math.MaxUint64}
+	if u.Allotment != Uncapped {
+		left.X = u.Allotment - u.Charged
+	}
+	return left
+}
+
+// Over returns the first resource in which some use passes the class's limit, or "".
+func (c *Class) Over(use amount.Vec) string {
+	for _, limit := range c.Limit {
+		if use.Get(limit.Name) > limit.Value {
+			return limit.Name
+		}
+	}
+	return ""
+}
+
+// Covers reports whether a process lies within the class's guarantee, given the class's use with it.
+func (c *Class) Covers(use amount.Vec, process *amount.Vec) (counts bool) {
+	for _, g := range c.Guarantee {
+		if use.Get(g.Name) > g.Value {
+			return false
+		}
+		counts = counts || process.Get(g.Name) > 0
+	}
+	return counts
+}

@@ -1,0 +1,99 @@
+// Package share owns the books of who holds what: one tree of holders, and the caps on them.
+//
+// A holder is a level, a class, an account or a job. A level is the classes that are served together; an
+// account is one user's work in one class. Nothing here depends on the tree's depth but the making of it.
+// It promises that every sum follows from the processes booked, and every order from those and the stored turns.
+package share
+
+import (
+	"math"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Share is how well a holder is served: its largest fraction of any one resource of its tree of pools, over
+// its weight. With 15GiB and 1 CPU of 60GiB and 8 CPUs, and a weight of 1, it is a quarter.
+//
+// It is the bits of a float64, which order as the numbers do. Division is correctly rounded, so equal
+// fractions give equal shares, on any processor.
+type Share int64
+
+// Basis is the totals by which shares are measured.
+type Basis struct{ total amount.Vec }
+
+// newBasis rounds each total down to three figures, counting memory in shares and disk in MiB: 12,345 CPUs
+// count as 12,300. That only tilts how one resource counts against another, and it saves reordering every
+// fair-share job whenever a machine joins a large cluster.
+func newBasis(total amount.Vec, quantum int64) *Basis {
+	list := total.List()
+	for i, a := range list {
+		step := Unit(a.Name, quantum)
+		for a.Value/step >= 1000 {
+			step *= 10
+		}
+		if a.Value >= step {
+			list[i].Value -= a.Value % step
+		}
+	}
+	return &Basis{amount.Of(list)}
+}
+
+// Unit is the finest step in which a resource is worth stating.
+func Unit(resource string, quantum int64) int64 {
+	switch resource {
+	case quantity.Memory:
+		return quantum
+	case quantity.Disk:
+		return 1 << 20
+	}
+	return 1
+}
+
+// Of returns the share that some use comes to.
+func (b *Basis) Of(use *amount.Vec, weight float64) Share {
+	part := func(used, total int64) float64 {
+		if used <= 0 || total <= 0 {
+			return 0
+		}
+		return float64(used) / (float64(total) * weight)
+	}
+	largest := max(bitsOf(part(use.Memory, b.total.Memory)), bitsOf(part(use.CPU, b.total.CPU)), bitsOf(part(use.GPU, b.total.GPU)))
+	for _, a := range use.Rest {
+		largest = max(largest, bitsOf(part(a.Value, b.total.Rest.Get(a.Name))))
+	}
+	return largest
+}
+
+func bitsOf(f float64) Share { return Share(math.Float64bits(f)) }
+
+// Fraction returns the share as a number.
+func (s Share) Fraction() float64 { return math.Float64frombits(uint64(s)) }
+
+// At returns amounts just above those at which use comes to a share: 15GiB and 2 CPUs for a quarter of 60GiB and 8.
+func (b *Basis) At(s Share, weight float64) cow.Trait {
+	most := func(total int64) int64 {
+		if at := s.Fraction() * weight * float64(total) * (1 + 1e-12); total > 0 && at < quantity.Max/2 {
+			return int64(at)
+		}
+		return quantity.Max
+	}
+	return cow.Trait{X: most(b.total.Memory), Y: most(b.total.CPU), Z: most(b.total.GPU), Tags: math.MaxUint64}
+}
+
+// Slack bounds the processes that a holder could lose together and keep a share. It can say something only when
+// one resource alone gives the holder that share: with 40GiB of 100GiB and no CPUs to speak of, a tenth leaves 30GiB.
+func (b *Basis) Slack(h *Holder, keep Share) cow.Trait {
+	floor, slack := b.At(bitsOf(keep.Fraction()*(1-1e-9)), h.Weight), cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max}
+	switch x, y, z := h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z; {
+	case len(h.Use.Rest) > 0 || keep == 0:
+	case y <= 0 && z <= 0:
+		slack.X = x
+	case x <= 0 && z <= 0:
+		slack.Y = y
+	case x <= 0 && y <= 0:
+		slack.Z = z
+	}
+	return slack
+}

@@ -1,0 +1,222 @@
+package share
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// ID names a holder while it exists. No decision depends on it. A job's is its own id, negated; 0 is none.
+type ID int64
+
+// OfJob returns the id of a job's holder, which exists while a fair-share job has a process that is not stopping.
+func OfJob(id model.JobID) ID { return ID(-id) }
+
+// Job returns the job whose holder this is, or 0.
+func (id ID) Job() model.JobID { return model.JobID(max(0, -id)) }
+
+// Holder is one node of the tree. Only FAIR_SHARE work counts in Use and Richest.
+type Holder struct {
+	ID, Parent ID
+	Class      ID         // itself for a class; 0 for a level
+	Use        amount.Vec // of its Active and Promised processes
+	Weight     float64
+	LastGrant  int64 // see model.Turn
+	Since      int64 // unique among its siblings
+
+	// Richest has its children that hold something preemptable, the best served first. A trait has the flipped
+	// size of their smallest process, a PoolTag for each place where they have had one, and in W the most that
+	// they could keep after losing one. The traits may err, but only so as to let more through.
+	Richest cow.Index
+
+	user  ID    // of an account
+	jobs  int32 // live, in an account
+	stale bool  // its entry in its parent's Richest is out of date
+	key   cow.Key
+	small cow.Trait // of a job: its trait
+}
+
+// IsAccount reports whether the holder's children are jobs.
+func (h *Holder) IsAccount() bool { return h.user != 0 }
+
+// Class is what a class holds, by every measure.
+type Class struct {
+	*config.Rules
+	ID      ID
+	Basis   *Basis
+	Jobs    int
+	Held    amount.Vec // Active and Stopping processes
+	Later   amount.Vec // Active and Promised
+	Firm    amount.Vec // of Later, what cannot be preempted
+	Drivers amount.Vec // in any phase
+}
+
+// Used is what counts against the class's limit. Room that passes from a victim to its beneficiary counts once.
+func (c *Class) Used() amount.Vec { return c.Held.Max(&c.Later) }
+
+// Fair reports whether the class is FAIR_SHARE.
+func (c *Class) Fair() bool { return c.Policy == config.FairShare }
+
+// User is what one user holds over all classes.
+type User struct {
+	ID        ID
+	Name      string
+	Allotment int64 // bytes, or Uncapped
+	Charged   int64 // the memory of non-preemptable processes, in any phase
+	Accounts  []ID
+}
+
+// Uncapped is the Allotment of a user who has none.
+const Uncapped = -1
+
+// Level is the classes of one priority that are not FAIR_SHARE, or those of one tree of pools that are.
+type Level struct {
+	ID      ID
+	Rank    int          // see config.Rules.Rank
+	Tree    *config.Pool // nil unless they are FAIR_SHARE
+	Lends   bool         // they are in different pools, so that one may borrow from another
+	Classes []ID
+}
+
+// Tree is all the books. A copy that is to be written to must come from Fork.
+type Tree struct {
+	owner *cow.Owner
+	*layout
+	lastID ID
+
+	holders  cow.Table[Holder]
+	jobs     cow.Table[Holder] // by job
+	classes  cow.Table[Class]
+	users    cow.Table[User]
+	accounts cow.Hash[ID] // by class and user
+	userIDs  cow.Hash[ID]
+	stale    []ID
+}
+
+// layout is what follows from a configuration. It is immutable.
+type layout struct {
+	cfg        *config.Resolved
+	classIDs   []ID                  // by Rules.Index
+	levels     []Level               // in the order in which they are served
+	graces     [][]quantity.Duration // by top-level pool: see Graces
+	guaranteed [][]ID                // by pool: its classes that have a guarantee
+}
+
+// Fork is as fleet.Fleet.Fork.
+func (t Tree) Fork() Tree {
+	t.owner, t.stale = new(cow.Owner), slices.Clip(t.stale)
+	return t
+}
+
+// Levels returns the levels in the order in which they are served.
+func (t *Tree) Levels() []Level { return t.levels }
+
+// CompareLevels orders classes as they are served.
+func CompareLevels(a, b *config.Rules) int { return cmp.Compare(a.Rank(), b.Rank()) }
+
+// Guaranteed returns the classes of a pool that have a guarantee.
+func (t *Tree) Guaranteed(pool int) []ID { return t.guaranteed[pool] }
+
+// Graces returns those of the fair-share classes in a pool's tree, the longest first.
+func (t *Tree) Graces(pool *config.Pool) []quantity.Duration { return t.graces[pool.Root.Index] }
+
+// Get returns a holder, or nil.
+func (t *Tree) Get(id ID) *Holder {
+	if id < 0 {
+		return t.jobs.Get(int64(-id))
+	}
+	return t.holders.Get(int64(id))
+}
+
+// Class returns a class by its id.
+func (t *Tree) Class(id ID) *Class { return t.classes.Get(int64(id)) }
+
+// ClassFor returns a class by its rules.
+func (t *Tree) ClassFor(rules *config.Rules) *Class { return t.Class(t.classIDs[rules.Index]) }
+
+// ClassOf returns the class of an account or a job.
+func (t *Tree) ClassOf(id ID) *Class { return t.Class(t.Get(id).Class) }
+
+// UserOf returns the user of an account.
+func (t *Tree) UserOf(account ID) *User { return t.users.Get(int64(t.Get(account).user)) }
+
+// Share returns how well a holder is served.
+func (t *Tree) Share(h *Holder) Share { return t.Class(h.Class).Basis.Of(&h.Use, h.Weight) }
+
+func (t *Tree) edit(id ID) (h *Holder) {
+	if id < 0 {
+		h, _ = t.jobs.Edit(t.owner, int64(-id))
+	} else {
+		h, _ = t.holders.Edit(t.owner, int64(id))
+	}
+	return h
+}
+
+func (t *Tree) add(h Holder) ID {
+	t.lastID++
+	h.ID = t.lastID
+	t.holders.Set(t.owner, int64(h.ID), &h)
+	return h.ID
+}
+
+// Account returns the account of a job that has been counted in.
+func (t *Tree) Account(s *model.Shape) ID {
+	id, _ := t.accounts.Get(s.Class + "\x00" + s.User)
+	return id
+}
+
+// Admit counts a job into its account, which it makes if there is none.
+func (t *Tree) Admit(job *model.Job) ID {
+	id := t.Account(job.Shape)
+	if id == 0 {
+		user, known := t.userIDs.Get(job.User)
+		if !known {
+			t.lastID++
+			user = t.lastID
+			t.userIDs.Set(t.owner, job.User, user)
+			t.users.Set(t.owner, int64(user), &User{ID: user, Name: job.User, Allotment: t.allotment(job.User)})
+		}
+		class := t.classIDs[t.cfg.Class(job.Class).Index]
+		id = t.add(Holder{Parent: class, Class: class, Weight: 1, Since: job.Place, user: user})
+		t.accounts.Set(t.owner, job.Class+"\x00"+job.User, id)
+		u, _ := t.users.Edit(t.owner, int64(user))
+		u.Accounts = append(slices.Clip(u.Accounts), id)
+	}
+	t.count(id, 1)
+	return id
+}
+
+// Dismiss counts out a job that has no process. An account goes with its last job, and a user with their last account.
+func (t *Tree) Dismiss(s *model.Shape) {
+	account := t.count(t.Account(s), -1)
+	if account.jobs > 0 {
+		return
+	}
+	t.Refresh()
+	t.holders.Set(t.owner, int64(account.ID), nil)
+	t.accounts.Delete(t.owner, s.Class+"\x00"+s.User)
+	u, _ := t.users.Edit(t.owner, int64(account.user))
+	if u.Accounts = slices.DeleteFunc(slices.Clone(u.Accounts), func(id ID) bool { return id == account.ID }); len(u.Accounts) == 0 {
+		t.users.Set(t.owner, int64(u.ID), nil)
+		t.userIDs.Delete(t.owner, u.Name)
+	}
+}
+
+func (t *Tree) count(id ID, sign int) *Holder {
+	account := t.edit(id)
+	class, _ := t.classes.Edit(t.owner, int64(account.Class))
+	account.jobs, class.Jobs = account.jobs+int32(sign), class.Jobs+sign
+	return account
+}
+
+func (t *Tree) allotment(user string) int64 {
+	if bytes, capped := t.cfg.Allotment(user); capped {
+		return bytes
+	}
+	return Uncapped
+}

@@ -1,0 +1,107 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// agenda is what has happened since the scheduler was last at rest. It is why a pass costs in proportion to the change.
+// It only ever says what need not be looked at: with everything on it, a pass would decide the same.
+type agenda struct {
+	due      bool // there has been a command, or a pass has been cut short
+	cut      bool // that pass was the last thing to happen
+	cutAt    model.Time
+	cause    string
+	spent    int
+	moves    int64  // rises with every change that could let a job start
+	compared int64  // moves, when reasons were last compared
+	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
+	emptied  []model.JobID
+
+	unsettled []model.JobID // edited; may repeat
+	refitted  []int64       // machines whose records have changed
+	reshunned []model.Work  // work that some of them have begun or ceased to shun
+	changed   []int64       // machines that differ from when holds were last reviewed
+	vacated   []int64       // machines on which a promise may have become ready
+	relieved  []share.ID    // classes that hold less of their limit, likewise
+
+	overLimit []share.ID // fair-share classes that may be
+
+	// gained lists the machines that may take what they could not. anywhere stands for all.
+	gained   []int64
+	sealed   int // how much of gained some walk has seen, which may no longer stand for a later gain
+	exposed  int // how much of it the line has been told of
+	progress []progress
+
+	evicted    []*model.Process // since history was last written, as they were told to stop
+	newHolds   []model.JobID    // likewise
+	lapsed     []lapse
+	firstEvent int
+}
+
+const anywhere = 0
+
+// clone makes the lists safe to append to.
+func (a agenda) clone() agenda {
+	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clip(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
+	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
+	a.progress, a.evicted, a.newHolds, a.lapsed = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds), slices.Clip(a.lapsed)
+	return a
+}
+
+// stir notes a change in a pool's tree.
+func (s *State) stir(pool *config.Pool) {
+	if s.snapshot {
+		panic("a snapshot cannot be changed")
+	}
+	s.agenda.due, s.agenda.cut = true, false
+	s.agenda.moves++
+	s.agenda.busy |= treeBit(pool)
+}
+
+func treeBit(pool *config.Pool) uint64 { return 1 << (pool.Root.Index % 64) }
+
+// gain notes that a machine may take what it could not.
+func (s *State) gain(machine int64) {
+	if a := &s.agenda; !slices.Contains(a.gained[max(a.sealed, len(a.gained)-4):], machine) {
+		a.gained = append(a.gained, machine)
+	}
+}
+
+// news notes something that comes from outside a tree's own preemptions, and so ends their bout.
+func (s *State) news(pool *config.Pool) {
+	s.stir(pool)
+	s.bouts = without(s.bouts, func(b model.Bout) bool { return b.Nodepool == pool.Root.Name })
+}
+
+// bout returns the tree's present bout, which it begins if there is none.
+func (s *State) bout(pool *config.Pool) int64 {
+	i, found := slices.BinarySearchFunc(s.bouts, pool.Root.Name, func(b model.Bout, name string) int { return cmp.Compare(b.Nodepool, name) })
+	if !found {
+		s.bouts = slices.Insert(slices.Clone(s.bouts), i, model.Bout{Nodepool: pool.Root.Name, ID: s.nextPlace()})
+	}
+	return s.bouts[i].ID
+}
+
+// without returns a list that lacks some items: the same one if it has none of them, and nil if none is left.
+func without[T any](list []T, drop func(T) bool) []T {
+	if slices.ContainsFunc(list, drop) {
+		list = slices.DeleteFunc(slices.Clone(list), drop)
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+// drain empties one of the agenda's lists, and returns its items sorted and once each.
+func drain[T cmp.Ordered](list *[]T) []T {
+	items := slices.Clone(*list)
+	*list = nil
+	slices.Sort(items)
+	return slices.Compact(items)
+}

@@ -1,0 +1,76 @@
+package tree
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Check recomputes every sum, index and reason that the scheduler keeps incrementally, and reports where they differ.
+// It is for tests, on a snapshot, and takes time in proportion to the whole cluster.
+func (s *State) Check() error {
+	if err := cmp.Or(s.fleet.Check(s.now), s.checkJobs()); err != nil {
+		return err
+	} else if err := s.shares.Check(&s.fleet, &s.jobs); err != nil || !s.AtRest() {
+		return err
+	} else if s.missed > 0 {
+		return fmt.Errorf("%d wake-ups were missed", s.missed)
+	}
+	for co := range s.line.After(0) {
+		if fault := s.misjudged(co); fault != "" {
+			return fmt.Errorf("job %d says %s (%s), but %s", co.First, co.Reason.Code, co.Reason.Message, fault)
+		}
+	}
+	return s.line.Check(&s.shares)
+}
+
+func (s *State) checkJobs() error {
+	fresh := State{books: books{owner: new(cow.Owner), shares: s.shares.Fork()}}
+	processes, members := 0, 0
+	for job := range s.jobs.All() {
+		account, twin := s.shares.Account(job.Shape), model.Job{Request: job.Request, Progress: job.Progress}
+		for _, p := range job.List() {
+			m := s.fleet.Get(p.MachineID)
+			o := m.Occupant(p)
+			if o == nil || m.Spec.Name != p.Machine || *o != s.occupy(job, p, o.Size, account) || !o.Size.Equal(new(amount.Of(p.Resources))) {
+				return fmt.Errorf("%s of job %d is not as its machine has it", p.Title(), job.ID)
+			}
+			twin.Put(nil, p)
+			fresh.book(job, m, o, 1)
+			processes++
+		}
+		if at := alarm(job); at != model.Never {
+			fresh.timers.Insert(fresh.owner, timer(at, job.ID, 0))
+		}
+		switch co := s.line.Get(job.Cohort); {
+		case twin.DriverProcess() != job.DriverProcess() || twin.Initialized() != job.Initialized() || job.Elastic() && twin.FreeIndex(0) != job.FreeIndex(0):
+			return fmt.Errorf("job %d's counts are wrong", job.ID)
+		case s.AtRest() && !job.State.Ended() && (job.State == model.Running) != (job.Held() > 0):
+			return fmt.Errorf("job %d is %s and holds %d", job.ID, job.State, job.Held())
+		case job.Waits() != (co != nil) || co != nil && (co.Account != account || co.Shape != job.Shape || co.Size() > 1 && !job.Fresh()):
+			return fmt.Errorf("job %d is in the wrong cohort", job.ID)
+		case co != nil:
+			members++
+		}
+	}
+	for co := range s.line.After(0) {
+		members -= co.Size()
+	}
+	for m := range s.fleet.All() {
+		processes -= len(m.Occupants)
+		i := slices.IndexFunc(s.holds, func(h model.Hold) bool { return slices.Contains(h.Machines, m.Spec.Name) })
+		if (i >= 0) != (m.Hold != nil) || i >= 0 && *m.Hold != (fleet.Hold{Job: s.holds[i].Job, Place: s.placeOf(s.Job(s.holds[i].Job)), RoomAt: s.holds[i].RoomAt}) {
+			return fmt.Errorf("%s and the holds disagree", m.Spec.Name)
+		}
+	}
+	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) {
+		return errors.New("the machines, cohorts, timers or promises have entries that no job accounts for")
+	}
+	return nil
+}

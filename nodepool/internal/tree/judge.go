@@ -1,0 +1,131 @@
+package tree
+
+import (
+	"fmt"
+
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/preempt"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// review is the last step of a pass: with nothing left to start, it brings reasons and then holds up to date.
+// It reports whether there is more to do.
+func (s *State) review() bool {
+	if !s.promises.Empty() && s.hastenPromises() {
+		return true
+	}
+	s.compare()
+	w, moves := s.world(), s.agenda.moves
+	for co := range s.line.Doubts {
+		if s.judge(w, co); s.exhausted() {
+			break
+		}
+	}
+	return !s.line.Settled() || s.agenda.moves != moves || s.reviewHolds()
+}
+
+// compare doubts the reasons that may have changed since it was last called.
+func (s *State) compare() {
+	if s.agenda.compared == s.agenda.moves {
+		return
+	}
+	s.agenda.compared = s.agenda.moves
+	s.agenda.changed = append(s.agenda.changed, s.line.Compare(s.world(), &s.judged.fleet, &s.judged.shares)...)
+	s.judged = s.freeze()
+}
+
+// hastenPromises reports whether it has moved any.
+func (s *State) hastenPromises() (moved bool) {
+	s.compare()
+	var promised []model.JobID
+	for co := range s.line.Doubts {
+		if s.Job(co.First).In(model.Promised).Len() > 0 {
+			promised = append(promised, co.First)
+		}
+	}
+	for _, id := range drain(&promised) {
+		moved = s.hasten(s.line.Get(s.Job(id).Cohort)) || moved
+	}
+	return moved
+}
+
+// judge gives a cohort its reason.
+func (s *State) judge(w *rules.World, co *queue.Cohort) {
+	s.spend()
+	c := s.open(w, co)
+	if co.Watch.Suited {
+		c.Watch = rules.Watch{Suited: true, Low: co.Watch.Low, High: co.Watch.High, On: co.Watch.On & rules.Machines}
+	}
+	r := c.Judge()
+	if r == nil {
+		s.mend(co)
+		return
+	}
+	if co.Restless {
+		c.Watch.On |= rules.Anything
+		for _, grace := range preempt.Graces(&c) {
+			c.WatchFences(grace)
+		}
+	}
+	r.Since = s.now
+	for _, earlier := range [...]*queue.Cohort{co, s.concluded.line.Get(co.ID)} {
+		if earlier != nil && earlier.Reason.Code == r.Code {
+			r.Since = earlier.Reason.Since
+		}
+	}
+	s.line.Judged(co.ID, &c, r.Deferral)
+}
+
+// mend wakes a cohort that should not have been asleep.
+func (s *State) mend(co *queue.Cohort) {
+	s.missed++
+	s.stirCohort(co)
+}
+
+// Sweep judges some cohorts afresh, going on from where it last stopped, and has the next pass mend any that have slept
+// through a change. None should have: see MissedWakeUps.
+func (s *State) Sweep(cohorts int) {
+	if s.agenda.due || s.NextDue() != 0 && s.NextDue() <= s.now {
+		return
+	}
+	for co := range s.line.After(s.swept) {
+		if s.swept = co.ID; s.misjudged(co) != "" {
+			s.mend(co)
+		}
+		if cohorts--; cohorts == 0 {
+			return
+		}
+	}
+	s.swept = 0
+}
+
+// MissedWakeUps returns how many cohorts have been found asleep that should not have been, which would be a fault in Berth.
+func (s *State) MissedWakeUps() int { return s.missed }
+
+// misjudged says what is wrong with a cohort's reason, if anything is.
+func (s *State) misjudged(co *queue.Cohort) string {
+	c := s.open(s.world(), co)
+	r := c.Judge()
+	if r == nil {
+		return "it could start"
+	} else if r.Since = co.Reason.Since; r.Deferral != co.Reason {
+		return fmt.Sprintf("its reason is %s (%s)", r.Code, r.Message)
+	}
+	waived := model.LimitReached
+	if c = s.open(s.world(), co); !c.Class.Fair() {
+		waived = ""
+	}
+	if c.Job.WantsMore() && c.Gate(waived) == nil {
+		if plan, _ := preempt.Make(&c); plan != nil {
+			return "it could preempt"
+		} else if c.Gate("") == nil && c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, nil) != nil {
+			return "it could grow"
+		}
+	}
+	if p, _ := s.freeRoomFor(&c); p != nil {
+		return "it need not wait for its victims"
+	}
+	return ""
+}

@@ -1,0 +1,108 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Pass starts every job that can start, preempts and holds where the rules allow, and gives every job that still
+// waits its reason. A pass with nothing new and nothing due does no work.
+func (s *State) Pass() {
+	resumed := s.agenda.cut && s.agenda.cutAt == s.now
+	if s.settle(); !resumed && !s.fireTimers() && !s.agenda.due && s.now < s.holding.due {
+		s.agenda.cause = ""
+		return
+	}
+	s.agenda.spent, s.agenda.moves = 0, max(1, s.agenda.moves)
+	for s.step() {
+		if s.exhausted() {
+			s.settle()
+			s.followMachines()
+			s.agenda.due, s.agenda.cut, s.agenda.cutAt = true, true, s.now
+			return
+		}
+	}
+	s.conclude()
+	s.agenda = agenda{firstEvent: len(s.changes.Events)}
+}
+
+// step does the first kind of work that there is to do, and reports whether there was any. Between two steps there is
+// nothing but the books and the agenda, so that a pass can stop there.
+func (s *State) step() bool {
+	s.settle()
+	s.followMachines()
+	return s.honourPromises() || s.shedExcess() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() || s.review()
+}
+
+// fireTimers reports whether any was due.
+func (s *State) fireTimers() (fired bool) {
+	due := func(timers cow.Index) *cow.Entry {
+		if e := timers.Find(cow.First, cow.Any); e != nil && model.Time(e.Key.A) <= s.now {
+			fired = true
+			return e
+		}
+		return nil
+	}
+	for e := due(s.fleet.DrainChanges()); e != nil; e = due(s.fleet.DrainChanges()) {
+		record := *s.fleet.Get(e.ID).Record
+		record.Drains = without(record.Drains, func(d model.Drain) bool { return d.Until != 0 && d.Until <= s.now })
+		s.putMachine(&record)
+	}
+	for e := due(s.timers); e != nil; e = due(s.timers) {
+		s.expire(model.JobID(e.ID), int32(e.Key.C))
+		s.settle()
+	}
+	var alarmed []model.CohortID
+	for id, at := range s.line.Alarms {
+		if at > s.now {
+			break
+		} else if !s.line.Get(id).Doubted() {
+			alarmed = append(alarmed, id)
+		}
+	}
+	for _, id := range alarmed {
+		s.stirCohort(s.line.Get(id))
+	}
+	return s.lapseHolds() || fired || alarmed != nil
+}
+
+// NextDue returns a time before which a pass with no command changes nothing; 0 if it never would.
+func (s *State) NextDue() model.Time {
+	due := s.holding.due
+	for _, timers := range [...]cow.Index{s.timers, s.fleet.DrainChanges()} {
+		if e := timers.Find(cow.First, cow.Any); e != nil {
+			due = min(due, model.Time(e.Key.A))
+		}
+	}
+	for _, at := range s.line.Alarms {
+		due = min(due, at)
+		break
+	}
+	if s.agenda.due {
+		return s.now
+	} else if due == model.Never {
+		return 0
+	}
+	return due
+}
+
+// followMachines stirs the cohorts for which a change to the machines' records may matter other than through room.
+func (s *State) followMachines() {
+	if len(s.agenda.refitted) == 0 {
+		return
+	}
+	machines, reshunned, remeasured := drain(&s.agenda.refitted), s.agenda.reshunned, s.shares.Measure(&s.fleet)
+	s.agenda.reshunned = nil
+	s.holding.forget()
+	for co := range s.line.After(0) {
+		i, _ := slices.BinarySearch(machines, co.Watch.Low)
+		if co.Watch.On&rules.Machines != 0 || i < len(machines) && machines[i] <= co.Watch.High ||
+			reshunned != nil && slices.Contains(reshunned, model.Work{User: co.Shape.User, Program: co.Program}) ||
+			remeasured != nil && slices.Contains(remeasured, s.shares.Get(co.Account).Class) {
+			s.stirCohort(co)
+		}
+	}
+}

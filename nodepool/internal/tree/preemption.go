@@ -1,0 +1,142 @@
+package tree
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/preempt"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// preempt carries out a plan.
+func (s *State) preempt(c *rules.Case, plan *preempt.Plan) {
+	s.evict(plan.Victims, c.Job.ID)
+	s.grant(c, plan.Seats, plan)
+	for _, seat := range plan.Seats {
+		s.agenda.vacated = append(s.agenda.vacated, seat.Machine)
+		for i := 0; plan.Victims != nil && i < len(s.fleet.Get(seat.Machine).Occupants); i++ {
+			if o := &s.fleet.Get(seat.Machine).Occupants[i]; o.Phase == model.Stopping {
+				s.letOff(o.Process) // before another job is promised what is left over
+			}
+		}
+	}
+}
+
+// announced reports whether a process was Active when history was last written. Nobody has been told of anything since.
+func (s *State) announced(p *model.Process) bool {
+	job := s.concluded.jobs.Get(int64(p.Job))
+	return job != nil && job.In(model.Active).Get(int64(p.Serial)) != nil
+}
+
+// evict tells victims to go, for a job or with 0 for their class's limit. One that nobody has heard of just vanishes.
+func (s *State) evict(victims []*model.Process, beneficiary model.JobID) {
+	for _, p := range victims {
+		job := s.edit(p.Job)
+		if s.announced(p) {
+			s.agenda.evicted = append(s.agenda.evicted, s.revise(job, p, func(p *model.Process) {
+				p.Phase, p.StopBy, p.PreemptedBy = model.Stopping, s.now.Add(s.rulesOf(job).PreemptGrace), beneficiary
+			}))
+			continue
+		}
+		// A driver starts only with its first worker.
+		if s.drop(job, p); job.Workers() == 0 && job.Count() == 1 && job.In(model.Stopping).Len() == 0 && !s.announced(job.DriverProcess()) {
+			s.drop(job, job.DriverProcess())
+		}
+	}
+}
+
+// shedExcess preempts what fair-share classes hold over their limits, and reports whether there was any.
+func (s *State) shedExcess() (shed bool) {
+	for len(s.agenda.overLimit) > 0 && !(shed && s.exhausted()) {
+		s.shares.Refresh()
+		if victim := preempt.Excess(s.world(), s.shares.Class(s.agenda.overLimit[0])); victim != nil {
+			s.evict([]*model.Process{victim}, 0)
+			shed = true
+		} else {
+			s.agenda.overLimit = s.agenda.overLimit[1:]
+		}
+	}
+	return shed
+}
+
+// reprieve lets off the victims whose room nobody needs after all, and reports whether there were any. The others
+// come to name a job that gets their room, if the one that took it has since lost it.
+func (s *State) reprieve() (some bool) {
+	for _, p := range s.agenda.evicted {
+		some = s.letOff(p) || some
+	}
+	for i := 0; !some && i < len(s.agenda.evicted); i++ {
+		if p := s.agenda.evicted[i]; s.current(p) && p.PreemptedBy != 0 {
+			if heir := s.heirOf(p); heir != p.PreemptedBy {
+				s.agenda.evicted[i] = s.revise(s.edit(p.Job), p, func(p *model.Process) { p.PreemptedBy = heir })
+			}
+		}
+	}
+	s.settle()
+	return some
+}
+
+func (s *State) current(p *model.Process) bool {
+	job := s.jobs.Get(int64(p.Job))
+	return job != nil && job.Process(p.Serial) == p
+}
+
+// letOff makes a victim Active again, if it has not been told and there is room for it to stay.
+func (s *State) letOff(p *model.Process) bool {
+	if p.PreemptedBy == 0 || !s.current(p) || !s.announced(p) {
+		return false
+	}
+	m := s.fleet.Get(p.MachineID)
+	o := m.Occupant(p)
+	class := s.shares.ClassOf(share.ID(o.Account))
+	if !new(m.Room(fleet.Later)).Covers(o.Size) || class.Over(class.Later.Plus(o.Charge())) != "" ||
+		slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool { return other.Phase == model.Promised && other.Clashes(p) }) {
+		return false
+	}
+	s.revise(s.edit(p.Job), p, func(p *model.Process) { p.Phase, p.StopBy, p.PreemptedBy = model.Active, 0, 0 })
+	return true
+}
+
+// heirOf returns the job for which a victim must go.
+func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
+	isNew := func(p *model.Process) bool {
+		before := s.concluded.jobs.Get(int64(p.Job))
+		return before == nil || p.Serial > before.Serials
+	}
+	for _, o := range s.fleet.Get(victim.MachineID).Occupants {
+		if o.Job != victim.Job && isNew(o.Process) && (o.Job == victim.PreemptedBy || heir == 0 && o.Phase == model.Promised) {
+			heir = o.Job
+		}
+	}
+	// It may have been taken for room under its class's limit, rather than on its machine.
+	class := s.shares.ClassOf(share.ID(s.occupant(victim).Account))
+	if heir == victim.PreemptedBy || heir != 0 && len(class.Limit) == 0 {
+		return heir
+	}
+	gained := func(id model.JobID) bool {
+		job := s.Job(id)
+		for _, phase := range [...]model.Phase{model.Promised, model.Active} {
+			for _, p := range job.In(phase).DownFrom(math.MaxInt64) {
+				if isNew(p) {
+					return job.Class == class.Name && id != victim.Job
+				}
+				break
+			}
+		}
+		return false
+	}
+	if gained(victim.PreemptedBy) {
+		return victim.PreemptedBy
+	}
+	for _, job := range cow.Differences(&s.concluded.jobs, &s.jobs) {
+		if heir == 0 && job != nil && gained(job.ID) {
+			return job.ID
+		}
+	}
+	return cmp.Or(heir, victim.PreemptedBy)
+}

@@ -1,0 +1,174 @@
+package tree
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// clearedBy returns when all that is stopping on the machines of some seats should have gone.
+func (s *State) clearedBy(seats []place.Seat) model.Time {
+	last := s.now
+	for _, seat := range seats {
+		m := s.fleet.Get(seat.Machine)
+		for i := range m.Occupants {
+			if o := &m.Occupants[i]; o.Phase == model.Stopping {
+				last = max(last, o.Ends)
+			}
+		}
+	}
+	return last
+}
+
+// startsWhole reports whether none of a job's promised processes may start alone.
+func startsWhole(job *model.Job) bool {
+	return !job.Elastic() || job.DriverProcess() != nil && job.DriverProcess().Phase == model.Promised
+}
+
+// cleared reports whether the room for a promised process is free, with that of any on its machine that start with it.
+func (s *State) cleared(job *model.Job, p *model.Process) bool {
+	whole := startsWhole(job)
+	return s.fleet.Get(p.MachineID).Cleared(func(o *fleet.Occupant) bool { return o.Process == p || whole && o.Job == p.Job })
+}
+
+// honourPromises starts the processes whose victims have gone, and reports whether there were any.
+func (s *State) honourPromises() (some bool) {
+	var ready []*model.Process
+	for _, id := range drain(&s.agenda.vacated) {
+		for i, m := 0, s.fleet.Get(id); m != nil && i < len(m.Occupants); i++ {
+			if m.Occupants[i].Phase == model.Promised {
+				ready = append(ready, m.Occupants[i].Process)
+			}
+		}
+	}
+	for _, class := range drain(&s.agenda.relieved) {
+		for e := range s.promises.Search(cow.Key{A: int64(class)}, cow.Any) {
+			if e.Key.A != int64(class) {
+				break
+			}
+			ready = append(ready, s.Job(model.JobID(e.ID)).List(model.Promised)...)
+		}
+	}
+	slices.SortFunc(ready, func(a, b *model.Process) int {
+		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Serial, b.Serial))
+	})
+	for i, p := range ready {
+		switch job := s.Job(p.Job); {
+		case !s.current(p):
+		case !startsWhole(job):
+			some = s.honour(job, ready[i:i+1]) || some
+		case i == 0 || ready[i-1].Job != p.Job:
+			some = s.honour(job, job.List(model.Promised)) || some
+		}
+	}
+	return some
+}
+
+// honour starts a group of promised processes if it can. It reports whether it changed anything.
+func (s *State) honour(job *model.Job, group []*model.Process) bool {
+	if slices.ContainsFunc(group, func(p *model.Process) bool { return !s.cleared(job, p) }) {
+		return false
+	}
+	c := s.world().Open(job, s.line.Get(job.Cohort).Demand, s.line.Get(job.Cohort).Account)
+	use, void := c.Class.Held, false
+	for _, p := range group {
+		use.Add(new(s.occupant(p)).Charge(), 1)
+		// Victims that were slow to go may have left too little time before a planned drain, or a held job's start.
+		// The pool, of which drivers may have a part, may have shrunk.
+		m, fences := s.fleet.Get(p.MachineID), place.Drains
+		if m.Hold != nil && m.Hold.RoomAt != 0 && s.now > p.StopBy {
+			fences = place.AllFences
+		}
+		void = void || c.Barred(m, &fleet.Need{Preemptable: p.Preemptable}, fences) ||
+			p.Index == model.DriverIndex && slices.ContainsFunc(p.Resources, func(a quantity.Amount) bool {
+				return a.Value > 0 && c.Class.Drivers.Get(a.Name) > share.DriverQuota(c.Rules, s.fleet.Pool(m.Pool), a.Name)
+			})
+	}
+	if c.Class.Over(use) != "" {
+		return false
+	} else if void {
+		s.withdraw(job.ID)
+		return true
+	}
+	job = s.edit(job.ID)
+	s.begin(job)
+	for _, p := range group {
+		s.revise(job, p, func(p *model.Process) { p.Phase, p.StartedAt, p.StopBy = model.Active, s.now, 0 })
+	}
+	return true
+}
+
+// withdraw drops a job's promises. It is how any change that could void one is dealt with: the next
+// pass promises the same room again, at no cost in victims, if the job is still due it.
+func (s *State) withdraw(id model.JobID) {
+	for _, p := range s.Job(id).List(model.Promised) {
+		s.drop(s.edit(id), p)
+	}
+}
+
+// hasten moves a job's promises that still wait for victims to room that has come free, and reports whether it moved any.
+func (s *State) hasten(co *queue.Cohort) (moved bool) {
+	for {
+		c := s.open(s.world(), co)
+		p, m := s.freeRoomFor(&c)
+		if p == nil {
+			return moved
+		}
+		job, old, fresh, n := s.edit(c.Job.ID), s.occupant(p), new(*p), &c.Worker
+		if p.Index == model.DriverIndex {
+			n = c.Driver
+		} else if n.Whole {
+			fresh.Resources = m.Capacity.List()
+		}
+		fresh.Machine, fresh.MachineID = m.Spec.Name, m.ID
+		new(m.Space(fleet.Now)).Equip(n, []*model.Process{fresh})
+		s.swap(job, &old, nil)
+		s.swap(job, nil, new(s.occupy(job, fresh, n.Takes(m.Host), c.Account)))
+		s.agenda.vacated, moved = append(s.agenda.vacated, m.ID), true
+	}
+}
+
+// freeRoomFor returns a promised process that is not cleared, and a machine on which it would be; or nil.
+func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
+	if c.Worker.Variable() && (c.Capped() || c.Job.Elastic()) {
+		return nil, nil // it was let in at this charge
+	}
+	for _, p := range c.Job.In(model.Promised).DownFrom(math.MaxInt64) {
+		c.Start = max(c.Now, p.StopBy) // others of the job may still wait
+		break
+	}
+	for _, n := range [...]*fleet.Need{&c.Worker, c.Driver} {
+		if n == nil {
+			continue
+		}
+		var free *fleet.Machine
+		index := fleet.ByRoom
+		if n.Whole {
+			index = fleet.ByEmptiness
+		}
+		c.Indexed(n, index, cow.First, func(m *fleet.Machine) bool {
+			joins := m.Stopping > 0 && startsWhole(c.Job) && slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Job == c.Job.ID })
+			if !joins && !c.Barred(m, n, place.AllFences) && c.Holds(new(m.Space(fleet.Now)), n, 1) > 0 {
+				free = m
+			}
+			return free == nil
+		})
+		for _, p := range c.Job.In(model.Promised).DownFrom(math.MaxInt64) {
+			if free == nil {
+				break
+			} else if (p.Index == model.DriverIndex) == (n == c.Driver) && !s.cleared(c.Job, p) {
+				return p, free
+			}
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,90 @@
+package tree
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Restore rebuilds a scheduler from what was stored. Its first pass derives the same reasons again,
+// and so changes only what has fallen due since.
+func Restore(stored model.Stored, now model.Time) (*State, error) {
+	s := New(stored.Config, min(stored.At, now))
+	s.counters = stored.Counters
+	for _, record := range stored.Machines {
+		s.fleet.Put(record, s.now)
+	}
+	s.shares.Measure(&s.fleet)
+	slices.SortFunc(stored.Jobs, func(a, b *model.Job) int { return cmp.Compare(a.Place, b.Place) })
+	sizes := map[*quantity.Amount]*amount.Vec{}
+	var moved []model.JobID
+	for _, job := range stored.Jobs {
+		cohort := job.Cohort
+		if err := s.restoreJob(job, sizes); err != nil {
+			return nil, fmt.Errorf("job %d: %w", job.ID, err)
+		}
+		if job.Cohort = 0; job.Waits() && s.line.Get(cohort) == nil {
+			s.join(job, &queue.Cohort{ID: cohort, Reason: stored.Reasons[cohort]})
+		} else if job.Waits() {
+			s.join(job, nil)
+		}
+		if job.Cohort != cohort {
+			moved = append(moved, job.ID) // another release grouped it otherwise
+		}
+	}
+	for _, turn := range stored.Turns {
+		s.shares.Restore(turn)
+	}
+	s.resumeHolds(stored.Holds)
+	s.bouts = stored.Bouts
+	s.committed = s.freeze()
+	s.judged, s.concluded = s.committed, s.committed
+
+	for _, id := range moved {
+		s.note(id, model.EventDeferred, 0, "")
+		s.edit(id)
+	}
+	for _, id := range slices.Sorted(maps.Keys(stored.Reasons)) {
+		if s.line.Get(id) == nil {
+			s.changes.RemovedCohorts = append(s.changes.RemovedCohorts, id)
+		}
+	}
+	s.agenda.due = true
+	s.Advance(now)
+	return s, nil
+}
+
+// restoreJob books a job's processes. Those that share a resource list share its vector.
+func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Vec) error {
+	if s.rulesOf(job) == nil {
+		return fmt.Errorf("its class, %s, is not in the configuration", job.Class)
+	}
+	account := s.shares.Admit(job)
+	s.jobs.Set(s.owner, int64(job.ID), job)
+	for _, p := range job.List() {
+		m := s.fleet.Named(p.Machine)
+		if m == nil || len(p.Resources) == 0 {
+			return fmt.Errorf("its process on %s has no machine or no charge", p.Machine)
+		}
+		if p.MachineID = m.ID; sizes[&p.Resources[0]] == nil {
+			sizes[&p.Resources[0]] = new(amount.Of(p.Resources))
+		}
+		o := s.occupy(job, p, sizes[&p.Resources[0]], account)
+		if s.book(job, s.fleet.Swap(nil, &o), &o, 1); p.Phase == model.Promised {
+			s.agenda.vacated = append(s.agenda.vacated, m.ID)
+		}
+	}
+	if at := alarm(job); at != model.Never {
+		s.timers.Insert(s.owner, timer(at, job.ID, 0))
+	}
+	if job.State == model.Running && job.Held() == 0 {
+		s.agenda.emptied = append(s.agenda.emptied, job.ID)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package tree
+
+import (
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/preempt"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// stage is one way of serving one level. A stage is walked only when no earlier one can do anything.
+type stage struct {
+	*share.Level
+	kind    queue.Kind
+	ownPool bool
+}
+
+// progress is how far a stage has dealt with the agenda.
+type progress struct {
+	read    int   // of gained
+	cleanAt int64 // moves, when a walk last found nothing to do
+}
+
+// stagesOf has fair-share work lend nothing that its own pool wants, and take nothing while there is free room.
+func stagesOf(levels []share.Level) (stages []stage) {
+	for i := range levels {
+		level := &levels[i]
+		if level.Tree == nil {
+			stages = append(stages, stage{level, queue.ForRoom | queue.ForClaims, false})
+			continue
+		} else if level.Lends {
+			stages = append(stages, stage{level, queue.ForRoom, true})
+		}
+		stages = append(stages, stage{level, queue.ForRoom, false}, stage{level, queue.ForClaims, false})
+	}
+	return stages
+}
+
+// longestWalk is how many processes a walk gives out in one tree before it goes back to those whom it has passed over.
+// It is part of the rules, and not of the budget, so that a pass which stops between two walks has lost nothing.
+const longestWalk = 1024
+
+// serve walks the first stage that can do anything, and reports whether there was one.
+func (s *State) serve() bool {
+	a := &s.agenda
+	if a.progress == nil {
+		a.progress = make([]progress, len(s.stages))
+	}
+	s.line.Refresh(&s.shares, nil)
+	for i, stage := range s.stages {
+		at, end := &a.progress[i], len(a.gained)
+		if at.cleanAt == a.moves || !s.line.Waiting(stage.ID) {
+			at.read = end
+			continue
+		}
+		w := &walk{State: s, stage: stage, read: at.read, world: s.world()}
+		a.sealed = end
+		whole := true
+		if stage.Tree != nil {
+			whole = s.line.Fairly(&s.shares, stage.ID, stage.kind, w)
+		} else {
+			s.line.InOrder(&s.shares, stage.ID, w)
+		}
+		if whole && !w.short {
+			at.read = end
+		}
+		if len(w.given) > 0 {
+			return true
+		}
+		at.cleanAt = a.moves
+	}
+	a.sealed = len(a.gained)
+	return false
+}
+
+// walk is the queue.Guide of one stage.
+type walk struct {
+	*State
+	stage
+	world *rules.World
+	read  int
+	given map[*config.Pool]int // processes, by tree
+	short bool                 // it has ended in some tree before all had their turn
+
+	sieves map[sieveKey]queue.Sieve
+	seats  []place.Seat
+	c      rules.Case
+}
+
+// Done implements queue.Guide.
+func (w *walk) Done() bool { return w.short }
+
+func (w *walk) endedIn(pool *config.Pool) bool { return w.short && w.given[pool.Root] >= longestWalk }
+
+// count notes a step. One that has ended a hold ends the walk, since those passed over come first for its machines.
+func (w *walk) count(pool *config.Pool, processes int, endedHold bool) {
+	if w.given == nil {
+		w.given = map[*config.Pool]int{}
+	}
+	if endedHold {
+		processes = longestWalk
+	}
+	w.given[pool.Root] += processes
+	w.short = w.short || w.given[pool.Root] >= longestWalk
+}
+
+// Try implements queue.Guide.
+func (w *walk) Try(co *queue.Cohort, near bool) bool {
+	if near && !w.nearby(co) || w.short && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
+		return false
+	}
+	w.spend()
+	w.world.Holds, w.world.Bouts = w.holds, w.bouts
+	w.c = w.open(w.world, co)
+	c, holds := &w.c, len(w.holds)
+	var waived model.Code
+	if w.kind == queue.ForClaims {
+		waived = model.LimitReached // it may be due what another job of its class holds
+	}
+	if near && w.kind == queue.ForClaims && !preempt.Near(c, w.gained()) {
+		return false
+	}
+	rule := c.Gate(waived)
+	switch c.OwnPool = w.ownPool; {
+	case rule != nil && rule.Until&rules.Caps != 0:
+		w.line.Wake(co.ID)
+	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
+		w.settle()
+		w.count(c.Class.Pool, max(1, c.Workers), len(w.holds) < holds)
+		clear(w.sieves)
+		return true
+	case rule != nil || w.kind == queue.ForRoom && !w.ownPool:
+		w.line.Sleep(co.ID, w.kind)
+	}
+	return false
+}
+
+// admit starts a job's next step in free room.
+func (w *walk) admit(c *rules.Case) bool {
+	seats := c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, w.seats[:0])
+	if seats != nil {
+		w.seats = seats
+		w.grant(c, seats, nil)
+	}
+	return seats != nil
+}
+
+// claim promises a job the room for its next step, preempting for it if need be.
+func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
+	var plan *preempt.Plan
+	unsure := c.Affords() != nil
+	if w.contested(c.Class, c.Pools(&c.Worker)).Tags != 0 || len(c.Class.Limit) > 0 && c.Class.Fair() {
+		w.shares.Refresh()
+		var maybe bool
+		plan, maybe = preempt.Make(c)
+		unsure = unsure || maybe
+	}
+	switch {
+	case plan != nil:
+		w.preempt(c, plan)
+	case unsure:
+		w.line.Restless(co.ID)
+	case c.InTheWay() == nil:
+		w.line.Sleep(co.ID, w.kind)
+	}
+	return plan != nil
+}

@@ -1,0 +1,141 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/preempt"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/share"
+)
+
+// fewGains is the most machines that a walk looks at one by one.
+const fewGains = 64
+
+// gained returns the machines that have gained since the stage was last walked.
+func (w *walk) gained() []int64 { return w.agenda.gained[w.read:] }
+
+// anew reports whether so much has changed that every cohort must be tried.
+func (w *walk) anew() bool {
+	return len(w.gained()) > fewGains || slices.Contains(w.gained(), anywhere)
+}
+
+// view is the one in which a machine must have room for a process, if the walk is to place it there.
+func (w *walk) view() fleet.View {
+	if w.kind == queue.ForRoom {
+		return fleet.Now
+	}
+	return fleet.Firm
+}
+
+// nearby reports whether a machine that has gained could take one of a cohort's processes.
+func (w *walk) nearby(co *queue.Cohort) bool {
+	a := place.Ask{Demand: co.Demand}
+	return slices.ContainsFunc(w.gained(), func(id int64) bool {
+		m := w.fleet.Get(id)
+		return m != nil && m.Online && new(new(m.Room(w.view())).Trait(m.Tags)).Meets(&co.Probe) && a.RunsOn(m.Host) && a.Chooses(m.Host)
+	})
+}
+
+// mostGained bounds the room on those machines that have gained in a class's pools, or with nil in any.
+func (w *walk) mostGained(class *share.Class, room func(*fleet.Machine) amount.Vec) (most cow.Trait) {
+	for _, id := range w.gained() {
+		m := w.fleet.Get(id)
+		if m != nil && m.Online && (class == nil || m.Pool == class.Pool.Index || class.Fair() && !w.ownPool && w.fleet.Within(m, class.Pool)) {
+			most.Widen(new(new(room(m)).Trait(m.Tags)))
+		}
+	}
+	return most
+}
+
+// sieveKey is the same for the classes of a level that have the same sieve, limits aside.
+type sieveKey struct {
+	pool       int
+	guaranteed bool
+}
+
+// Sieve implements queue.Guide.
+func (w *walk) Sieve(class *share.Class) queue.Sieve {
+	switch {
+	case class == nil && w.kind == queue.ForClaims:
+		w.expose()
+		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
+	case class == nil && w.anew():
+		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
+	case class == nil:
+		return queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
+	case w.endedIn(class.Pool):
+		return queue.Sieve{}
+	}
+	key := sieveKey{class.Pool.Index, len(class.Guarantee) > 0}
+	sieve, known := w.sieves[key]
+	if !known {
+		if sieve = w.poolSieve(class); w.sieves == nil && len(w.Classes) > 1 {
+			w.sieves = map[sieveKey]queue.Sieve{}
+		}
+		if w.sieves != nil && w.Tree != nil {
+			w.sieves[key] = sieve
+		}
+	}
+	switch {
+	case len(class.Limit) == 0:
+	case w.kind != queue.ForClaims:
+		sieve.Any.Narrow(new(class.Allowance(class.Used())))
+	default:
+		// What it takes of the limit from another of its class, it may use in any room.
+		sieve.Any.Narrow(new(class.Allowance(class.Later)))
+		sieve.Firm.Widen(new(w.fleet.MostRoom(w.fleet.Scope(class.Pool, true), fleet.ByRoom, fleet.ByLaterRoom)))
+	}
+	return sieve
+}
+
+func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
+	pools := w.fleet.Scope(class.Pool, class.Fair() && !w.ownPool)
+	near := func(m *fleet.Machine) amount.Vec { return m.Room(fleet.Now) }
+	if sieve.Anew = w.anew(); w.kind&queue.ForRoom != 0 {
+		sieve.Any = w.fleet.MostRoom(pools, fleet.ByRoom, fleet.ByEmptiness)
+	}
+	switch contested := w.contested(class, pools); {
+	case w.kind == queue.ForRoom || contested.Tags == 0:
+	case !class.Fair():
+		sieve.Any.Widen(&contested)
+		near = func(m *fleet.Machine) amount.Vec { return m.Room(fleet.Firm) }
+	default:
+		reach := preempt.ReachOf(&w.fleet, class)
+		if sieve.Any, sieve.Firm, sieve.Rivals = contested, contested, reach.Home|reach.Borrowed; !reach.Outranks(&w.shares, class) {
+			sieve.Any = w.fleet.MostRoom(pools, fleet.ByLaterRoom)
+		}
+		near = func(m *fleet.Machine) amount.Vec { return preempt.Outright(&w.shares, class, m) }
+	}
+	if sieve.Anew {
+		sieve.Fresh = sieve.Any
+	} else if sieve.Near = w.mostGained(class, near); sieve.Firm.Tags != 0 {
+		sieve.Gained = w.mostGained(class, func(m *fleet.Machine) amount.Vec { return m.Room(fleet.Firm) })
+	}
+	sieve.Near.Narrow(&sieve.Any)
+	return sieve
+}
+
+// expose tells the line of the latest gains.
+func (w *walk) expose() {
+	a := &w.agenda
+	w.shares.Refresh()
+	for ; a.exposed < len(a.gained); a.exposed++ {
+		if m := w.fleet.Get(a.gained[a.exposed]); m != nil {
+			w.line.Expose(&w.shares, m)
+		}
+	}
+	a.sealed = a.exposed
+}
+
+// contested bounds the room on the machines of which every plan needs one. It counts those that work is leaving,
+// since a job that waits for that may have to preempt after all, if fair-share work takes the rest of its room.
+func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
+	if len(w.shares.Graces(class.Pool)) == 0 {
+		return w.fleet.MostRoom(pools, fleet.ByFirmRoom)
+	}
+	return w.fleet.MostRoom(pools, fleet.ByFirmRoom, fleet.ByLaterRoom)
+}

@@ -1,0 +1,137 @@
+// Package tree is the scheduler's only writer. It owns the jobs, and keeps the fleet, the shares and the line in step
+// with them; it takes commands, and runs the pass over each tree of pools.
+//
+// It promises that what a pass decides depends only on stored facts and the time. Commands need not know whom they
+// affect: every process changes through swap and every job through edit, and those work out who is to be woken.
+package tree
+
+import (
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// books is the state that a commit stores, with what is derived from it. It forks in constant time.
+type books struct {
+	owner  *cow.Owner
+	cfg    *config.Resolved
+	jobs   cow.Table[model.Job] // those that are live or still hold a process
+	fleet  fleet.Fleet
+	shares share.Tree
+	line   queue.Line
+	holds  []model.Hold // by job; replaced, never changed
+	bouts  []model.Bout // likewise, by nodepool
+}
+
+// State is the whole scheduler. A pointer to a job is stale after that job has been edited.
+type State struct {
+	books
+	now      model.Time
+	counters model.Counters
+	snapshot bool
+
+	timers   cow.Index // by time, job and serial: time limits and retries (serial 0), and plain allocations' graces
+	stops    cow.Index // likewise, the graces of commands, which their agents enforce
+	promises cow.Index // by class and job, the jobs that have Promised processes
+	stages   []stage
+	holding  holding
+
+	// The books as they were when reasons were last compared, history last written, and changes last taken.
+	judged, concluded, committed *books
+
+	agenda     agenda
+	changes    model.Changes
+	finished   cow.Table[model.Job] // since the last commit
+	reopened   cow.Table[model.Job] // those of them that had finished before it, as they were
+	budget     int
+	checkpoint func()         // see Interruptible; may be nil
+	swept      model.CohortID // see Sweep
+	missed     int
+}
+
+// New returns a scheduler with no machines and no jobs.
+func New(cfg *config.Resolved, now model.Time) *State {
+	s := &State{now: now}
+	s.freeze()
+	s.configure(cfg)
+	s.committed = s.freeze()
+	s.judged, s.concluded = s.committed, s.committed
+	return s
+}
+
+// freeze returns the books as they are, and goes on with a fork.
+func (s *State) freeze() *books {
+	frozen := new(s.books)
+	s.owner, s.fleet, s.shares, s.line = new(cow.Owner), s.fleet.Fork(), s.shares.Fork(), s.line.Fork()
+	return frozen
+}
+
+// Fork returns a working copy of a snapshot, in constant time. It has no budget.
+func (s *State) Fork() *State {
+	if !s.snapshot {
+		panic("only a snapshot can be forked")
+	}
+	fork := *s
+	fork.snapshot, fork.budget, fork.agenda = false, 0, s.agenda.clone()
+	fork.freeze()
+	return &fork
+}
+
+// Atomically gives some commands, or none of them if one is refused.
+func (s *State) Atomically(commands func() error) error {
+	before := *s
+	before.books, before.agenda = *s.freeze(), s.agenda.clone()
+	err := commands()
+	if err != nil {
+		*s = before
+		s.freeze()
+	}
+	return err
+}
+
+// Advance sets the time at which the next commands and pass happen. Time never goes back.
+func (s *State) Advance(now model.Time) { s.now = max(s.now, now) }
+
+// Attribute names the admin's change that lies behind what the next pass decides.
+func (s *State) Attribute(cause string) { s.agenda.cause = cause }
+
+// SetBudget has each pass stop after about so many steps, and the next go on from there. 0 is no bound. The steps
+// are the same either way, except that a process which has been committed is no longer simply taken back.
+func (s *State) SetBudget(steps int) { s.budget = steps }
+
+// Interruptible returns a copy of a snapshot that calls checkpoint often during any long work, as do
+// its forks. The function may block, to let others have the processor, or panic, to abandon the work.
+func (s *State) Interruptible(checkpoint func()) *State {
+	snapshot := *s
+	snapshot.checkpoint = checkpoint
+	return &snapshot
+}
+
+// spend counts one step against the budget.
+func (s *State) spend() {
+	if s.agenda.spent++; s.checkpoint != nil {
+		s.checkpoint()
+	}
+}
+
+func (s *State) exhausted() bool { return s.budget > 0 && s.agenda.spent >= s.budget }
+
+func (s *State) nextPlace() int64 {
+	s.counters.Place++
+	return s.counters.Place
+}
+
+func (s *State) world() *rules.World {
+	return &rules.World{Config: s.cfg, Fleet: &s.fleet, Shares: &s.shares, Jobs: &s.jobs, Holds: s.holds, Bouts: s.bouts, Now: s.now}
+}
+
+// open begins the case of a cohort's first job.
+func (s *State) open(w *rules.World, co *queue.Cohort) rules.Case {
+	return w.Open(s.jobs.Get(int64(co.First)), co.Demand, co.Account)
+}
+
+func (s *State) rulesOf(job *model.Job) *config.Rules { return s.cfg.Class(job.Class) }

@@ -1,0 +1,92 @@
+package model
+
+import "github.com/berth/berth/nodepool/config"
+
+// Changes is everything that has happened since the last Commit. Storing each Changes in turn
+// keeps all that Restore needs.
+type Changes struct {
+	Jobs            []JobChange // each job once
+	Machines        []*Machine  // new or changed
+	MovedMachines   []*Machine  // others, which a configuration has put in another nodepool
+	RemovedMachines []string
+	Config          *config.Resolved // nil if unchanged
+	Reasons         []ReasonChange   // in order; a cohort may appear once for each pass
+	RemovedCohorts  []CohortID       // cohorts that had a reason and now have no member
+	Turns           []Turn           // new or changed
+	RemovedTurns    []Turn
+	Holds           []Hold // all of them, if HoldsChanged
+	HoldsChanged    bool
+	Bouts           []Bout // all of them, if BoutsChanged
+	BoutsChanged    bool
+	Events          []Event // in order
+	Counters        Counters
+}
+
+// Empty reports whether there is nothing to store.
+func (c *Changes) Empty() bool {
+	return len(c.Jobs)+len(c.Machines)+len(c.RemovedMachines)+len(c.Reasons)+len(c.RemovedCohorts)+len(c.Events) == 0 &&
+		len(c.Turns)+len(c.RemovedTurns) == 0 && c.Config == nil && !c.HoldsChanged && !c.BoutsChanged
+}
+
+// JobChange is a job as last committed (nil if it is new) and as it is now. A job that has ended
+// and holds no process has left the scheduler, and this is the last that is seen of it.
+type JobChange struct {
+	Before, After *Job
+}
+
+// ReasonChange is a cohort's first deferral, or a new one. It stands for all of the cohort's jobs.
+type ReasonChange struct {
+	Cohort CohortID
+	At     Time
+	Deferral
+	Cause string // the admin's change behind it, as given to Attribute
+	Class string
+	User  string
+	First JobID // the first member in line
+	Jobs  int   // how many members
+}
+
+// Counters holds the last value given out of each sequence.
+type Counters struct {
+	Job    JobID
+	Cohort CohortID
+	Place  int64 // serves whatever needs only an order: places in line, turns and bouts
+}
+
+// Hold keeps machines of one nodepool for one job.
+type Hold struct {
+	Nodepool   string
+	Job        JobID
+	Machines   []string
+	RoomAt     Time // when the work it waits on will have ended; unset if unknown
+	StartBy    Time // RoomAt, plus any grace that its victims will need
+	ProgressAt Time // when it was made, or something that it waits on last ended
+	PassedAt   Time // when it came from a job further up the line that ran out of patience; else unset
+}
+
+// Turn breaks ties between fair-share holders that are equally served. User is empty for a whole class.
+type Turn struct {
+	Class, User string
+	LastGrant   int64 // as Job.LastGrant
+	Since       int64 // as Job.Place, of the job with which the user came to the class
+}
+
+// Bout is a run of preemptions in one tree of pools with nothing new between them. Room that has been
+// won in a bout can be won again in it only by a claim of higher rank, which is why preemption settles.
+type Bout struct {
+	Nodepool string // the tree's top
+	ID       int64
+}
+
+// Stored is what Restore needs.
+type Stored struct {
+	At       Time // of the last commit
+	Config   *config.Resolved
+	Machines []*Machine
+	Jobs     []*Job                // those that are live or still hold a process, in any order; Restore takes them over
+	Reasons  map[CohortID]Deferral // each cohort's latest
+	Turns    []Turn
+	Holds    []Hold
+	Bouts    []Bout
+	Counters Counters
+}

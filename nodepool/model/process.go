@@ -1,0 +1,75 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Phase is where a process is in its life.
+type Phase uint8
+
+// The phases.
+const (
+	// Active processes hold their room.
+	Active Phase = iota
+	// Stopping processes have been told to go, and hold their room until they have.
+	Stopping
+	// Promised processes hold nothing yet and are not allocations: room is kept for them while victims leave.
+	Promised
+)
+
+// DriverIndex is the Process.Index of a job's driver.
+const DriverIndex = -1
+
+// EveryIndex is the Miss.Index of a failure that any of the job's processes would have met.
+const EveryIndex = -2
+
+// Process is one grant on one machine. It is immutable: a change replaces it with a copy, so
+// comparing pointers tells what changed.
+type Process struct {
+	Job         JobID
+	Serial      int32 // unique within the job, from 1: a rerun of an index gets a new one
+	Index       int32 // from 0, or DriverIndex
+	Machine     string
+	MachineID   int64
+	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
+	Ports       []int         // in the order asked for
+	Volumes     []Volume      // in the order asked for
+	Whole       bool          // a reservation: nothing else may use the machine
+	Preemptable bool          // a FAIR_SHARE worker
+	Phase       Phase
+	Initialized bool
+	Unconfirmed bool // it is known only from a backup, and its agent has not been heard since
+	StartedAt   Time
+	StopBy      Time  // Stopping: when the grace period ends
+	PreemptedBy JobID // Stopping: the job that gets the room, if that is why
+	Won         Win
+}
+
+// Win says that a process got its room by preemption. The zero Win says that it did not.
+type Win struct {
+	Bout       int64 // see Bout
+	Guaranteed bool  // the claim was within its class's guarantee
+}
+
+// Title names the process in a job's history.
+func (p *Process) Title() string {
+	if p.Index == DriverIndex {
+		return "the driver on " + p.Machine
+	}
+	return "process " + strconv.Itoa(int(p.Index)) + " on " + p.Machine
+}
+
+// Clashes reports whether two processes of one machine have a port or a volume in common. Volumes go
+// by name, since one may be given another size while it is held.
+func (p *Process) Clashes(other *Process) bool {
+	return slices.ContainsFunc(p.Ports, func(port int) bool { return slices.Contains(other.Ports, port) }) ||
+		slices.ContainsFunc(p.Volumes, other.HasVolume)
+}
+
+// HasVolume reports whether the process has a volume of that name.
+func (p *Process) HasVolume(v Volume) bool {
+	return slices.ContainsFunc(p.Volumes, func(held Volume) bool { return held.Name == v.Name })
+}

@@ -1,0 +1,66 @@
+package nodepool
+
+import "github.com/berth/berth/nodepool/internal/explain"
+
+// What explanations and previews give.
+type (
+	// Explanation is why a job waits, and what would start it.
+	Explanation = explain.Explanation
+	// Remedy is a change that has been seen to help.
+	Remedy = explain.Remedy
+	// Steps are the commands of a remedy.
+	Steps = explain.Steps
+	// Impact is what a command would do to live jobs.
+	Impact = explain.Impact
+)
+
+// Explain works out a job's explanation on a snapshot that is at rest, as those from At are. standing is asked only
+// about a fair-share job that waits: see Survey.Standing.
+func (c *Cluster) Explain(job *Job, standing explain.Standings) *Explanation {
+	return explain.Job(c.State, c.State, job, standing)
+}
+
+// Apply gives all of a remedy's commands, for someone, or none. With a job of 0 it submits one. It returns the job.
+func (c *Cluster) Apply(steps *Steps, job JobID, by string) (JobID, error) {
+	return steps.Apply(c.State, job, by)
+}
+
+// JobPlan is what submitting a request would lead to.
+type JobPlan struct {
+	Job      *Job
+	Preempts []JobID
+
+	before, After *Cluster
+}
+
+// PlanJob submits a request on a fork of a snapshot.
+func (c *Cluster) PlanJob(request Request) (*JobPlan, error) {
+	fork := c.Fork()
+	ids, err := fork.Submit([]Request{request})
+	if err != nil {
+		return nil, err
+	}
+	after, changes := fork.Commit()
+	return &JobPlan{Job: after.Job(ids[0]), Preempts: explain.Preempted(changes), before: c, After: after}, nil
+}
+
+// Explain is Cluster.Explain for the planned job. Its remedies begin with submitting it.
+func (p *JobPlan) Explain(standing explain.Standings) *Explanation {
+	return explain.Job(p.After.State, p.before.State, p.Job, standing)
+}
+
+// Plan gives a command to a fork of a snapshot, and compares the two after a pass.
+func (c *Cluster) Plan(command func(*Cluster) error) (Impact, error) {
+	fork := c.Fork()
+	if err := command(fork); err != nil {
+		return Impact{}, err
+	}
+	after, changes := fork.Commit()
+	return explain.Compare(c.State, after.State, changes), nil
+}
+
+// Survey sums a cluster's machines and work, for the summaries. The zero Survey is ready for Update.
+type Survey struct{ explain.Survey }
+
+// Update makes the survey that of a snapshot, at a cost in proportion to what differs from the last.
+func (s *Survey) Update(c *Cluster) { explain.Follow(&s.Survey, c.State) }

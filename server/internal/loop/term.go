@@ -1,0 +1,192 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/store"
+)
+
+// defaultAuthor is who wrote a new installation's configuration.
+const defaultAuthor = "berth"
+
+// term is one spell of leadership, from taking the lease until losing it.
+type term struct {
+	*Loop
+	cluster *nodepool.Cluster // the working copy
+	last    Snapshot          // what the next turn starts from; it has no Cluster before the first
+	log     *decisionLog
+
+	restoredFrom nodepool.Time // see store.State
+	sweepDue     bool
+	busySince    atomic.Int64 // on the store's clock, while commands or a pass are running; else 0
+}
+
+// lead serves until ctx ends or something fails, and then releases the lease. The work is done on another
+// goroutine, which is left behind if it is stuck: without the lease it can change nothing.
+func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
+	t := &term{Loop: l, last: Snapshot{Lease: lease, queue: newQueue(l.options.QueueSize)}}
+	defer l.published.Store(nil)
+	defer lease.Release()
+	over := make(chan error, 1)
+	go func() { over <- t.work(ctx) }()
+	for checks := time.Tick(min(time.Second, l.options.StallAfter/4)); ; {
+		select {
+		case err := <-over:
+			return err
+		case <-checks:
+		}
+		since := nodepool.Time(t.busySince.Load())
+		if since == 0 {
+			continue
+		}
+		if busy := time.Duration(l.Now().Sub(since)); busy > l.options.StallAfter || ctx.Err() != nil && busy > stopPatience {
+			stacks := make([]byte, 1<<20)
+			l.options.Log.Error().Stringer("for", busy).Bytes("stacks", stacks[:runtime.Stack(stacks, true)]).Msg("the scheduler is making no progress")
+			return &stall{over}
+		}
+	}
+}
+
+// stall is the error of a term whose goroutine was left behind.
+type stall struct{ over <-chan error }
+
+func (*stall) Error() string { return ErrStalled.Error() }
+
+func (s *stall) persists() bool { return s != nil && len(s.over) == 0 }
+
+// watched runs commands or a pass, which wait for nothing and so must end soon. It reports whether they returned.
+func (t *term) watched(what string, work func()) bool {
+	t.busySince.Store(int64(t.Now()))
+	defer t.busySince.Store(0)
+	return t.survive(what, work)
+}
+
+func (t *term) work(ctx context.Context) error {
+	t.log = newDecisionLog(t.options.Log)
+	defer t.log.close()
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+
+	var err error
+	returned := t.survive("the loop", func() {
+		began, lease := time.Now(), t.last.Lease
+		if err = t.begin(ctx); err == nil {
+			t.options.Log.Info().Int64("epoch", lease.Epoch).Int64("load_ms", time.Since(began).Milliseconds()).Msg("leading")
+			background.Go(func() { t.tidy(ctx, lease) })
+			err = t.serve(ctx)
+		}
+	})
+	if !returned {
+		return ErrPanic
+	}
+	return err
+}
+
+// begin loads the state and publishes its first pass. If that pass panics on something that has
+// fallen due, it starts from the time of the last commit instead. Reads then work, and so does a
+// command that removes what the scheduler trips over.
+func (t *term) begin(ctx context.Context) error {
+	for _, rewind := range []bool{false, true} {
+		if err := t.load(ctx, rewind); err != nil {
+			return err
+		}
+		tx := t.newTx(0)
+		if tx.config.Version == 0 {
+			if err := tx.Configure(tx.config.Resolved, defaultAuthor); err != nil {
+				return err
+			}
+		}
+		if tx.update.RestoreSettled = t.restoredFrom != 0; tx.update.RestoreSettled {
+			tx.Restored(t.restoredFrom)
+		}
+		if commit := (&Commit{Loaded: true}); t.pass(tx, commit) {
+			return t.commit(tx, commit)
+		}
+	}
+	return ErrPanic
+}
+
+func (t *term) load(ctx context.Context, rewind bool) error {
+	state, err := t.last.Lease.Load(ctx)
+	if err != nil {
+		return err
+	}
+	version := state.Version
+	if state.Config, err = config.FromStored(version.Document); err != nil {
+		return fmt.Errorf("reading configuration version %d: %w", version.Version, err)
+	}
+	t.last.LeadingSince = t.Now()
+	now := t.last.LeadingSince
+	if rewind {
+		now = state.At
+	}
+	if t.cluster, err = nodepool.Restore(state.Stored, now); err != nil {
+		return fmt.Errorf("restoring the cluster: %w", err)
+	}
+	t.last.Config = &Config{Version: version.Version, At: version.At, Author: version.Author, Resolved: state.Config}
+	t.last.Tokens = newTokens(state.Tokens)
+	t.last.LastEvent, t.restoredFrom = state.LastEvent, state.RestoredFrom
+	t.last.feed = newFeed(state.LastEvent)
+	return nil
+}
+
+func (t *term) serve(ctx context.Context) error {
+	lease, queue := t.last.Lease, t.last.queue
+	ticker := time.NewTicker(t.options.Interval)
+	defer ticker.Stop()
+	var err error
+	for err == nil {
+		if !t.last.Cluster.AtRest() {
+			queue.signal() // a pass that was cut short goes on at once, with whatever has come meanwhile
+		}
+		select {
+		case <-queue.ready:
+			if batch := queue.take(); len(batch) > 0 {
+				err = t.run(batch)
+			} else if !t.last.Cluster.AtRest() {
+				err = t.turn(nil, t.Now())
+			}
+		case <-ticker.C:
+			t.sweepDue = true
+			err = t.turn(nil, t.Now())
+		case <-lease.TokensChanged():
+			err = t.reloadTokens(ctx)
+		case <-lease.Done():
+			err = lease.Err()
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+func (t *term) reloadTokens(ctx context.Context) error {
+	tokens, err := t.options.Store.Tokens(ctx)
+	if err != nil {
+		return err
+	}
+	t.last.Tokens = newTokens(tokens)
+	t.published.Store(new(t.last))
+	return nil
+}
+
+// survive reports whether work returned, and logs its panic if it did not.
+func (l *Loop) survive(what string, work func()) (returned bool) {
+	defer func() {
+		if !returned {
+			l.options.Log.Error().Str("panic", fmt.Sprint(recover())).Bytes("stack", debug.Stack()).Msg(what + " panicked")
+		}
+	}()
+	work()
+	return true
+}

@@ -1,0 +1,110 @@
+package record
+
+import (
+	"fmt"
+	"reflect"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/meter"
+)
+
+// filled returns a T in which every exported field has a value of its own, so that a field added
+// to the scheduler's types and not to a format fails a test.
+func filled[T any]() *T {
+	n := 0
+	var fill func(reflect.Value)
+	fill = func(v reflect.Value) {
+		n++
+		switch v.Kind() {
+		case reflect.Bool:
+			v.SetBool(true)
+		case reflect.String:
+			v.SetString(fmt.Sprint("é", n))
+		case reflect.Uint8:
+			v.SetUint(uint64(nodepool.Promised))
+		case reflect.Pointer:
+			v.Set(reflect.New(v.Type().Elem()))
+			fill(v.Elem())
+		case reflect.Slice:
+			v.Set(reflect.MakeSlice(v.Type(), 2, 2))
+			fill(v.Index(0))
+			fill(v.Index(1))
+		case reflect.Map:
+			v.Set(reflect.ValueOf(map[string]string{fmt.Sprint("k", n): "v", "empty": ""}))
+		case reflect.Struct:
+			for field, value := range v.Fields() {
+				if field.IsExported() {
+					fill(value)
+				}
+			}
+		default:
+			v.SetInt(int64(n))
+		}
+	}
+	v := new(T)
+	fill(reflect.ValueOf(v).Elem())
+	return v
+}
+
+func checkFormat[T any](t *testing.T, name string, want *T, format Format[T]) {
+	t.Run(name, func(t *testing.T) {
+		data := format.Encode(new(Codec), want)
+		var got T
+		require.NoError(t, format.Decode(NewReader(), data, &got))
+		require.Equal(t, want, &got)
+		require.ErrorIs(t, format.Decode(NewReader(), data[:len(data)-1], new(T)), ErrUnreadable)
+
+		// The library itself reads it, keeps every field, and adds one that this release has never heard of.
+		var generic emptypb.Empty
+		require.NoError(t, proto.Unmarshal(data, &generic))
+		again, err := proto.Marshal(&generic)
+		require.NoError(t, err)
+		got = *new(T)
+		require.NoError(t, format.Decode(NewReader(), protowire.AppendString(protowire.AppendTag(again, 99, protowire.BytesType), "later"), &got))
+		require.Equal(t, want, &got)
+	})
+}
+
+func TestFormatsKeepEveryField(t *testing.T) {
+	job := filled[nodepool.Job]()
+	request := job.Request
+	job.ID, job.Request = 0, nodepool.Request{} // in columns of their own
+	job.Progress.Done.Add(nil, 0, 2)
+	job.Progress.Done.Add(nil, 7, 7)
+	p := filled[nodepool.Process]()
+	p.Job, p.MachineID, p.Preemptable, p.Serial = 0, 0, false, 1 // they follow from the job and the machine
+	job.Put(nil, p)
+	events := *filled[[]Event]()
+	events = append(events, events[1], Event{})
+	for i := range events {
+		events[i].ID = 0
+	}
+	step := filled[Event]()
+	step.Job = 0
+
+	checkFormat(t, "request", &request, Request)
+	checkFormat(t, "status", job, Status)
+	checkFormat(t, "machine", filled[nodepool.Machine](), Machine)
+	checkFormat(t, "holds", filled[[]nodepool.Hold](), Holds)
+	checkFormat(t, "bouts", filled[[]nodepool.Bout](), Bouts)
+	checkFormat(t, "history", &[]*Event{{ID: step.ID, Event: step.Event}}, History)
+	checkFormat(t, "journal", &events, Journal)
+	checkFormat(t, "usage", filled[[]meter.Change](), UsageChanges)
+	checkFormat(t, "totals", filled[[]*meter.Account](), Totals)
+}
+
+func TestLikeRequestsAreReadIntoOneShape(t *testing.T) {
+	data := Request.Encode(new(Codec), filled[nodepool.Request]())
+	var a, b nodepool.Request
+	in := NewReader()
+	require.NoError(t, Request.Decode(in, data, &a))
+	require.NoError(t, Request.Decode(in, data, &b))
+	require.Same(t, a.Shape, b.Shape)
+	require.Same(t, a.Exec, b.Exec)
+}
