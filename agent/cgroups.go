@@ -18,6 +18,8 @@ const (
 	// systemdMark exists where systemd is the init system, and so owns the hierarchy: see sd_booted(3).
 	systemdMark = "/run/systemd/system"
 	jobsUnit    = "berth-jobs.service"
+	// shutdownMark is made when jobsUnit begins to stop, before any signal is sent, and goes when it has stopped.
+	shutdownMark = "/run/berth-jobs/stopping"
 )
 
 // prepareCgroups returns the cgroups for jobs, or says why there are none.
@@ -29,16 +31,20 @@ func prepareCgroups(ctx context.Context) (supervisor.Cgroups, error) {
 		return supervisor.Cgroups{}, errors.New("cgroups need root")
 	}
 	root := filepath.Join(cgroupMount, "berth")
+	var mark string
 	var err error
 	if _, absent := os.Stat(systemdMark); absent == nil {
 		root, err = delegatedCgroup(ctx)
+		mark = shutdownMark
 	} else if err = supervisor.HandDown(cgroupMount); err == nil {
 		err = os.MkdirAll(root, 0o755)
 	}
 	if err != nil {
 		return supervisor.Cgroups{}, err
 	}
-	return supervisor.PrepareCgroups(root)
+	cgroups, err := supervisor.PrepareCgroups(root)
+	cgroups.ShutdownMark = mark
+	return cgroups, err
 }
 
 // delegatedCgroup has systemd keep a unit for jobs, apart from the agent's so that it outlasts a restart of
@@ -56,7 +62,9 @@ func delegatedCgroup(ctx context.Context) (string, error) {
 	complaint, err := exec.CommandContext(ctx, "systemd-run", "--quiet", "--collect", "--unit="+jobsUnit, "--description=Berth's jobs",
 		"--property=Type=exec", "--property=Delegate=yes", "--property=OOMPolicy=continue", "--property=TasksMax=infinity",
 		"--property=After=berth-agent.service network-online.target remote-fs.target nss-user-lookup.target",
-		"sleep", "infinity").CombinedOutput()
+		"--property=RuntimeDirectory="+filepath.Base(filepath.Dir(shutdownMark)), "--property=ExecStop=touch "+shutdownMark,
+		// Every job ends with the unit, so it must outlast a restart of services after an upgrade, and "pkill sleep".
+		"--property=RefuseManualStop=yes", "sh", "-c", "while :; do sleep infinity; done").CombinedOutput()
 	if path := find(); path != "" { // perhaps by another agent's doing
 		return filepath.Join(cgroupMount, path), nil
 	}

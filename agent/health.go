@@ -118,7 +118,7 @@ func (a *agent) probe(ctx context.Context) error {
 		if _, err := prepareCgroups(ctx); err != nil {
 			return err
 		}
-		spec.Cgroup = filepath.Join(a.cgroups.Commands, probeName+"-"+a.join.Instance)
+		spec.Cgroup, spec.ShutdownMark = filepath.Join(a.cgroups.Commands, probeName+"-"+a.join.Instance), a.cgroups.ShutdownMark
 	}
 	if left, _ := a.data.Attach(probeName); left != nil { // by an agent that was killed; if it cannot go, Start says why
 		left.Watch(func() {})

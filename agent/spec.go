@@ -37,7 +37,7 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 		Marker: "BERTH_PROCESS_ID=" + name,
 		Memory: grant.Resources.Get(quantity.Memory), GPUs: gpus,
 		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,
-		OutputBudget: a.OutputBudget, Attached: launch.Attached,
+		OutputBudget: a.OutputBudget, Attached: launch.Attached, ShutdownMark: a.cgroups.ShutdownMark,
 	}
 	umask, err := strconv.ParseInt(cmp.Or(launch.Umask, defaultUmask), 8, 16)
 	if err != nil {

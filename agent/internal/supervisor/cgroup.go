@@ -17,6 +17,8 @@ import (
 type Cgroups struct {
 	Commands    string // the parent of each Spec's own
 	Supervisors string
+	// ShutdownMark is for each Spec, where systemd ends these cgroups' processes.
+	ShutdownMark string
 }
 
 // PrepareCgroups takes over a cgroup that has been delegated to Berth. An error says why it cannot enforce memory.

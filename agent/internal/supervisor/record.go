@@ -28,6 +28,8 @@ type Spec struct {
 	Nice   int    `json:"nice"`
 	GPUs   []int  `json:"gpus"`
 
+	ShutdownMark string `json:"shutdown_mark"` // a file that exists while the machine shuts down; optional
+
 	Grace       time.Duration `json:"grace,format:nano"` // for children that outlive the command
 	OutputHead  int64         `json:"output_head"`
 	OutputTail  int64         `json:"output_tail"`

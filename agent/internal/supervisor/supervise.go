@@ -86,7 +86,14 @@ func news() {
 	_, _ = syscall.Write(wakeFD, []byte{0}) // a full FIFO already says as much
 }
 
+func (s *supervisor) shuttingDown() bool {
+	return s.ShutdownMark != "" && syscall.Access(s.ShutdownMark, 0) == nil
+}
+
 func (s *supervisor) run() Exit {
+	if s.shuttingDown() { // the command would miss the SIGTERM, and be killed when the time is up
+		return fault(errors.New("the machine is shutting down"))
+	}
 	keepers := []*keeper{{supervisor: s}}
 	if s.Attached {
 		keepers = append(keepers, &keeper{supervisor: s, stream: 1})
@@ -161,7 +168,7 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}, shutdown chan o
 			if exit.Code, exit.Signaled = status.ExitStatus(), status.Signaled(); exit.Signaled {
 				exit.Code = signalCode(status.Signal())
 			}
-			if undecided() && !exit.Interrupted && (time.Since(shutdownAt) < shutdownTime || signalledToo(shutdown, time.Since(began))) {
+			if undecided() && !exit.Interrupted && (s.shuttingDown() || time.Since(shutdownAt) < shutdownTime || signalledToo(shutdown, time.Since(began))) {
 				exit.Interrupted, exit.Shutdown = true, true
 			}
 			ended = nil

@@ -245,3 +245,10 @@ func BenchmarkShortCommand(b *testing.B) {
 		require.NoError(b, p.Remove(false))
 	}
 }
+
+func TestShutdownMarkInterruptsWhatRunsAndStartsNothing(t *testing.T) {
+	spec := script(t, `touch stopping`)
+	spec.ShutdownMark = filepath.Join(spec.Home, "stopping")
+	require.Equal(t, Exit{Interrupted: true, Shutdown: true}, finish(start(t, spec)))
+	require.Equal(t, Exit{Code: CannotStart, StartError: "the machine is shutting down", Fault: true}, finish(start(t, spec)))
+}
