@@ -61,6 +61,7 @@ func (a *agent) adopt() error {
 			a.Log.Info().Int64("job", id.Job).Int32("serial", id.Serial).Msg("adopted")
 			p := a.add(id, handle.GPUs)
 			p.handle, p.unsent = handle, true
+			p.keep = true // only the earlier agent was told whether the database lacks some of its output
 			go a.watch(p)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -99,4 +100,22 @@ func TestOutputPastAUsersBudgetStaysOnTheMachine(t *testing.T) {
 		require.Empty(t, r.logs(id))
 	}
 	require.Equal(t, whole, inDatabase(r.submit(client.Request{}, "seq 13000")))
+}
+
+func TestRestartedAgentKeepsWhatTheDatabaseLacks(t *testing.T) {
+	r := newRig(t, func(o *server.Options) { o.MaxOutput = 1000 })
+	a := r.agent("a")
+	id := r.submit(client.Request{}, "seq 1000; await more; echo last; await end")
+	r.awaitOutput(id, "1000")
+	r.allow("more")
+	r.awaitOutput(id, "last")
+	a.end(syscall.SIGTERM)
+	a.join()
+	r.allow("end")
+	r.finished(id)
+	r.eventually("the agent to forget it", func() bool {
+		links, _ := filepath.Glob(filepath.Join(a.dataDir, "*.record"))
+		return len(links) == 0
+	})
+	require.True(t, r.logs(id) == sequence(1000)+"last\n")
 }
