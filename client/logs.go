@@ -45,7 +45,8 @@ func (m *MissingOutput) Error() string {
 
 const (
 	// followStep is how often the follower of an attached job tells the machine how far it has read.
-	followStep = 16 << 20
+	// It must be no more than the machine's smallest file, or a command would wait for what has been read.
+	followStep = 1 << 20
 	agentPause = 250 * time.Millisecond
 )
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,16 +15,18 @@ import (
 )
 
 // onSmallDisk gives a machine's agent a file system of its own. fill uses up its room, and returns what frees it.
-func (m *machine) onSmallDisk() (fill func() (free func())) {
+func (m *machine) onSmallDisk() (fill func() (free func())) { return m.onDisk(4 << 20) }
+
+func (m *machine) onDisk(size int) (fill func() (free func())) {
 	t, disk := m.rig.T, filepath.Dir(m.dataDir)
 	if !isRoot() {
 		t.Skip("mounting a file system needs root")
 	}
-	require.NoError(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=4m,mode=755"))
+	require.NoError(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "mode=755,size="+strconv.Itoa(size)))
 	t.Cleanup(func() { require.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 	return func() func() {
 		filler := filepath.Join(disk, "filler")
-		require.ErrorIs(t, os.WriteFile(filler, make([]byte, 5<<20), 0o600), syscall.ENOSPC)
+		require.ErrorIs(t, os.WriteFile(filler, make([]byte, size+1), 0o600), syscall.ENOSPC)
 		return func() { require.NoError(t, os.Remove(filler)) }
 	}
 }
@@ -108,4 +111,18 @@ func TestUserWithNoAccountGoesElsewhereOrWaits(t *testing.T) {
 	require.Equal(t, "admin", *r.awaitReason(pinned, "no ordinary Unix account").ActionBy)
 	r.allow("hired")
 	require.Equal(t, "4242\n", r.succeeds(pinned))
+}
+
+func TestFloodLeavesTheDiskSomeRoom(t *testing.T) {
+	r := newRig(t)
+	m := r.usualMachine("a")
+	m.onDisk(200 << 20)
+	m.join()
+	flood := r.submit(client.Request{Processes: 4}, `head -c 100000000 /dev/zero; echo $$ >>written; await end`)
+	r.eventually("the floods to end", func() bool { return len(r.lines("written")) == 4 })
+	require.Equal(t, "other\n", r.succeeds(r.submit(client.Request{}, "echo other")))
+	var disk syscall.Statfs_t
+	require.NoError(t, syscall.Statfs(m.dataDir, &disk))
+	require.Greater(t, disk.Bavail, disk.Blocks/20)
+	r.cancel(flood)
 }

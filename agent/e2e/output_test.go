@@ -119,3 +119,12 @@ func TestRestartedAgentKeepsWhatTheDatabaseLacks(t *testing.T) {
 	})
 	require.True(t, r.logs(id) == sequence(1000)+"last\n")
 }
+
+func TestRunThatKeepsUpDoesNotHoldItsCommandUp(t *testing.T) {
+	r := newRig(t)
+	r.agent("a", "--output-budget=1MiB")
+	run := r.berth("run", "--policy=fair_share", "-n64", "--", "sh", "-c", // so many that each has small files
+		`[ $BERTH_PROCESS_INDEX != 0 ] || for i in $(seq 60); do head -c 100000 /dev/zero; sleep 0.15; done`)
+	r.eventually("all of the output", func() bool { return strings.Count(run.out.String(), "\x00") == 6_000_000 })
+	require.Zero(t, run.wait())
+}

@@ -82,6 +82,16 @@ func (s Spool) holdingOf(name string) holding {
 	return h
 }
 
+// diskRoom returns how much of the disk output may still take, which is negative if it should give some back.
+func (s Spool) diskRoom() int64 {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(string(s), &disk) != nil {
+		return math.MaxInt64
+	}
+	block := int64(disk.Bsize) //nolint:unconvert // the type differs by system
+	return int64(disk.Bavail)*block - min(1<<30, int64(disk.Blocks)*block/10)
+}
+
 // Trim deletes output until the spool is within its budget and leaves its disk some room, and reports
 // whether it then is. The largest output goes first, so that one flood costs others nothing; of equals, the oldest.
 func (s Spool) Trim(budget int64) bool {
@@ -91,11 +101,7 @@ func (s Spool) Trim(budget int64) bool {
 		holdings[i] = s.holdingOf(entry.Name())
 		excess += holdings[i].cost
 	}
-	var disk syscall.Statfs_t
-	if syscall.Statfs(string(s), &disk) == nil {
-		reserve := min(1<<30, int64(disk.Blocks)*int64(disk.Bsize)/10)     //nolint:unconvert // the type differs by system
-		excess = max(excess, reserve-int64(disk.Bavail)*int64(disk.Bsize)) //nolint:unconvert // likewise
-	}
+	excess = max(excess, -s.diskRoom())
 	slices.SortFunc(holdings, func(a, b holding) int { return cmp.Or(cmp.Compare(b.cost, a.cost), a.modified.Compare(b.modified)) })
 	for _, h := range holdings {
 		if h.live && h.needed > 0 && len(h.spare) == 0 && h.cost > budget/2 {

@@ -27,10 +27,17 @@ const (
 	lastBytes = 2 << 20
 )
 
-// segmentSize is where a new file is begun: small enough that a few fit in any budget, and no
-// smaller than the tail that the database wants.
+// segmentSize is where a new file is begun while there is room: small enough that a few fit in any budget.
 func (s *Spec) segmentSize() int64 {
-	return max(min(s.OutputBudget/16, 64<<20), s.OutputTail, maxWrite)
+	return max(min(s.OutputBudget/16, 64<<20), s.leastSegment())
+}
+
+// leastSegment holds the tail that the database wants, and what a follower reads before it says how far it is.
+func (s *Spec) leastSegment() int64 {
+	if s.Attached {
+		return max(s.OutputTail, 1<<20)
+	}
+	return max(s.OutputTail, maxWrite)
 }
 
 var streamNames = [streams]string{"stdout", "stderr"}
@@ -114,6 +121,7 @@ type keeper struct {
 	file           *os.File
 	start, written int64
 	failingSince   time.Time
+	overBudget     bool // at the last Trim
 }
 
 // keep returns when the pipe has ended, or soon after finish.
@@ -163,11 +171,18 @@ func (k *keeper) store(data []byte) {
 	}
 }
 
+// segmentIsFull ends files sooner as room runs out, since each live stream has a few that cannot be deleted.
+func (k *keeper) segmentIsFull() bool {
+	size := k.written - k.start
+	return size >= k.leastSegment() && (size >= k.segmentSize() || k.overBudget || size >= k.spool.diskRoom()/64)
+}
+
 func (k *keeper) write(data []byte) (int, error) {
-	if k.file != nil && k.written-k.start >= k.segmentSize() {
-		k.closeSegment()
-		for !k.spool.Trim(k.OutputBudget) && k.awaitsFollower() && !k.treeGone.Load() {
-			time.Sleep(retryPause)
+	if k.file != nil && k.segmentIsFull() {
+		for k.closeSegment(); ; time.Sleep(retryPause) {
+			if k.overBudget = !k.spool.Trim(k.OutputBudget); !k.overBudget || !k.awaitsFollower() || k.treeGone.Load() {
+				break
+			}
 		}
 	}
 	if k.file != nil && isDeleted(k.file) {
