@@ -105,6 +105,7 @@ func (a *accounts) find(name string) (account, error) {
 	if found.ids.UID == 0 {
 		return account{}, noAccountError("commands never run as root")
 	}
+	found.ids.Shared = name == a.runAs
 	a.known[name] = found
 	return found, nil
 }

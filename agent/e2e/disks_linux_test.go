@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -125,4 +127,24 @@ func TestFloodLeavesTheDiskSomeRoom(t *testing.T) {
 	require.NoError(t, syscall.Statfs(m.dataDir, &disk))
 	require.Greater(t, disk.Bavail, disk.Blocks/20)
 	r.cancel(flood)
+}
+
+func TestAccountWithTooManyProcessesDrainsNothing(t *testing.T) {
+	r := newRig(t)
+	if !isRoot() {
+		t.Skip("running jobs as their users needs root")
+	}
+	const uid = 4243
+	m := r.newMachine("a", "--memory=512MiB")
+	m.env, m.wrapper = []string{pathWith(t, "getent", fmt.Sprintf(`echo "$2:x:%d:%[1]d::/:/bin/sh"`, uid))}, []string{"prlimit", "--nproc=1"}
+	require.NoError(t, os.WriteFile(filepath.Join(strings.Split(m.env[0][len("PATH="):], ":")[0], "id"), []byte("#!/bin/sh\n"), 0o755))
+	m.join()
+	for range 2 {
+		other := exec.CommandContext(t.Context(), "sleep", "600")
+		other.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+		require.NoError(t, other.Start())
+		t.Cleanup(func() { _ = other.Wait() })
+	}
+	r.fails(r.submit(client.Request{}, "true"), "as many processes as it may")
+	require.NotContains(t, m.log.String(), "drained")
 }

@@ -66,12 +66,20 @@ func (s *supervisor) start(stdout, stderr *os.File) (pid int, failure *Exit) {
 	switch errno, _ := errors.AsType[syscall.Errno](err); {
 	case err == nil:
 		return pid, nil
+	case errno == syscall.EAGAIN && s.Account != nil && !s.Account.Shared && canFork():
+		return 0, refusal(errors.New("its account has as many processes as it may on this machine (ulimit -u)"))
 	case slices.Contains(machineErrors, errno):
 		return 0, new(fault(os.NewSyscallError("starting a process", err))) // everyone may read a fault, so it does not name the program
 	case errno == syscall.ENOENT:
 		return 0, refusal(fmt.Errorf("%s: its interpreter is missing: %w", program, err))
 	}
 	return 0, refusal(fmt.Errorf("%s: %w", program, err))
+}
+
+// canFork tells the machine's want of processes from an account's, by starting what cannot be run.
+func canFork() bool {
+	_, err := syscall.ForkExec("/", []string{"/"}, nil)
+	return !errors.Is(err, syscall.EAGAIN)
 }
 
 // findAsAccount touches the job's paths with no more rights than the job has. The supervisor itself stays

@@ -44,6 +44,7 @@ type Account struct {
 	UID    int   `json:"uid"`
 	GID    int   `json:"gid"`
 	Groups []int `json:"groups"`
+	Shared bool  `json:"shared"` // by every user's jobs
 }
 
 // Status is how far a command has got.
