@@ -218,3 +218,17 @@ func TestKilledServerKillsNothing(t *testing.T) {
 	require.Len(t, r.lines("pids"), 2)
 	require.NotContains(t, second.log.String(), "machines are down")
 }
+
+func TestMoveToAnotherDirectoryKeepsTheAdminToken(t *testing.T) {
+	t.Parallel()
+	old, next, from := openDir(t), filepath.Join(openDir(t), "next"), "--database-url="+pgtest.URL(t)
+	serve := newProgram(t, nil, "serve", "--listen=127.0.0.1:0", "--data-dir", old, from).start()
+	serve.awaitLog(`"listening"`)
+	require.Zero(t, serve.end(syscall.SIGTERM))
+	require.Zero(t, newProgram(t, nil, "move", "--to", next, "--data-dir", old, from).start().wait())
+	secret, err := os.ReadFile(filepath.Join(old, "admin-token"))
+	require.NoError(t, err)
+	carried, err := os.ReadFile(filepath.Join(next, "admin-token"))
+	require.NoError(t, err)
+	require.Equal(t, secret, carried)
+}

@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/berth/berth/store/backup"
@@ -75,8 +78,31 @@ func (cmd *moveCmd) Run(ctx context.Context) error {
 			if err := backup.Move(ctx, fromURL, toURL, place); err != nil {
 				return err
 			}
+			if err := carryAdminTokens(&cmd.databaseFlags, &to); err != nil {
+				note("Could not copy the admin token, so run 'berth token recover' there: %v", err)
+			}
 			note("Moved the database to %s. Start the server with that; the old one serves no more.", place)
 			return nil
 		})
 	})
+}
+
+// carryAdminTokens gives a new data directory the old one's secrets, which this account's agent and commands use.
+func carryAdminTokens(from, to *databaseFlags) error {
+	if to.DatabaseURL != "" {
+		return nil
+	}
+	old, err := from.dataDir()
+	if err != nil {
+		return err
+	}
+	files, err := fs.Glob(os.DirFS(old), "admin-token*")
+	for _, name := range files {
+		secret, failure := os.ReadFile(filepath.Join(old, name))
+		if _, absent := os.Lstat(filepath.Join(to.DataDir, name)); failure == nil && absent != nil {
+			failure = os.WriteFile(filepath.Join(to.DataDir, name), secret, 0o600)
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
 }
