@@ -133,6 +133,7 @@ func TestRequeueCoversAQuickRebootAndAShutdown(t *testing.T) {
 			once := r.submit(client.Request{}, savesAndExits0)
 			r.awaitOutput(once, "begun")
 
+			time.Sleep(time.Second) // a supervisor catches SIGTERM only from its first tick
 			a.end(signal)
 			for _, text := range r.lines("runs") {
 				pid, _ := strconv.Atoi(text)

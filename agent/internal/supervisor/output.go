@@ -197,8 +197,10 @@ func (k *keeper) write(data []byte) (int, error) {
 }
 
 func (k *keeper) openSegment() (err error) {
-	if err := os.MkdirAll(k.spool.outputDir(k.name), 0o700); err != nil {
-		return err
+	if dir := k.spool.outputDir(k.name); syscall.Mkdir(dir, 0o700) != nil { // the usual case takes one call
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
 	}
 	path := k.spool.OutputFile(k.name, k.stream)
 	if k.start = k.written; k.start > 0 {

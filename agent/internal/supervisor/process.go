@@ -166,7 +166,7 @@ func (p *Process) Remove(keepOutput bool) (err error) {
 		_ = os.Remove(p.Initialized) // the job's account owns it, and may have removed it
 	}
 	if !keepOutput {
-		err = os.RemoveAll(p.spool.outputDir(p.name))
+		err = removeDir(p.spool.outputDir(p.name), streamNames[0])
 	}
 	return errors.Join(err, p.spool.forget(p.name))
 }

@@ -112,11 +112,11 @@ func (r *recorder) write(status Status) error {
 
 // readRecord returns a nil status if the command was never started. A line cut short by a crash counts as unwritten.
 func readRecord(record *os.File) (spec Spec, status *Status, err error) {
-	data, err := io.ReadAll(io.NewSectionReader(record, 0, math.MaxInt64))
-	if err != nil {
+	data := bytes.NewBuffer(make([]byte, 0, 8<<10)) // enough to read most at one go
+	if _, err := data.ReadFrom(io.NewSectionReader(record, 0, math.MaxInt64)); err != nil {
 		return spec, nil, err
 	}
-	lines := jsontext.NewDecoder(bytes.NewReader(data))
+	lines := jsontext.NewDecoder(data)
 	if json.UnmarshalDecode(lines, &spec) != nil {
 		return spec, nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Spool is the absolute path of the directory that an agent shares with its supervisors.
@@ -39,5 +40,16 @@ func (s Spool) Processes() (names []string, err error) {
 
 // forget deletes all of a process but its output.
 func (s Spool) forget(name string) error {
-	return errors.Join(os.RemoveAll(s.processDir(name)), unlessAbsent(os.Remove(s.recordLink(name))))
+	return errors.Join(removeDir(s.processDir(name), recordFile, wakeFile, stopFile), unlessAbsent(os.Remove(s.recordLink(name))))
+}
+
+// removeDir is os.RemoveAll, in fewer calls if the directory has just the usual files.
+func removeDir(dir string, usual ...string) error {
+	for _, name := range usual {
+		_ = syscall.Unlink(filepath.Join(dir, name)) // what is left is found below
+	}
+	if unlessAbsent(syscall.Rmdir(dir)) == nil {
+		return nil
+	}
+	return os.RemoveAll(dir)
 }

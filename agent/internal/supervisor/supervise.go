@@ -111,8 +111,6 @@ func (s *supervisor) run() Exit {
 	if err != nil {
 		return fault(err)
 	}
-	shutdown := make(chan os.Signal, 1)
-	signal.Notify(shutdown, syscall.SIGTERM)
 	pid, failure := s.start(keepers[0].end, keepers[len(keepers)-1].end)
 	if failure != nil {
 		return *failure
@@ -124,7 +122,7 @@ func (s *supervisor) run() Exit {
 		_ = k.end.Close()
 		keeping.Go(k.keep)
 	}
-	exit := s.watch(pid, initialized, shutdown)
+	exit := s.watch(pid, initialized)
 	for _, k := range keepers {
 		k.finish()
 	}
@@ -136,7 +134,7 @@ func (s *supervisor) run() Exit {
 }
 
 // watch returns when the whole tree has gone.
-func (s *supervisor) watch(pid int, initialized <-chan struct{}, shutdown chan os.Signal) (exit Exit) {
+func (s *supervisor) watch(pid int, initialized <-chan struct{}) (exit Exit) {
 	tree, began := newTree(pid, s.Account), time.Now()
 	ended, gone := make(chan syscall.WaitStatus), make(chan struct{})
 	outlived := make(chan struct{})
@@ -152,6 +150,9 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}, shutdown chan o
 
 	var killAt, shutdownAt time.Time
 	var kill <-chan time.Time
+	// Catching SIGTERM takes three threads, which a short command is spared: until the first tick
+	// the signal kills the supervisor, and the command is lost rather than interrupted.
+	var shutdown chan os.Signal
 	stop := func(grace time.Duration) {
 		if killAt.IsZero() && grace > 0 {
 			tree.signal(syscall.SIGTERM, syscall.SIGCONT)
@@ -198,6 +199,10 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}, shutdown chan o
 			_ = s.record.write(s.status) // the last line repeats it
 			news()
 		case <-ticks:
+			if shutdown == nil {
+				shutdown = make(chan os.Signal, 1)
+				signal.Notify(shutdown, syscall.SIGTERM)
+			}
 			if s.Nice > 0 { // not at the start, so that a short command is not held up on a busy machine
 				tree.renice(s.Nice)
 				s.Nice = 0
@@ -221,6 +226,9 @@ func (s *supervisor) watch(pid int, initialized <-chan struct{}, shutdown chan o
 func signalledToo(shutdown chan os.Signal, ran time.Duration) bool {
 	if linger := min(ran/20, longestLinger); linger >= time.Millisecond {
 		time.Sleep(linger)
+	}
+	if shutdown == nil {
+		return false
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM) // so that a later one still does not kill the supervisor
 	signal.Stop(shutdown)                                   // which waits for any that is being delivered

@@ -252,3 +252,8 @@ func TestShutdownMarkInterruptsWhatRunsAndStartsNothing(t *testing.T) {
 	require.Equal(t, Exit{Interrupted: true, Shutdown: true}, finish(start(t, spec)))
 	require.Equal(t, Exit{Code: CannotStart, StartError: "the machine is shutting down", Fault: true}, finish(start(t, spec)))
 }
+
+func TestShutdownAtOnceIsNoSuccess(t *testing.T) {
+	exit := finish(start(t, script(t, `kill $PPID; sleep 0.1`)))
+	require.True(t, exit.Lost || exit.Shutdown, "%+v", exit)
+}
