@@ -164,7 +164,7 @@ func (p *process) told() *client.Exit {
 	case e.Deleted:
 		return tell(nodepool.ExitLost, "was stopped, because its directory in the agent's spool was deleted")
 	case e.Shutdown:
-		return tell(nodepool.ExitInterrupted, "was interrupted by the machine's shutdown")
+		return tell(nodepool.ExitShutdown, "was interrupted by the machine's shutdown")
 	case e.Interrupted, p.handle.OutputBudget == 0 && e.Signaled && !p.killAt.IsZero():
 		return tell(nodepool.ExitInterrupted, "")
 	case e.MemoryUsed > p.handle.Memory:

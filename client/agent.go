@@ -167,7 +167,7 @@ type ProcessReport struct {
 
 // Exit says that a process and all that it started have gone.
 type Exit struct {
-	Kind  model.ExitKind `json:"kind,omitzero" enum:"exit,signal,out_of_memory,cannot_start,interrupted,lost,not_started" doc:"Unset: interrupted if the server had ordered a stop, else exit"`
+	Kind  model.ExitKind `json:"kind,omitzero" enum:"exit,signal,out_of_memory,cannot_start,interrupted,shutdown,lost,not_started" doc:"Unset: interrupted if the server had ordered a stop, else exit"`
 	Code  int            `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
 	Cause string         `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
 }

@@ -7,7 +7,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/nodepool/model"
@@ -48,12 +50,13 @@ const (
 	// It must be no more than the machine's smallest file, or a command would wait for what has been read.
 	followStep = 1 << 20
 	agentPause = 250 * time.Millisecond
+	bulk       = 1024
 )
 
 // WriteLogs turns pages into text, with an empty Write to stdout for an empty page. It
 // fills gaps from the machines' files and, where several processes write, begins each line with the index of its own.
 func WriteLogs(ctx context.Context, q LogQuery, source LogSource, stdout, stderr io.Writer) error {
-	l := logs{ctx: ctx, query: q, source: source, tailed: q.Tail > 0, next: make(map[streamID]int64)}
+	l := logs{ctx: ctx, query: q, source: source, tailed: q.Tail > 0, next: map[streamID]int64{}, held: map[streamID]Chunk{}}
 	l.outputs[Stdout] = &logText{Writer: bufio.NewWriter(stdout)}
 	if l.outputs[Stderr] = l.outputs[Stdout]; stderr != nil {
 		l.outputs[Stderr] = &logText{Writer: bufio.NewWriter(stderr)}
@@ -71,6 +74,9 @@ func WriteLogs(ctx context.Context, q LogQuery, source LogSource, stdout, stderr
 			if err := l.add(chunk); err != nil {
 				return err
 			}
+		}
+		if len(page.Chunks) == 0 || page.Done {
+			l.release()
 		}
 		if len(page.Chunks) == 0 {
 			_, err = stdout.Write(nil)
@@ -98,6 +104,7 @@ type logs struct {
 
 	outputs [2]*logText
 	next    map[streamID]int64 // the offset after the last byte shown
+	held    map[streamID]Chunk // the start of a line whose end is still to come
 	missing *MissingOutput
 }
 
@@ -166,6 +173,7 @@ func (l *logs) skip(chunk Chunk, to int64, why string) {
 		l.missing.Bytes += count
 		why = ": " + why
 	}
+	l.release()
 	l.outputs[Stderr].endLine()
 	_, _ = fmt.Fprintf(l.outputs[Stderr], "%s[berth: output truncated, %d bytes left out%s]\n", l.prefix(chunk), count, why) // flush reports it
 }
@@ -185,7 +193,24 @@ func (l *logs) show(chunk Chunk) {
 	id := streamID{chunk.Serial, chunk.Stream}
 	data := chunk.Data[min(l.next[id]-chunk.Offset, int64(len(chunk.Data))):]
 	l.next[id] += int64(len(data))
+	if before, held := l.held[id]; held {
+		data = slices.Concat(before.Data, data)
+		delete(l.held, id)
+	}
+	// Output in bulk is cut anywhere. A little with no newline is a prompt or a progress bar, and must be seen now.
+	if end := bytes.LastIndexByte(data, '\n') + 1; l.several && len(data) >= bulk && 0 < end && end < len(data) {
+		data, chunk.Data = data[:end], data[end:]
+		l.held[id] = chunk
+	}
 	l.outputs[chunk.Stream&1].write(chunk.Serial, l.prefix(chunk), data)
+}
+
+// release writes the lines that have been held back.
+func (l *logs) release() {
+	for _, chunk := range slices.SortedFunc(maps.Values(l.held), func(a, b Chunk) int { return cmp.Compare(a.Index, b.Index) }) {
+		l.outputs[chunk.Stream&1].write(chunk.Serial, l.prefix(chunk), chunk.Data)
+	}
+	clear(l.held)
 }
 
 // logText keeps different processes' text on lines of their own. Its errors come out when it is flushed.

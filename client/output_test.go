@@ -57,3 +57,16 @@ func TestTailFetchesNoMoreThanItsSize(t *testing.T) {
 	require.NoError(t, WriteLogs(t.Context(), LogQuery{Tail: 2}, sourceOf(false, Chunk{Serial: 1, Offset: 10}), &got, nil))
 	require.Equal(t, "[berth: output truncated, 8 bytes left out]\n89", got.String())
 }
+
+func TestLinesOfSeveralProcessesStayWhole(t *testing.T) {
+	lines := strings.Repeat("0123456789\n", 200)
+	var out strings.Builder
+	require.NoError(t, WriteLogs(t.Context(), LogQuery{}, LogSource{Page: func(OutputQuery) (Output, error) {
+		return Output{Several: true, Done: true, Chunks: []Chunk{
+			{Serial: 1, Index: 0, Data: []byte(lines + "01234")}, {Serial: 2, Index: 1, Data: []byte(lines + "unended")},
+			{Serial: 1, Index: 0, Offset: int64(len(lines) + 5), Data: []byte("56789\n")},
+		}}, nil
+	}}, &out, nil))
+	require.Equal(t, 201, strings.Count(out.String(), "[0] 0123456789\n"))
+	require.True(t, strings.HasSuffix(out.String(), "\n[1] unended"))
+}

@@ -124,6 +124,7 @@ const (
 	ExitOutOfMemory    = model.ExitOutOfMemory
 	ExitCannotStart    = model.ExitCannotStart
 	ExitInterrupted    = model.ExitInterrupted
+	ExitShutdown       = model.ExitShutdown
 	ExitLost           = model.ExitLost
 	ExitNotStarted     = model.ExitNotStarted
 	ExitForgotten      = model.ExitForgotten

@@ -59,14 +59,15 @@ const (
 	ExitSignal      ExitKind = "signal"
 	ExitOutOfMemory ExitKind = "out_of_memory"
 	ExitCannotStart ExitKind = "cannot_start" // for want of a directory or a program, or the right to use one
-	ExitInterrupted ExitKind = "interrupted"  // it was told to stop, by Berth or by its machine's shutdown
+	ExitInterrupted ExitKind = "interrupted"  // Berth told it to stop
+	ExitShutdown    ExitKind = "shutdown"     // its machine's shutdown did
 	ExitLost        ExitKind = "lost"         // it started, and its result is unknown
 	ExitNotStarted  ExitKind = "not_started"  // the machine could not take it, as its Health now says
 	ExitForgotten   ExitKind = "forgotten"    // it is Unconfirmed, and its agent knows nothing of it
 )
 
 // ExitKinds lists the kinds that an agent may report.
-var ExitKinds = []ExitKind{ExitOwn, ExitSignal, ExitOutOfMemory, ExitCannotStart, ExitInterrupted, ExitLost, ExitNotStarted}
+var ExitKinds = []ExitKind{ExitOwn, ExitSignal, ExitOutOfMemory, ExitCannotStart, ExitInterrupted, ExitShutdown, ExitLost, ExitNotStarted}
 
 // Succeeded reports whether the process ran to its own end and exited 0.
 func (e Exit) Succeeded() bool { return e.Kind == ExitOwn && e.Code == 0 }

@@ -249,7 +249,7 @@ func (g *generator) report(p *process) string {
 	case p.job.Exec != nil:
 		exits := []string{"0", "0", "1"}
 		if g.faults {
-			exits = append(exits, "0 exit", "1 exit", "0 interrupted", "137 lost", "127 cannot_start", "126 not_started", "0 forgotten")
+			exits = append(exits, "0 exit", "1 exit", "0 interrupted", "0 shutdown", "137 lost", "127 cannot_start", "126 not_started", "0 forgotten")
 		}
 		return fmt.Sprintf("exit %s %d %s", p.job.Name, p.Index, pick(g, exits))
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 var (
@@ -30,6 +32,18 @@ var profiles = []profile{
 	// Searches take short cuts, and walks are cut, only when there are many machines and processes.
 	{name: "large", histories: 4, machines: 90, commands: 40, batch: 6, always: []string{"memory", "fair"}, never: []string{"all timed"}},
 	{name: "huge", histories: 1, machines: 300, commands: 20, batch: 6, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
+}
+
+// TestSeedsThatOnceFailed keeps to the generator as it is, so testdata/regressions has what they showed at the time.
+func TestSeedsThatOnceFailed(t *testing.T) {
+	t.Parallel()
+	seeds := map[string][]uint64{"mixed": {1021, 5025, 9068}, "large": {9017, 9049, 9051, 9052, 9053, 9099}, "sharing": {1331, 9136}, "admission": {5199}}
+	for _, kind := range profiles {
+		for _, seed := range seeds[kind.name] {
+			_, failure := history(kind, seed)
+			assert.Nil(t, failure, "%s %d", kind.name, seed)
+		}
+	}
 }
 
 func TestRandomHistories(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 // TestScripts runs the files in testdata. The directive "new" starts with an empty cluster and
 // "then" carries on. Each shows refusals and what has changed; with "events", history too, and with
-// "quiet", nothing but refusals.
+// "quiet", nothing but refusals, and with "silent", not even those.
 func TestScripts(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		var w *world
@@ -23,11 +23,14 @@ func TestScripts(t *testing.T) {
 			}
 			var out transcript
 			w.refusals, w.report = nil, nil
-			if !d.HasArg("quiet") {
+			if !d.HasArg("quiet") && !d.HasArg("silent") {
 				out.events, w.report = d.HasArg("events"), out.note
 			}
 			if failure := w.run(append(strings.Split(d.Input, "\n"), "finish")...); failure != nil {
 				d.Fatalf(t, "%v\n%s", failure, strings.Join(out.lines, "\n"))
+			}
+			if d.HasArg("silent") {
+				return ""
 			}
 			for _, refusal := range w.refusals {
 				out.lines = append(out.lines, "refused: "+refusal)

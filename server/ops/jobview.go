@@ -36,7 +36,9 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 		view.EndedAt, view.End, view.Cause, view.ExitCode = optionalTime(outcome.At), outcome.End, outcome.Cause, outcome.ExitCode
 		// An agent's account of a failure may quote the command.
 		if view.Redacted && job.State == nodepool.Failed && outcome.ExitCode != nil {
-			view.Cause = fmt.Sprintf("a process ended with code %d", *outcome.ExitCode)
+			if view.Cause = fmt.Sprintf("a process ended with code %d", *outcome.ExitCode); outcome.End == nodepool.EndCannotStart {
+				view.Cause = "its command could not start"
+			}
 		}
 	}
 	return view

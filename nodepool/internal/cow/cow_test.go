@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // version pairs the containers with a plain map that says what they should hold.
@@ -81,5 +83,43 @@ func (v *version) verify(t *testing.T, pivot int64, want Trait) {
 	got := slices.Collect(v.index.Search(entryFor(pivot, 0).Key, want))
 	if !slices.EqualFunc(got, found, func(e *Entry, id int64) bool { return e.ID == id }) {
 		t.Fatalf("search from %d found %d entries, want %d", pivot, len(got), len(found))
+	}
+}
+
+func TestSortedAgreesWithAMapAndLeavesOldCopiesAlone(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var s, frozen Sorted[int]
+	want, wantFrozen, owner := map[int64]int{}, map[int64]int{}, new(Owner)
+	for step := 1; step <= 20_000; step++ {
+		if key := rng.Int64N(3000) - 100; rng.IntN(5) < 2+step/10_000*2 {
+			s.Delete(owner, key)
+			delete(want, key)
+		} else {
+			s.Set(owner, key, step)
+			want[key] = step
+		}
+		if step%500 != 0 {
+			continue
+		}
+		require.Equal(t, wantFrozen, maps.Collect(frozen.All()))
+		require.Equal(t, want, maps.Collect(s.All()))
+		require.Equal(t, len(want), s.Len())
+		var falling []int64
+		for key := range s.DownFrom(1500) {
+			falling = append(falling, key)
+		}
+		slices.Reverse(falling)
+		require.Equal(t, slices.DeleteFunc(slices.Sorted(maps.Keys(want)), func(key int64) bool { return key > 1500 }), falling)
+		var differences, found [][2]int
+		for key := int64(-100); key < 2900; key++ {
+			if wantFrozen[key] != want[key] {
+				differences = append(differences, [2]int{wantFrozen[key], want[key]})
+			}
+		}
+		for before, after := range s.Since(frozen) {
+			found = append(found, [2]int{before, after})
+		}
+		require.Equal(t, differences, found)
+		frozen, wantFrozen, owner = s, maps.Clone(want), new(Owner)
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/tree"
 	"github.com/berth/berth/nodepool/model"
@@ -34,6 +36,8 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 	switch r := q.first; {
 	case r.Code == model.RampingUp && r.Detail != rules.Retrying:
 		return unknown("it grows when its processes report that they have initialised")
+	case r.Code == model.HostsUnavailable && slices.ContainsFunc(q.suitableMachines(), func(m *fleet.Machine) bool { return m.Record.Fault() != "" || m.Record.Down }):
+		return unknown("it depends on when a machine that is down or at fault is well again")
 	case r.ActionBy == model.User:
 		return unknown("waiting will not start it: the request or the cluster has to change")
 	case r.ActionBy == model.Admin && (r.Code != model.HostsUnavailable || q.Fleet.DrainChanges().Empty()):

@@ -44,12 +44,15 @@ func (s *State) remove(job *model.Job, p *model.Process, exit model.Exit) {
 		job.MarkDone(s.owner, p.Index)
 	case exit.Kind == model.ExitForgotten:
 		s.doubt(job, p)
+	case exit.Kind == model.ExitInterrupted && p.Phase == model.Active:
+		// The order to stop is not in these books, so it was given after the backup that they came from: perhaps by a cancel.
+		s.doubt(job, p)
 	case restarting:
-	case exit.Kind == model.ExitLost, exit.Kind == model.ExitInterrupted && p.Phase == model.Active:
+	case exit.Kind == model.ExitLost, exit.Kind == model.ExitShutdown && p.Phase == model.Active:
 		if s.lose(job, p, text); job.State.Ended() {
 			return
 		}
-	case job.Verdict() != nil, exit.Kind == model.ExitInterrupted:
+	case job.Verdict() != nil, exit.Kind == model.ExitInterrupted, exit.Kind == model.ExitShutdown:
 	case exit.Kind == model.ExitNotStarted:
 		s.restartWith(job, p)
 	default:
@@ -67,7 +70,7 @@ func exitText(e model.Exit, process string) string {
 		return process + " is known only from the backup: its agent has no record of it"
 	case e.Cause != "":
 		return process + ": " + e.Cause
-	case e.Kind == model.ExitInterrupted:
+	case e.Kind == model.ExitInterrupted, e.Kind == model.ExitShutdown:
 		return fmt.Sprintf("%s was interrupted, and exited with code %d", process, e.Code)
 	}
 	return fmt.Sprintf("%s exited with code %d", process, e.Code)

@@ -261,3 +261,12 @@ func TestAgentWithASuspendedTokenIsNotSilent(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, nodepool.Running, job.State)
 }
+
+func TestWorkThatASilentAgentNeverHeardOfWaitsAgain(t *testing.T) {
+	p := start(t, func(o *server.Options) { o.DownAfter = time.Second })
+	_, given := p.run(1)
+	unheard, err := p.Admin.Submit(t.Context(), client.Request{Command: []string{"true"}})
+	require.NoError(t, err)
+	servertest.Eventually(t, "the first job to be lost", func() bool { return p.state(given.Job) == nodepool.Failed })
+	require.Equal(t, nodepool.Deferred, p.state(unheard.ID))
+}

@@ -93,7 +93,7 @@ func (h *Hub) observe(commit *loop.Commit) {
 	if commit.Loaded {
 		clear(h.machines) // whoever waited on them has seen the old lease end
 		for machine := range commit.Cluster.Machines("") {
-			h.track(machine.Machine)
+			h.track(machine.Machine, commit.Cluster.Now())
 		}
 		h.records.load(commit.Cluster)
 	}
@@ -102,7 +102,7 @@ func (h *Hub) observe(commit *loop.Commit) {
 		delete(h.machines, name)
 	}
 	for _, machine := range commit.Changes.Machines {
-		h.track(machine)
+		h.track(machine, commit.Cluster.Now())
 		h.wake(machine.Name)
 	}
 	for _, change := range commit.Changes.Jobs {

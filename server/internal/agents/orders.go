@@ -53,7 +53,11 @@ func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat)
 		}
 		orders := h.ordersFor(snapshot, machine, beat)
 		h.mu.Lock()
-		orders.Read, p.reads = p.reads, nil
+		if orders.Read, p.reads = p.reads, nil; p.condemned || p.down {
+			orders.Start = nil
+		} else {
+			p.served = max(p.served, snapshot.Cluster.Now())
+		}
 		h.mu.Unlock()
 		if machine.Down && len(orders.Drop) == 0 { // only now is its room really free
 			return orders, h.markUp(ctx, name)

@@ -22,21 +22,24 @@ type presence struct {
 	waiting  int           // heartbeats being held
 	expected time.Time     // until when the session is taken to be on its way back
 	down     bool
-	reads    []client.ReadOrder // not yet given to it
+	// It has been given nothing that was granted after served, and is given nothing once it is condemned.
+	served    nodepool.Time
+	condemned bool
+	reads     []client.ReadOrder // not yet given to it
 }
 
 func (p *presence) connected() bool { return p.waiting > 0 || time.Now().Before(p.expected) }
 
-func (h *Hub) track(machine *nodepool.Machine) {
+func (h *Hub) track(machine *nodepool.Machine, now nodepool.Time) {
 	if machine.Agent == nil {
 		return
 	}
 	p := h.machines[machine.Name]
 	if p == nil {
-		p = &presence{heard: h.listened, expected: time.Now().Add(comeback)}
+		p = &presence{heard: h.listened, served: now, expected: time.Now().Add(comeback)}
 		h.machines[machine.Name] = p
 	}
-	p.down = machine.Down
+	p.down, p.condemned = machine.Down, false
 }
 
 func conflict(format string, args ...any) error {
@@ -146,11 +149,27 @@ func (h *Hub) markDown(ctx context.Context, names []string) {
 	_, err := h.Loop.Do(ctx, loop.Command{Urgent: true, Weight: len(names), Apply: func(tx *loop.Tx) error {
 		h.mu.Lock()
 		marked = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !h.isSilent(h.machines[name]) })
+		served := make(map[string]nodepool.Time, len(marked))
+		for _, name := range marked {
+			h.machines[name].condemned, served[name] = true, h.machines[name].served
+		}
 		h.mu.Unlock()
-		marked = slices.DeleteFunc(marked, func(name string) bool { return tx.SetDown(name, true) != nil }) // just removed
+		marked = slices.DeleteFunc(marked, func(name string) bool { return takeDown(tx, name, served[name]) != nil }) // just removed
 		return nil
 	}})
 	if err == nil && len(marked) > 0 { // after a failure the next tick tries again
 		h.Log.Warn().Int("count", len(marked)).Strs("machines", marked[:min(len(marked), 20)]).Stringer("silence", h.DownAfter).Msg("machines are down")
 	}
+}
+
+// takeDown first takes back the commands that the machine's agent has never heard of. They have not run, so they are not lost.
+func takeDown(tx *loop.Tx, name string, served nodepool.Time) error {
+	if machine, found := tx.Machine(name); found {
+		for _, p := range commandsOn(tx.Cluster, machine) {
+			if p.StartedAt > served {
+				tx.Exited(p.Job, p.Serial, nodepool.Exit{Kind: nodepool.ExitNotStarted, Cause: "was not started: its agent had fallen silent"})
+			}
+		}
+	}
+	return tx.SetDown(name, true)
 }

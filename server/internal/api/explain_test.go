@@ -211,9 +211,9 @@ func TestARemedyIsTakenWholeOrNotAtAll(t *testing.T) {
 	s.admin.send("POST", "/remedies", fmt.Sprintf(steps, unpause+`, "config_version": 1`)).want(412)
 	ann.get(job).has("resources.memory", `"96GiB"`)
 	ann.get(other).has("state", `"deferred"`)
-	ann.get("/classes/fixed").has("paused", "true", "version", "2")
+	ann.get("/classes/fixed").has("paused", "true")
 
 	s.admin.send("POST", "/remedies", fmt.Sprintf(steps, unpause+`, "cancel": [2]`)).want(200).has("state", `"running"`)
 	ann.get(other).has("state", `"cancelled"`)
-	ann.get("/config").has("version", "3")
+	ann.get("/config/versions").has("versions.0.version", "3")
 }
