@@ -3,6 +3,7 @@ package reference
 import (
 	"cmp"
 	"math/bits"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,6 +104,10 @@ func (p *picture) afterGrace(j *job) (latest nodepool.Time) {
 func (p *picture) checkClaims() {
 	for _, j := range p.jobs {
 		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.RampingUp) {
+			continue
+		}
+		// Like jobs go in order, so one does not preempt while its elder waits for the machines that are held for it.
+		if h := p.hold(j.rules.Pool); h != nil && h.Job != j.ID && j.Fresh() && p.job(h.Job).Fresh() && reflect.DeepEqual(p.job(h.Job).Shape, j.Shape) {
 			continue
 		}
 		a, _ := j.next()
