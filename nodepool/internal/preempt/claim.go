@@ -28,6 +28,7 @@ type claim struct {
 	asOf  model.Time        // when the work that victims would lose is measured
 
 	first  *share.Holder // the job of the first process that a search came to
+	picky  bool          // a search has passed over a machine of its pools, or a process, that other jobs might use
 	unsure bool          // a search has passed over a process only because it was won in this bout
 }
 
@@ -135,7 +136,11 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 	s = suspect{Occupant: o, class: c.Shares.ClassOf(share.ID(o.Account))}
 	s.holder, s.mine = c.rival(o)
 	lost := loss{sum: *o.Charge(), largest: *o.Charge()}
-	return s, (s.class.PreemptGrace <= c.grace || s.class.Pool.Root != c.Class.Pool.Root) && c.mayTake(&s, m, &lost, &lost)
+	if s.class.PreemptGrace > c.grace && s.class.Pool.Root == c.Class.Pool.Root {
+		c.picky = true
+		return s, false
+	}
+	return s, c.mayTake(&s, m, &lost, &lost)
 }
 
 // mayTake takes the losses of the suspect's class and holder, with it. By fair share the holder must stay at least as
@@ -160,13 +165,4 @@ func Outranks(c *rules.Case) func(*fleet.Occupant, *fleet.Machine) bool {
 	return func(o *fleet.Occupant, m *fleet.Machine) bool {
 		return o.Yields() && cl.rank(o, c.Shares.ClassOf(share.ID(o.Account)), m, new(loss{}.with(o.Charge()))) > 0
 	}
-}
-
-// Outright bounds the room that a class could have on a machine whatever the shares.
-func Outright(t *share.Tree, class *share.Class, m *fleet.Machine) amount.Vec {
-	cl := claim{Case: &rules.Case{Class: class}, covered: len(class.Guarantee) > 0}
-	return new(m.Without(func(o *fleet.Occupant) bool {
-		theirs := t.ClassOf(share.ID(o.Account))
-		return o.Preemptable && theirs.ID != class.ID && cl.rankAgainst(false, theirs, m) > 0
-	})).Free()
 }

@@ -82,7 +82,9 @@ func (c *claim) met(s fleet.Space, g goal) bool {
 
 // usable reports whether a process may go on a machine, in time.
 func (c *claim) usable(m *fleet.Machine, n *fleet.Need) bool {
-	return c.Usable(m, n, place.AllFences) && (!n.Whole || n.Suits(m.Host))
+	usable := c.Usable(m, n, place.AllFences) && (!n.Whole || n.Suits(m.Host))
+	c.picky = c.picky || !usable && m.Online && c.Fleet.Within(m, c.Class.Pool)
+	return usable
 }
 
 // best returns the least harmful way that it finds to make room for one more process, or nil.

@@ -118,17 +118,22 @@ func (c *claim) rivals(top int, outright bool, tags uint64, visit visitor) bool 
 		mine := &c.path[i]
 		spares := func(t *cow.Trait) bool { return outright || share.Share(t.W) >= mine.after }
 		for e := range c.Shares.Get(mine.parent).Richest.Filter(cow.First, anySize(tags), spares) {
-			want := anySize(tags)
-			if !outright {
-				want = c.Class.Basis.Slack(c.Shares.Get(share.ID(e.ID)), mine.after).Flip()
-				want.Tags = tags
-			}
-			if share.ID(e.ID) != mine.holder && e.Meets(&want) && !descend(c.World, share.ID(e.ID), want, visit) {
+			if h := c.Shares.Get(share.ID(e.ID)); outright && h.ID != mine.holder && !descend(c.World, h.ID, anySize(tags), visit) || !outright && !c.spares(mine, h, tags, visit) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// spares visits those of a rival's processes that it might spare by fair share. It returns false if it was stopped.
+func (c *claim) spares(mine *rung, rival *share.Holder, tags uint64, visit visitor) bool {
+	if rival.ID == mine.holder || c.Shares.SpareOf(rival.ID, tags) < mine.after {
+		return true
+	}
+	want := c.Class.Basis.Slack(rival, mine.after).Flip()
+	want.Tags = tags
+	return descend(c.World, rival.ID, want, visit)
 }
 
 // descend visits the preemptable processes below a holder that may meet a trait. It returns false if it was stopped.

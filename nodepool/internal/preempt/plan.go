@@ -21,7 +21,7 @@ type Plan struct {
 
 // Make returns a plan for a job that has no free room, or nil. A failure is final unless it is unsure: only more room,
 // a shift in shares or a change to the job could then alter it. share.Tree.Refresh must have been called.
-func Make(c *rules.Case) (plan *Plan, unsure bool) {
+func Make(c *rules.Case, memo Memo) (plan *Plan, unsure bool) {
 	graces := Graces(c)
 	for _, grace := range graces {
 		// Room that work leaves of its own accord is for whoever is first in line when it has gone.
@@ -35,7 +35,7 @@ func Make(c *rules.Case) (plan *Plan, unsure bool) {
 	}
 	for _, grace := range graces {
 		cl := claimWithin(c, c.LeastBill(&c.Ask), grace)
-		if plan := cl.plan(); plan != nil {
+		if plan := cl.plan(memo); plan != nil {
 			return plan, false
 		}
 		unsure = unsure || cl.unsure
@@ -80,7 +80,7 @@ func (c *claim) seats() []place.Seat {
 	return c.Find(search, nil)
 }
 
-func (c *claim) plan() *Plan {
+func (c *claim) plan(memo Memo) *Plan {
 	search := place.Search{View: fleet.Firm, Fences: place.AllFences}
 	if !c.Class.Fair() {
 		search.Affords = c.Affords()
@@ -90,9 +90,12 @@ func (c *claim) plan() *Plan {
 		return nil
 	}
 	if c.Single() && c.withinLimit() {
-		if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
+		if c.foredoomed(memo, false) {
+			return nil
+		} else if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
 			return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
 		}
+		c.remember(memo, false)
 		return nil
 	}
 	// A claim is ranked by the least that it could be charged, and must stand at the true charge too.
@@ -110,17 +113,4 @@ func (c *claim) plan() *Plan {
 		}
 		bill = &share.Bill{All: bill.All.Max(&charged.All)}
 	}
-}
-
-// Near reports whether one of some machines might have come to give a fair-share job room, when no other could.
-func Near(c *rules.Case, machines []int64) bool {
-	if !c.Single() || len(c.Class.Limit) > 0 {
-		return true
-	}
-	cl, one := newClaim(c, c.LeastBill(&c.Ask)), goal{workers: 1}
-	return slices.ContainsFunc(machines, func(id int64) bool {
-		m := c.Fleet.Get(id)
-		return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && cl.usable(m, &c.Worker) &&
-			(cl.met(m.Space(fleet.Later), one) || cl.optionOn(m, one) != nil || cl.unsure)
-	})
 }

@@ -21,11 +21,14 @@ type node struct {
 	stale    bool
 
 	// News, kept until a walk for claims has been through all the children.
-	newsAt  int64       // on Line.clock; 0 if there is none
-	fell    bool        // it holds less than it did
-	exposed bool        // a child has work on a machine that has gained room
-	rose    share.Share // the most that a child has risen to
+	newsAt  int64      // on Line.clock; 0 if there is none
+	fell    bool       // it holds less than it did
+	exposed bool       // a child has work on a machine that has gained room
+	risen   []share.ID // children that hold more than they did; past fewRisen, not all of them
 }
+
+// fewRisen is the most children whose work is looked at for their having risen. With more, all the children's is.
+const fewRisen = 16
 
 // Kind is a set of kinds of walk. A cohort is awake or asleep for each.
 type Kind uint64
@@ -76,7 +79,9 @@ func (l *Line) tell(id share.ID) *node {
 func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
 	for h := t.Get(share.OfJob(job)); h.Class != 0; h = t.Get(h.Parent) {
 		if parent := l.tell(h.Parent); parent != nil && rose {
-			parent.rose = max(parent.rose, t.Share(h))
+			if len(parent.risen) <= fewRisen && !slices.Contains(parent.risen, h.ID) {
+				parent.risen = append(slices.Clip(parent.risen), h.ID)
+			}
 		} else if parent != nil {
 			parent.fell = true
 		}

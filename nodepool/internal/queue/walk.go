@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/heap"
 	"math"
+	"slices"
 
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
@@ -16,23 +17,28 @@ import (
 type Sieve struct {
 	Any   cow.Trait // anywhere, within the caps: for cohorts that are awake
 	Fresh cow.Trait // anywhere, by a change since sleeping cohorts were last tried
-	Near  cow.Trait // on the machines that have gained room since then
+	Near  cow.Trait // on the machines that have gained room since then, or have the work of rivals that have risen
 
 	// A walk for claims by fair share widens those as it goes down, within these.
 	Firm, Gained cow.Trait // anywhere; on the machines that have gained
 	Rivals       uint64    // the share.PoolTag of each place where other classes' work could be taken
 	Anew         bool      // too much has changed for any cohort to be left asleep
 
-	// The most that a child may come to by taking from its siblings: at all, by a change, and on a machine that has gained.
-	top, rose, near share.Share
+	// The most that a child may come to by taking from its siblings: at all, by any change, from those that have risen,
+	// and on a machine that has gained.
+	top, anew, rose, near share.Share
+	risen                 []share.ID // the siblings of the child and of its ancestors
 }
 
 // Guide decides for a walk.
 type Guide interface {
 	// Sieve returns the bounds for a class, or with nil for every class of the level.
 	Sieve(*share.Class) Sieve
-	// Try takes a cohort's next step if it can. With near, it could only be thanks to a machine that has gained.
-	Try(co *Cohort, near bool) bool
+	// Gained bounds the room that a class could get by any claim on the machines that have gained.
+	Gained(*share.Class) cow.Trait
+	// Try takes a cohort's next step if it can. With near, it could only be on a machine that has gained, or one with
+	// the work of a rival that has risen.
+	Try(co *Cohort, near bool, risen []share.ID) bool
 	// Done reports whether a fair-share walk must end.
 	Done() bool
 }
@@ -43,11 +49,11 @@ func (s *Sieve) passes(t *cow.Trait, kind Kind, leaf bool) bool {
 		return true // there may be claims among its own children
 	}
 	return t.Tags&uint64(kind) != 0 && (fits(t, &s.Any) || due(t, s.top) && fits(t, &s.Firm)) ||
-		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || due(t, s.near) && fits(t, &s.Gained))
+		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || due(t, s.near) && fits(t, &s.Gained) || due(t, s.rose) && fits(t, &s.Firm))
 }
 
 func (s *Sieve) fresh(t *cow.Trait) bool {
-	return fits(t, &s.Fresh) || due(t, s.rose) && fits(t, &s.Firm)
+	return fits(t, &s.Fresh) || due(t, s.anew) && fits(t, &s.Firm)
 }
 
 func due(t *cow.Trait, most share.Share) bool { return share.Share(-t.W) <= most }
@@ -64,7 +70,7 @@ func (n *node) next(from cow.Key, s *Sieve, kind Kind, leaf bool) (cow.Entry, bo
 }
 
 func (l *Line) try(e *cow.Entry, s *Sieve, kind Kind, g Guide) bool {
-	return g.Try(l.Get(model.CohortID(e.ID)), e.Tags&uint64(kind) == 0 && !s.fresh(&e.Trait))
+	return g.Try(l.Get(model.CohortID(e.ID)), e.Tags&uint64(kind) == 0 && !s.fresh(&e.Trait), s.risen)
 }
 
 // InOrder tries each cohort of a level that is not FAIR_SHARE once, oldest first.
@@ -81,12 +87,13 @@ func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
 	}
 	// A node's key is that of its oldest cohort, so it need not be opened until that cohort's turn has come.
 	var line turns
-	open := func(c *turn) {
-		if advance(c, cow.First) {
-			heap.Push(&line, c)
+	open := func(c turn) (found bool) {
+		if found = advance(&c, cow.First); found {
+			heap.Push(&line, new(c))
 		}
+		return found
 	}
-	for open(&turn{node: level, sieve: new(g.Sieve(nil))}); len(line) > 0; {
+	for open(turn{node: level, sieve: new(g.Sieve(nil))}); len(line) > 0; {
 		c := line[0]
 		e, from := c.next, c.next.Key.Next()
 		worthy := c.sieve.passes(&e.Trait, kind, c.leaf) // room may have run short since it was found
@@ -105,11 +112,13 @@ func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
 		if c.leaf || !worthy {
 			continue
 		}
-		child := &turn{node: share.ID(e.ID), leaf: t.Get(share.ID(e.ID)).IsAccount(), sieve: c.sieve}
+		child := turn{node: share.ID(e.ID), leaf: t.Get(share.ID(e.ID)).IsAccount(), sieve: c.sieve}
 		if c.node == level {
 			child.sieve = new(g.Sieve(t.Class(child.node)))
 		}
-		open(child)
+		if !open(child) && child.leaf && e.Tags&awakeTags != 0 && l.nodes.Get(e.ID).entry(t, t.Get(child.node)).Tags != e.Tags {
+			l.Reconsider(child.node) // its user has reached their allotment since
+		}
 	}
 }
 
@@ -171,7 +180,7 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	h, claims := w.tree.Get(id), s.Firm.Tags != 0
 	leaf := h.IsAccount()
 	if claims && h.Class != 0 {
-		s.among(n, share.Share(h.Richest.Summary().W))
+		s.among(w.tree, n, share.Share(h.Richest.Summary().W), math.MaxUint64)
 	}
 	for from := cmp.Or(w.cursors[id], cow.First); ; {
 		e, found := w.nodes.Get(int64(id)).next(from, s, w.kind, leaf)
@@ -183,7 +192,7 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 		if w.cursors[id] = e.Key; leaf {
 			stepped = w.try(&e, s, w.kind, w.Guide)
 		} else {
-			stepped = w.step(share.ID(e.ID), w.below(n, h, share.ID(e.ID), *s))
+			stepped = w.step(share.ID(e.ID), w.below(n, h, &e, *s))
 		}
 		if from = e.Key.Next(); stepped {
 			return true
@@ -191,23 +200,31 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	}
 	if n = w.nodes.Get(int64(id)); w.kind == ForClaims && n.newsAt != 0 && n.newsAt <= w.began {
 		n = w.touch(nil, id)
-		n.newsAt, n.fell, n.exposed, n.rose = 0, false, false, 0
+		n.newsAt, n.fell, n.exposed, n.risen = 0, false, false, nil
 	}
 	return false
 }
 
-// among sets what the children of a node may come to, given the most that any could keep after losing a process.
-func (s *Sieve) among(n *node, top share.Share) {
-	if s.top, s.rose, s.near = top, min(top, n.rose), 0; s.Anew {
-		s.rose = top
+// among sets what the children of a node may come to, given the most that any with some tags could keep after losing a process.
+func (s *Sieve) among(t *share.Tree, n *node, top share.Share, tags uint64) {
+	if s.top, s.anew, s.rose, s.near = top, 0, 0, 0; s.Anew || len(n.risen) > fewRisen {
+		s.anew = top
+		return
 	} else if n.exposed {
 		s.near = top
+	}
+	for _, id := range n.risen {
+		if spare := t.SpareOf(id, tags); spare > 0 && top > 0 {
+			if s.rose = max(s.rose, min(top, spare)); !slices.Contains(s.risen, id) {
+				s.risen = append(slices.Clip(s.risen), id)
+			}
+		}
 	}
 }
 
 // below returns the sieve for a child's own children, which may have whatever the child is due from its siblings.
-func (w *fairWalk) below(n *node, h *share.Holder, id share.ID, s Sieve) *Sieve {
-	child, tags := w.tree.Get(id), uint64(math.MaxUint64)
+func (w *fairWalk) below(n *node, h *share.Holder, e *cow.Entry, s Sieve) *Sieve {
+	id, tags := share.ID(e.ID), uint64(math.MaxUint64)
 	if h.Class == 0 {
 		s = w.Sieve(w.tree.Class(id))
 		tags = s.Rivals
@@ -215,8 +232,15 @@ func (w *fairWalk) below(n *node, h *share.Holder, id share.ID, s Sieve) *Sieve 
 	if s.Firm.Tags == 0 {
 		return &s
 	}
-	if s.among(n, w.tree.Spare(h.ID, id, tags)); w.nodes.Get(int64(id)).fell {
-		s.rose = s.top
+	child, fell, top := w.tree.Get(id), w.nodes.Get(int64(id)).fell, share.Share(h.Richest.Summary().W)
+	if h.Class == 0 && (fell || s.Anew || e.Tags&uint64(w.kind) != 0) {
+		top = w.tree.Spare(h.ID, id, tags)
+	}
+	if h.Class == 0 && s.Gained.Tags != 0 {
+		s.Gained = w.Gained(w.tree.Class(id))
+	}
+	if s.among(w.tree, n, top, tags); fell {
+		s.anew = s.top
 	}
 	basis := w.tree.Class(child.Class).Basis
 	widen := func(bound *cow.Trait, most share.Share, within *cow.Trait) {
@@ -227,7 +251,8 @@ func (w *fairWalk) below(n *node, h *share.Holder, id share.ID, s Sieve) *Sieve 
 		}
 	}
 	widen(&s.Any, s.top, &s.Firm)
-	widen(&s.Fresh, s.rose, &s.Firm)
+	widen(&s.Fresh, s.anew, &s.Firm)
+	widen(&s.Near, s.rose, &s.Firm)
 	widen(&s.Near, s.near, &s.Gained)
 	return &s
 }

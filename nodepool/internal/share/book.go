@@ -80,7 +80,8 @@ func (t *Tree) Refresh() {
 			continue
 		}
 		parent := t.touch(h.Parent)
-		if e := t.entry(h); e.Tags != 0 {
+		e := t.entry(h)
+		if h.spare, h.tags = Share(e.W), e.Tags; e.Tags != 0 {
 			parent.Richest.Move(t.owner, h.key, e)
 			h.key = e.Key
 		} else {
@@ -116,6 +117,14 @@ func (t *Tree) Spare(parent, except ID, tags uint64) (most Share) {
 		}
 	}
 	return most
+}
+
+// SpareOf is Spare for one holder, which may have gone.
+func (t *Tree) SpareOf(id ID, tags uint64) Share {
+	if h := t.Get(id); h != nil && h.tags&tags != 0 {
+		return h.spare
+	}
+	return 0
 }
 
 // Turns returns the turns that have changed since an earlier tree, and those that have gone.

@@ -34,10 +34,12 @@ type Holder struct {
 	// they could keep after losing one. The traits may err, but only so as to let more through.
 	Richest cow.Index
 
-	user  ID    // of an account
-	jobs  int32 // live, in an account
-	stale bool  // its entry in its parent's Richest is out of date
-	key   cow.Key
+	user  ID      // of an account
+	jobs  int32   // live, in an account
+	stale bool    // its entry in its parent's Richest is out of date
+	key   cow.Key // of that entry, as are the next two
+	spare Share
+	tags  uint64
 	small cow.Trait // of a job: its trait
 }
 

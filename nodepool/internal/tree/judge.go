@@ -118,7 +118,7 @@ func (s *State) misjudged(co *queue.Cohort) string {
 		waived = ""
 	}
 	if c.Job.WantsMore() && c.Gate(waived) == nil {
-		if plan, _ := preempt.Make(&c); plan != nil {
+		if plan, _ := preempt.Make(&c, nil); plan != nil {
 			return "it could preempt"
 		} else if c.Gate("") == nil && c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, nil) != nil {
 			return "it could grow"

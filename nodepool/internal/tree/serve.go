@@ -85,6 +85,7 @@ type walk struct {
 	short bool                 // it has ended in some tree before all had their turn
 
 	sieves map[sieveKey]queue.Sieve
+	memo   preempt.Memo
 	seats  []place.Seat
 	c      rules.Case
 }
@@ -107,8 +108,8 @@ func (w *walk) count(pool *config.Pool, processes int, endedHold bool) {
 }
 
 // Try implements queue.Guide.
-func (w *walk) Try(co *queue.Cohort, near bool) bool {
-	if near && !w.nearby(co) || w.short && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
+func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
+	if near && risen == nil && !w.nearby(co) || w.short && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
 	w.spend()
@@ -119,7 +120,7 @@ func (w *walk) Try(co *queue.Cohort, near bool) bool {
 	if w.kind == queue.ForClaims {
 		waived = model.LimitReached // it may be due what another job of its class holds
 	}
-	if near && w.kind == queue.ForClaims && !preempt.Near(c, w.gained()) {
+	if near && w.kind == queue.ForClaims && !preempt.Near(c, w.gained(), risen, w.failures()) {
 		return false
 	}
 	rule := c.Gate(waived)
@@ -130,6 +131,7 @@ func (w *walk) Try(co *queue.Cohort, near bool) bool {
 		w.settle()
 		w.count(c.Class.Pool, max(1, c.Workers), len(w.holds) < holds)
 		clear(w.sieves)
+		w.memo = nil
 		return true
 	case rule != nil || w.kind == queue.ForRoom && !w.ownPool:
 		w.line.Sleep(co.ID, w.kind)
@@ -154,7 +156,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	if w.contested(c.Class, c.Pools(&c.Worker)).Tags != 0 || len(c.Class.Limit) > 0 && c.Class.Fair() {
 		w.shares.Refresh()
 		var maybe bool
-		plan, maybe = preempt.Make(c)
+		plan, maybe = preempt.Make(c, w.failures())
 		unsure = unsure || maybe
 	}
 	switch {
@@ -166,4 +168,11 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return plan != nil
+}
+
+func (w *walk) failures() preempt.Memo {
+	if w.memo == nil && w.Tree != nil {
+		w.memo = preempt.Memo{}
+	}
+	return w.memo
 }

@@ -76,7 +76,7 @@ func (w *walk) Sieve(class *share.Class) queue.Sieve {
 		if sieve = w.poolSieve(class); w.sieves == nil && len(w.Classes) > 1 {
 			w.sieves = map[sieveKey]queue.Sieve{}
 		}
-		if w.sieves != nil && w.Tree != nil {
+		if w.sieves != nil {
 			w.sieves[key] = sieve
 		}
 	}
@@ -138,4 +138,9 @@ func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
 		return w.fleet.MostRoom(pools, fleet.ByFirmRoom)
 	}
 	return w.fleet.MostRoom(pools, fleet.ByFirmRoom, fleet.ByLaterRoom)
+}
+
+// Gained implements queue.Guide.
+func (w *walk) Gained(class *share.Class) cow.Trait {
+	return w.mostGained(class, func(m *fleet.Machine) amount.Vec { return preempt.AtMost(&w.shares, class, m) })
 }

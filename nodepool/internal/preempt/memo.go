@@ -1,0 +1,90 @@
+package preempt
+
+import (
+	"math"
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Memo has the fair-share claims that have found no victims since the books last changed. A sibling that asks for no
+// less, and would then be no worse served, will find none among their common rivals either. It may be nil.
+type Memo map[siblings][]failure
+
+type siblings struct {
+	parent        share.ID
+	pool          int
+	covered, near bool // near: only what Near looks at was searched
+}
+
+type failure struct {
+	need  *amount.Vec
+	after share.Share
+}
+
+func (c *claim) siblingsAt(r *rung, near bool) siblings {
+	return siblings{r.parent, c.Class.Pool.Index, c.covered, near}
+}
+
+// remember notes a failure, unless anything but the size of the process has had a part in it.
+func (c *claim) remember(memo Memo, near bool) {
+	if memo == nil || c.picky || c.unsure || len(c.Worker.Ports) > 0 || c.Shape.DistinctHosts {
+		return
+	}
+	for i := range c.path {
+		if r := &c.path[i]; r.before < r.after {
+			key := c.siblingsAt(r, near)
+			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.Worker.Size) }), failure{&c.Worker.Size, r.after})
+		}
+	}
+}
+
+// foredoomed reports whether a remembered failure leaves only the claimant's nearer rivals, and those cannot help.
+func (c *claim) foredoomed(memo Memo, near bool) bool {
+	for i := 0; len(memo) > 0 && i < len(c.path); i++ {
+		r := &c.path[i]
+		if slices.ContainsFunc(memo[c.siblingsAt(r, near)], func(f failure) bool { return f.after <= r.after && c.Worker.Size.Covers(f.need) }) {
+			return c.rivals(i-1, false, math.MaxUint64, c.untilServed)
+		}
+	}
+	return false
+}
+
+// serves reports whether a machine might give the claim its one process.
+func (c *claim) serves(id int64) bool {
+	m, one := c.Fleet.Get(id), goal{workers: 1}
+	return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && c.usable(m, &c.Worker) &&
+		(c.met(m.Space(fleet.Later), one) || c.optionOn(m, one) != nil || c.unsure)
+}
+
+func (c *claim) untilServed(p *model.Process) next {
+	if c.serves(p.MachineID) {
+		return stop
+	}
+	return goOn
+}
+
+// Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
+// of some rivals, when no other machine could give it any.
+func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) bool {
+	if !c.Single() || len(c.Class.Limit) > 0 {
+		return true
+	}
+	cl, reach := newClaim(c, c.LeastBill(&c.Ask)), ReachOf(c.Fleet, c.Class)
+	if cl.foredoomed(memo, true) {
+		return false
+	}
+	found := slices.ContainsFunc(machines, cl.serves) || slices.ContainsFunc(rivals, func(id share.ID) bool {
+		h := c.Shares.Get(id)
+		mine := &cl.path[slices.IndexFunc(cl.path, func(r rung) bool { return r.parent == h.Parent })]
+		return !cl.spares(mine, h, reach.Home|reach.Borrowed|reach.Guests, cl.untilServed)
+	})
+	if !found {
+		cl.remember(memo, true)
+	}
+	return found
+}
