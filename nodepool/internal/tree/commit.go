@@ -77,6 +77,7 @@ func (s *State) conclude() {
 	s.shares.Refresh()
 	s.line.Refresh(&s.shares, nil)
 	s.noteEvictions()
+	s.changes.Events = slices.Grow(s.changes.Events, max(0, s.jobs.Len()-s.concluded.jobs.Len()))
 	for before, job := range cow.Differences(&s.concluded.jobs, &s.jobs) {
 		if job != nil {
 			s.noteGrants(before, job)
