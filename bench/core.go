@@ -131,7 +131,7 @@ func (c *core) ledger() (*audit.Ledger, error) {
 	ledger := audit.New(c.machines)
 	for job := range c.snapshot.Jobs(0) {
 		each, _ := c.snapshot.Effective(job)
-		entry := audit.Job{ID: int64(job.ID), Wants: job.Shape.Processes, Each: each, Constraints: job.Constraints, Code: c.snapshot.Reason(job).Code}
+		entry := audit.Job{ID: int64(job.ID), Wants: job.Processes, Each: each, Constraints: job.Constraints, Code: c.snapshot.Reason(job).Code}
 		for _, process := range job.List() {
 			if process.Phase != nodepool.Promised {
 				entry.Holds = append(entry.Holds, audit.Grant{Machine: process.Machine, Resources: process.Resources, Stopping: process.Phase == nodepool.Stopping})

@@ -37,6 +37,12 @@ groups:
         annotations:
           summary: Calls are being refused with 429.
 
+      - alert: BerthMissedWakeUp
+        expr: max(increase(berth_missed_wakeups_total[1h])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: A job waited longer than it had to, and the sweep mended that. It is a fault in Berth, so please report it.
+
       - alert: BerthJobsNeedAnAdmin
         expr: max by (class, code) (berth_waiting_jobs{action_by="admin"}) > 0
         for: 30m

@@ -15,3 +15,4 @@ ALTER TABLE usage_totals ADD PRIMARY KEY (at);
 CREATE INDEX finished_jobs_by_state ON finished_jobs (state, (id * 1));
 CREATE INDEX finished_jobs_by_user ON finished_jobs (user_name, state, (id + 0));
 CREATE INDEX finished_jobs_by_class ON finished_jobs (class, state, (id + 0));
+CREATE INDEX finished_jobs_by_end ON finished_jobs USING brin (ended_at);

@@ -67,7 +67,7 @@ func TestFunnelCountsEachMachineOnce(t *testing.T) {
 				r.t.Fatalf("job %d may use %d machines; its funnel is %+v", job.ID, usable, e.Funnel)
 			}
 			row := slices.Index(nodepool.Codes, e.Deferral.Code)
-			if single := job.Shape.Processes == 1 && job.Driver == nil; single && e.Funnel.Fit > 0 &&
+			if single := job.Processes == 1 && job.Driver == nil; single && e.Funnel.Fit > 0 &&
 				(row < 4 || e.Deferral.Code == nodepool.MaintenanceAhead || e.Deferral.Code == nodepool.HostsUnavailable) {
 				r.t.Fatalf("job %d waits as %s, but its funnel is %+v", job.ID, e.Deferral.Code, e.Funnel)
 			}

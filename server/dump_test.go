@@ -23,6 +23,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server"
 	"github.com/berth/berth/server/servertest"
+	"github.com/berth/berth/store"
 	"github.com/berth/berth/store/embedded"
 	"github.com/berth/berth/store/pgtest"
 )
@@ -130,21 +131,55 @@ func TestDumpsOpenWhole(t *testing.T) {
 	require.NotEmpty(t, dumps)
 	for _, dump := range dumps {
 		base := strings.TrimSuffix(dump, ".sql")
-		t.Run(filepath.Base(base), func(t *testing.T) { openDump(t, base) })
+		t.Run(filepath.Base(base), func(t *testing.T) { openDump(t, base, loadDump(t, base)) })
 	}
 }
 
-func openDump(t *testing.T, base string) {
-	ctx := t.Context()
+func TestAMigrationThatIsKilledChangesNothing(t *testing.T) {
+	const base = "testdata/dumps/format1"
+	ctx, url := t.Context(), loadDump(t, base)
+	conn, err := pgx.Connect(ctx, url)
+	require.NoError(t, err)
+	defer func() { _ = conn.Close(ctx) }()
+	// The migration converts every row, drops the old tables, and then has to wait for this name.
+	_, err = conn.Exec(ctx, `BEGIN; CREATE TABLE finished_jobs_by_end ()`)
+	require.NoError(t, err)
+	opened := make(chan error)
+	go func() {
+		_, err := store.Open(ctx, url)
+		opened <- err
+	}()
+	servertest.Eventually(t, "the migration to wait", func() (killed bool) {
+		require.NoError(t, conn.QueryRow(ctx, `
+			SELECT count(pg_terminate_backend(pid)) > 0 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))`).Scan(&killed))
+		return killed
+	})
+	require.ErrorContains(t, <-opened, "making schema version 5")
+	_, err = conn.Exec(ctx, `ROLLBACK`)
+	require.NoError(t, err)
+
+	var version int
+	require.NoError(t, conn.QueryRow(ctx, `SELECT max(version_id) FROM berth_migrations`).Scan(&version))
+	require.Equal(t, 2, version)
+	openDump(t, base, url)
+}
+
+// loadDump returns the URL of a new database.
+func loadDump(t *testing.T, base string) string {
 	sql, err := os.ReadFile(base + ".sql")
 	require.NoError(t, err)
+	url := pgtest.URL(t)
+	pgtest.Exec(t, url, string(sql))
+	return url
+}
+
+func openDump(t *testing.T, base, url string) {
+	ctx := t.Context()
 	text, err := os.ReadFile(base + ".json")
 	require.NoError(t, err)
 	var w witness
 	require.NoError(t, json.Unmarshal(text, &w))
 
-	url := pgtest.URL(t)
-	pgtest.Exec(t, url, string(sql))
 	pgtest.Exec(t, url, `UPDATE idempotency_keys SET at = now(); UPDATE sessions SET expires_at = now() + '1 day'`)
 	s := servertest.Start(t, func(o *server.Options) { o.DatabaseURL, o.DownAfter = url, time.Hour })
 	ann := s.Client(w.Token)

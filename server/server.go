@@ -59,7 +59,7 @@ type Server struct {
 // Open connects to the database, migrates it, and begins to lead or stand by.
 // The context bounds only that; Close ends it.
 func Open(ctx context.Context, options Options) (*Server, error) {
-	db, err := store.Open(ctx, options.DatabaseURL)
+	db, err := store.Open(options.Log.WithContext(ctx), options.DatabaseURL)
 	if err != nil {
 		return nil, err
 	}

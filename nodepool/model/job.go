@@ -120,9 +120,9 @@ func (j *Job) Done() Indices {
 func (j *Job) Undone() (workers int, driver bool) {
 	done := j.Done()
 	if done.Has(DriverIndex) {
-		return max(0, j.Shape.Processes-done.Len()+1), false
+		return max(0, j.Processes-done.Len()+1), false
 	}
-	return max(0, j.Shape.Processes-done.Len()), j.Driver != nil
+	return max(0, j.Processes-done.Len()), j.Driver != nil
 }
 
 // Remaining returns what is still to run. A job that starts all at once also starts again all at
@@ -131,7 +131,7 @@ func (j *Job) Remaining() (workers int, driver bool) {
 	if j.Elastic() {
 		return j.Undone()
 	}
-	return j.Shape.Processes, j.Driver != nil
+	return j.Processes, j.Driver != nil
 }
 
 // Wants returns what the job could be granted next: what it neither holds nor has been promised.

@@ -51,7 +51,7 @@ func (p *picture) findAvoided(j *job) {
 			return slices.Contains(j.Progress.Misses, nodepool.Miss{Index: index, Machine: m.Name})
 		}
 		wanted, failures := j.undone().workers-j.workersHeld(), 0
-		for index := range int32(j.Shape.Processes) {
+		for index := range int32(j.Processes) {
 			if failed(index) && !slices.ContainsFunc(j.processes, func(q *process) bool { return q.Index == index }) {
 				failures++
 			}
@@ -73,7 +73,7 @@ func (j *job) workersHeld() int {
 
 // undone returns all the processes that have yet to run. An all-or-none job runs again whole.
 func (j *job) undone() ask {
-	a := ask{job: j, worker: j.need(false), workers: j.Shape.Processes}
+	a := ask{job: j, worker: j.need(false), workers: j.Processes}
 	if j.Driver != nil {
 		a.driver = j.need(true)
 	}

@@ -136,7 +136,7 @@ func (s *Service) readOutput(ctx context.Context, caller Caller, filter store.Ou
 	finished := job.Exec == nil || snapshot.Cluster.Job(job.ID) == nil
 	page = client.Output{
 		Chunks: make([]client.Chunk, len(stored.Chunks)), Cursor: stored.Cursor, Done: !stored.Full && (finished || !q.Follow),
-		Several: filter.Index == nil && (job.Shape.Processes > 1 || job.Driver != nil), Attached: job.Exec != nil && job.Exec.Attached,
+		Several: filter.Index == nil && (job.Processes > 1 || job.Driver != nil), Attached: job.Exec != nil && job.Exec.Attached,
 	}
 	for i, chunk := range stored.Chunks {
 		page.Chunks[i] = client.Chunk{Serial: chunk.Serial, Index: chunk.Index, Stream: client.Stream(chunk.Stream), Offset: chunk.Offset, Data: chunk.Data}

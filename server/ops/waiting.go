@@ -118,7 +118,7 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 		job := cluster.Job(c.id)
 		each, _ := cluster.Effective(job)
 		row := WaitingJob{
-			ID: int64(job.ID), Name: job.Name, User: job.User, Class: job.Class, Processes: job.Shape.Processes, Each: each,
+			ID: int64(job.ID), Name: job.Name, User: job.User, Class: job.Class, Processes: job.Processes, Each: each,
 			Deferral: viewDeferral(cluster.Deferral(job)), Since: job.WaitingSince().UTC(),
 		}
 		if row.Held = job.In(nodepool.Active).Len(); job.DriverProcess() != nil && job.DriverProcess().Phase == nodepool.Active {

@@ -72,7 +72,7 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 	if shape.Paused != model.NotPaused && job.Paused != model.NotPaused {
 		shape.Paused = job.Paused
 	}
-	if max(1, shape.Processes) < job.Shape.Processes && (job.Ran || job.Exec != nil && job.Held() > 0) {
+	if max(1, shape.Processes) < job.Processes && (job.Ran || job.Exec != nil && job.Held() > 0) {
 		return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
 			"to run fewer at once, set max_running on a FAIR_SHARE job", job.ID)
 	}

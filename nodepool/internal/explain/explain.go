@@ -30,7 +30,7 @@ type Standings func(class, user string) *report.Standing
 // tried on base, which is the same snapshot unless the job is only planned.
 func Job(s, base *tree.State, job *model.Job, standing Standings) *Explanation {
 	e := &Explanation{Findings: report.Findings{
-		Class: job.Class, User: job.User, At: s.Now().UTC(), Requested: job.Resources, Processes: job.Shape.Processes, Held: job.Held(),
+		Class: job.Class, User: job.User, At: s.Now().UTC(), Requested: job.Resources, Processes: job.Processes, Held: job.Held(),
 		Estimate: report.Estimate{Basis: "it is not waiting"},
 	}}
 	e.Effective, e.ShareOrder = s.Effective(job)

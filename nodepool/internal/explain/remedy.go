@@ -86,7 +86,7 @@ func (s *search) try(steps *Steps) *tree.State {
 		id = 0
 	}
 	if len(s.found) > 0 || s.first.ActionBy == model.Nobody {
-		fork.SetBudget(shortTrial + 4*s.Job.Shape.Processes)
+		fork.SetBudget(shortTrial + 4*s.Job.Processes)
 	}
 	if _, err := steps.Apply(fork, id, "a remedy"); err != nil {
 		return nil

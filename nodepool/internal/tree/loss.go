@@ -97,7 +97,7 @@ func (s *State) amendLoss(job *model.Job, index int32, exit model.Exit, text str
 		case allDone(job):
 			s.end(job, model.Outcome{End: model.EndCompleted, Cause: text, ExitCode: new(0)})
 			return
-		case exit.Failed() && job.Shape.Processes == 1 && job.Driver == nil: // with peers, the loss may be the cause
+		case exit.Failed() && job.Processes == 1 && job.Driver == nil: // with peers, the loss may be the cause
 			s.end(job, failure(exit, text))
 			return
 		}

@@ -52,7 +52,7 @@ func (s *State) evict(victims []*model.Process, beneficiary model.JobID) {
 
 // shedExcess preempts what fair-share classes hold over their limits, and reports whether there was any.
 func (s *State) shedExcess() (shed bool) {
-	for len(s.agenda.overLimit) > 0 && !(shed && s.exhausted()) {
+	for len(s.agenda.overLimit) > 0 && (!shed || !s.exhausted()) {
 		s.shares.Refresh()
 		if victim := preempt.Excess(s.world(), s.shares.Class(s.agenda.overLimit[0])); victim != nil {
 			s.evict([]*model.Process{victim}, 0)

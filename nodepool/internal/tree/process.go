@@ -174,7 +174,7 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 // indexFor returns the lowest free index of an elastic job that has not failed on a machine, or else the lowest.
 func indexFor(job *model.Job, machine string) int32 {
 	lowest := job.FreeIndex(0)
-	for index := lowest; job.Progress != nil && int(index) < job.Shape.Processes; index = job.FreeIndex(index + 1) {
+	for index := lowest; job.Progress != nil && int(index) < job.Processes; index = job.FreeIndex(index + 1) {
 		if !slices.Contains(job.Progress.Misses, model.Miss{Index: index, Machine: machine}) {
 			return index
 		}

@@ -197,7 +197,7 @@ func (h *Hub) ordersFor(snapshot *loop.Snapshot, machine nodepool.MachineView, b
 
 func launchOf(cluster *nodepool.Cluster, job *nodepool.Job) client.Launch {
 	launch := client.Launch{
-		Name: job.Name, User: job.User, Count: job.Shape.Processes, Elastic: job.Policy == config.FairShare,
+		Name: job.Name, User: job.User, Count: job.Processes, Elastic: job.Policy == config.FairShare,
 		Command: job.Exec.Command, DriverCommand: job.Exec.DriverCommand, Env: job.Exec.Env, Workdir: job.Exec.Workdir,
 		Umask: job.Exec.Umask, Attached: job.Exec.Attached, Grace: cluster.Config().Class(job.Class).PreemptGrace,
 	}

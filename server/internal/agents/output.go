@@ -20,7 +20,7 @@ const (
 
 // outputLimits keeps mostly the end, which says how a process failed.
 func outputLimits(job *nodepool.Job) (head, tail int64) {
-	kept := min(max(jobOutput/int64(job.Shape.Processes), leastProcessOutput), mostProcessOutput)
+	kept := min(max(jobOutput/int64(job.Processes), leastProcessOutput), mostProcessOutput)
 	return kept / 8, kept - kept/8
 }
 

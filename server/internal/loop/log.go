@@ -115,7 +115,7 @@ func (d *decisionLog) trace(commit *Commit, events []store.Event) {
 		job := change.After
 		if change.Before == nil || change.Before.Shape != job.Shape {
 			each, order := commit.Cluster.Effective(job)
-			d.log.Debug().Int64("job", int64(job.ID)).Str("class", job.Class).Int("processes", job.Shape.Processes).
+			d.log.Debug().Int64("job", int64(job.ID)).Str("class", job.Class).Int("processes", job.Processes).
 				Stringer("each", each).Int64("share_order", order).Msg("job sized")
 		}
 		for was, p := range job.ChangedSince(change.Before) {

@@ -29,6 +29,7 @@ var (
 	queued        = gauge("berth_queued_commands", "Commands that wait for the loop.")
 	epoch         = gauge("berth_leader_epoch", "Rises each time an instance takes the lead.")
 	configVersion = gauge("berth_config_version", "The present version of the configuration.")
+	missedWakeUps = prometheus.NewDesc("berth_missed_wakeups_total", "Waiting jobs that the sweep found with a stale reason, and mended.", nil, nil)
 
 	waitingJobs = gauge("berth_waiting_jobs", "Jobs that want more than they hold.", "class", "code", "action_by")
 	wanted      = gauge("berth_wanted_resources", "What waiting jobs want, in bytes, CPUs or counts.", "class", "code", "action_by", "resource")
@@ -64,6 +65,7 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 	out.set(queued, float64(s.queued))
 	out.set(epoch, float64(s.Snapshot.Lease.Epoch))
 	out.set(configVersion, float64(s.Snapshot.Config.Version))
+	metrics <- prometheus.MustNewConstMetric(missedWakeUps, prometheus.CounterValue, float64(s.Snapshot.Cluster.MissedWakeUps()))
 	s.collectWaiting(out)
 	s.collectClasses(out)
 	s.collectNodepools(out)

@@ -195,14 +195,6 @@ func put[T any](c *Codec, n field, v *T, visit Format[T]) {
 	}
 }
 
-func message[T any](c *Codec, n field, v *T, visit Format[T]) {
-	if !c.reading {
-		put(c, n, v, visit)
-	} else if c.seek(n, protowire.BytesType) {
-		within(c, c.takeBytes(), v, visit)
-	}
-}
-
 func optional[T any](c *Codec, n field, v **T, visit Format[T]) {
 	if !c.reading && *v != nil {
 		put(c, n, *v, visit)
@@ -232,7 +224,7 @@ func pointer[T any](visit Format[T]) Format[*T] {
 	}
 }
 
-// shared is message, but reads equal bytes only once.
+// shared is a message whose equal bytes are read only once.
 func shared[T any](c *Codec, n field, v *T, seen map[string]T, visit Format[T]) {
 	if !c.reading {
 		put(c, n, v, visit)

@@ -150,7 +150,7 @@ func (r *run) carryOut(due entry) error {
 // finishDriver ends a job's driver once it has no worker left to coordinate.
 func (r *run) finishDriver(id nodepool.JobID) {
 	job := r.cluster.Job(id)
-	if job != nil && job.DriverProcess() != nil && job.Done().Len() >= job.Shape.Processes {
+	if job != nil && job.DriverProcess() != nil && job.Done().Len() >= job.Processes {
 		r.cluster.Exited(id, job.DriverProcess().Serial, nodepool.Exit{})
 	}
 }
