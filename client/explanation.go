@@ -19,7 +19,8 @@ type Explanation struct {
 	Deferral *Deferral   `json:"deferral"`
 	Also     []Deferral  `json:"also" doc:"Every other reason that applies"`
 	Findings
-	Remedies []Remedy `json:"remedies" doc:"Most practical first"`
+	Stuck    *Explanation `json:"stuck,omitzero" doc:"That of the job at the end of chain, if it waits too"`
+	Remedies []Remedy     `json:"remedies" doc:"Most practical first"`
 }
 
 // The parts of an Explanation, as the scheduler gives them.
@@ -37,6 +38,8 @@ type (
 	Preemption  = report.Preemption
 	Blocker     = report.Blocker
 	Estimate    = report.Estimate
+	Link        = report.Link
+	Evidence    = report.Evidence
 )
 
 // The outcomes of a Remedy.
@@ -52,6 +55,7 @@ type Remedy struct {
 	ActionBy    string          `json:"action_by" enum:"user,admin" doc:"user: the job's owner, or an admin, may apply it"`
 	Outcome     string          `json:"outcome" enum:"starts_now,becomes_possible"`
 	Destructive bool            `json:"destructive" doc:"It ends running jobs"`
+	Evidence    *Evidence       `json:"evidence,omitzero" doc:"Present if it rests on measured use"`
 	Steps       Steps           `json:"steps"`
 	Requests    []RemedyRequest `json:"requests" doc:"One call that takes the steps, ready to send"`
 }
@@ -61,6 +65,9 @@ type Steps struct {
 	Job    int64          `json:"job,omitzero" doc:"The job that they are for, unless they submit it"`
 	Patch  jsontext.Value `json:"patch,omitzero" doc:"A merge patch of its request"`
 	Submit *Request       `json:"submit,omitzero"`
+
+	Retry      int64          `json:"retry,omitzero" doc:"A finished job to retry"`
+	RetryPatch jsontext.Value `json:"retry_patch,omitzero" doc:"A merge patch of that retry's request"`
 
 	ConfigVersion int64            `json:"config_version,omitzero" doc:"The configuration is changed only if this is still its version"`
 	Nodepool      *config.Nodepool `json:"nodepool,omitzero"`

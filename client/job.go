@@ -15,7 +15,7 @@ type Request struct {
 	Policy        config.Policy      `json:"policy,omitzero" doc:"FIXED_SHARE (the default), RESERVE or FAIR_SHARE"`
 	User          string             `json:"user,omitzero" doc:"Only an admin may submit for someone else"`
 	Processes     int                `json:"processes,omitzero" minimum:"1" doc:"Unset: 1"`
-	MaxRunning    int                `json:"max_running,omitzero" minimum:"1" doc:"The most of a FAIR_SHARE job's processes that run at once; the rest run later"`
+	MaxRunning    int                `json:"max_running,omitzero" minimum:"1" doc:"The most of an array's tasks, or else of a FAIR_SHARE job's processes, that run at once; the rest run later"`
 	Resources     quantity.List      `json:"resources,omitzero" doc:"For each process"`
 	Constraints   []model.Constraint `json:"constraints,omitempty"`
 	Machines      []string           `json:"machines,omitempty" doc:"Only these machines will do"`
@@ -31,6 +31,25 @@ type Request struct {
 	Attached      bool               `json:"attached,omitzero" doc:"A client follows its output: standard error is kept apart, and the command is slowed rather than lose any that is unread"`
 	Requeue       bool               `json:"requeue,omitzero" doc:"Wait again, rather than fail, when a machine is lost"`
 	Paused        bool               `json:"paused,omitzero" doc:"Start nothing more until a patch clears this"`
+
+	Array       string         `json:"array,omitzero" doc:"Indices such as 0-999 or 1,5,10-90:10. Each is a task: a copy of the request with its own start, time limit, outcome and output"`
+	MaxFailures int            `json:"max_failures,omitzero" minimum:"1" doc:"Once this many tasks have failed, the rest are cancelled"`
+	Retries     *int           `json:"retries,omitzero" minimum:"0" doc:"How often a failed task or job runs again. Unset: the class's max_retries for FAIR_SHARE, else 0"`
+	After       []Dependency   `json:"after,omitempty" doc:"All must hold before it starts"`
+	NotBefore   time.Time      `json:"not_before,omitzero"`
+	Nice        int            `json:"nice,omitzero" doc:"Higher goes later, among the same user's jobs only"`
+	Script      string         `json:"script,omitzero" doc:"In place of command: text that is run by its #! line, or else by /bin/sh"`
+	Args        []string       `json:"args,omitempty" doc:"The script's"`
+	Stdout      string         `json:"stdout,omitzero" doc:"A file to write, in which %j is the job, %a the index, %t the process, %x the name, %u the user and %N the machine"`
+	Stderr      string         `json:"stderr,omitzero" doc:"Likewise. Unset: stdout"`
+	Warning     *model.Warning `json:"warning,omitzero" doc:"A signal that is sent before the time limit, and first when it is preempted"`
+}
+
+// Dependency is a condition on an earlier job.
+type Dependency struct {
+	Job  int64         `json:"job,omitzero"`
+	Name string        `json:"name,omitzero" doc:"In a batch, in place of job: the earlier entry of this name"`
+	On   model.Trigger `json:"on,omitzero" doc:"success (the default), failure, end, start, or each: task by task, between arrays"`
 }
 
 // VolumeRequest asks for a whole volume of at least this size.
@@ -56,6 +75,11 @@ type Job struct {
 	Allocations []Allocation  `json:"allocations" doc:"One for each process now held"`
 	Deferral    *Deferral     `json:"deferral" doc:"Null unless it is live and holds fewer processes than it wants"`
 	Done        int           `json:"done,omitzero" doc:"Processes that have run to their own end and exited 0"`
+
+	Tasks    *model.Tally `json:"tasks,omitzero" doc:"An array's tasks, or the processes of a FAIR_SHARE job that has a command"`
+	Failures []Failure    `json:"failures,omitempty" doc:"Those of its tasks that have failed or been cancelled, by how"`
+	Used     *Used        `json:"used,omitzero" doc:"By the processes that have ended"`
+	RetryOf  int64        `json:"retry_of,omitzero"`
 
 	SubmittedAt time.Time  `json:"submitted_at"`
 	StartedAt   *time.Time `json:"started_at"`
@@ -110,6 +134,9 @@ type JobFilter struct {
 	User  string      `json:"user,omitzero" query:"user"`
 	Code  model.Code  `json:"code,omitzero" query:"code" doc:"A deferral code"`
 	Name  string      `json:"name,omitzero" query:"name" doc:"Part of the name, in any letter case"`
+	End   model.End   `json:"end,omitzero" query:"end" doc:"How it ended"`
+	Since time.Time   `json:"since,omitzero" query:"since" doc:"Only jobs that had not ended by then. RFC 3339, or a date in UTC"`
+	Until time.Time   `json:"until,omitzero" query:"until" doc:"Only jobs that had been submitted by then"`
 }
 
 // Page chooses a part of a list.

@@ -38,6 +38,7 @@ func (c *Client) Jobs(ctx context.Context, q JobQuery) (JobList, error) {
 
 func (q JobQuery) path() string {
 	return "/jobs" + query("state", string(q.State), "class", q.Class, "user", q.User, "code", string(q.Code), "name", q.Name,
+		"end", string(q.End), "since", stamp(q.Since), "until", stamp(q.Until),
 		"descending", text(q.Descending), "limit", text(q.Limit), "cursor", q.Cursor)
 }
 
@@ -108,12 +109,6 @@ func (c *Client) History(ctx context.Context, id int64) (History, error) {
 
 // Usage returns resource-hours and waiting time by user and class.
 func (c *Client) Usage(ctx context.Context, period Period) (Usage, error) {
-	stamp := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.Format(time.RFC3339Nano)
-	}
 	return fetch[Usage](ctx, c, http.MethodGet, "/usage"+query("from", stamp(period.From), "to", stamp(period.To)), nil)
 }
 
@@ -140,4 +135,12 @@ func text[T int | int64 | bool](value T) string {
 		return ""
 	}
 	return fmt.Sprint(value)
+}
+
+// stamp is text for a time.
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Format(time.RFC3339Nano)
 }

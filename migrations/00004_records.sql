@@ -40,8 +40,21 @@ CREATE TABLE finished_jobs (
 -- Jobs that the leader holds in memory. It lists them from there, so they need no index but the id.
 CREATE TABLE live_jobs (LIKE finished_jobs, cohort bigint) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
--- Further processes of large live jobs, so that one exit rewrites one page.
-CREATE TABLE process_pages (LIKE format1_process_pages);
+-- The processes and tasks of large live jobs, so that one exit rewrites little.
+CREATE TABLE job_pages (
+    job    bigint NOT NULL,
+    kind   smallint NOT NULL,
+    page   integer NOT NULL,
+    record bytea NOT NULL
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+
+-- How each task that began has ended: an array's, or a fair-share job's process.
+CREATE TABLE task_results (
+    job      bigint,
+    position integer, -- among the job's indices, from 0
+    result   bytea NOT NULL,
+    PRIMARY KEY (job, position)
+);
 
 -- The events that do not ride in their job's row: one row for each job and commit.
 CREATE TABLE job_events (LIKE format1_job_events);

@@ -2,7 +2,7 @@ DROP TABLE format1_live_jobs, format1_process_pages, format1_finished_jobs, form
     format1_past_reasons, format1_machines, format1_holds, format1_journal, format1_usage_totals;
 
 ALTER TABLE live_jobs ADD PRIMARY KEY (id);
-ALTER TABLE process_pages ADD PRIMARY KEY (job, page);
+ALTER TABLE job_pages ADD PRIMARY KEY (job, kind, page);
 ALTER TABLE finished_jobs ADD PRIMARY KEY (id);
 ALTER TABLE job_events ADD PRIMARY KEY (job, first_event);
 ALTER TABLE live_reasons ADD PRIMARY KEY (cohort);

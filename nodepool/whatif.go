@@ -10,14 +10,15 @@ type (
 	Remedy = explain.Remedy
 	// Steps are the commands of a remedy.
 	Steps = explain.Steps
+	// Facts is what an explanation may ask for that is not in a snapshot.
+	Facts = explain.Facts
 	// Impact is what a command would do to live jobs.
 	Impact = explain.Impact
 )
 
-// Explain works out a job's explanation on a snapshot that is at rest, as those from At are. standing is asked only
-// about a fair-share job that waits: see Survey.Standing.
-func (c *Cluster) Explain(job *Job, standing explain.Standings) *Explanation {
-	return explain.Job(c.State, c.State, job, standing)
+// Explain works out a job's explanation on a snapshot that is at rest, as those from At are.
+func (c *Cluster) Explain(job *Job, facts Facts) *Explanation {
+	return explain.Job(c.State, c.State, job, facts)
 }
 
 // Apply gives all of a remedy's commands, for someone, or none. With a job of 0 it submits one. It returns the job.
@@ -33,9 +34,10 @@ type JobPlan struct {
 	before, After *Cluster
 }
 
-// PlanJob submits a request on a fork of a snapshot.
-func (c *Cluster) PlanJob(request Request) (*JobPlan, error) {
+// PlanJob submits a request on a fork of a snapshot, given the finished jobs that it names.
+func (c *Cluster) PlanJob(request Request, finished ...*Job) (*JobPlan, error) {
 	fork := c.Fork()
+	fork.Recall(finished...)
 	ids, err := fork.Submit([]Request{request})
 	if err != nil {
 		return nil, err
@@ -45,8 +47,8 @@ func (c *Cluster) PlanJob(request Request) (*JobPlan, error) {
 }
 
 // Explain is Cluster.Explain for the planned job. Its remedies begin with submitting it.
-func (p *JobPlan) Explain(standing explain.Standings) *Explanation {
-	return explain.Job(p.After.State, p.before.State, p.Job, standing)
+func (p *JobPlan) Explain(facts Facts) *Explanation {
+	return explain.Job(p.After.State, p.before.State, p.Job, facts)
 }
 
 // Plan gives a command to a fork of a snapshot, and compares the two after a pass.

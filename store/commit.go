@@ -61,6 +61,7 @@ func (l *Lease) Commit(after View, u *Update) ([]Event, error) {
 	defer tx.sending.Wait()
 	tx.appendJournal(l.Epoch, next, events, usageChanges(u.Jobs)) // first, since it holds the fence
 	tx.putJobs(u.Jobs, events)
+	tx.putResults(u.Results)
 	tx.putReasons(&u.Changes, l.head.counters.Cohort)
 	tx.putMachines(after, &u.Changes)
 	tx.putPrecedence(&u.Changes)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -135,39 +134,34 @@ func (tx *transaction) putHistories(histories map[nodepool.JobID][]*Event) {
 		jobs, firsts, records)
 }
 
+// pageRows is some rows of job_pages, by column.
+type pageRows struct {
+	jobs    []int64
+	kinds   []int16
+	numbers []int32
+	records blobs
+}
+
 func (tx *transaction) putPages(changes []nodepool.JobChange) {
-	var jobs, emptiedJobs []int64
-	var pages, emptiedPages []int32
-	var records blobs
+	var kept, emptied pageRows
 	for _, change := range changes {
-		job := change.After
-		if job.Serials < record.PageSize {
-			continue
-		}
-		var changed []int32
-		for was, is := range job.ChangedSince(change.Before) {
-			if page := cmp.Or(was, is).Serial / record.PageSize; page > 0 {
-				changed = append(changed, page)
+		for _, page := range record.ChangedPages(change.After, change.Before) {
+			rows := &emptied
+			if data := page.Format().Encode(&tx.out, change.After); len(data) > 0 {
+				rows, kept.records = &kept, append(kept.records, data)
 			}
-		}
-		slices.Sort(changed)
-		for _, page := range slices.Compact(changed) {
-			if processes := record.PageOf(job, page); len(processes) == 0 {
-				emptiedJobs, emptiedPages = append(emptiedJobs, int64(job.ID)), append(emptiedPages, page)
-			} else {
-				jobs, pages, records = append(jobs, int64(job.ID)), append(pages, page), append(records, record.Page.Encode(&tx.out, &processes))
-			}
+			rows.jobs, rows.kinds, rows.numbers = append(rows.jobs, int64(change.After.ID)), append(rows.kinds, page.Kind), append(rows.numbers, page.Number)
 		}
 	}
-	if len(emptiedJobs) > 0 {
+	if len(emptied.jobs) > 0 {
 		tx.Queue(`
-			DELETE FROM process_pages WHERE ctid = ANY(ARRAY(
-				SELECT (SELECT ctid FROM process_pages p WHERE p.job = e.job AND p.page = e.page)
-				FROM unnest($1::bigint[], $2::integer[]) AS e(job, page)))`, emptiedJobs, emptiedPages)
+			DELETE FROM job_pages WHERE ctid = ANY(ARRAY(
+				SELECT (SELECT ctid FROM job_pages p WHERE p.job = e.job AND p.kind = e.kind AND p.page = e.page)
+				FROM unnest($1::bigint[], $2::smallint[], $3::integer[]) AS e(job, kind, page)))`, emptied.jobs, emptied.kinds, emptied.numbers)
 	}
-	if len(jobs) > 0 {
+	if len(kept.jobs) > 0 {
 		tx.Queue(`
-			INSERT INTO process_pages SELECT unnest($1::bigint[]), unnest($2::integer[]), unnest($3::bytea[])
-			ON CONFLICT (job, page) DO UPDATE SET processes = excluded.processes`, jobs, pages, records)
+			INSERT INTO job_pages SELECT unnest($1::bigint[]), unnest($2::smallint[]), unnest($3::integer[]), unnest($4::bytea[])
+			ON CONFLICT (job, kind, page) DO UPDATE SET record = excluded.record`, kept.jobs, kept.kinds, kept.numbers, kept.records)
 	}
 }

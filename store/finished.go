@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"github.com/jackc/pgx/v5"
@@ -29,18 +30,22 @@ func (s *Store) FinishedJob(ctx context.Context, id nodepool.JobID) (*nodepool.J
 
 // FinishedJobsByID returns those of the jobs that have finished, by rising id.
 func (s *Store) FinishedJobsByID(ctx context.Context, ids []nodepool.JobID) ([]*nodepool.Job, error) {
-	return s.finishedJobs(ctx, `SELECT id, request, status FROM finished_jobs WHERE id = ANY($1) ORDER BY id`, ids)
+	return s.finishedJobs(ctx, finishedByID, ids)
 }
+
+const finishedByID = `SELECT id, request, status FROM finished_jobs WHERE id = ANY($1) ORDER BY id`
 
 // JobFilter chooses a page of finished jobs. An unset field matches every job.
 type JobFilter struct {
-	State       nodepool.State
-	Class, User string
-	Name        string         // part of the name, in any letter case; no index serves it
-	Cursor      nodepool.JobID // the last id of the previous page
-	Until       nodepool.JobID // look no further than this id
-	Descending  bool
-	Limit       int
+	State                   nodepool.State
+	Class, User             string
+	Name                    string // part of the name, in any letter case; no index serves it
+	End                     nodepool.End
+	EndedSince, SubmittedBy time.Time
+	Cursor                  nodepool.JobID // the last id of the previous page
+	Until                   nodepool.JobID // look no further than this id
+	Descending              bool
+	Limit                   int
 }
 
 // FinishedJobs returns up to f.Limit jobs, in order of id.
@@ -74,12 +79,23 @@ func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job,
 	if part := strings.ToLower(record.Text(f.Name)); part != "" {
 		where(true, "strpos("+lowered("name", part)+", $%d) > 0", part)
 	}
+	where(f.End != "", "end_kind = $%d", string(f.End))
+	where(!f.EndedSince.IsZero(), "ended_at >= $%d", f.EndedSince)
+	where(!f.SubmittedBy.IsZero(), "submitted_at <= $%d", f.SubmittedBy)
 	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
 	where(f.Until != 0, "$%d "+beyond+" "+key, f.Until)
 	return s.finishedJobs(ctx, fmt.Sprintf(`
 		SELECT id, request, status FROM unnest($1::text[]) AS wanted, LATERAL (
 			SELECT id, request, status FROM finished_jobs WHERE %s ORDER BY %s %[3]s LIMIT $2) AS page
 		ORDER BY id %[3]s LIMIT $2`, strings.Join(conditions, " AND "), key, direction), args...)
+}
+
+// LatestNamed returns a user's last few jobs of a name that have succeeded, if they are among the last thousand.
+func (s *Store) LatestNamed(ctx context.Context, user, name string) ([]*nodepool.Job, error) {
+	return s.finishedJobs(ctx, `
+		SELECT id, request, status FROM (
+			SELECT id, name, request, status FROM finished_jobs WHERE user_name = $1 AND state = 'succeeded' ORDER BY id + 0 DESC LIMIT 1000) AS latest
+		WHERE name = $2 ORDER BY id DESC LIMIT 10`, record.Text(user), record.Text(name))
 }
 
 func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*nodepool.Job, error) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -48,7 +50,7 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	if err := loadCluster(ctx, db, in, &state.Stored); err != nil {
 		return nil, fmt.Errorf("loading the cluster: %w", unavailable(err))
 	}
-	if state.Jobs, err = loadJobs(ctx, db, in); err != nil {
+	if err := loadJobs(ctx, db, in, &state.Stored); err != nil {
 		return nil, fmt.Errorf("loading jobs: %w", unavailable(err))
 	}
 	if state.Tokens, err = loadTokens(ctx, db); err != nil {
@@ -79,24 +81,33 @@ func loadCluster(ctx context.Context, db querier, in *record.Codec, s *nodepool.
 		eachReason(ctx, db, `SELECT `+reasonFields+` FROM live_reasons`, nil, func(r nodepool.ReasonChange) { s.Reasons[r.Cohort] = r.Deferral }))
 }
 
-func loadJobs(ctx context.Context, db querier, in *record.Codec) ([]*nodepool.Job, error) {
-	later := map[nodepool.JobID][]*nodepool.Process{}
-	var id int64
-	var data pgtype.DriverBytes
-	err := eachRow(ctx, db, `SELECT job, processes FROM process_pages ORDER BY job, page`, nil, []any{&id, &data}, func() error {
-		processes := later[nodepool.JobID(id)]
-		err := record.Page.Decode(in, data, &processes)
-		later[nodepool.JobID(id)] = processes
+func loadJobs(ctx context.Context, db querier, in *record.Codec, s *nodepool.Stored) (err error) {
+	if s.Jobs, err = queryJobs(ctx, db, in, `SELECT id, request, status FROM live_jobs`); err != nil {
 		return err
+	}
+	large := map[nodepool.JobID]*nodepool.Job{}
+	awaited := map[nodepool.JobID]bool{}
+	for _, job := range s.Jobs {
+		if job.Serials > 1 || job.IsArray() {
+			large[job.ID] = job
+		}
+		for _, d := range job.Unmet {
+			awaited[d.Job] = true
+		}
+	}
+	var id int64
+	var page record.Page
+	var data pgtype.DriverBytes
+	err = eachRow(ctx, db, `SELECT job, kind, page, record FROM job_pages ORDER BY job, kind, page`, nil, []any{&id, &page.Kind, &page.Number, &data}, func() error {
+		if job := large[nodepool.JobID(id)]; job != nil {
+			return page.Format().Decode(in, data, job)
+		}
+		return fmt.Errorf("%w: job %d has a page, but is not a large live job", record.ErrUnreadable, id)
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && len(awaited) > 0 {
+		s.Awaited, err = queryJobs(ctx, db, in, finishedByID, slices.Collect(maps.Keys(awaited)))
 	}
-	jobs, err := queryJobs(ctx, db, in, `SELECT id, request, status FROM live_jobs`)
-	for _, job := range jobs {
-		record.PutPage(job, later[job.ID])
-	}
-	return jobs, err
+	return err
 }
 
 // queryJobs reads rows of id, request and status.

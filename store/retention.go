@@ -23,7 +23,7 @@ const (
 	sweepRest = 20 * time.Millisecond
 )
 
-// deleteJobsSQL removes all that is kept of the finished jobs in $1, apart from their output.
+// deleteJobsSQL removes all that is kept of the finished jobs in $1, apart from their output and their tasks' results.
 var deleteJobsSQL = []string{
 	`DELETE FROM finished_jobs WHERE id = ANY($1)`,
 	`DELETE FROM job_events WHERE job = ANY($1)`,
@@ -103,6 +103,10 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 		}
 		more = old == sweepRows
 		for some := range slices.Chunk(expired, sweepJobs) {
+			// An array may have millions. Its row goes last, so that an interrupted sweep finds it again.
+			if err := l.deleteAll(ctx, "task_results", `job = ANY($1)`, some); err != nil {
+				return err
+			}
 			var b pgx.Batch
 			for _, sql := range deleteJobsSQL {
 				b.Queue(sql, some)

@@ -6,6 +6,7 @@ import "github.com/berth/berth/nodepool/config"
 // keeps all that Restore needs.
 type Changes struct {
 	Jobs            []JobChange // each job once
+	Results         []Result    // in order; a later one for the same part corrects the earlier
 	Machines        []*Machine  // new or changed
 	MovedMachines   []*Machine  // others, which a configuration has put in another nodepool
 	RemovedMachines []string
@@ -84,6 +85,7 @@ type Stored struct {
 	Config   *config.Resolved
 	Machines []*Machine
 	Jobs     []*Job                // those that are live or still hold a process, in any order; Restore takes them over
+	Awaited  []*Job                // the finished jobs that those have dependencies on which do not hold
 	Reasons  map[CohortID]Deferral // each cohort's latest
 	Turns    []Turn
 	Holds    []Hold

@@ -15,6 +15,7 @@ const (
 	EventExited     EventKind = "exited"     // a process has gone
 	EventRequeued   EventKind = "requeued"   // it holds nothing any more, and waits again
 	EventHeld       EventKind = "held"       // machines are now held for it
+	EventSignalled  EventKind = "signalled"  // its processes were sent a signal
 	EventEnded      EventKind = "ended"
 )
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,14 +12,26 @@ func TestIndicesAgreeWithASet(t *testing.T) {
 	rng, want := rand.New(rand.NewPCG(1, 1)), map[int32]bool{}
 	var s Indices
 	for range 5000 {
-		index := rng.Int32N(60) - 1
-		if rng.IntN(3) > 0 {
-			s.Add(nil, index, index)
-			want[index] = true
+		index, adds := rng.Int32N(60)-1, rng.IntN(2) > 0
+		last := index + rng.Int32N(2)*rng.Int32N(9)
+		if adds {
+			s.Add(nil, index, last)
 		} else {
-			s.Remove(nil, index)
-			delete(want, index)
+			s.Remove(nil, index, last)
 		}
+		for i := index; i <= last; i++ {
+			if want[i] = true; !adds {
+				delete(want, i)
+			}
+		}
+		absent := 0
+		for first, last := range s.Gaps(50) {
+			for ; first <= last; first++ {
+				require.False(t, want[first])
+				absent++
+			}
+		}
+		require.Equal(t, 50-absent, len(slices.DeleteFunc(slices.Collect(s.All), func(i int32) bool { return i < 0 || i >= 50 })))
 		got, previous := map[int32]bool{}, int32(-3)
 		for first, last := range s.Ranges() {
 			require.Greater(t, first, previous+1, "ranges that touch are joined")

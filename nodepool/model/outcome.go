@@ -18,6 +18,9 @@ const (
 	EndCannotStart End = "cannot_start"
 )
 
+// Ends lists them all.
+var Ends = []End{EndCompleted, EndReleased, EndCancelled, EndExit, EndSignal, EndOutOfMemory, EndTimeLimit, EndMachineLost, EndCannotStart}
+
 // State returns the final state that goes with an end.
 func (e End) State() State {
 	switch e {
@@ -46,6 +49,7 @@ type Exit struct {
 	Kind  ExitKind
 	Code  int    // 128+n for signal n
 	Cause string // set when the code does not tell: it could not start, or was killed for memory
+	Used  Used
 
 	RunsElsewhere bool // like work has been seen to start on another machine
 }

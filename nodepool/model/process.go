@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -31,7 +33,9 @@ const EveryIndex = -2
 type Process struct {
 	Job         JobID
 	Serial      int32 // unique within the job, from 1: a rerun of an index gets a new one
-	Index       int32 // from 0, or DriverIndex
+	Task        int32 // in an array, its task's position
+	Index       int32 // within its task: from 0, or DriverIndex
+	Attempt     int32 // from 1: one more than the times that its work has run before
 	Machine     string
 	MachineID   int64
 	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
@@ -46,6 +50,33 @@ type Process struct {
 	StopBy      Time  // Stopping: when the grace period ends
 	PreemptedBy JobID // Stopping: the job that gets the room, if that is why
 	Won         Win
+	Signals     *Signals // nil if it has been sent none
+}
+
+// Signals is those that a process has been sent, apart from the ones that stop it. It is immutable.
+type Signals struct {
+	Count  int32
+	Latest []string // the last few, by name
+}
+
+// mostSignals is how many an agent can be behind and miss none.
+const mostSignals = 32
+
+// With returns one more than some signals, which may be nil.
+func (s *Signals) With(name string) *Signals {
+	s = cmp.Or(s, new(Signals))
+	return &Signals{s.Count + 1, append(slices.Clone(s.Latest[max(0, len(s.Latest)+1-mostSignals):]), name)}
+}
+
+// SignalNames are those that can be sent, on every system that agents run on.
+var SignalNames = strings.Fields("HUP INT QUIT ABRT KILL USR1 USR2 ALRM TERM CONT STOP TSTP URG XCPU WINCH")
+
+// SignalName returns the one of SignalNames that some text spells, in any case and with or without SIG, or "".
+func SignalName(text string) string {
+	if name := strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(text)), "SIG"); slices.Contains(SignalNames, name) {
+		return name
+	}
+	return ""
 }
 
 // Win says that a process got its room by preemption. The zero Win says that it did not.

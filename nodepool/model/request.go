@@ -2,6 +2,8 @@ package model
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
@@ -11,18 +13,40 @@ import (
 type Request struct {
 	Name string
 	*Shape
-	Exec *Exec // nil for a plain allocation
+	Exec  *Exec  // nil for a plain allocation
+	Batch *Batch // may be nil
 
 	unused *Exec // a plain allocation's environment and directory, kept in case a patch adds a command
 }
+
+// Batch is the part of a request that makes it many tasks, or part of a pipeline.
+type Batch struct {
+	Array       Array // empty unless the job is an array
+	MaxFailures int   // of its parts, after which the rest are cancelled; 0 is no bound
+	After       []Dependency
+	RetryOf     JobID
+}
+
+var noBatch Batch
+
+// StatedBatch returns the Batch, or an empty one.
+func (r *Request) StatedBatch() *Batch { return cmp.Or(r.Batch, &noBatch) }
+
+// IsArray reports whether the request is for many tasks.
+func (r *Request) IsArray() bool { return r.Batch != nil && len(r.Batch.Array.spans) > 0 }
+
+// After returns Batch.After.
+func (r *Request) After() []Dependency { return r.StatedBatch().After }
 
 // StatedExec returns what SetExec was given.
 func (r *Request) StatedExec() *Exec { return cmp.Or(r.Exec, r.unused) }
 
 // SetExec takes what a user stated, or nil. With no command in it, the request is for a plain allocation.
 func (r *Request) SetExec(e *Exec) {
-	if r.Exec, r.unused = e, nil; e != nil && len(e.Command)+len(e.DriverCommand) == 0 {
+	if r.Exec, r.unused = e, nil; e != nil && len(e.Command)+len(e.DriverCommand)+len(e.Script) == 0 {
 		r.Exec, r.unused = nil, e
+	} else if e != nil && e.Script != "" && e.script == "" {
+		e.script = fmt.Sprintf("script %08x", crc32.ChecksumIEEE([]byte(e.Script)))
 	}
 }
 
@@ -43,8 +67,10 @@ type Shape struct {
 	Ports         []int             // 0 is any free port
 	Volumes       []quantity.Size
 	Driver        *Driver
-	MaxRunning    int // the most workers at once; 0 is no cap
+	MaxRunning    int // the most tasks at once, or else workers; 0 is no cap
 	Paused        Pause
+	NotBefore     Time
+	Nice          int
 }
 
 // Pause says why a job starts nothing more.
@@ -61,6 +87,8 @@ const (
 func (r *Request) Program() string {
 	if r.Exec == nil {
 		return ""
+	} else if r.Exec.Script != "" {
+		return r.Exec.script
 	}
 	return r.Exec.Command[0]
 }
@@ -72,13 +100,26 @@ type Driver struct {
 
 // Exec is what agents run for a job.
 type Exec struct {
-	Command       []string
-	DriverCommand []string `api:"driver"` // empty means that the driver runs Command too
-	Env           map[string]string
-	Workdir       string
-	Umask         string // octal; empty for 022
-	Attached      bool   // a client follows its output, which must all be delivered
-	Requeue       bool   // wait again, rather than fail, when a machine is lost
+	Command        []string
+	Script         string   // in place of Command
+	Args           []string // of the script
+	DriverCommand  []string `api:"driver"` // empty means that the driver runs the same
+	Env            map[string]string
+	Workdir        string
+	Umask          string // octal; empty for 022
+	Attached       bool   // a client follows its output, which must all be delivered
+	Requeue        bool   // wait again, rather than fail, when a machine is lost
+	Retries        *int   // nil leaves it to the policy
+	Stdout, Stderr string // patterns for files: see OutputPath
+	Warning        *Warning
+
+	script string // stands for Script in Work
+}
+
+// Warning is a signal that tells of a time limit or a preemption before it stops a process.
+type Warning struct {
+	Signal string            `json:"signal" doc:"Such as USR2"`
+	Before quantity.Duration `json:"before" doc:"How long before the time limit; at most half of the limit"`
 }
 
 // TextSize is about the bytes that the open-ended parts of a request take.
@@ -89,13 +130,15 @@ func (r Request) TextSize() (size int64) {
 			size += header + int64(len(text))
 		}
 	}
+	size = header * int64(len(r.After())+len(r.StatedBatch().Array.spans))
 	add(r.Machines...)
 	for _, constraint := range r.Constraints {
 		add(constraint.Label)
 		add(constraint.Values...)
 	}
 	if e := r.StatedExec(); e != nil {
-		add(e.Workdir)
+		add(e.Workdir, e.Script, e.Stdout, e.Stderr)
+		add(e.Args...)
 		add(e.Command...)
 		add(e.DriverCommand...)
 		for name, value := range e.Env {
@@ -108,12 +151,15 @@ func (r Request) TextSize() (size int64) {
 // Work returns the kind of work that the request's command is.
 func (r *Request) Work() Work { return Work{r.User, r.Program()} }
 
-// MaxProcesses is the most that one job may ask for.
+// MaxProcesses is the most that one job may ask for, and that an array's tasks may have at once.
 const MaxProcesses = 100_000
+
+// MaxNice bounds Shape.Nice on both sides.
+const MaxNice = 1_000_000
 
 // OwnVariables are those of a process's environment that its agent sets, whatever the job says.
 var OwnVariables = []string{
 	"BERTH_JOB_ID", "BERTH_JOB_NAME", "BERTH_JOB_USER", "BERTH_PROCESS_ID", "BERTH_PROCESS_INDEX", "BERTH_PROCESS_COUNT", "BERTH_MACHINE",
 	"BERTH_MEMORY_BYTES", "BERTH_CPU", "BERTH_PORTS", "BERTH_VOLUMES", "BERTH_GPUS", "CUDA_VISIBLE_DEVICES", "BERTH_INITIALIZED",
-	"BERTH_PEERS", "BERTH_PEER_PORTS", "BERTH_DRIVER", "BERTH_DRIVER_PORTS",
+	"BERTH_PEERS", "BERTH_PEER_PORTS", "BERTH_DRIVER", "BERTH_DRIVER_PORTS", "BERTH_ARRAY_INDEX", "BERTH_ATTEMPT",
 }

@@ -34,9 +34,28 @@ type Findings struct {
 	Maintenance *Maintenance `json:"maintenance"`
 	Victims     []Preemption `json:"victims" doc:"The processes that are leaving room for it"`
 
+	Chain []Link `json:"chain" doc:"The jobs through which it waits, ending with the one that is really in the way"`
+
 	Blockers []Blocker `json:"blockers" doc:"Running jobs whose ending together makes room for it; none could be left out"`
 	Ahead    int       `json:"ahead" doc:"Waiting jobs before it in line for the same machines"`
 	Estimate Estimate  `json:"estimate"`
+}
+
+// Link is a job that the one before it in a chain waits for.
+type Link struct {
+	Job   int64  `json:"job"`
+	On    string `json:"on"`
+	Name  string `json:"name,omitzero"`
+	User  string `json:"user,omitzero"`
+	State string `json:"state,omitzero" doc:"Absent if it is past the retention time"`
+	Code  string `json:"code,omitzero" doc:"Of its deferral"`
+}
+
+// Evidence is what some jobs were measured to use.
+type Evidence struct {
+	Jobs       []int64           `json:"jobs"`
+	PeakMemory quantity.Size     `json:"peak_memory" doc:"The most of any one process"`
+	Longest    quantity.Duration `json:"longest" doc:"The longest that one ran"`
 }
 
 // Funnel counts each machine that the class may use once: at the first check it fails, or in Fit.

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/berth/berth/client"
@@ -27,10 +28,11 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 		if err != nil {
 			return client.JobPlan{}, err
 		}
-		why, err := viewExplanation(plan.Explain(s.standingIn(plan.After)), plan.Job, 0, snapshot.Config)
+		facts, failed := s.factsFor(ctx, plan.After)
+		why, err := viewExplanation(plan.Explain(facts), 0, snapshot.Config)
 		return client.JobPlan{
 			State: plan.Job.State, Allocations: viewAllocations(plan.Job), Deferral: why.Deferral, Explanation: &why, Preempts: viewIDs(plan.Preempts),
-		}, err
+		}, cmp.Or(err, failed())
 	})
 }
 

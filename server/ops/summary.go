@@ -69,10 +69,3 @@ func (s *Service) nodepoolUse(cluster *nodepool.Cluster, name string) client.Nod
 func (s *Service) classUse(cluster *nodepool.Cluster, name string) client.ClassUse {
 	return surveyed(s, cluster, func(survey *nodepool.Survey) client.ClassUse { return survey.Class(name) })
 }
-
-// standingIn is what an explanation on this snapshot asks for a fair-share job.
-func (s *Service) standingIn(cluster *nodepool.Cluster) func(class, user string) *client.Standing {
-	return func(class, user string) *client.Standing {
-		return surveyed(s, cluster, func(survey *nodepool.Survey) *client.Standing { return survey.Standing(class, user) })
-	}
-}

@@ -23,6 +23,12 @@ const (
 	maxLabels      = 256
 	maxGPUs        = 256     // that an agent lists
 	maxExecBytes   = 1 << 20 // command, environment and directory together
+	maxPath        = 4_000
+	maxRetries     = 100
+	maxAfter       = 10_000
+	maxEach        = 16          // of those
+	maxRuns        = 100_000_000 // an array's tasks times their processes, so that serials cannot run out
+	lastYear       = 2200
 	maxReason      = 1_000
 	highestPort    = 65535
 )

@@ -17,9 +17,9 @@ func Changed(a, b *model.Request) (names []string) {
 		names = append(names, "name")
 	}
 	exec := func(r *model.Request) reflect.Value { return reflect.ValueOf(*cmp.Or(r.StatedExec(), new(model.Exec))) }
-	for _, pair := range [...][2]reflect.Value{{reflect.ValueOf(*a.Shape), reflect.ValueOf(*b.Shape)}, {exec(a), exec(b)}} {
+	for _, pair := range [...][2]reflect.Value{{reflect.ValueOf(*a.Shape), reflect.ValueOf(*b.Shape)}, {exec(a), exec(b)}, {reflect.ValueOf(*a.StatedBatch()), reflect.ValueOf(*b.StatedBatch())}} {
 		for field, x := range pair[0].Fields() {
-			if same(x, pair[1].FieldByIndex(field.Index)) {
+			if !field.IsExported() || same(x, pair[1].FieldByIndex(field.Index)) {
 				continue
 			}
 			name := cmp.Or(field.Tag.Get("api"), strings.ToLower(wordStart.ReplaceAllString(field.Name, "${1}_$2")))
@@ -36,6 +36,9 @@ var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 // same is reflect.DeepEqual, but does not tell an empty list from none.
 func same(x, y reflect.Value) bool {
 	equal := true
+	if array, ok := reflect.TypeAssert[model.Array](x); ok {
+		return array.Equal(y.Interface().(model.Array))
+	}
 	switch x.Kind() {
 	case reflect.Pointer:
 		equal = x.IsNil() == y.IsNil() && (x.IsNil() || same(x.Elem(), y.Elem()))
@@ -76,6 +79,16 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 		return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
 			"to run fewer at once, set max_running on a FAIR_SHARE job", job.ID)
 	}
+	if old := job.StatedBatch().RetryOf; old != 0 {
+		request.Batch = new(*request.StatedBatch())
+		request.Batch.RetryOf = old
+	}
+	begun := job.Serials > 0 || job.Past().Ended() > 0
+	if (begun || job.StatedBatch().RetryOf != 0) && !request.StatedBatch().Array.Equal(job.StatedBatch().Array) {
+		return nil, model.Refuse(model.Conflict, "array", "cannot be changed, since job %d has begun or is a retry; cancel some of its tasks, or submit another job for more", job.ID)
+	} else if begun && job.IsArray() && (max(1, shape.Processes) != job.Processes || (shape.Driver == nil) != (job.Driver == nil) || (request.Exec == nil) != (job.Exec == nil)) {
+		return nil, model.Refuse(model.Conflict, "processes", "cannot be changed, nor a driver or command added or removed, since job %d's tasks have begun", job.ID)
+	}
 	if job.State == model.Running {
 		return patchRunning(cfg.Class(job.Class), job, request)
 	}
@@ -83,7 +96,7 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 	if *shape, _, err = Request(cfg, request); err != nil {
 		return nil, err
 	}
-	if p := job.Progress; p != nil && p.Done.Len()+len(p.Failures)+len(p.Lost) > 0 && shape.Policy != job.Policy {
+	if p := job.Past(); (p.Ended()+len(p.Failures)+len(p.Lost) > 0 || begun && job.IsArray()) && shape.Policy != job.Policy {
 		return nil, model.Refuse(model.Conflict, "class", "job %d has already run in part, so it cannot move to a class of another policy", job.ID)
 	}
 	return Changed(&job.Request, request), nil
@@ -103,8 +116,12 @@ func patchRunning(rules *config.Rules, job *model.Job, request *model.Request) (
 		case field == "name":
 			err = checkText(field, request.Name, maxName)
 		case field == "paused":
-		case field == "max_running":
-			err = checkMaxRunning(shape)
+		case field == "max_running", field == "max_failures", field == "nice", field == "not_before" && job.IsArray():
+			err = checkPace(shape, request)
+		case field == "retries" && request.Exec != nil:
+			err = checkRetries(request.Exec)
+		case job.IsArray() && slices.Contains([]string{"resources", "constraints", "machines", "after"}, field): // for the tasks that start from now on
+			err = cmp.Or(checkNeeds(shape, rules), checkChoices(shape), checkBatch(request, shape))
 		case job.Verdict() != nil:
 			err = model.Refuse(model.Conflict, field, "cannot be changed, since job %d is being stopped", job.ID)
 		case field == "time_limit":
@@ -112,7 +129,8 @@ func patchRunning(rules *config.Rules, job *model.Job, request *model.Request) (
 		case field == "processes" && job.Elastic():
 			err = cmp.Or(checkProcesses(shape.Processes, rules), checkResources("resources", shape.Resources, shape.Processes))
 		default:
-			err = model.Refuse(model.Conflict, field, "cannot be changed while job %d runs; only time_limit, name, paused and a FAIR_SHARE job's processes and max_running can", job.ID)
+			err = model.Refuse(model.Conflict, field, "cannot be changed while job %d runs; only name, time_limit, paused, nice, retries, max_running and max_failures can, "+
+				"a FAIR_SHARE job's processes, and an array's resources, constraints, machines, after and not_before", job.ID)
 		}
 		if err != nil {
 			return nil, err

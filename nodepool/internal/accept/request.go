@@ -3,11 +3,7 @@ package accept
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/model"
@@ -38,7 +34,7 @@ func Request(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules
 	if err := cmp.Or(checkProcesses(s.Processes, rules), checkTimeLimit(s.TimeLimit, rules)); err != nil {
 		return s, nil, err
 	}
-	return s, rules, cmp.Or(checkMaxRunning(&s), checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s))
+	return s, rules, cmp.Or(checkPace(&s, r), checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s), checkBatch(r, &s))
 }
 
 func classFor(cfg *config.Resolved, s *model.Shape) (*config.Rules, *model.Error) {
@@ -93,16 +89,6 @@ func checkProcesses(processes int, rules *config.Rules) *model.Error {
 		return model.Refuse(model.Invalid, "processes", "is %d; use 1 to %d", processes, model.MaxProcesses)
 	case rules.MaxProcesses != nil && processes > *rules.MaxProcesses:
 		return model.Refuse(model.Invalid, "processes", "is %d, but class %s's max_processes is %d; ask for no more, or use another class", processes, rules.Name, *rules.MaxProcesses)
-	}
-	return nil
-}
-
-func checkMaxRunning(s *model.Shape) *model.Error {
-	switch {
-	case s.MaxRunning < 0:
-		return model.Refuse(model.Invalid, "max_running", "is %d; use 1 or more, or leave it out", s.MaxRunning)
-	case s.MaxRunning > 0 && s.Policy != config.FairShare:
-		return model.Refuse(model.Invalid, "max_running", "is for FAIR_SHARE jobs: the processes of a %s job all run at once", s.Policy)
 	}
 	return nil
 }
@@ -178,43 +164,4 @@ func checkConstraint(k *model.Constraint) *model.Error {
 		}
 	}
 	return cmp.Or(checkName("label", k.Label), checkCount("values", len(k.Values), maxValues))
-}
-
-func checkExec(r *model.Request, s *model.Shape) *model.Error {
-	e := r.StatedExec()
-	switch {
-	case e == nil:
-		return nil
-	case r.Exec != nil && (len(e.Command) == 0 || e.Command[0] == ""):
-		return model.Refuse(model.Invalid, "command", `must begin with the program to run, as in ["python3", "train.py"]`)
-	case len(e.DriverCommand) > 0 && (s.Driver == nil || e.DriverCommand[0] == ""):
-		return model.Refuse(model.Invalid, "driver.command", "must begin with the program that the driver runs")
-	}
-	if mask, err := strconv.ParseUint(e.Umask, 8, 16); e.Umask != "" && (err != nil || mask > 0o777) {
-		return model.Refuse(model.Invalid, "umask", `must be up to three octal digits, such as "027"`)
-	}
-	size := 0
-	check := func(field string, texts ...string) *model.Error {
-		for _, text := range texts {
-			if size += len(text) + 1; size > maxExecBytes {
-				return model.Refuse(model.Invalid, field, "the command, environment and directory together are over %s; pass large input in a file", quantity.Size(maxExecBytes))
-			}
-			if strings.Contains(text, "\x00") || !utf8.ValidString(text) {
-				return model.Refuse(model.Invalid, field, "has a NUL or is not valid UTF-8, so it cannot be passed to a process")
-			}
-		}
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		if name == "" || strings.Contains(name, "=") {
-			return model.Refuse(model.Invalid, "env", "%q is not a variable's name: it must not be empty or contain =", name)
-		}
-		if slices.Contains(model.OwnVariables, name) {
-			return model.Refuse(model.Invalid, "env", "%s is set by Berth for each process, so a job cannot state it; leave it out", name)
-		}
-		if err := check("env", name, e.Env[name]); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(check("command", e.Command...), check("driver.command", e.DriverCommand...), check("workdir", e.Workdir))
 }

@@ -34,6 +34,8 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 		return report.Estimate{StartBy: hold.StartBy.Optional(), Promise: true, Basis: "machines are held for it, and the work on them will have run out of time by then"}
 	}
 	switch r := q.first; {
+	case r.Code == model.AwaitingDependency:
+		return unknown("it depends on job %d", r.Job)
 	case r.Code == model.RampingUp && r.Detail != rules.Retrying:
 		return unknown("it grows when its processes report that they have initialised")
 	case r.Code == model.HostsUnavailable && slices.ContainsFunc(q.suitableMachines(), func(m *fleet.Machine) bool { return m.Record.Fault() != "" || m.Record.Down }):
@@ -87,8 +89,11 @@ func dueBy(timers cow.Index, by model.Time, most int) (keys []cow.Key) {
 	return keys
 }
 
-// still reports whether nothing is left to end, and no drain to begin or end.
+// still reports whether time alone changes nothing more.
 func still(in tree.Inside) bool {
+	for range in.Line.Alarms {
+		return false
+	}
 	return in.Timers.Empty() && in.Stops.Empty() && in.Fleet.DrainChanges().Empty()
 }
 

@@ -5,6 +5,7 @@ package explain
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -17,33 +18,43 @@ import (
 
 // Explanation is why a job waits, and what would start it.
 type Explanation struct {
+	Job      *model.Job
 	Deferral *model.Deferral // nil if it wants nothing more
 	Also     []model.Deferral
 	report.Findings
+	Stuck    *Explanation // of the job at the end of its chain, if that waits too
 	Remedies []Remedy
 }
 
-// Standings gives the shares of a fair-share job's class and user: see Survey.Standing.
-type Standings func(class, user string) *report.Standing
+// Facts is what an explanation may ask for that is not in a snapshot. All but Standing may be nil.
+type Facts struct {
+	Standing func(class, user string) *report.Standing // for a fair-share job: see Survey.Standing
+	Finished func(model.JobID) *model.Job              // nil if there is no record of it
+	Like     func(*model.Job) []*model.Job             // its user's latest jobs of its name that have succeeded
+}
+
+func (f Facts) finished(id model.JobID) *model.Job {
+	if f.Finished == nil {
+		return nil
+	}
+	return f.Finished(id)
+}
 
 // Job works out a job's explanation on a snapshot that is at rest. The job need not be there any more. Remedies are
 // tried on base, which is the same snapshot unless the job is only planned.
-func Job(s, base *tree.State, job *model.Job, standing Standings) *Explanation {
-	e := &Explanation{Findings: report.Findings{
-		Class: job.Class, User: job.User, At: s.Now().UTC(), Requested: job.Resources, Processes: job.Processes, Held: job.Held(),
+func Job(s, base *tree.State, job *model.Job, facts Facts) *Explanation {
+	e := &Explanation{Job: job, Findings: report.Findings{
+		Class: job.Class, User: job.User, At: s.Now().UTC(), Requested: job.Resources, Processes: job.Processes, Held: job.HeldWorkers(),
 		Estimate: report.Estimate{Basis: "it is not waiting"},
 	}}
 	e.Effective, e.ShareOrder = s.Effective(job)
 	if rules := s.Config().Class(job.Class); rules != nil {
 		e.Nodepool, e.Quantum = rules.Pool.Name, quantity.Size(rules.Pool.Quantum)
 	}
-	if driver := job.DriverProcess(); driver != nil && driver.Phase != model.Promised {
-		e.Held--
-	}
 	if job.Cohort == 0 {
 		return e
 	}
-	q := inquire(s, job)
+	q := inquire(s, job, facts)
 	e.Deferral = s.Deferral(job)
 	for _, r := range q.reasons[1:] {
 		r.Since = s.Now()
@@ -53,12 +64,13 @@ func Job(s, base *tree.State, job *model.Job, standing Standings) *Explanation {
 	q.describeCaps(&e.Findings)
 	q.describeWait(&e.Findings)
 	if job.Elastic() {
-		q.describeShare(&e.Findings, standing(job.Class, job.User))
+		q.describeShare(&e.Findings, facts.Standing(job.Class, job.User))
 	}
 	e.Blockers = q.describeBlockers()
 	e.Ahead = q.ahead()
 	e.Estimate = q.estimate(e.Ahead)
 	e.Remedies = q.remedies(base, e.Ahead)
+	q.follow(e)
 	return e
 }
 
@@ -70,16 +82,19 @@ type inquiry struct {
 	reasons  []*rules.Reason // all that apply, in the order of the table
 	first    *rules.Reason
 	hopeless *rules.Reason
+	facts    Facts
 
 	// Worked out when first needed.
+	measured func() *report.Evidence
 	suitable []*fleet.Machine
 	holdings map[capKey][]holding
 }
 
-func inquire(s *tree.State, job *model.Job) *inquiry {
+func inquire(s *tree.State, job *model.Job, facts Facts) *inquiry {
 	in := tree.Look(s)
 	co := in.Line.Get(job.Cohort)
-	q := &inquiry{Case: new(in.Open(job, co.Demand, co.Account)), state: s, inside: in}
+	q := &inquiry{Case: new(in.Open(job, co.Demand, co.Account)), state: s, inside: in, facts: facts}
+	q.measured = sync.OnceValue(q.evidence)
 	for _, r := range q.All() {
 		// A cap that the request passes by itself is reached too, which would say nothing more.
 		if r.Cap == nil || !slices.ContainsFunc(q.reasons, func(other *rules.Reason) bool { return other.Cap != nil && other.Cap.Kind == r.Cap.Kind }) {

@@ -33,7 +33,7 @@ func (q *inquiry) adminFixes() []fix {
 func (q *inquiry) editClass(kind, name string, edit func(*config.Class), format string, args ...any) fix {
 	class, _ := config.Find(q.World.Config.Document.Classes, name)
 	edit(&class)
-	return fix{kind, fmt.Sprintf(format, args...), Steps{Classes: []config.Class{class}}}
+	return fix{kind: kind, text: fmt.Sprintf(format, args...), Steps: Steps{Classes: []config.Class{class}}}
 }
 
 func (q *inquiry) raiseLimit(resource string, to int64) fix {
@@ -55,7 +55,7 @@ func (q *inquiry) capFixes(r *rules.Reason) []fix {
 	switch k.Kind {
 	case share.Allotment:
 		user := &config.User{Name: k.Of, Allotment: new(quantity.Size(needed))}
-		return []fix{{"raise_allotment", fmt.Sprintf("raise user %s's allotment from %s to %s", k.Of, spell(k.Limit), spell(needed)), Steps{User: user}}}
+		return []fix{{kind: "raise_allotment", text: fmt.Sprintf("raise user %s's allotment from %s to %s", k.Of, spell(k.Limit), spell(needed)), Steps: Steps{User: user}}}
 	case share.Limit:
 		return []fix{q.raiseLimit(k.Resource, needed)}
 	case share.DriverShare:
@@ -124,7 +124,7 @@ func (q *inquiry) missing(v fleet.View) int {
 	if v == fleet.Now {
 		f |= place.AllFences
 	} else if q.first.Code == model.AtMaximum {
-		missing += q.Job.Workers()
+		missing += q.Next.Workers()
 	}
 	for _, m := range q.suitableMachines() {
 		if s := m.Space(v); missing > 0 && !q.Barred(m, &q.Worker, f) {
@@ -157,7 +157,7 @@ func (q *inquiry) resumeFixes() []fix {
 	if !slices.ContainsFunc(names, func(name string) bool { return !q.Fleet.Named(name).Online }) {
 		verb = "call off the planned drain of "
 	}
-	return []fix{{"resume", verb + prose.List(names, "and"), Steps{Resume: names}}}
+	return []fix{{kind: "resume", text: verb + prose.List(names, "and"), Steps: Steps{Resume: names}}}
 }
 
 // enoughOf returns the fewest of some machines that make up what is missing in a view, or nil.

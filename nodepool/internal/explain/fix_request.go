@@ -45,7 +45,7 @@ func (q *inquiry) getsFurther(shape *model.Shape) bool {
 func (q *inquiry) reshape(kind string, shape *model.Shape, format string, args ...any) fix {
 	request := q.Job.Request
 	request.Shape = shape
-	return fix{kind, fmt.Sprintf(format, args...), Steps{Request: &request}}
+	return fix{kind: kind, text: fmt.Sprintf(format, args...), Steps: Steps{Request: &request}}
 }
 
 // changed returns a copy of the job's shape with an edit.
@@ -61,6 +61,12 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 		return nil
 	}
 	switch {
+	case q.first.Code == model.DependencyFailed:
+		return q.dependencyFixes()
+	case q.first.Code == model.AwaitingDependency:
+		return nil // they are those of the job in the way
+	case q.first.Code == model.NotBefore:
+		return []fix{q.reshape("start_sooner", q.changed(func(s *model.Shape) { s.NotBefore = 0 }), "drop not_before, which is %s", q.Shape.NotBefore)}
 	case q.first.Code == model.JobPaused:
 		return []fix{q.resumeJobFix()}
 	case q.first.Code == model.Throttled:
@@ -68,7 +74,7 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 	case q.Job.State != model.Deferred:
 		return q.runningFixes()
 	}
-	fixes = q.timeLimitFixes()
+	fixes = append(q.measuredFixes(), q.timeLimitFixes()...)
 	for _, find := range []func(goal) []fix{q.smallerFixes, q.reservationFixes, q.fewerFixes} {
 		var found []fix
 		if q.hopeless != nil {
@@ -78,7 +84,7 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 		}
 		fixes = slices.Concat(fixes, found, find(q.startsNow))
 	}
-	return append(fixes, q.looserFixes()...)
+	return append(slices.DeleteFunc(fixes, q.starves), q.looserFixes()...)
 }
 
 func (q *inquiry) resumeJobFix() fix {
@@ -91,10 +97,12 @@ func (q *inquiry) resumeJobFix() fix {
 
 // runningFixes has only what may change while a job runs. Fewer processes of a command would be less work done.
 func (q *inquiry) runningFixes() []fix {
-	if q.first.Code != model.AtMaximum || q.Program != "" {
+	if q.Job.IsArray() {
+		return q.measuredFixes()
+	} else if q.first.Code != model.AtMaximum || q.Program != "" {
 		return nil
 	}
-	left, _ := q.Job.Remaining()
+	left, _ := q.Next.Remaining()
 	shape := q.changed(func(s *model.Shape) { s.Processes -= left - q.Job.Workers() })
 	return []fix{q.reshape("fewer_processes", shape, "ask for %s instead of %d", prose.Count(shape.Processes, "process"), q.Shape.Processes)}
 }
@@ -218,7 +226,7 @@ func (q *inquiry) misspeltMachine() (wrong, right string) {
 
 // classFixes moves the job to a class that its user may use: a few of the same policy, or else one of another.
 func (q *inquiry) classFixes() (fixes []fix) {
-	if q.Job.State != model.Deferred || q.promised() || q.first.Code == model.JobPaused {
+	if q.Job.State != model.Deferred || q.promised() || q.first.Apart() && q.first.Code != model.ClassPaused {
 		return nil
 	}
 	classes := slices.DeleteFunc(slices.Clone(q.World.Config.Classes), func(rules *config.Rules) bool {
@@ -257,7 +265,7 @@ var policyCatches = map[config.Policy]string{
 // releaseFixes ends jobs of the user's own. A command that is cut short has not succeeded, so it is cancelled.
 func (q *inquiry) releaseFixes(ahead int) []fix {
 	// Behind a crowd the room would go to others, unless it is the user's own allotment that is freed.
-	if q.promised() || ahead > mostEarlier && q.first.Code != model.AllotmentReached {
+	if q.promised() || q.first.Apart() || ahead > mostEarlier && q.first.Code != model.AllotmentReached {
 		return nil
 	}
 	const mostEnded = 100

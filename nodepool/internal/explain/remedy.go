@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/internal/tree"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/report"
 )
 
 // Remedy is a change that the scheduler has been seen to answer by starting a job, or by leaving it
@@ -18,25 +20,29 @@ type Remedy struct {
 	Text      string
 	ActionBy  model.Actor
 	StartsNow bool
+	Evidence  *report.Evidence // nil unless it rests on measured use
+	For       *model.Job       // the job whose request the steps change
 	Steps
 }
 
 // fix is one change that may help. Its text is an instruction without a capital or a full stop.
 type fix struct {
 	kind, text string
+	evidence   *report.Evidence
 	Steps
 }
 
 // draft is some fixes taken together.
 type draft struct {
-	kind  string // the first fix's
-	texts []string
+	kind     string // the first fix's
+	texts    []string
+	evidence *report.Evidence
 	Steps
 }
 
 // with adds a fix that was worked out on the state which the draft leads to.
 func (d draft) with(f fix) draft {
-	return draft{cmp.Or(d.kind, f.kind), append(slices.Clip(d.texts), f.text), d.then(f.Steps)}
+	return draft{cmp.Or(d.kind, f.kind), append(slices.Clip(d.texts), f.text), cmp.Or(d.evidence, f.evidence), d.then(f.Steps)}
 }
 
 // The bounds of the search for remedies.
@@ -88,6 +94,12 @@ func (s *search) try(steps *Steps) *tree.State {
 	if len(s.found) > 0 || s.first.ActionBy == model.Nobody {
 		fork.SetBudget(shortTrial + 4*s.Job.Processes)
 	}
+	// A planned job is submitted again, and must find the jobs that it names.
+	for _, d := range s.Job.After() {
+		if id == 0 && fork.Job(d.Job) == nil && s.facts.finished(d.Job) != nil {
+			fork.Recall(s.facts.finished(d.Job))
+		}
+	}
 	if _, err := steps.Apply(fork, id, "a remedy"); err != nil {
 		return nil
 	}
@@ -105,7 +117,10 @@ func (s *search) pursue(d draft, before *rules.Reason) bool {
 	} else if s.served(after.Job(s.Job.ID)) {
 		return s.offer(d, true, "")
 	}
-	next := inquire(after, after.Job(s.Job.ID))
+	if d.Retry != nil && after.Reason(after.Job(after.Counters().Job)).ActionBy != model.Nobody {
+		return false // the retry could not run
+	}
+	next := inquire(after, after.Job(s.Job.ID), s.facts)
 	if next.first.ActionBy == model.Nobody {
 		if rest, gained := s.gain(d, next); gained {
 			return s.offer(d, false, rest)
@@ -132,15 +147,22 @@ type obstacle struct {
 	kind         share.CapKind
 	resource, of string
 	driver       bool
+	job          model.JobID
 }
 
 func obstacleOf(r *rules.Reason) obstacle {
 	k := cmp.Or(r.Cap, &share.Cap{Of: r.Machine})
-	return obstacle{r.Code, r.Detail, k.Kind, r.Resource, k.Of, r.Driver}
+	return obstacle{r.Code, r.Detail, k.Kind, r.Resource, k.Of, r.Driver, r.Job}
 }
 
 // served reports whether the job, as it is on another state, has started, grown or stopped wanting more.
 func (q *inquiry) served(job *model.Job) bool {
+	for serial := range job.In(model.Active).DownFrom(math.MaxInt64) {
+		if q.Job.In(model.Active).Get(serial) == nil {
+			return true
+		}
+		break
+	}
 	return job.State == model.Running && (job.Cohort == 0 || job.In(model.Active).Len() > q.Job.In(model.Active).Len())
 }
 
@@ -160,6 +182,8 @@ func (s *search) gain(d draft, next *inquiry) (rest string, gained bool) {
 		return "The job starts when they have stopped.", s.served(fork.Job(s.Job.ID))
 	case was.ActionBy != model.Nobody:
 		return "", true
+	case was.Apart():
+		return "The job then waits for room.", next.reason(was.Code) == nil && !now.Apart()
 	default:
 		return "The job then waits for room.", d.Configures() && was.Cap != nil && now.Cap == nil
 	}
@@ -167,7 +191,7 @@ func (s *search) gain(d draft, next *inquiry) (rest string, gained bool) {
 
 func (s *search) offer(d draft, startsNow bool, rest string) bool {
 	text := strings.Join(d.texts, ", and ")
-	r := Remedy{Kind: d.kind, Text: strings.TrimSpace(strings.ToUpper(text[:1]) + text[1:] + ". " + rest), ActionBy: model.User, StartsNow: startsNow, Steps: d.Steps}
+	r := Remedy{Kind: d.kind, Text: strings.TrimSpace(strings.ToUpper(text[:1]) + text[1:] + ". " + rest), ActionBy: model.User, StartsNow: startsNow, Evidence: d.evidence, For: s.Job, Steps: d.Steps}
 	if d.NeedsAdmin() {
 		r.ActionBy = model.Admin
 	}

@@ -12,6 +12,8 @@ import (
 // Steps are the commands of a remedy.
 type Steps struct {
 	Request         *model.Request // the job's whole request, as it is to be; for a planned job, always set
+	Retry           *model.Request // another job's, as Job.Again gives it
+	Retried         *model.Job     // that job
 	Nodepool        *config.Nodepool
 	Classes         []config.Class
 	User            *config.User
@@ -28,6 +30,7 @@ func (s *Steps) NeedsAdmin() bool { return s.Configures() || len(s.Resume)+len(s
 
 func (s Steps) then(more Steps) Steps {
 	s.Request, s.Nodepool, s.User = cmp.Or(more.Request, s.Request), cmp.Or(more.Nodepool, s.Nodepool), cmp.Or(more.User, s.User)
+	s.Retry, s.Retried = cmp.Or(more.Retry, s.Retry), cmp.Or(more.Retried, s.Retried)
 	for _, class := range more.Classes {
 		s.Classes = config.Put(s.Classes, class)
 	}
@@ -48,6 +51,10 @@ func (s *Steps) Apply(to *tree.State, job model.JobID, by string) (model.JobID, 
 		} else if s.Request != nil && err == nil {
 			_, err = to.Submit([]model.Request{*s.Request})
 			job = to.Counters().Job
+		}
+		if s.Retry != nil && err == nil {
+			to.Recall(s.Retried)
+			_, err = to.Submit([]model.Request{*s.Retry})
 		}
 		for _, name := range s.Resume {
 			err = cmp.Or(err, to.Resume(name, 0))

@@ -194,17 +194,14 @@ func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 		wanted.Add(&charge, processes)
 		s.pools[class.Pool.Index].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
 	}
-	workers, driver := job.Remaining()
-	if p := job.DriverProcess(); p != nil && p.Phase != model.Promised {
-		workers, driver = workers+1, false
-	}
-	if want(&co.Worker, jobs*int64(max(0, workers-job.Held()))); driver {
-		want(co.Driver, jobs)
+	workers, drivers := job.Lacks()
+	if want(&co.Worker, jobs*int64(workers)); drivers > 0 {
+		want(co.Driver, jobs*int64(drivers))
 	}
 	g.wanted.Merge(&wanted)
 	s.countWork(class.Index, job.User, func(w *workSums) {
 		w.waiting += int(jobs)
-		if w.wanted.Merge(&wanted); key.actor == model.Nobody && key.code != model.AtMaximum {
+		if w.wanted.Merge(&wanted); key.actor == model.Nobody && key.code != model.AtMaximum && !co.Watch.Dormant() {
 			w.feasible.Merge(&wanted)
 		}
 	})

@@ -106,7 +106,7 @@ func (q *inquiry) ahead() (count int) {
 		rivals.mine[m.ID] = true
 	}
 	for co := range q.inside.Line.After(0) {
-		if co.Reason.ActionBy == model.Nobody && co.Reason.Code != model.Throttled {
+		if co.Reason.ActionBy == model.Nobody && !co.Watch.Dormant() {
 			if jobs := q.servedFirst(co); jobs > 0 && rivals.competes(co) {
 				count += jobs
 			}

@@ -16,6 +16,7 @@ type Ask struct {
 	*Demand
 	Fleet      *fleet.Fleet
 	Job        *model.Job
+	Next       model.Unit // the job, or the task that the step is for
 	Rules      *config.Rules
 	Workers    int
 	WithDriver bool
@@ -27,18 +28,23 @@ type Ask struct {
 // NewAsk returns what a job would ask for now.
 func NewAsk(f *fleet.Fleet, job *model.Job, d *Demand, rules *config.Rules, now model.Time) Ask {
 	a := Ask{Demand: d, Fleet: f, Job: job, Rules: rules, Start: now}
-	a.take(job.Wants())
-	if !a.MayAvoid() {
-		return a
+	a.Resume(job.Next())
+	return a
+}
+
+// Resume makes the ask that of one of the job's units.
+func (a *Ask) Resume(u model.Unit) {
+	a.Next, a.Avoided = u, nil
+	if a.take(u.Wants()); !a.MayAvoid() {
+		return
 	}
 	// It stays off the machines where its work has failed, as far as others could ever hold it.
-	missed := missedByAll(job)
-	for _, a.Avoided = range [][]string{fleet.Distinct(missed, f.Shunning(job.Work())), missed, nil} {
+	missed := a.missed()
+	for _, a.Avoided = range [][]string{fleet.Distinct(missed, a.Fleet.Shunning(a.Job.Work())), missed, nil} {
 		if len(a.Avoided) == 0 || a.Least().Fits(fleet.Empty, 0) {
 			break
 		}
 	}
-	return a
 }
 
 func (a *Ask) take(workers int, driver bool) {
@@ -49,26 +55,47 @@ func (a *Ask) take(workers int, driver bool) {
 
 // Least returns the smallest ask with which the job could start from nothing.
 func (a Ask) Least() *Ask {
-	a.take(a.Job.Remaining())
+	a.take(a.Next.Remaining())
 	return &a
 }
 
 // MayAvoid reports whether the job's work has failed anywhere.
 func (a *Ask) MayAvoid() bool {
-	return a.Program != "" && (a.Job.Progress != nil && len(a.Job.Progress.Misses) > 0 || len(a.Fleet.Shunning(a.Job.Work())) > 0)
+	return a.Program != "" && (len(a.Next.Past().Misses) > 0 || len(a.Fleet.Shunning(a.Job.Work())) > 0)
 }
 
-// missedByAll returns the machines on which each process that the job still wants has failed, sorted.
-func missedByAll(job *model.Job) (machines []string) {
-	if job.Progress == nil {
+// missed returns the machines on which all the work has failed that the step could be for.
+func (a *Ask) missed() []string {
+	machines := Missed(a.Next)
+	if !a.Next.IsTask() || a.Next.Running() || machines == nil {
+		return machines
+	} else if a.Job.NewTask() != model.None {
 		return nil
 	}
-	wanted, _ := job.Wants()
-	indices := map[string]int{}
-	for _, miss := range job.Progress.Misses {
+	for u := range a.Job.ReadyTasks {
+		theirs := Missed(u)
+		machines = slices.DeleteFunc(machines, func(name string) bool { return !slices.Contains(theirs, name) })
+	}
+	return machines
+}
+
+// Missed returns the machines on which each process that a unit could now start has failed, sorted.
+func Missed(u model.Unit) (machines []string) {
+	past := u.Past()
+	if len(past.Misses) == 0 {
+		return nil
+	}
+	wanted, _ := u.Wants()
+	resting, indices := map[int32]bool{}, map[string]int{}
+	for _, r := range past.Resting {
+		if resting[r.Index] = true; r.Index != model.EveryIndex {
+			wanted--
+		}
+	}
+	for _, miss := range past.Misses {
 		if miss.Index == model.EveryIndex {
 			machines = append(machines, miss.Machine)
-		} else if !job.HoldsIndex(miss.Index) {
+		} else if !resting[miss.Index] && !u.HoldsIndex(miss.Index) {
 			if indices[miss.Machine]++; indices[miss.Machine] == wanted {
 				machines = append(machines, miss.Machine)
 			}
@@ -123,10 +150,12 @@ func (a *Ask) Holds(s *fleet.Space, n *fleet.Need, limit int) int {
 	return s.Holds(n, limit)
 }
 
-// HasWorkerOn reports whether one of the job's workers is on a machine, if only until it has stopped.
+// HasWorkerOn reports whether one of the unit's workers is on a machine, if only until it has stopped.
 func (a *Ask) HasWorkerOn(s *fleet.Space) bool {
-	return s.View != fleet.Empty && a.Job.Count() > 0 &&
-		slices.ContainsFunc(s.Occupants, func(o fleet.Occupant) bool { return o.Job == a.Job.ID && o.Index != model.DriverIndex })
+	return s.View != fleet.Empty && a.Next.Count() > 0 &&
+		slices.ContainsFunc(s.Occupants, func(o fleet.Occupant) bool {
+			return o.Job == a.Job.ID && o.Task == a.Next.Position && o.Index != model.DriverIndex
+		})
 }
 
 // Place orders jobs in line: as their levels are served, and then by age.
@@ -137,7 +166,7 @@ func (a *Ask) Deadline() model.Time {
 	if a.Shape.TimeLimit == 0 {
 		return model.Never
 	}
-	return cmp.Or(a.Job.StartedAt, a.Start).Add(a.Shape.TimeLimit)
+	return cmp.Or(a.Next.StartedAt, a.Start).Add(a.Shape.TimeLimit)
 }
 
 // Fences is a set of the reasons for which a job may be kept from room that is free.

@@ -92,7 +92,7 @@ func Key(key []byte, s *model.Shape, program string) []byte {
 	}
 	text(s.User, s.Class, program)
 	amounts(s.Resources)
-	for _, n := range [...]int{s.Processes, int(s.TimeLimit), s.MaxRunning, int(s.Paused), len(s.Constraints), len(s.Ports), len(s.Volumes)} {
+	for _, n := range [...]int{s.Processes, int(s.TimeLimit), s.MaxRunning, int(s.Paused), int(s.NotBefore), s.Nice, len(s.Constraints), len(s.Ports), len(s.Volumes)} {
 		number(int64(n))
 	}
 	text(s.Machines...)

@@ -49,7 +49,7 @@ func Graces(c *rules.Case) []quantity.Duration {
 	graces := c.Shares.Graces(c.Class.Pool)
 	if len(graces) == 0 {
 		return []quantity.Duration{0}
-	} else if c.Shape.TimeLimit == 0 || c.Job.StartedAt != 0 {
+	} else if c.Shape.TimeLimit == 0 || c.Next.StartedAt != 0 {
 		return graces[:1] // its deadline does not depend on its start
 	}
 	return graces

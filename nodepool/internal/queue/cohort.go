@@ -6,6 +6,7 @@
 package queue
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -95,6 +96,9 @@ func (l *Line) Join(job *model.Job, found func() *Cohort) *Cohort {
 	var key []byte
 	if job.Fresh() {
 		key = place.Key(make([]byte, 0, 128), job.Shape, job.Program())
+		if awaited := job.Awaits(); awaited.Job != 0 {
+			key = fmt.Append(key, awaited)
+		}
 		if id, ok := l.open.Get(string(key)); ok {
 			co := l.edit(id)
 			id, at := job.ID, job.Place

@@ -74,7 +74,7 @@ func (l *Line) refile(co *Cohort, old, fresh filing) {
 func (l *Line) Judged(id model.CohortID, c *rules.Case, reason model.Deferral) {
 	co := l.edit(id)
 	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, until: c.Watch.Until, asks: c.Watch.Asks}
-	if reason.Code == model.HostsBusy && c.Job.Count() == 0 {
+	if reason.Code == model.HostsBusy && c.Next.Count() == 0 {
 		f.hold = HoldOrder(c.Place())
 	}
 	l.refile(co, co.filed, f)

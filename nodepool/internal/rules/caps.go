@@ -170,7 +170,7 @@ func guaranteeHeadroom(c *Case) *Reason {
 
 // atMaximum is about an elastic job that could never have one more worker.
 func atMaximum(c *Case) *Reason {
-	held := c.Job.Workers()
+	held := c.Next.Workers()
 	if !c.Job.Elastic() || held == 0 || !c.suited() {
 		return nil
 	}
@@ -186,7 +186,7 @@ func atMaximum(c *Case) *Reason {
 		}
 		bound = "its limit of " + quantity.Amount{Name: resource, Value: c.Class.Limit.Get(resource)}.String() + " allows"
 	}
-	r := c.because("the job has %s, which is all that class %s can give it: that is as many as %s", prose.Count(held, "process"), c.Class.Name, bound).about(resource)
+	r := c.because("%s has %s, which is all that class %s can give it: that is as many as %s", c.subject(), prose.Count(held, "process"), c.Class.Name, bound).about(resource)
 	if c.Program != "" {
 		r.as(model.AtMaximum, model.Nobody).Message += ", and the rest start as those end"
 	}

@@ -68,6 +68,11 @@ func (r *Reason) about(resource string) *Reason {
 	return r
 }
 
+func (r *Reason) on(job model.JobID) *Reason {
+	r.Job = job
+	return r
+}
+
 func (r *Reason) with(detail Detail) *Reason {
 	r.Detail = detail
 	return r

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 )
@@ -18,12 +20,66 @@ func jobPaused(c *Case) *Reason {
 	return nil
 }
 
-// throttled gives way to awaiting_preemption, as a reason, while some of the processes are only promised.
-func throttled(c *Case) *Reason {
-	if most := c.Shape.MaxRunning; most == 0 || c.Workers == 0 || c.Job.Workers() < most || !c.quiet && c.Job.In(model.Promised).Len() > 0 {
+// promised reports whether a rule must give way to awaiting_preemption. It does as a reason, but not as a gate.
+func (c *Case) promised() bool { return !c.quiet && c.Job.In(model.Promised).Len() > 0 }
+
+// subject names what the step is for.
+func (c *Case) subject() string {
+	if c.Next.IsTask() && c.Next.Position != model.None {
+		return c.Next.Subject()
+	}
+	return "the job"
+}
+
+var triggerWords = map[model.Trigger]string{
+	model.OnSuccess: "succeed", model.OnFailure: "fail", model.OnEnd: "end", model.OnStart: "start", model.OnEach: "succeed, task by task",
+}
+
+func dependencyFailed(c *Case) *Reason {
+	d := c.Job.Awaits()
+	if !d.Broken || c.promised() {
 		return nil
 	}
-	return c.because("the job has its max_running of %s in class %s, and the rest start as those end", prose.Count(c.Shape.MaxRunning, "process"), c.Class.Name)
+	how := "has ended without succeeding"
+	switch d.On {
+	case model.OnFailure:
+		how = "has succeeded"
+	case model.OnStart:
+		how = "has ended without starting"
+	default:
+	}
+	return c.because("the job waits in class %s for job %d to %s, but that %s", c.Class.Name, d.Job, triggerWords[d.On], how).on(d.Job)
+}
+
+func awaitingDependency(c *Case) *Reason {
+	d := c.Job.Awaits()
+	if d.Job == 0 || d.Broken || c.promised() {
+		return nil
+	}
+	return c.because("the job waits in class %s for job %d to %s", c.Class.Name, d.Job, triggerWords[d.On]).on(d.Job)
+}
+
+func notBefore(c *Case) *Reason {
+	if c.Shape.NotBefore <= c.Now {
+		return nil
+	}
+	c.Watch.NotAfter(c.Shape.NotBefore)
+	return c.because("the job is not to start in class %s before %s", c.Class.Name, c.Shape.NotBefore)
+}
+
+func throttled(c *Case) *Reason {
+	most, running, noun := c.Shape.MaxRunning, c.Next.Workers(), "process"
+	if c.Job.IsArray() {
+		if most, running, noun = cmp.Or(most, model.MaxTasks), c.Job.RunningTasks(), "task"; c.Next.Running() {
+			return nil
+		} else if bound := max(1, model.MaxProcesses/c.Shape.Processes); bound < most && running >= bound && !c.promised() {
+			return c.because("the job has %s running in class %s, which is the most that one job may, and the rest start as those end", prose.Count(bound, noun), c.Class.Name)
+		}
+	}
+	if most == 0 || c.Workers == 0 || running < most || c.promised() {
+		return nil
+	}
+	return c.because("the job has its max_running of %s in class %s, and the rest start as those end", prose.Count(most, noun), c.Class.Name)
 }
 
 func classPaused(c *Case) *Reason {
@@ -41,13 +97,13 @@ func awaitingPreemption(c *Case) *Reason {
 }
 
 func rampingUp(c *Case) *Reason {
-	job, class := c.Job, c.Class
-	if job.Progress != nil && job.Progress.RetryAt != 0 {
-		r := c.because("a process failed, and class %s starts no more for this job until %s", class.Name, job.Progress.RetryAt).with(Retrying)
-		r.At = job.Progress.RetryAt
+	job, class := c.Next, c.Class
+	if until := job.RestsUntil(); until != 0 {
+		r := c.because("what %s has left to run has failed, and class %s retries it from %s", c.subject(), class.Name, until).with(Retrying)
+		r.At = until
 		return r
 	}
-	allowed, initialized := max(1, class.InitializationCap), job.Progress != nil && job.Progress.Initialized
+	allowed, initialized := max(1, class.InitializationCap), job.Past().Initialized
 	switch {
 	case !class.Fair() || !class.ExpandByDoubling && (class.InitializationCap == 0 || initialized) || job.Workers() < allowed:
 	case !initialized:

@@ -154,9 +154,7 @@ func heldForJob(c *Case) *Reason {
 	if m == nil {
 		return nil
 	}
-	r := c.because("class %s has room, but it is held for job %d, which is ahead in line", c.Class.Name, m.Hold.Job)
-	r.Job = m.Hold.Job
-	return r
+	return c.because("class %s has room, but it is held for job %d, which is ahead in line", c.Class.Name, m.Hold.Job).on(m.Hold.Job)
 }
 
 func holdTests(c *Case, n *fleet.Need) []Test {

@@ -35,7 +35,10 @@ var Table = []Rule{
 	{Code: model.NoHostOfSize, ActionBy: model.User, Until: Machines, Check: noHostOfSize, Funnel: reservationTests},
 	{Code: model.PoolTooSmall, ActionBy: model.User, Until: Machines, Check: poolTooSmall},
 	{Code: model.ExceedsLimit, ActionBy: model.User, Gate: true, Until: Machines, Check: exceedsLimit},
+	{Code: model.DependencyFailed, ActionBy: model.User, Gate: true, Check: dependencyFailed},
 	{Code: model.JobPaused, ActionBy: model.User, Gate: true, Check: jobPaused},
+	{Code: model.AwaitingDependency, Gate: true, Check: awaitingDependency},
+	{Code: model.NotBefore, Gate: true, Check: notBefore},
 	{Code: model.Throttled, Gate: true, Check: throttled},
 	{Code: model.ClassPaused, ActionBy: model.Admin, Gate: true, Check: classPaused},
 	{Code: model.HostsUnavailable, ActionBy: model.Admin, Until: Machines, Check: hostsUnavailable, Funnel: onlineTests},
@@ -59,13 +62,18 @@ func Position(code model.Code) int {
 
 // Reason is a typed cause for waiting.
 type Reason struct {
-	model.Deferral            // without Since
-	Detail         Detail     // which case of the code it is, where remedies differ
-	Cap            *share.Cap // the one in the way
-	Driver         bool       // it is the driver that has no host
-	Machine        string     // with the drain that is in the way
-	Job            model.JobID
+	model.Deferral             // without Since
+	Detail         Detail      // which case of the code it is, where remedies differ
+	Cap            *share.Cap  // the one in the way
+	Driver         bool        // it is the driver that has no host
+	Machine        string      // with the drain that is in the way
+	Job            model.JobID // that it waits for, or that has the hold
 	At             model.Time
+}
+
+// Apart reports whether the reason has nothing to do with machines or with other work on them.
+func (r *Reason) Apart() bool {
+	return Table[Position(r.Code)].Gate && Table[Position(r.Code)].Until == 0 && r.Code != model.RampingUp
 }
 
 // Detail tells apart the causes of one code.

@@ -50,7 +50,7 @@ func (w *Watch) NotAfter(at model.Time) { w.Until = min(cmp.Or(w.Until, at), at)
 
 // WatchFences notes when a drain or a hold will next come to bar the job, if it starts so long after it is tried.
 func (c *Case) WatchFences(lead quantity.Duration) {
-	if c.Shape.TimeLimit == 0 || c.Job.StartedAt != 0 {
+	if c.Shape.TimeLimit == 0 || c.Next.StartedAt != 0 {
 		return // its deadline stands still
 	}
 	lead += c.Shape.TimeLimit

@@ -20,14 +20,16 @@ type agenda struct {
 	moves    int64  // rises with every change that could let a job start
 	compared int64  // moves, when reasons were last compared
 	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
-	emptied  []model.JobID
+	emptied  []unitID
 
-	unsettled []model.JobID // edited; may repeat
-	refitted  []int64       // machines whose records have changed
-	reshunned []model.Work  // work that some of them have begun or ceased to shun
-	changed   []int64       // machines that differ from when holds were last reviewed
-	vacated   []int64       // machines on which a promise may have become ready
-	relieved  []share.ID    // classes that hold less of their limit, likewise
+	ended, started []notice      // dependants learn of a start only once the pass cannot take it back
+	tasks          []unitID      // edited; may repeat
+	unsettled      []model.JobID // edited; may repeat
+	refitted       []int64       // machines whose records have changed
+	reshunned      []model.Work  // work that some of them have begun or ceased to shun
+	changed        []int64       // machines that differ from when holds were last reviewed
+	vacated        []int64       // machines on which a promise may have become ready
+	relieved       []share.ID    // classes that hold less of their limit, likewise
 
 	overLimit []share.ID // fair-share classes that may be
 
@@ -45,9 +47,16 @@ type agenda struct {
 
 const anywhere = 0
 
+// unitID names one of a job's tasks, or with model.None its own.
+type unitID struct {
+	job      model.JobID
+	position int32
+}
+
 // clone makes the lists safe to append to.
 func (a agenda) clone() agenda {
-	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clip(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
+	a.ended, a.started, a.tasks = slices.Clip(a.ended), slices.Clip(a.started), slices.Clone(a.tasks)
+	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clone(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
 	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
 	a.progress, a.evicted, a.newHolds, a.lapsed = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds), slices.Clip(a.lapsed)
 	return a

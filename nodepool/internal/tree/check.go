@@ -34,22 +34,37 @@ func (s *State) checkJobs() error {
 	fresh := State{books: books{owner: new(cow.Owner), shares: s.shares.Fork()}}
 	processes, members := 0, 0
 	for job := range s.jobs.All() {
-		account, twin := s.shares.Account(job.Shape), model.Job{Request: job.Request, Progress: job.Progress}
+		account, twin := s.shares.Account(job.Shape), model.Job{Request: job.Request, State: job.State}
+		twin.Progress = job.Progress
+		for t := range job.TasksFrom(0) {
+			copied := twin.EditTask(nil, t.Position)
+			copied.StartedAt, copied.Progress, copied.Outcome = t.StartedAt, t.Progress, t.Outcome
+		}
 		for _, p := range job.List() {
 			m := s.fleet.Get(p.MachineID)
 			o := m.Occupant(p)
-			if o == nil || m.Spec.Name != p.Machine || *o != s.occupy(job, p, o.Size, account) || !o.Size.Equal(new(amount.Of(p.Resources))) {
+			if o == nil || m.Spec.Name != p.Machine || *o != s.occupy(job.UnitOf(p), p, o.Size, account) || !o.Size.Equal(new(amount.Of(p.Resources))) {
 				return fmt.Errorf("%s of job %d is not as its machine has it", p.Title(), job.ID)
 			}
 			twin.Put(nil, p)
 			fresh.book(job, m, o, 1)
 			processes++
 		}
-		if at := alarm(job); at != model.Never {
-			fresh.timers.Insert(fresh.owner, timer(at, job.ID, 0))
+		if !job.State.Ended() {
+			fresh.link(job, true)
+		}
+		units, theirs := job.Units(), twin.Units()
+		for _, u := range units {
+			if fresh.setAlarm(u); u.IsTask() {
+				twin.File(nil, u.Position)
+			}
+		}
+		alike := func(a, b model.Unit) bool {
+			return a.Count() == b.Count() && a.DriverProcess() == b.DriverProcess() && a.Initialized() == b.Initialized() && (a.Parts() == 0 || a.FreeIndex(0) == b.FreeIndex(0))
 		}
 		switch co := s.line.Get(job.Cohort); {
-		case twin.DriverProcess() != job.DriverProcess() || twin.Initialized() != job.Initialized() || job.Elastic() && twin.FreeIndex(0) != job.FreeIndex(0):
+		case !slices.EqualFunc(append(units, job.Whole(), job.Next()), append(theirs, twin.Whole(), twin.Next()), alike) ||
+			job.Next().Position != twin.Next().Position || job.RunningTasks() != twin.RunningTasks() || len(units) != len(twin.Units()):
 			return fmt.Errorf("job %d's counts are wrong", job.ID)
 		case s.AtRest() && !job.State.Ended() && (job.State == model.Running) != (job.Held() > 0):
 			return fmt.Errorf("job %d is %s and holds %d", job.ID, job.State, job.Held())
@@ -69,8 +84,8 @@ func (s *State) checkJobs() error {
 			return fmt.Errorf("%s and the holds disagree", m.Spec.Name)
 		}
 	}
-	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) {
-		return errors.New("the machines, cohorts, timers or promises have entries that no job accounts for")
+	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) || !fresh.dependants.Equal(s.dependants) {
+		return errors.New("the machines, cohorts, timers, promises or dependants have entries that no job accounts for")
 	}
 	return nil
 }

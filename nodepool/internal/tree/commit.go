@@ -31,7 +31,8 @@ func (s *State) Commit() (*State, model.Changes) {
 	if changes.Counters = s.counters; s.concluded != s.committed {
 		s.diff(s.committed, &changes)
 	}
-	s.changes, s.finished, s.reopened = model.Changes{}, cow.Table[model.Job]{}, cow.Table[model.Job]{}
+	s.changes, s.finished = model.Changes{}, cow.Table[model.Job]{}
+	s.reopened, s.recalled = s.finished, s.finished
 	s.committed, s.agenda.firstEvent = s.concluded, 0
 	snapshot := *s
 	snapshot.snapshot, s.agenda = true, s.agenda.clone()
@@ -108,13 +109,16 @@ func (s *State) conclude() {
 func (s *State) noteGrants(before, job *model.Job) {
 	var buffer [8]string
 	var last *model.Process
-	hosts := buffer[:0]
+	hosts, more := buffer[:0], job.IsArray() && before != nil && before.State == model.Running
 	for was, p := range job.ChangedSince(before) {
+		if more {
+			break // an array's further tasks are in its results
+		}
 		if p != nil && p.Phase == model.Active && (was == nil || was.Phase == model.Promised) {
 			hosts, last = append(hosts, p.Machine), p
 		}
 	}
-	switch started := len(hosts) == job.Held() && job.StartedAt == s.now; {
+	switch started := len(hosts) == job.Held() && (job.StartedAt == s.now || job.IsArray()); {
 	case started && len(hosts) == 1:
 		s.note(job.ID, model.EventStarted, 0, s.fleet.Get(last.MachineID).Started)
 	case started && len(hosts) > 0:

@@ -79,7 +79,7 @@ func (s *State) configure(cfg *config.Resolved) {
 		if !regraced {
 			break
 		} else if job.Exec != nil && job.TimeLimit != 0 {
-			s.retime(job)
+			s.retime(job.Whole())
 		}
 	}
 	// What guarantees leave of a pool is a cap on all its other classes.

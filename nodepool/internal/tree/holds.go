@@ -197,7 +197,7 @@ func (s *State) chooseHolder(pool *config.Pool, from int64) {
 	}
 	for co := range s.line.Busy(pool.Index, from) {
 		job := s.Job(co.First)
-		ripe := job.QueuedAt.Add(s.shares.ClassOf(co.Account).HoldAfter)
+		ripe := max(job.QueuedAt, job.NotBefore).Add(s.shares.ClassOf(co.Account).HoldAfter)
 		if present.Job != 0 && !s.placeOf(job).Less(s.placeOf(s.Job(present.Job))) {
 			return
 		} else if ripe <= present.PassedAt || co.NoHoldIn == s.holding.era {

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -16,9 +17,7 @@ func (s *State) edit(id model.JobID) (job *model.Job) {
 		return job
 	}
 	job, _ = s.jobs.Edit(s.owner, int64(id))
-	if at := alarm(job); at != model.Never {
-		s.timers.Delete(s.owner, timer(at, id, 0).Key)
-	}
+	s.clearAlarm(job.Whole())
 	if last := len(s.agenda.unsettled) - 1; last < 0 || s.agenda.unsettled[last] != id {
 		s.agenda.unsettled = append(s.agenda.unsettled, id)
 	}
@@ -31,47 +30,70 @@ func (s *State) command(id model.JobID) *model.Job {
 	return s.edit(id)
 }
 
-// alarm returns the next time at which a job changes by itself.
-func alarm(job *model.Job) model.Time {
-	at := model.Never
-	if job.State == model.Running && job.Verdict() == nil {
-		at = job.Deadline(job.StartedAt)
+// unit returns one of an edited job's tasks to change, or the job if it is no array.
+func (s *State) unit(job *model.Job, position int32) model.Unit {
+	if !job.IsArray() {
+		return job.Whole()
 	}
-	if job.Progress != nil && job.Progress.RetryAt != 0 && !job.State.Ended() {
-		at = min(at, job.Progress.RetryAt)
-	}
-	return at
+	u := model.Unit{Job: job, Task: job.EditTask(s.owner, position)}
+	s.clearAlarm(u)
+	s.agenda.tasks = append(s.agenda.tasks, unitID{job.ID, position})
+	return u
 }
 
-func timer(at model.Time, job model.JobID, serial int32) cow.Entry {
-	return cow.Member(cow.Key{A: int64(at), B: int64(job), C: int64(serial)}, int64(job))
-}
+// editOf returns a process's unit to change.
+func (s *State) editOf(p *model.Process) model.Unit { return s.unit(s.edit(p.Job), p.Task) }
 
-// settle brings the timers, the holds and the line into step with the jobs that have been edited.
+// settle brings the timers, the holds and the line into step with the jobs and tasks that have been edited.
 func (s *State) settle() {
+	for _, id := range s.agenda.tasks {
+		if job := s.edit(id.job); job.TaskAt(id.position) != nil {
+			u := model.Unit{Job: job, Task: job.EditTask(s.owner, id.position)}
+			if s.setAlarm(u); u.Outcome != nil && u.Count() == 0 {
+				s.changes.Results = append(s.changes.Results, model.Result{Job: job.ID, Position: u.Position, StartedAt: u.StartedAt, Outcome: *u.Outcome, Effort: u.Past().Effort})
+			}
+			s.noteIfEmpty(u)
+			job.File(s.owner, id.position)
+		}
+	}
 	for _, id := range s.agenda.unsettled {
 		if s.jobs.Get(int64(id)) == nil {
 			continue
 		}
 		job, _ := s.jobs.Edit(s.owner, int64(id))
-		if at := alarm(job); at != model.Never {
-			s.timers.Put(s.owner, timer(at, id, 0))
-		}
+		s.setAlarm(job.Whole())
 		if s.enqueue(job); job.Finished() {
 			s.shares.Dismiss(job.Shape)
 			s.jobs.Set(s.owner, int64(id), nil)
 			s.finished.Set(s.owner, int64(id), job)
-		} else if job.State == model.Running && job.Held() == 0 {
-			s.agenda.emptied = append(s.agenda.emptied, id)
+			if ended := s.agenda.ended; len(ended) == 0 || ended[len(ended)-1] != (notice{job, cow.Key{A: int64(id)}}) {
+				s.notify(&s.agenda.ended, job, id)
+			}
 		}
+		s.noteIfEmpty(job.Whole())
 	}
-	s.agenda.unsettled = s.agenda.unsettled[:0]
+	s.agenda.tasks, s.agenda.unsettled = s.agenda.tasks[:0], s.agenda.unsettled[:0]
+}
+
+// empty reports whether a unit counts as running though it holds nothing.
+func empty(u model.Unit) bool {
+	return u.Held() == 0 && !u.Over() && u.StartedAt != 0 && (u.IsTask() || u.State == model.Running)
+}
+
+func (s *State) noteIfEmpty(u model.Unit) {
+	if !empty(u) {
+		return
+	} else if u.IsTask() {
+		s.agenda.emptied = append(s.agenda.emptied, unitID{u.ID, u.Position})
+	} else {
+		s.agenda.emptied = append(s.agenda.emptied, unitID{u.ID, model.None})
+	}
 }
 
 // enqueue puts a job in the cohort where it belongs, if any.
 func (s *State) enqueue(job *model.Job) {
 	co, waits := s.line.Get(job.Cohort), job.Waits()
-	if len(s.holds) > 0 && (!waits || job.Count() > 0) {
+	if len(s.holds) > 0 && (!waits || job.Next().Count() > 0) {
 		s.setHold(job.ID, nil)
 	}
 	switch {
@@ -127,21 +149,46 @@ func (s *State) stirCohort(co *queue.Cohort) {
 	s.line.Stir(&s.shares, co.ID, s.jobs.Get(int64(co.First)))
 }
 
-// requeue has the jobs that hold nothing any more wait again, and reports whether there were any. It comes late in a
-// pass, so that an elastic job whose next process follows its last at once keeps running, and keeps its deadline.
+// requeue has the units that hold nothing any more wait again, and reports whether there were any. It comes late in a
+// pass, so that an elastic one whose next process follows its last at once keeps running, and keeps its deadline.
+// An array is left until its tasks have been dealt with, since another may then start.
 func (s *State) requeue() (some bool) {
-	for _, id := range drain(&s.agenda.emptied) {
-		if job := s.jobs.Get(int64(id)); job != nil && job.State == model.Running && job.Held() == 0 {
-			job = s.edit(id)
-			job.State, job.StartedAt, some = model.Deferred, 0, true
-			s.stir(s.rulesOf(job).Pool)
-			s.retime(job)
-			if before := s.concluded.jobs.Get(int64(id)); before != nil && before.State == model.Running {
-				s.note(id, model.EventRequeued, 0, "it holds no process any more, and waits again")
+	emptied := slices.SortedFunc(slices.Values(s.agenda.emptied), func(a, b unitID) int { return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.position, b.position)) })
+	s.agenda.emptied = nil
+	var last model.JobID
+	for _, id := range slices.Compact(emptied) {
+		job := s.jobs.Get(int64(id.job))
+		switch {
+		case job == nil:
+			continue
+		case id.position != model.None:
+			if task := job.TaskAt(id.position); task == nil || !empty(model.Unit{Job: job, Task: task}) {
+				continue
+			}
+			s.waitAgain(s.unit(s.edit(job.ID), id.position), "")
+		case job.ID == last || !empty(job.Whole()):
+			continue
+		default:
+			if job = s.edit(job.ID); job.IsArray() {
+				job.State = model.Deferred
+			} else {
+				s.waitAgain(job.Whole(), "")
+			}
+			if before := s.concluded.jobs.Get(int64(job.ID)); before != nil && before.State == model.Running {
+				s.note(job.ID, model.EventRequeued, 0, "it holds no process any more, and waits again")
 			}
 		}
+		s.stir(s.rulesOf(job).Pool)
+		last, some = job.ID, true
 	}
 	return some
+}
+
+// noteOf is note, but leaves out what happens to each of an array's tasks.
+func (s *State) noteOf(u model.Unit, kind model.EventKind, other model.JobID, text string) {
+	if !u.IsTask() {
+		s.note(u.ID, kind, other, text)
+	}
 }
 
 // note adds an event. conclude fills in how the pass left the job.

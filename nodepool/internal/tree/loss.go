@@ -7,18 +7,19 @@ import (
 	"github.com/berth/berth/nodepool/model"
 )
 
-// lose follows the loss of a live job's process, with its machine or by that machine's shutdown.
-func (s *State) lose(job *model.Job, p *model.Process, text string) {
-	switch verdict := job.Verdict(); {
-	case p.Preemptable && verdict == nil:
-	case job.Exec.Requeue:
+// survivesLoss reports whether a live unit goes on after losing a process, with its machine or by that machine's shutdown.
+func (s *State) survivesLoss(u model.Unit, p *model.Process) bool {
+	switch verdict := u.Verdict(); {
+	case verdict == nil && p.Preemptable, verdict != nil && verdict.End == again:
+	case u.Exec.Requeue:
 		if verdict != nil {
-			job.EditProgress().Verdict = nil
+			u.EditProgress().Verdict = nil
 		}
-		s.stopAll(job)
+		s.stopAll(u)
 	default:
-		s.end(job, model.Outcome{End: model.EndMachineLost, Cause: text})
+		return false
 	}
+	return true
 }
 
 // loseMachine deals with the work on a machine that has gone down. Plain non-preemptable allocations,
@@ -29,21 +30,22 @@ func (s *State) loseMachine(id int64) {
 		if err != nil || p.Phase == model.Active && !p.Preemptable && job.Exec == nil {
 			continue
 		}
-		job, exit := s.command(job.ID), model.Exit{Kind: model.ExitLost}
+		u, exit := s.unit(s.command(job.ID), p.Task), model.Exit{Kind: model.ExitLost}
 		if job.Exec == nil {
-			s.drop(job, p)
-			s.note(job.ID, model.EventExited, 0, exitText(exit, p.Title()))
+			s.drop(u, p)
+			s.noteOf(u, model.EventExited, 0, exitText(exit, u.Title(p)))
 			continue
 		}
-		progress := job.EditProgress()
-		progress.Lost = append(slices.Clip(progress.Lost), model.LostProcess{Serial: p.Serial, Index: p.Index, Machine: p.Machine, StartedAt: p.StartedAt})
-		if p.Unconfirmed && !job.State.Ended() {
-			s.drop(job, p)
-			s.doubt(job, p)
-			s.carryOn(job, 0, p.Title()+" is known only from the backup, and its agent has not been heard since")
+		progress := u.Job.EditProgress()
+		progress.Lost = append(slices.Clip(progress.Lost), model.LostProcess{Serial: p.Serial, Task: p.Task, Index: p.Index, Attempt: p.Attempt, Machine: p.Machine, StartedAt: p.StartedAt})
+		if p.Unconfirmed && !u.Over() {
+			s.account(u, p, exit)
+			s.drop(u, p)
+			s.doubt(u, p)
+			s.carryOn(u, 0, u.Title(p)+" is known only from the backup, and its agent has not been heard since")
 			continue
 		}
-		s.remove(job, p, exit)
+		s.remove(u, p, exit)
 	}
 }
 
@@ -66,43 +68,46 @@ func (s *State) exitedLate(id model.JobID, serial int32, exit model.Exit) {
 	job = s.command(id)
 	lost := *job.FindLost(serial)
 	job.EditProgress().Lost = without(job.Progress.Lost, func(p model.LostProcess) bool { return p.Serial == serial })
-	p := &model.Process{Index: lost.Index, Machine: lost.Machine}
+	if job.IsArray() && job.TaskAt(lost.Task) == nil {
+		return
+	}
+	u, p := s.unit(job, lost.Task), &model.Process{Index: lost.Index, Attempt: lost.Attempt, Machine: lost.Machine, StartedAt: lost.StartedAt}
 	p.Preemptable = job.Elastic() && p.Index != model.DriverIndex
 	exit.Kind = cmp.Or(exit.Kind, model.ExitOwn)
-	text := exitText(exit, p.Title()) + ", as its agent has reported late"
-	if !job.State.Ended() && !lost.Superseded && (exit.Succeeded() || exit.Failed()) {
+	text, counts := exitText(exit, u.Title(p))+", as its agent has reported late", !lost.Superseded && (exit.Succeeded() || exit.Failed())
+	if s.noteEffort(u, p, exit.Used); counts && !u.Over() {
 		s.withdraw(id)
 	}
 	switch {
-	case lost.Superseded || job.Done().Has(p.Index) || job.HoldsIndex(p.Index) || !exit.Succeeded() && !exit.Failed():
-		s.note(id, model.EventExited, 0, text)
-	case job.State.Ended():
-		s.amendLoss(job, p.Index, exit, text)
+	case !counts || u.Past().EndOf(p.Index) != "" || u.HoldsIndex(p.Index):
+		s.noteOf(u, model.EventExited, 0, text)
+	case u.Over():
+		s.amendLoss(u, p, exit, text)
 	case exit.Succeeded():
-		job.MarkDone(s.owner, p.Index)
-		s.carryOn(job, 0, text)
-	default:
-		s.fail(job, p, exit, text)
+		s.endProcess(u, p, completion, exit.Used)
+		s.carryOn(u, 0, text)
+	case u.Verdict() == nil && (p.Preemptable || u.RestsUntil() == 0): // else its loss has been counted as the failure
+		s.fail(u, p, exit, text)
 	}
 }
 
-// amendLoss notes the exit of an ended job's process. Only a job that was given up with its machine can
+// amendLoss notes the exit of an ended unit's process. Only a unit that was given up with its machine can
 // have its outcome corrected by one.
-func (s *State) amendLoss(job *model.Job, index int32, exit model.Exit, text string) {
-	if job.Outcome.End == model.EndMachineLost {
+func (s *State) amendLoss(u model.Unit, p *model.Process, exit model.Exit, text string) {
+	if u.Outcome.End == model.EndMachineLost {
 		if exit.Succeeded() {
-			job.MarkDone(s.owner, index)
+			s.endProcess(u, p, completion, exit.Used)
 		}
 		switch {
-		case allDone(job):
-			s.end(job, model.Outcome{End: model.EndCompleted, Cause: text, ExitCode: new(0)})
+		case allEnded(u):
+			s.end(u, summary(u, text))
 			return
-		case exit.Failed() && job.Processes == 1 && job.Driver == nil: // with peers, the loss may be the cause
-			s.end(job, failure(exit, text))
+		case exit.Failed() && u.Processes == 1 && u.Driver == nil: // with peers, the loss may be the cause
+			s.end(u, failure(exit, text))
 			return
 		}
 	}
-	s.note(job.ID, model.EventExited, 0, text)
+	s.noteOf(u, model.EventExited, 0, text)
 }
 
 // Restored marks what cannot be trusted in a cluster that has been loaded from a backup. Whatever was
@@ -117,11 +122,11 @@ func (s *State) Restored(backedUp model.Time) {
 		s.note(job.ID, model.EventChanged, 0, "the database was restored from a backup of "+backedUp.String())
 		if job.Exec != nil {
 			for _, p := range job.List() {
-				s.revise(job, p, func(p *model.Process) { p.Unconfirmed = true })
+				s.revise(s.editOf(p), p, func(p *model.Process) { p.Unconfirmed = true })
 			}
 		}
-		if job.Waits() || job.In(model.Stopping).Len() > 0 {
-			s.pauseInDoubt(job)
+		if s.settle(); job.Waits() || job.In(model.Stopping).Len() > 0 {
+			s.pauseInDoubt(s.edit(job.ID))
 		}
 	}
 }
@@ -129,18 +134,17 @@ func (s *State) Restored(backedUp model.Time) {
 // Confirm records that an agent still has a process that was Unconfirmed.
 func (s *State) Confirm(id model.JobID, serial int32) {
 	if _, p, err := s.process(id, serial); err == nil && p.Unconfirmed {
-		job := s.command(id)
-		s.revise(job, p, func(p *model.Process) { p.Unconfirmed = false })
+		s.revise(s.unit(s.command(id), p.Task), p, func(p *model.Process) { p.Unconfirmed = false })
 	}
 }
 
 // doubt follows the removal of a process whose fate nobody can tell.
-func (s *State) doubt(job *model.Job, p *model.Process) {
-	if s.withdraw(job.ID); job.Verdict() != nil {
-		job.EditProgress().Verdict = nil
+func (s *State) doubt(u model.Unit, p *model.Process) {
+	if s.withdraw(u.ID); u.Verdict() != nil {
+		u.EditProgress().Verdict = nil
 	}
-	if s.pauseInDoubt(job); p.Index == model.DriverIndex && job.Elastic() {
-		s.stopAll(job)
+	if s.pauseInDoubt(u.Job); p.Index == model.DriverIndex && u.Elastic() {
+		s.stopAll(u)
 	}
 }
 

@@ -34,7 +34,8 @@ func (s *State) Pass() {
 func (s *State) step() bool {
 	s.settle()
 	s.followMachines()
-	return s.honourPromises() || s.shedExcess() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() || s.review()
+	return s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() ||
+		s.tell(&s.agenda.started) || s.review()
 }
 
 // fireTimers reports whether any was due.

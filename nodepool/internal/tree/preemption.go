@@ -36,16 +36,16 @@ func (s *State) announced(p *model.Process) bool {
 // evict tells victims to go, for a job or with 0 for their class's limit. One that nobody has heard of just vanishes.
 func (s *State) evict(victims []*model.Process, beneficiary model.JobID) {
 	for _, p := range victims {
-		job := s.edit(p.Job)
+		u := s.editOf(p)
 		if s.announced(p) {
-			s.agenda.evicted = append(s.agenda.evicted, s.revise(job, p, func(p *model.Process) {
-				p.Phase, p.StopBy, p.PreemptedBy = model.Stopping, s.now.Add(s.rulesOf(job).PreemptGrace), beneficiary
+			s.agenda.evicted = append(s.agenda.evicted, s.revise(u, p, func(p *model.Process) {
+				p.Phase, p.StopBy, p.PreemptedBy = model.Stopping, s.now.Add(s.rulesOf(u.Job).PreemptGrace), beneficiary
 			}))
 			continue
 		}
 		// A driver starts only with its first worker.
-		if s.drop(job, p); job.Workers() == 0 && job.Count() == 1 && job.In(model.Stopping).Len() == 0 && !s.announced(job.DriverProcess()) {
-			s.drop(job, job.DriverProcess())
+		if s.drop(u, p); u.Workers() == 0 && u.Count() == 1 && u.In(model.Stopping).Len() == 0 && !s.announced(u.DriverProcess()) {
+			s.drop(u, u.DriverProcess())
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (s *State) reprieve() (some bool) {
 	for i := 0; !some && i < len(s.agenda.evicted); i++ {
 		if p := s.agenda.evicted[i]; s.current(p) && p.PreemptedBy != 0 {
 			if heir := s.heirOf(p); heir != p.PreemptedBy {
-				s.agenda.evicted[i] = s.revise(s.edit(p.Job), p, func(p *model.Process) { p.PreemptedBy = heir })
+				s.agenda.evicted[i] = s.revise(s.editOf(p), p, func(p *model.Process) { p.PreemptedBy = heir })
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func (s *State) letOff(p *model.Process) bool {
 		slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool { return other.Phase == model.Promised && other.Clashes(p) }) {
 		return false
 	}
-	s.revise(s.edit(p.Job), p, func(p *model.Process) { p.Phase, p.StopBy, p.PreemptedBy = model.Active, 0, 0 })
+	s.revise(s.editOf(p), p, func(p *model.Process) { p.Phase, p.StopBy, p.PreemptedBy = model.Active, 0, 0 })
 	return true
 }
 

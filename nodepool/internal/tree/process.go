@@ -7,20 +7,17 @@ import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
-	"github.com/berth/berth/nodepool/internal/place"
-	"github.com/berth/berth/nodepool/internal/preempt"
-	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// occupy makes the occupant for a process of a job.
-func (s *State) occupy(job *model.Job, p *model.Process, size *amount.Vec, account share.ID) fleet.Occupant {
-	ends := job.Deadline(max(p.StartedAt, p.StopBy))
+// occupy makes the occupant for a process of a unit.
+func (s *State) occupy(u model.Unit, p *model.Process, size *amount.Vec, account share.ID) fleet.Occupant {
+	ends := u.Deadline(max(p.StartedAt, p.StopBy))
 	if p.Phase == model.Stopping {
 		ends = p.StopBy
-	} else if job.Exec != nil {
+	} else if u.Exec != nil {
 		ends = ends.Add(s.shares.ClassOf(account).PreemptGrace)
 	}
 	return fleet.NewOccupant(p, size, int64(account), ends)
@@ -30,22 +27,22 @@ func (s *State) occupant(p *model.Process) fleet.Occupant {
 	return *s.fleet.Get(p.MachineID).Occupant(p)
 }
 
-// drop takes a process away from an edited job.
-func (s *State) drop(job *model.Job, p *model.Process) { s.swap(job, new(s.occupant(p)), nil) }
+// drop takes a process away from an edited unit.
+func (s *State) drop(u model.Unit, p *model.Process) { s.swap(u.Job, new(s.occupant(p)), nil) }
 
-// revise replaces a process of an edited job with a changed copy.
-func (s *State) revise(job *model.Job, p *model.Process, change func(*model.Process)) *model.Process {
+// revise replaces a process of an edited unit with a changed copy.
+func (s *State) revise(u model.Unit, p *model.Process, change func(*model.Process)) *model.Process {
 	old, fresh := s.occupant(p), new(*p)
 	change(fresh)
-	s.swap(job, &old, new(s.occupy(job, fresh, old.Size, share.ID(old.Account))))
+	s.swap(u.Job, &old, new(s.occupy(u, fresh, old.Size, share.ID(old.Account))))
 	return fresh
 }
 
-// retime works out again when a job's processes will end.
-func (s *State) retime(job *model.Job) {
-	for _, p := range job.List() {
+// retime works out again when a unit's processes will end.
+func (s *State) retime(u model.Unit) {
+	for _, p := range u.List() {
 		old := s.occupant(p)
-		if fresh := s.occupy(job, p, old.Size, share.ID(old.Account)); fresh != old {
+		if fresh := s.occupy(u.UnitOf(p), p, old.Size, share.ID(old.Account)); fresh != old {
 			if s.fleet.Swap(&old, &fresh); p.Whole {
 				s.holding.era++
 			}
@@ -126,75 +123,5 @@ func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
 	over := slices.ContainsFunc(class.Guarantee, func(g quantity.Amount) bool { return class.Later.Get(g.Name) > g.Value })
 	if rose && over && class.Fair() || !rose && !over {
 		s.gain(anywhere)
-	}
-}
-
-// grant creates the processes for some seats: Active ones, or with a plan, Promised ones.
-func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
-	job, view := s.edit(c.Job.ID), fleet.Now
-	like := model.Process{Job: job.ID, Index: model.DriverIndex, StartedAt: s.now}
-	if plan == nil {
-		s.begin(job)
-	} else {
-		view, like.Phase, like.StopBy = fleet.Later, model.Promised, s.clearedBy(seats)
-		if len(plan.Victims) > 0 {
-			like.Won = model.Win{Bout: s.bout(c.Class.Pool), Guaranteed: plan.Guaranteed}
-		}
-	}
-	if job.Elastic() {
-		job.LastGrant = s.nextPlace()
-	}
-	var index int32
-	var buffer [4]*model.Process
-	for _, seat := range seats {
-		m, n, processes := s.fleet.Get(seat.Machine), seat.Need, buffer[:0]
-		if like.Machine, like.MachineID, like.Resources, like.Whole, like.Preemptable = m.Spec.Name, m.ID, n.List, n.Whole, n.Preemptable; n.Whole {
-			like.Resources = m.Capacity.List()
-		}
-		for range seat.Count {
-			p := new(like)
-			job.Serials++
-			if p.Serial = job.Serials; n.Preemptable {
-				p.Index = indexFor(job, p.Machine)
-			} else if n != c.Driver {
-				p.Index, index = index, index+1
-			}
-			processes = append(processes, p)
-		}
-		new(m.Space(view)).Equip(n, processes)
-		for _, p := range processes {
-			s.swap(job, nil, new(s.occupy(job, p, n.Takes(m.Host), c.Account)))
-		}
-	}
-	if job.Elastic() {
-		s.shares.Granted(job)
-	}
-}
-
-// indexFor returns the lowest free index of an elastic job that has not failed on a machine, or else the lowest.
-func indexFor(job *model.Job, machine string) int32 {
-	lowest := job.FreeIndex(0)
-	for index := lowest; job.Progress != nil && int(index) < job.Processes; index = job.FreeIndex(index + 1) {
-		if !slices.Contains(job.Progress.Misses, model.Miss{Index: index, Machine: machine}) {
-			return index
-		}
-	}
-	return lowest
-}
-
-// begin starts a job's time limit, if it has not started. An all-or-none job forgets what its last attempt achieved.
-func (s *State) begin(job *model.Job) {
-	if job.StartedAt != 0 {
-		return
-	}
-	if job.Progress != nil && !job.Elastic() {
-		progress := job.EditProgress()
-		progress.Done, progress.Lost = model.Indices{}, slices.Clone(progress.Lost)
-		for i := range progress.Lost {
-			progress.Lost[i].Superseded = true
-		}
-	}
-	if job.State, job.StartedAt = model.Running, s.now; job.Count() > 0 {
-		s.retime(job)
 	}
 }

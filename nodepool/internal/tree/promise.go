@@ -29,15 +29,15 @@ func (s *State) clearedBy(seats []place.Seat) model.Time {
 	return last
 }
 
-// startsWhole reports whether none of a job's promised processes may start alone.
-func startsWhole(job *model.Job) bool {
-	return !job.Elastic() || job.DriverProcess() != nil && job.DriverProcess().Phase == model.Promised
+// startsWhole reports whether none of a unit's promised processes may start alone.
+func startsWhole(u model.Unit) bool {
+	return !u.Elastic() || u.DriverProcess() != nil && u.DriverProcess().Phase == model.Promised
 }
 
 // cleared reports whether the room for a promised process is free, with that of any on its machine that start with it.
 func (s *State) cleared(job *model.Job, p *model.Process) bool {
-	whole := startsWhole(job)
-	return s.fleet.Get(p.MachineID).Cleared(func(o *fleet.Occupant) bool { return o.Process == p || whole && o.Job == p.Job })
+	whole := startsWhole(job.UnitOf(p))
+	return s.fleet.Get(p.MachineID).Cleared(func(o *fleet.Occupant) bool { return o.Process == p || whole && o.Job == p.Job && o.Task == p.Task })
 }
 
 // honourPromises starts the processes whose victims have gone, and reports whether there were any.
@@ -59,15 +59,15 @@ func (s *State) honourPromises() (some bool) {
 		}
 	}
 	slices.SortFunc(ready, func(a, b *model.Process) int {
-		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Serial, b.Serial))
+		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Serial, b.Serial))
 	})
 	for i, p := range ready {
 		switch job := s.Job(p.Job); {
 		case !s.current(p):
-		case !startsWhole(job):
+		case !startsWhole(job.UnitOf(p)):
 			some = s.honour(job, ready[i:i+1]) || some
-		case i == 0 || ready[i-1].Job != p.Job:
-			some = s.honour(job, job.List(model.Promised)) || some
+		case i == 0 || ready[i-1].Job != p.Job || ready[i-1].Task != p.Task:
+			some = s.honour(job, job.UnitOf(p).List(model.Promised)) || some
 		}
 	}
 	return some
@@ -78,8 +78,10 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 	if slices.ContainsFunc(group, func(p *model.Process) bool { return !s.cleared(job, p) }) {
 		return false
 	}
-	c := s.world().Open(job, s.line.Get(job.Cohort).Demand, s.line.Get(job.Cohort).Account)
-	use, void := c.Class.Held, false
+	co := s.line.Get(job.Cohort)
+	c := place.Ask{Demand: co.Demand, Job: job, Next: job.UnitOf(group[0]), Rules: s.rulesOf(job), Start: s.now}
+	class := s.shares.ClassOf(co.Account)
+	use, void := class.Held, false
 	for _, p := range group {
 		use.Add(new(s.occupant(p)).Charge(), 1)
 		// Victims that were slow to go may have left too little time before a planned drain, or a held job's start.
@@ -90,19 +92,19 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 		}
 		void = void || c.Barred(m, &fleet.Need{Preemptable: p.Preemptable}, fences) ||
 			p.Index == model.DriverIndex && slices.ContainsFunc(p.Resources, func(a quantity.Amount) bool {
-				return a.Value > 0 && c.Class.Drivers.Get(a.Name) > share.DriverQuota(c.Rules, s.fleet.Pool(m.Pool), a.Name)
+				return a.Value > 0 && class.Drivers.Get(a.Name) > share.DriverQuota(c.Rules, s.fleet.Pool(m.Pool), a.Name)
 			})
 	}
-	if c.Class.Over(use) != "" {
+	if class.Over(use) != "" {
 		return false
 	} else if void {
 		s.withdraw(job.ID)
 		return true
 	}
-	job = s.edit(job.ID)
-	s.begin(job)
+	u := s.editOf(group[0])
+	s.begin(u)
 	for _, p := range group {
-		s.revise(job, p, func(p *model.Process) { p.Phase, p.StartedAt, p.StopBy = model.Active, s.now, 0 })
+		s.revise(u, p, func(p *model.Process) { p.Phase, p.StartedAt, p.StopBy = model.Active, s.now, 0 })
 	}
 	return true
 }
@@ -111,7 +113,7 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 // pass promises the same room again, at no cost in victims, if the job is still due it.
 func (s *State) withdraw(id model.JobID) {
 	for _, p := range s.Job(id).List(model.Promised) {
-		s.drop(s.edit(id), p)
+		s.drop(s.editOf(p), p)
 	}
 }
 
@@ -123,7 +125,7 @@ func (s *State) hasten(co *queue.Cohort) (moved bool) {
 		if p == nil {
 			return moved
 		}
-		job, old, fresh, n := s.edit(c.Job.ID), s.occupant(p), new(*p), &c.Worker
+		u, old, fresh, n := s.editOf(p), s.occupant(p), new(*p), &c.Worker
 		if p.Index == model.DriverIndex {
 			n = c.Driver
 		} else if n.Whole {
@@ -131,24 +133,32 @@ func (s *State) hasten(co *queue.Cohort) (moved bool) {
 		}
 		fresh.Machine, fresh.MachineID = m.Spec.Name, m.ID
 		new(m.Space(fleet.Now)).Equip(n, []*model.Process{fresh})
-		s.swap(job, &old, nil)
-		s.swap(job, nil, new(s.occupy(job, fresh, n.Takes(m.Host), c.Account)))
+		s.swap(u.Job, &old, nil)
+		s.swap(u.Job, nil, new(s.occupy(u, fresh, n.Takes(m.Host), c.Account)))
 		s.agenda.vacated, moved = append(s.agenda.vacated, m.ID), true
 	}
 }
 
-// freeRoomFor returns a promised process that is not cleared, and a machine on which it would be; or nil.
+// freeRoomFor returns the last promised process that is not cleared, and a machine on which it would be; or nil.
 func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
 	if c.Worker.Variable() && (c.Capped() || c.Job.Elastic()) {
 		return nil, nil // it was let in at this charge
 	}
-	for _, p := range c.Job.In(model.Promised).DownFrom(math.MaxInt64) {
-		c.Start = max(c.Now, p.StopBy) // others of the job may still wait
-		break
-	}
 	for _, n := range [...]*fleet.Need{&c.Worker, c.Driver} {
-		if n == nil {
+		var waiting *model.Process
+		for _, p := range c.Job.In(model.Promised).DownFrom(math.MaxInt64) {
+			if n == nil || (p.Index == model.DriverIndex) == (n == c.Driver) && !s.cleared(c.Job, p) {
+				waiting = p
+				break
+			}
+		}
+		if n == nil || waiting == nil {
 			continue
+		}
+		c.Resume(c.Job.UnitOf(waiting))
+		for _, p := range c.Next.In(model.Promised).DownFrom(math.MaxInt64) {
+			c.Start = max(c.Now, p.StopBy) // others of the unit may still wait
+			break
 		}
 		var free *fleet.Machine
 		index := fleet.ByRoom
@@ -156,18 +166,14 @@ func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
 			index = fleet.ByEmptiness
 		}
 		c.Indexed(n, index, cow.First, func(m *fleet.Machine) bool {
-			joins := m.Stopping > 0 && startsWhole(c.Job) && slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Job == c.Job.ID })
+			joins := m.Stopping > 0 && startsWhole(c.Next) && slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Job == c.Job.ID })
 			if !joins && !c.Barred(m, n, place.AllFences) && c.Holds(new(m.Space(fleet.Now)), n, 1) > 0 {
 				free = m
 			}
 			return free == nil
 		})
-		for _, p := range c.Job.In(model.Promised).DownFrom(math.MaxInt64) {
-			if free == nil {
-				break
-			} else if (p.Index == model.DriverIndex) == (n == c.Driver) && !s.cleared(c.Job, p) {
-				return p, free
-			}
+		if free != nil {
+			return waiting, free
 		}
 	}
 	return nil, nil

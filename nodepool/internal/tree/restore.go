@@ -55,6 +55,13 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 			s.changes.RemovedCohorts = append(s.changes.RemovedCohorts, id)
 		}
 	}
+	// A pass may have been cut short among some job's dependants.
+	for _, job := range slices.Concat(stored.Awaited, stored.Jobs) {
+		s.notify(&s.agenda.ended, job, job.ID)
+		if old := job.StatedBatch().RetryOf; old != 0 && !job.State.Ended() && job.Serials == 0 {
+			s.notify(&s.agenda.ended, job, old)
+		}
+	}
 	s.agenda.due = true
 	s.Advance(now)
 	return s, nil
@@ -67,6 +74,16 @@ func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Ve
 	}
 	account := s.shares.Admit(job)
 	s.jobs.Set(s.owner, int64(job.ID), job)
+	for _, u := range job.Units() {
+		s.setAlarm(u)
+		if u.IsTask() {
+			s.noteIfEmpty(u)
+			job.File(s.owner, u.Position)
+		}
+	}
+	if s.noteIfEmpty(job.Whole()); !job.State.Ended() {
+		s.link(job, true)
+	}
 	for _, p := range job.List() {
 		m := s.fleet.Named(p.Machine)
 		if m == nil || len(p.Resources) == 0 {
@@ -75,16 +92,10 @@ func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Ve
 		if p.MachineID = m.ID; sizes[&p.Resources[0]] == nil {
 			sizes[&p.Resources[0]] = new(amount.Of(p.Resources))
 		}
-		o := s.occupy(job, p, sizes[&p.Resources[0]], account)
+		o := s.occupy(job.UnitOf(p), p, sizes[&p.Resources[0]], account)
 		if s.book(job, s.fleet.Swap(nil, &o), &o, 1); p.Phase == model.Promised {
 			s.agenda.vacated = append(s.agenda.vacated, m.ID)
 		}
-	}
-	if at := alarm(job); at != model.Never {
-		s.timers.Insert(s.owner, timer(at, job.ID, 0))
-	}
-	if job.State == model.Running && job.Held() == 0 {
-		s.agenda.emptied = append(s.agenda.emptied, job.ID)
 	}
 	return nil
 }

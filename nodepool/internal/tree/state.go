@@ -34,11 +34,12 @@ type State struct {
 	counters model.Counters
 	snapshot bool
 
-	timers   cow.Index // by time, job and serial: time limits and retries (serial 0), and plain allocations' graces
-	stops    cow.Index // likewise, the graces of commands, which their agents enforce
-	promises cow.Index // by class and job, the jobs that have Promised processes
-	stages   []stage
-	holding  holding
+	timers     cow.Index // see timer: time limits, warnings and retries, and plain allocations' graces
+	dependants cow.Index // the unmet dependencies of live jobs, by the job that they name
+	stops      cow.Index // likewise, the graces of commands, which their agents enforce
+	promises   cow.Index // by class and job, the jobs that have Promised processes
+	stages     []stage
+	holding    holding
 
 	// The books as they were when reasons were last compared, history last written, and changes last taken.
 	judged, concluded, committed *books
@@ -47,6 +48,7 @@ type State struct {
 	changes    model.Changes
 	finished   cow.Table[model.Job] // since the last commit
 	reopened   cow.Table[model.Job] // those of them that had finished before it, as they were
+	recalled   cow.Table[model.Job] // see Recall
 	budget     int
 	checkpoint func()         // see Interruptible; may be nil
 	swept      model.CohortID // see Sweep

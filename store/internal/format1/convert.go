@@ -43,7 +43,7 @@ func Convert(ctx context.Context, tx pgx.Tx) error {
 	for _, t := range []table{
 		{"live_jobs", "id, request, status, events", job + " cohort", c.job},
 		{"finished_jobs", "id, request, status, events", job, c.job},
-		{"process_pages", "job, page, processes", "job page processes", recoded(c, 2, (*reader).page, record.Page)},
+		{"process_pages", fmt.Sprintf("job, %d::smallint, page, processes", record.ProcessPage), "job kind page record", recoded(c, 3, (*reader).page, record.Processes)},
 		{"job_events", "job, first_event, events", "job first_event events", c.jobEvents},
 		{"live_reasons", "cohort, reason", reason, c.reason},
 		{"past_reasons", "cohort, reason, until", reason + " until", c.reason},
@@ -69,7 +69,7 @@ func (c *conversion) copy(t table) error {
 	if _, err := c.tx.Exec(c.ctx, "DECLARE old NO SCROLL CURSOR FOR SELECT "+t.old+" FROM format1_"+t.name+order); err != nil {
 		return err
 	}
-	columns := strings.Fields(t.new)
+	into, columns := cmp.Or(map[string]string{"process_pages": "job_pages"}[t.name], t.name), strings.Fields(t.new)
 	for count := 200; ; {
 		// A request may be a megabyte, so the number of rows in memory follows their size.
 		written := c.out.Written
@@ -88,7 +88,7 @@ func (c *conversion) copy(t table) error {
 		} else if len(converted) == 0 {
 			_, err := c.tx.Exec(c.ctx, "CLOSE old")
 			return err
-		} else if _, err := c.tx.CopyFrom(c.ctx, pgx.Identifier{t.name}, columns, pgx.CopyFromRows(converted)); err != nil {
+		} else if _, err := c.tx.CopyFrom(c.ctx, pgx.Identifier{into}, columns, pgx.CopyFromRows(converted)); err != nil {
 			return err
 		}
 		count = min(4000, 1+count*(16<<20)/(1+c.out.Written-written))

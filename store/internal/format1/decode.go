@@ -122,7 +122,13 @@ func (r *reader) status(j *nodepool.Job) {
 		for range r.count() {
 			p.Done.Add(nil, r.int32(), r.int32())
 		}
-		p.Failures, p.RetryAt, p.Initialized = list(r, r.int32), r.time(), r.flag()
+		for _, index := range list(r, r.int32) {
+			p.Failures, p.Reruns = p.Failures.Raised(nil, index), p.Reruns.Raised(nil, index)
+		}
+		if until := r.time(); until != 0 {
+			p.Resting = []nodepool.Rest{{Index: nodepool.EveryIndex, Until: until}}
+		}
+		p.Initialized = r.flag()
 	}
 	if r.flag() {
 		if j.Outcome = (&nodepool.Outcome{At: r.time(), Cause: r.text()}); r.flag() {
@@ -130,7 +136,7 @@ func (r *reader) status(j *nodepool.Job) {
 		}
 		j.Outcome.End = inferEnd(j)
 	}
-	record.PutPage(j, r.page())
+	record.PutProcesses(j, r.page())
 }
 
 // inferEnd reads how a job ended from the words that were written for it.
@@ -157,7 +163,7 @@ func inferEnd(j *nodepool.Job) nodepool.End {
 func (r *reader) page() []*nodepool.Process {
 	return list(r, func() *nodepool.Process {
 		p := &nodepool.Process{
-			Serial: r.int32(), Index: r.int32(), Machine: r.text(), Resources: r.resources(), Ports: list(r, r.int), Volumes: list(r, r.volume),
+			Attempt: 1, Serial: r.int32(), Index: r.int32(), Machine: r.text(), Resources: r.resources(), Ports: list(r, r.int), Volumes: list(r, r.volume),
 			Whole: r.flag(), Phase: nodepool.Phase(r.number()), Initialized: r.flag(), StartedAt: r.time(), StopBy: r.time(), PreemptedBy: r.job(),
 		}
 		if p.Phase > nodepool.Promised {

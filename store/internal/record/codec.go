@@ -204,6 +204,15 @@ func optional[T any](c *Codec, n field, v **T, visit Format[T]) {
 	}
 }
 
+// nested is a message that is always there.
+func nested[T any](c *Codec, n field, v *T, visit Format[T]) {
+	if !c.reading {
+		put(c, n, v, visit)
+	} else if c.seek(n, protowire.BytesType) {
+		within(c, c.takeBytes(), v, visit)
+	}
+}
+
 func list[S ~[]T, T any](c *Codec, n field, v *S, visit Format[T]) {
 	for c.reading && c.seek(n, protowire.BytesType) {
 		*v = append(*v, *new(T))

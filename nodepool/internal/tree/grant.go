@@ -1,0 +1,115 @@
+package tree
+
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/preempt"
+	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// grant creates the processes for some seats: Active ones, or with a plan, Promised ones.
+func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
+	position := s.taskFor(c, seats)
+	u, view := s.unit(s.edit(c.Job.ID), position), fleet.Now
+	like := model.Process{Job: u.ID, Task: u.Position, Index: model.DriverIndex, Attempt: u.Past().Attempts + 1, StartedAt: s.now}
+	if plan == nil {
+		s.begin(u)
+	} else {
+		view, like.Phase, like.StopBy = fleet.Later, model.Promised, s.clearedBy(seats)
+		if len(plan.Victims) > 0 {
+			like.Won = model.Win{Bout: s.bout(c.Class.Pool), Guaranteed: plan.Guaranteed}
+		}
+	}
+	if u.Elastic() {
+		u.LastGrant = s.nextPlace()
+	}
+	if u.IsTask() { // an array that is being served is not starving
+		u.QueuedAt = s.now
+		s.setHold(u.ID, nil)
+	}
+	var index int32
+	var buffer [4]*model.Process
+	for _, seat := range seats {
+		m, n, processes := s.fleet.Get(seat.Machine), seat.Need, buffer[:0]
+		if like.Machine, like.MachineID, like.Resources, like.Whole, like.Preemptable = m.Spec.Name, m.ID, n.List, n.Whole, n.Preemptable; n.Whole {
+			like.Resources = m.Capacity.List()
+		}
+		for range seat.Count {
+			p := new(like)
+			u.Serials++
+			if p.Serial = u.Serials; n.Preemptable {
+				p.Index = indexFor(u, p.Machine)
+				p.Attempt = u.Past().Reruns.Of(p.Index) + 1
+			} else if n != c.Driver {
+				p.Index, index = index, index+1
+			}
+			processes = append(processes, p)
+		}
+		new(m.Space(view)).Equip(n, processes)
+		for _, p := range processes {
+			s.swap(u.Job, nil, new(s.occupy(u, p, n.Takes(m.Host), c.Account)))
+		}
+	}
+	if u.Elastic() {
+		s.shares.Granted(u.Job)
+	}
+}
+
+// taskFor returns the position of the task that is to have some seats: of those that could, one that has not failed there.
+func (s *State) taskFor(c *rules.Case, seats []place.Seat) int32 {
+	if !c.Next.IsTask() || c.Next.Running() {
+		return c.Next.Position
+	}
+	for u := range c.Job.ReadyTasks {
+		missed := place.Missed(u)
+		if workers, driver := u.Wants(); driver == c.WithDriver && min(1, workers) == min(1, c.Workers) &&
+			!slices.ContainsFunc(seats, func(seat place.Seat) bool { return slices.Contains(missed, s.fleet.Get(seat.Machine).Spec.Name) }) {
+			return u.Position
+		}
+	}
+	if position := c.Job.NewTask(); position != model.None && c.WithDriver == (c.Driver != nil) && c.Workers > 0 {
+		return position
+	}
+	return c.Next.Position
+}
+
+// indexFor returns the lowest index that an elastic unit could start and that has not failed on a machine, or else the lowest.
+func indexFor(u model.Unit, machine string) int32 {
+	lowest, past := int32(model.None), u.Past()
+	for index := u.FreeIndex(0); int(index) < u.Processes; index = u.FreeIndex(index + 1) {
+		if slices.ContainsFunc(past.Resting, func(r model.Rest) bool { return r.Index == index }) {
+			continue
+		} else if lowest = min(lowest, index); !slices.Contains(past.Misses, model.Miss{Index: index, Machine: machine}) {
+			return index
+		}
+	}
+	return lowest
+}
+
+// begin starts a unit's time limit, if it has not started. An all-or-none one forgets what its last attempt achieved.
+func (s *State) begin(u model.Unit) {
+	if u.StartedAt != 0 {
+		return
+	}
+	if u.Progress != nil {
+		u.EditProgress().Warned = false
+	}
+	if u.Progress != nil && !u.Elastic() {
+		u.Progress.Done = model.Indices{}
+		progress := u.Job.EditProgress()
+		progress.Lost = slices.Clone(progress.Lost)
+		for i := range progress.Lost {
+			progress.Lost[i].Superseded = progress.Lost[i].Superseded || progress.Lost[i].Task == u.Position
+		}
+	}
+	if u.Job.StartedAt == 0 {
+		u.Job.StartedAt = s.now
+		s.notify(&s.agenda.started, u.Job, u.ID)
+	}
+	if u.State, u.StartedAt = model.Running, s.now; u.Count() > 0 {
+		s.retime(u)
+	}
+}
