@@ -9,6 +9,7 @@ import (
 // LogQuery chooses some of a job's output.
 type LogQuery struct {
 	Process string `query:"process" doc:"Only that of the process with this index, or of the driver"`
+	Task    string `query:"task" doc:"Only that of the task with this index"`
 	Tail    int64  `query:"tail" minimum:"0" doc:"Only about this many of the last bytes"`
 	Follow  bool   `query:"follow" doc:"Wait for more until the job has finished"`
 }
@@ -66,7 +67,7 @@ type Excerpt struct {
 
 // Output returns one page.
 func (c *Client) Output(ctx context.Context, id int64, q OutputQuery) (page Output, err error) {
-	path := jobPath(id) + "/output" + query("process", q.Process, "tail", text(q.Tail), "follow", text(q.Follow), "after", text(q.After))
+	path := jobPath(id) + "/output" + query("process", q.Process, "task", q.Task, "tail", text(q.Tail), "follow", text(q.Follow), "after", text(q.After))
 	err = c.Call(ctx, Call{Method: http.MethodGet, Path: Prefix + path, Timeout: heldTimeout}, &page)
 	return page, err
 }
