@@ -92,6 +92,7 @@ type Job struct {
 // Allocation is one process's grant on one machine.
 type Allocation struct {
 	Serial      int32          `json:"serial" doc:"Names the process within its job; a rerun gets a new one"`
+	Task        *int32         `json:"task,omitzero" doc:"In an array, the index of its task"`
 	Index       int32          `json:"index" doc:"From 0; -1 for the driver"`
 	Driver      bool           `json:"driver"`
 	Machine     string         `json:"machine"`

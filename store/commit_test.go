@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/store/pgtest"
 )
 
@@ -93,12 +94,12 @@ func TestOneExitOfALargeJobWritesLittle(t *testing.T) {
 	}
 	exit(1, 2500)
 	exit(4000, 4000)
-	require.EqualValues(t, 1, r.rewritten("process_pages", "1"))
-	require.Less(t, r.rewritten("process_pages", "length(processes)")+r.rewritten("live_jobs", "length(status || events)"), int64(2000))
+	require.EqualValues(t, 1, r.rewritten("job_pages", "1"))
+	require.Less(t, r.rewritten("job_pages", "length(record)")+r.rewritten("live_jobs", "length(status || events)"), int64(2000))
 	checkReload(r, map[string]bool{})
 
 	exit(2501, 5000)
-	require.Zero(t, r.count(`SELECT count(*) FROM process_pages`))
+	require.Zero(t, r.count(`SELECT count(*) FROM job_pages`))
 	job, err := r.FinishedJob(t.Context(), id)
 	require.NoError(t, err)
 	require.Equal(t, nodepool.Succeeded, job.State)
@@ -234,4 +235,22 @@ func TestReceiptsLastADay(t *testing.T) {
 	kept, err := r.lease.Recall([]Hash{receipts[0].Key, receipts[1].Key})
 	require.NoError(t, err)
 	require.Equal(t, map[Hash]Receipt{receipts[1].Key: receipts[1]}, kept)
+}
+
+func TestATaskThatEndsRewritesLittleOfAFragmentedArray(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	spec, sweep := machine("node", 64), request("ann", 1)
+	spec.Agent = &nodepool.Agent{}
+	sweep.Batch, sweep.Exec = &nodepool.Batch{Array: model.Numbered(1_000_000)}, &nodepool.Exec{Command: []string{"work"}}
+	r.after(time.Second, func(c *nodepool.Cluster) { require.NoError(t, c.PutMachines([]nodepool.MachineSpec{spec})) })
+	id := r.submit(time.Second, sweep)
+	scattered, err := model.ParseArray("5000-999999:50")
+	require.NoError(t, err)
+	r.after(time.Second, func(c *nodepool.Cluster) { require.NoError(t, c.EndTasks(id, scattered, nodepool.EndCancelled, "ann")) })
+	require.Zero(t, r.count(`SELECT count(*) FROM task_results`), "tasks that never began have no row")
+
+	r.after(time.Second, func(c *nodepool.Cluster) { c.Exited(id, 20, nodepool.Exit{}) })
+	require.Less(t, r.rewritten("job_pages", "length(record)")+r.rewritten("live_jobs", "length(status || events)"), int64(3000))
+	checkReload(r, map[string]bool{})
 }

@@ -128,3 +128,15 @@ var upperCaseLetters = sync.OnceValue(func() (letters []rune) {
 	}
 	return letters
 })
+
+// Finished is FinishedJobsByID for the one who commits, who waits for no other reader. A failure ends the lease.
+func (l *Lease) Finished(ids []nodepool.JobID) ([]*nodepool.Job, error) {
+	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout)
+	defer cancel()
+	jobs, err := queryJobs(ctx, l.writer, record.NewReader(), finishedByID, ids)
+	if err != nil {
+		l.end(err)
+		return nil, unavailable(l.Err())
+	}
+	return jobs, nil
+}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -13,10 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/store/internal/meter"
-	"github.com/berth/berth/store/internal/record"
 )
+
+// pageSize is how many processes a page has.
+const pageSize = 16
 
 const busyConfig = `
 allotment: 100GiB
@@ -37,7 +41,7 @@ func randomCommand(rng *rand.Rand, c *nodepool.Cluster) {
 			process = job.List()[rng.IntN(job.Count())]
 		}
 	}
-	switch n := rng.IntN(24); {
+	switch n := rng.IntN(25); {
 	case n < 2:
 		spec := machine(name, 32<<rng.IntN(2))
 		spec.Agent = &nodepool.Agent{Labels: map[string]string{"os": "linux"}}
@@ -53,8 +57,20 @@ func randomCommand(rng *rand.Rand, c *nodepool.Cluster) {
 	case n < 5:
 		_ = cmp.Or(c.Resume(name, 0), c.RemoveMachine(name))
 	case n < 12:
-		_, _ = c.Submit([]nodepool.Request{randomRequest(rng)})
+		r := randomRequest(rng)
+		if job != nil && rng.IntN(3) == 0 {
+			r.Batch = new(*r.StatedBatch())
+			r.Batch.After = []nodepool.Dependency{{Job: job.ID, On: model.Triggers[rng.IntN(len(model.Triggers))]}}
+			if job.IsArray() {
+				r.Batch.Array, r.Batch.After[0].On = job.Batch.Array, model.OnEach
+			}
+		}
+		_, _ = c.Submit([]nodepool.Request{r})
 	case job == nil:
+	case n < 14:
+		first := rng.IntN(9000)
+		tasks, _ := model.ParseArray(fmt.Sprintf("%d,%d-%d:700", rng.IntN(3), first+3, first+3000))
+		_ = c.EndTasks(job.ID, tasks, nodepool.EndCancelled, "ann")
 	case n < 16:
 		c.End(job.ID, []nodepool.End{nodepool.EndReleased, nodepool.EndCancelled}[rng.IntN(2)], "ann")
 	case n < 17:
@@ -66,6 +82,8 @@ func randomCommand(rng *rand.Rand, c *nodepool.Cluster) {
 		c.Exited(job.ID, process.Serial, nodepool.Exit{Code: rng.IntN(4) / 3})
 	case n < 23:
 		_ = c.Initialized(job.ID, process.Serial)
+	case n < 24:
+		_ = c.Signal(job.ID, nodepool.Array{}, "USR1", "ann")
 	default:
 		_ = c.GiveBack(job.ID, process.Serial)
 	}
@@ -78,14 +96,17 @@ func randomRequest(rng *rand.Rand) nodepool.Request {
 	case 0:
 		r.Class = "reserve"
 	case 1:
-		r.Class, r.Processes, r.Resources = "normal", 1+rng.IntN(4*record.PageSize), resources(2, 100)
+		r.Class, r.Processes, r.Resources = "normal", 1+rng.IntN(4*pageSize), resources(2, 100)
 	case 2:
 		r.Class, r.Processes, r.Driver = "normal", 3, &nodepool.Driver{Resources: resources(1, 100)}
 	case 3:
 		r.Ports, r.Volumes = []int{0}, []quantity.Size{1 << 39}
 	}
 	if rng.IntN(2) == 0 {
-		r.Exec = &nodepool.Exec{Command: []string{"work"}, Env: map[string]string{"A": "b"}, Requeue: rng.IntN(2) == 0}
+		r.Exec = &nodepool.Exec{Command: []string{"work"}, Env: map[string]string{"A": "b"}, Requeue: rng.IntN(2) == 0, Retries: new(rng.IntN(2))}
+	}
+	if rng.IntN(4) == 0 {
+		r.Batch, r.MaxRunning = &nodepool.Batch{Array: model.Numbered([]int{3, 10_000}[rng.IntN(2)])}, 1+rng.IntN(2*pageSize)
 	}
 	if rng.IntN(2) == 0 {
 		r.TimeLimit = quantity.Duration(time.Duration(1+rng.IntN(20)) * time.Minute)
@@ -133,7 +154,7 @@ func TestTheDatabaseAgreesWithMemory(t *testing.T) {
 			checkReload(r, seen)
 		})
 	}
-	for _, state := range []string{"hold", "drain", "stopping", "promised", "later page", "progress"} {
+	for _, state := range []string{"hold", "drain", "stopping", "promised", "later page", "progress", "retried task", "blocked task", "failed task", "broken condition"} {
 		require.True(t, seen[state], "no reload met a %s", state)
 	}
 }
@@ -168,6 +189,7 @@ func checkReload(r *rig, seen map[string]bool) {
 		}
 	}
 	require.Len(t, state.Reasons, len(cohorts))
+	require.Zero(t, r.count(`SELECT count(*) FROM task_results WHERE job NOT IN (SELECT id FROM report.jobs)`))
 	r.restore(state)
 
 	note := func(state string, met bool) { seen[state] = seen[state] || met }
@@ -177,10 +199,16 @@ func checkReload(r *rig, seen map[string]bool) {
 	}
 	for job := range r.snapshot.Jobs(0) {
 		note("progress", job.Progress != nil)
+		note("blocked task", job.BlockedBy(0).Len() > 0)
+		note("failed task", job.IsArray() && job.Tally().Failed > 0)
+		note("broken condition", job.Awaits().Broken)
+		for task := range job.TasksFrom(0) {
+			note("retried task", len(task.Past().Failures) > 0)
+		}
 		for _, p := range job.List() {
 			note("stopping", p.Phase == nodepool.Stopping)
 			note("promised", p.Phase == nodepool.Promised)
-			note("later page", p.Serial >= record.PageSize)
+			note("later page", p.Serial >= pageSize)
 		}
 	}
 }
@@ -218,6 +246,12 @@ func checkJobs(r *rig, snapshots []*nodepool.Cluster, final map[nodepool.JobID]*
 		} else {
 			require.NoError(t, err)
 			require.Equal(t, dump(last), dump(finished))
+			stored, err := r.Results(t.Context(), id, slices.Collect(maps.Keys(r.results[id])))
+			require.NoError(t, err)
+			require.Len(t, stored, len(r.results[id]))
+			for position, result := range stored {
+				require.Equal(t, dump(r.results[id][position]), dump(result))
+			}
 			require.EqualValues(t, 1, r.count(fmt.Sprintf(`SELECT count(*) FROM report.jobs WHERE id = %d AND state = '%s' AND end_kind = '%s' AND ended_at = '%s'`,
 				id, last.State, last.Outcome.End, last.Outcome.At.UTC().Format(time.RFC3339Nano))))
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +27,7 @@ type rig struct {
 	cluster   *nodepool.Cluster
 	snapshot  *nodepool.Cluster
 	events    []Event
+	results   map[nodepool.JobID]map[int32]nodepool.Result
 }
 
 func newRig(t testing.TB, document string) *rig {
@@ -34,7 +36,7 @@ func newRig(t testing.TB, document string) *rig {
 		cfg, err = config.Parse([]byte(document))
 	}
 	require.NoError(t, err)
-	r := &rig{t: t, url: pgtest.URL(t)}
+	r := &rig{t: t, url: pgtest.URL(t), results: map[nodepool.JobID]map[int32]nodepool.Result{}}
 	r.Store = open(t, r.url)
 	r.contender = contend(t, r.Store, "")
 	r.lease = take(t, r.contender)
@@ -57,6 +59,12 @@ func (r *rig) after(wait time.Duration, change func(c *nodepool.Cluster)) nodepo
 		events, err := r.lease.Commit(r.snapshot, &u)
 		require.NoError(r.t, err)
 		r.events = append(r.events, events...)
+	}
+	for _, result := range u.Results {
+		if r.results[result.Job] == nil {
+			r.results[result.Job] = map[int32]nodepool.Result{}
+		}
+		r.results[result.Job][result.Position] = result
 	}
 	return u.Changes
 }
@@ -123,6 +131,9 @@ func dump(value any) string {
 		switch value := v.Interface().(type) {
 		case nodepool.Job:
 			walk(reflect.ValueOf(value.List()))
+			walk(reflect.ValueOf(slices.Collect(value.TasksFrom(0))))
+		case nodepool.Array:
+			b.WriteString(value.String())
 		case nodepool.Indices:
 			fmt.Fprint(&b, maps.Collect(value.Ranges()))
 		}

@@ -31,8 +31,9 @@ const day = 24 * time.Hour
 
 // example is a standing job, and the deferral that it is there to show, if any.
 type example struct {
-	Shows nodepool.Code  `json:"shows"`
-	Job   client.Request `json:"job"`
+	Shows     nodepool.Code  `json:"shows"`
+	Job       client.Request `json:"job"`
+	Cancelled bool           `json:"cancelled"`
 }
 
 // Demo is a loaded sample.
@@ -75,9 +76,16 @@ func (d *Demo) load(ctx context.Context) error {
 			return err
 		}
 	}
+	ids := map[string]int64{}
 	// One at a time, since each finds the cluster as those before it have left it.
 	for _, e := range examples {
+		for i := range e.Job.After {
+			e.Job.After[i] = client.Dependency{Job: ids[e.Job.After[i].Name]}
+		}
 		job, err := d.ops.Submit(ctx, d.admin, e.Job)
+		if ids[e.Job.Name] = job.ID; err == nil && e.Cancelled {
+			_, err = d.ops.Cancel(ctx, d.admin, job.ID)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", e.Job.Name, err)
 		}

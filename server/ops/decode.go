@@ -62,15 +62,17 @@ func decoderFor(into any) any {
 	return into
 }
 
-// statedRequest refuses a stated 0 where a client.Request would take it for "unset".
+// statedRequest refuses a stated 0 or "" where a client.Request would take it for "unset".
 type statedRequest client.Request
 
 func (r *statedRequest) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	stated := struct {
 		*client.Request
-		Processes  *int               `json:"processes"`
-		MaxRunning *int               `json:"max_running"`
-		TimeLimit  *quantity.Duration `json:"time_limit"`
+		Processes   *int               `json:"processes"`
+		MaxRunning  *int               `json:"max_running"`
+		MaxFailures *int               `json:"max_failures"`
+		Array       *string            `json:"array"`
+		TimeLimit   *quantity.Duration `json:"time_limit"`
 	}{Request: (*client.Request)(r)}
 	if decoder.PeekKind() == 'n' {
 		_, err := decoder.ReadToken()
@@ -87,6 +89,16 @@ func (r *statedRequest) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if stated.MaxRunning != nil {
 		if r.MaxRunning = *stated.MaxRunning; r.MaxRunning < 1 {
 			return fieldFault{"max_running", "must be at least 1; for no cap give null, and to start nothing more set paused"}
+		}
+	}
+	if stated.MaxFailures != nil {
+		if r.MaxFailures = *stated.MaxFailures; r.MaxFailures < 1 {
+			return fieldFault{"max_failures", "must be at least 1; for no bound give null"}
+		}
+	}
+	if stated.Array != nil {
+		if r.Array = *stated.Array; strings.TrimSpace(r.Array) == "" {
+			return fieldFault{"array", "is empty: give indices such as 0-999, or null for a job that is no array"}
 		}
 	}
 	if stated.TimeLimit != nil {

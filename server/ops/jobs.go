@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/store"
 )
 
@@ -83,7 +84,10 @@ func (s *Service) Jobs(ctx context.Context, caller Caller, q client.JobQuery) (c
 		}
 	}
 	if q.Code == "" && (q.State == "" || slices.Contains(endedStates, q.State)) {
-		filter := store.JobFilter{State: q.State, Class: q.Class, User: q.User, Name: q.Name, Cursor: cursor, Descending: q.Descending, Limit: limit + 1}
+		filter := store.JobFilter{
+			State: q.State, Class: q.Class, User: q.User, Name: q.Name, End: q.End, EndedSince: q.Since, SubmittedBy: q.Until,
+			Cursor: cursor, Descending: q.Descending, Limit: limit + 1,
+		}
 		if jobs, err = s.withFinished(ctx, cluster, jobs, filter); err != nil {
 			return client.JobList{}, err
 		}
@@ -131,9 +135,12 @@ func matcherOf(f client.JobFilter) (matcher, error) {
 			(f.Class == "" || f.Class == job.Class) &&
 			(f.User == "" || f.User == job.User) &&
 			(f.Code == "" || f.Code == cluster.Reason(job).Code) &&
+			(f.End == "" || job.Outcome != nil && f.End == job.Outcome.End) &&
+			(f.Since.IsZero() || job.Outcome == nil || !job.Outcome.At.UTC().Before(f.Since)) &&
+			(f.Until.IsZero() || !job.SubmittedAt.UTC().After(f.Until)) &&
 			(name == "" || strings.Contains(strings.ToLower(job.Name), name))
 	}
-	return matches, cmp.Or(checkChoice("state", f.State, filterStates), checkChoice("code", f.Code, nodepool.Codes),
+	return matches, cmp.Or(checkChoice("state", f.State, filterStates), checkChoice("code", f.Code, nodepool.Codes), checkChoice("end", f.End, model.Ends),
 		checkText("class", f.Class), checkText("user", f.User), checkText("name", f.Name))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // viewJob returns a job as the caller may see it. The job need not be in the cluster any more.
@@ -34,14 +35,35 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 	}
 	if outcome := job.Outcome; outcome != nil {
 		view.EndedAt, view.End, view.Cause, view.ExitCode = optionalTime(outcome.At), outcome.End, outcome.Cause, outcome.ExitCode
-		// An agent's account of a failure may quote the command.
-		if view.Redacted && job.State == nodepool.Failed && outcome.ExitCode != nil {
-			if view.Cause = fmt.Sprintf("a process ended with code %d", *outcome.ExitCode); outcome.End == nodepool.EndCannotStart {
-				view.Cause = "its command could not start"
-			}
+		if view.Redacted && job.State == nodepool.Failed {
+			view.Cause = redactedCause(outcome)
 		}
 	}
+	if job.IsArray() || job.Elastic() && job.Exec != nil {
+		view.Tasks, view.Failures = new(job.Tally()), viewFailures(job, view.Redacted)
+	}
+	view.Used, view.RetryOf = viewUsed(job.Past().Used), int64(job.StatedBatch().RetryOf)
 	return view
+}
+
+// redactedCause leaves out an agent's account of a failure, which may quote the command.
+func redactedCause(outcome *nodepool.Outcome) string {
+	switch {
+	case outcome.End == nodepool.EndCannotStart:
+		return "its command could not start"
+	case outcome.ExitCode != nil:
+		return fmt.Sprintf("a process ended with code %d", *outcome.ExitCode)
+	case outcome.End == nodepool.EndCancelled: // perhaps because of another task's failure
+		return "it was cancelled"
+	}
+	return outcome.Cause
+}
+
+func viewUsed(used nodepool.Used) *client.Used {
+	if used == (nodepool.Used{}) {
+		return nil
+	}
+	return &client.Used{PeakMemory: quantity.Size(used.PeakMemory), CPUTime: used.CPUTime}
 }
 
 func viewJobs(cluster *nodepool.Cluster, caller Caller, jobs []*nodepool.Job) []client.Job {
@@ -56,7 +78,11 @@ func viewAllocations(job *nodepool.Job) []client.Allocation {
 	allocations := make([]client.Allocation, 0, job.Held())
 	for _, phase := range [...]nodepool.Phase{nodepool.Active, nodepool.Stopping} {
 		for _, p := range job.In(phase).All() {
-			allocations = append(allocations, viewAllocation(p))
+			allocation := viewAllocation(p)
+			if job.IsArray() {
+				allocation.Task = new(job.Batch.Array.Index(p.Task))
+			}
+			allocations = append(allocations, allocation)
 		}
 	}
 	slices.SortFunc(allocations, func(a, b client.Allocation) int { return cmp.Compare(a.Serial, b.Serial) })
@@ -82,29 +108,6 @@ func viewDeferral(d *nodepool.Deferral) *client.Deferral {
 	}
 	if d.ActionBy != nodepool.Nobody {
 		view.ActionBy = new(string(d.ActionBy))
-	}
-	return view
-}
-
-// viewRequest is the reverse of requestOf. It hides nothing.
-func viewRequest(r nodepool.Request) client.Request {
-	view := client.Request{
-		Name: r.Name, Class: r.Class, Policy: r.Policy, User: r.User, Processes: r.Processes, Resources: r.Resources,
-		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
-		MaxRunning: r.MaxRunning, Paused: r.Paused != nodepool.NotPaused,
-	}
-	for _, size := range r.Volumes {
-		view.Volumes = append(view.Volumes, client.VolumeRequest{Size: size})
-	}
-	if r.Driver != nil {
-		view.Driver = &client.Driver{Resources: r.Driver.Resources}
-	}
-	if e := r.StatedExec(); e != nil {
-		view.Command, view.Env, view.Workdir, view.Requeue = e.Command, e.Env, e.Workdir, e.Requeue
-		view.Umask, view.Attached = e.Umask, e.Attached
-		if view.Driver != nil {
-			view.Driver.Command = e.DriverCommand
-		}
 	}
 	return view
 }

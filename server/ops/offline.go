@@ -7,7 +7,7 @@ import (
 
 // RequestOf reads a request as the API would if this admin sent it, for use without a server.
 func RequestOf(admin string, stated client.Request) (nodepool.Request, *nodepool.Error) {
-	return requestOf(Caller{Name: admin, Role: client.RoleAdmin}, &stated)
+	return requestOf(Caller{Name: admin, Role: client.RoleAdmin}, &stated, entries{})
 }
 
 // SpecOf reads a machine's description as the API would, for use without a server.

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -19,9 +20,12 @@ import (
 func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []byte) (client.Job, error) {
 	// The merge is done ahead, off the loop, and again only if the request has changed since.
 	var from, to nodepool.Request
+	var known recollection
 	if snapshot, err := s.loop.Snapshot(); err == nil {
 		if job := snapshot.Cluster.Job(nodepool.JobID(id)); job != nil && caller.ActsFor(job.User) {
 			if to, err = patched(caller, job.Request, patch); err != nil {
+				return client.Job{}, err
+			} else if known, err = s.recollect(ctx, to); err != nil {
 				return client.Job{}, err
 			}
 			from = job.Request
@@ -35,7 +39,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 			}
 		}
 		more := weightOf(request).plus(weightOf(job.Request), -1)
-		if err := s.quota.check(job.User, more); err != nil {
+		if err := cmp.Or(s.quota.check(job.User, more), known.recall(tx, request)); err != nil {
 			return err
 		}
 		if err = tx.Patch(job.ID, request); err == nil {
@@ -83,12 +87,16 @@ func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Re
 	if after.User != request.User {
 		return request, Invalid("user", "a job's user cannot be changed: cancel it and submit another")
 	}
-	result, refusal := requestOf(caller, &after)
+	result, refusal := requestOf(caller, &after, entries{})
 	if refusal != nil {
 		return request, refusal
 	}
 	if stated, _ := config.ParsePolicy(string(result.Policy)); policy && !class && stated != request.Policy {
 		result.Class = ""
+	}
+	if old := request.StatedBatch().RetryOf; old != 0 {
+		result.Batch = new(*result.StatedBatch())
+		result.Batch.RetryOf = old
 	}
 	return result, nil
 }

@@ -16,7 +16,7 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 	if err := require(caller, auth.Submit, "submit jobs"); err != nil {
 		return client.JobPlan{}, err
 	}
-	request, refusal := requestOf(caller, &stated)
+	request, refusal := requestOf(caller, &stated, entries{})
 	if refusal != nil {
 		return client.JobPlan{}, refusal
 	}
@@ -24,7 +24,14 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 		if err := s.quota.check(request.User, weightOf(request)); err != nil {
 			return client.JobPlan{}, err
 		}
-		plan, err := cluster.PlanJob(request)
+		var finished []*nodepool.Job
+		if ids := departed(cluster, []nodepool.Request{request}); len(ids) > 0 {
+			stored, err := s.store.FinishedJobsByID(ctx, ids)
+			if finished = stored; err != nil {
+				return client.JobPlan{}, err
+			}
+		}
+		plan, err := cluster.PlanJob(request, finished...)
 		if err != nil {
 			return client.JobPlan{}, err
 		}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"net/http"
 	"sync"
 
@@ -40,7 +41,10 @@ type weight struct {
 // weightOf counts the processes that could run at once. A number out of range is the scheduler's to refuse.
 func weightOf(r nodepool.Request) weight {
 	processes := min(max(r.Processes, 1), nodepool.MaxProcesses)
-	if r.MaxRunning > 0 {
+	if r.IsArray() {
+		tasks := r.Batch.Array.Len()
+		processes = min(processes*min(tasks, cmp.Or(max(0, r.MaxRunning), tasks)), nodepool.MaxProcesses)
+	} else if r.MaxRunning > 0 {
 		processes = min(processes, r.MaxRunning)
 	}
 	return weight{1, processes, r.TextSize()}

@@ -25,6 +25,12 @@ func (s *Service) ApplyRemedy(ctx context.Context, caller Caller, stated client.
 	if err != nil {
 		return client.Job{}, err
 	}
+	if stated.Retry != 0 {
+		steps.Retry = new(nodepool.Request)
+		if *steps.Retry, steps.Retried, err = s.retryOf(ctx, caller, stated.Retry, stated.RetryPatch); err != nil {
+			return client.Job{}, err
+		}
+	}
 	command := loop.Command{Weight: len(steps.Resume) + len(steps.Machines) + len(steps.Release) + len(steps.Cancel)}
 	if steps.NeedsAdmin() {
 		command.Cause = "a remedy applied by " + caller.Name
@@ -58,7 +64,7 @@ func stepsOf(caller Caller, stated client.Steps) (nodepool.Steps, error) {
 		}
 	}
 	if stated.Submit != nil {
-		request, refusal := requestOf(caller, stated.Submit)
+		request, refusal := requestOf(caller, stated.Submit, entries{})
 		if steps.Request = &request; refusal != nil {
 			return steps, refusal
 		}
@@ -75,7 +81,7 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 	if err = cmp.Or(err, requireVersion(tx, stated.ConfigVersion)); err != nil {
 		return 0, err
 	}
-	var more weight
+	more := map[string]weight{}
 	if job := tx.Job(id); id != 0 && (job == nil || job.State.Ended()) {
 		return 0, Refuse(http.StatusConflict, "there is no live job %d, so nothing was done", id)
 	} else if id != 0 {
@@ -86,15 +92,17 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 			if err != nil {
 				return 0, err
 			}
-			steps.Request, more = &request, more.plus(weightOf(job.Request), -1)
+			steps.Request, more[job.User] = &request, weight{}.plus(weightOf(job.Request), -1)
 		}
 	}
-	user := ""
-	if steps.Request != nil {
-		user, more = steps.Request.User, more.plus(weightOf(*steps.Request), 1)
-	}
-	if err := s.quota.check(user, more); err != nil {
-		return 0, err
+	for _, request := range [...]*nodepool.Request{steps.Request, steps.Retry} {
+		if request == nil {
+			continue
+		}
+		more[request.User] = more[request.User].plus(weightOf(*request), 1)
+		if err := cmp.Or(s.quota.check(request.User, more[request.User]), recollection{}.recall(tx, *request)); err != nil {
+			return 0, err
+		}
 	}
 	steps.Machines = slices.Clone(steps.Machines)
 	for i, spec := range steps.Machines {
@@ -103,7 +111,9 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 	if id, err = tx.Apply(&steps, id, caller.Name); err != nil {
 		return 0, err
 	}
-	s.quota.grant(user, more)
+	for user, added := range more {
+		s.quota.grant(user, added)
+	}
 	for _, name := range steps.Resume {
 		s.agents.Forgive(name)
 	}
@@ -130,6 +140,12 @@ func viewSteps(steps *nodepool.Steps, job *nodepool.Job, id, configVersion int64
 		view.Machines = append(view.Machines, client.MachineSpec{
 			Name: spec.Name, Resources: spec.Resources, Labels: spec.Labels, Ports: viewPorts(spec.Ports), Volumes: spec.Volumes,
 		})
+	}
+	if steps.Retry != nil {
+		view.Retry = int64(steps.Retried.ID)
+		if view.RetryPatch, err = patchBetween(steps.Retried.Again(), *steps.Retry); err != nil {
+			return view, err
+		}
 	}
 	if steps.Request != nil && id == 0 {
 		view.Submit = new(viewRequest(*steps.Request))
@@ -169,6 +185,7 @@ func requestFor(steps client.Steps) (request client.RemedyRequest, err error) {
 	version := client.Versioned{Version: steps.ConfigVersion}.ETag()
 	add(steps.Submit != nil, call{http.MethodPost, "/jobs", "", steps.Submit})
 	add(steps.Patch != nil, call{http.MethodPatch, fmt.Sprintf("/jobs/%d", steps.Job), "", steps.Patch})
+	add(steps.Retry != 0, call{http.MethodPost, fmt.Sprintf("/jobs/%d/retry", steps.Retry), "", steps.RetryPatch})
 	add(steps.Nodepool != nil, call{http.MethodPut, "/nodepools/" + url.PathEscape(cmp.Or(steps.Nodepool, new(config.Nodepool)).Name), version, steps.Nodepool})
 	add(steps.User != nil, call{http.MethodPut, "/users/" + url.PathEscape(cmp.Or(steps.User, new(config.User)).Name), version, steps.User})
 	add(len(steps.Machines) > 0, call{http.MethodPost, "/machines/batch", "", client.MachineBatch{Machines: steps.Machines}})

@@ -1,9 +1,10 @@
 package ops
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"fmt"
+	"net/http"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -34,15 +35,59 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 		return nil, Invalid("jobs", "give at least one request")
 	}
 	requests := make([]nodepool.Request, len(stated))
-	added := map[string]weight{}
+	batch := entriesOf(stated)
 	for i := range stated {
-		request, refusal := requestOf(caller, &stated[i])
+		batch.own = i
+		request, refusal := requestOf(caller, &stated[i], batch)
 		if refusal != nil {
 			refusal.Item = i
 			return nil, refusal
 		}
 		requests[i] = request
+	}
+	return s.admit(ctx, caller, requests)
+}
+
+// Retry submits what did not succeed of a finished job as a new one, after a merge patch.
+func (s *Service) Retry(ctx context.Context, caller Caller, id int64, patch []byte) (client.Job, error) {
+	request, _, err := s.retryOf(ctx, caller, id, patch)
+	if err != nil {
+		return client.Job{}, err
+	}
+	jobs, err := s.admit(ctx, caller, []nodepool.Request{request})
+	if err != nil {
+		return client.Job{}, err
+	}
+	return jobs[0], nil
+}
+
+func (s *Service) retryOf(ctx context.Context, caller Caller, id int64, patch []byte) (request nodepool.Request, old *nodepool.Job, err error) {
+	snapshot, err := s.Snapshot(caller)
+	if err = cmp.Or(require(caller, auth.Submit, "submit jobs"), err); err != nil {
+		return request, nil, err
+	}
+	if old, err = s.findJob(ctx, snapshot.Cluster, nodepool.JobID(id)); err != nil {
+		return request, nil, err
+	} else if err := requireOwner(caller, old); err != nil {
+		return request, nil, err
+	} else if !old.Finished() {
+		return request, nil, Refuse(http.StatusConflict, "job %d has not finished, so it cannot be retried yet: wait for it, or requeue what is running", id)
+	}
+	if request = old.Again(); len(bytes.TrimSpace(patch)) > 0 {
+		request, err = patched(caller, request, patch)
+	}
+	return request, old, err
+}
+
+// admit submits requests that the caller may make.
+func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.Request) ([]client.Job, error) {
+	added := map[string]weight{}
+	for _, request := range requests {
 		added[request.User] = added[request.User].plus(weightOf(request), 1)
+	}
+	known, err := s.recollect(ctx, requests...)
+	if err != nil {
+		return nil, err
 	}
 
 	// A batch's ids are consecutive, so the first is all that a repeat needs.
@@ -51,6 +96,9 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 			if err := s.quota.check(user, more); err != nil {
 				return 0, err
 			}
+		}
+		if err := known.recall(tx, requests...); err != nil {
+			return 0, err
 		}
 		ids, err := tx.Submit(requests)
 		if err != nil {
@@ -95,34 +143,4 @@ func (s *Service) jobsAfter(ctx context.Context, commit *loop.Commit, first node
 		jobs[job.ID-first] = job
 	}
 	return jobs, nil
-}
-
-// requestOf converts a caller's request. The scheduler checks all else.
-func requestOf(caller Caller, r *client.Request) (nodepool.Request, *nodepool.Error) {
-	shape := &nodepool.Shape{
-		User: cmp.Or(r.User, caller.Name), Class: r.Class, Policy: r.Policy, Processes: r.Processes, Resources: r.Resources,
-		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
-		MaxRunning: r.MaxRunning,
-	}
-	if r.Paused {
-		shape.Paused = nodepool.PausedByOwner
-	}
-	request := nodepool.Request{Name: r.Name, Shape: shape}
-	if !caller.ActsFor(shape.User) {
-		message := fmt.Sprintf("only an admin may submit for someone else: leave it out to submit as %s", caller.Name)
-		return request, &nodepool.Error{Kind: nodepool.Forbidden, Field: "user", Message: message}
-	}
-	for _, volume := range r.Volumes {
-		shape.Volumes = append(shape.Volumes, volume.Size)
-	}
-	var driverCommand []string
-	if r.Driver != nil {
-		shape.Driver, driverCommand = &nodepool.Driver{Resources: r.Driver.Resources}, r.Driver.Command
-	}
-	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand)+len(r.Umask) > 0 || r.Requeue || r.Attached {
-		request.SetExec(&nodepool.Exec{
-			Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Umask: r.Umask, Attached: r.Attached, Requeue: r.Requeue,
-		})
-	}
-	return request, nil
 }

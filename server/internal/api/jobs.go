@@ -13,6 +13,11 @@ type jobPath struct {
 	ID int64 `path:"id"`
 }
 
+type tasksQuery struct {
+	jobPath
+	client.TaskQuery
+}
+
 type processPath struct {
 	ID     int64 `path:"id"`
 	Serial int32 `path:"serial" doc:"From the job's allocations"`
@@ -22,11 +27,7 @@ func (a *API) jobRoutes() {
 	const tag = "Jobs"
 	add(a, route{Method: http.MethodPost, Path: "/jobs", ID: "submit-job", Tag: tag, Summary: "Submit a job, and get it already decided", Status: http.StatusCreated},
 		func(c *call, _ none, request client.Request) (client.Job, error) {
-			job, err := a.ops.Submit(c.ctx, c.caller, request)
-			if err == nil {
-				c.w.Header()["Location"] = []string{client.Prefix + "/jobs/" + strconv.FormatInt(job.ID, 10)}
-			}
-			return job, err
+			return c.created(a.ops.Submit(c.ctx, c.caller, request))
 		})
 	add(a, route{Method: http.MethodPost, Path: "/jobs/batch", ID: "submit-jobs", Tag: tag, Summary: "Submit up to 10,000 jobs, all or none", Status: http.StatusCreated, MaxBody: batchMaxBody},
 		func(c *call, _ none, batch client.JobBatch) (client.JobList, error) {
@@ -39,14 +40,25 @@ func (a *API) jobRoutes() {
 		})
 	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}", ID: "get-job", Tag: tag, Summary: "Get a job"}, onJob(a.ops.Job))
 	add(a, route{Method: http.MethodPatch, Path: "/jobs/{id}", ID: "patch-job", Tag: tag, Document: client.Request{},
-		Summary: "Change a deferred job's request, or a running job's name, time_limit, paused, or elastic processes and max_running"},
+		Summary: "Change a deferred job's request, or what can be changed of a running job's"},
 		func(c *call, p jobPath, patch []byte) (client.Job, error) {
 			return a.ops.Patch(c.ctx, c.caller, p.ID, patch)
 		})
 	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/history", ID: "get-job-history", Tag: tag, Summary: "Get a job's timeline", Cost: pageCost}, onJob(a.ops.History))
+	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/tasks", ID: "list-tasks", Tag: tag, Summary: "List a job's tasks, in order of index", Cost: pageCost},
+		func(c *call, q tasksQuery, _ none) (client.TaskList, error) {
+			return a.ops.Tasks(c.ctx, c.caller, q.ID, q.TaskQuery)
+		})
 
-	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/release", ID: "release-job", Tag: tag, Summary: "End a plain allocation as succeeded, or a command as cancelled", Urgent: true}, onJob(a.ops.Release))
-	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/cancel", ID: "cancel-job", Tag: tag, Summary: "End a job as cancelled", Urgent: true}, onJob(a.ops.Cancel))
+	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/release", ID: "release-job", Tag: tag, Summary: "End a plain allocation as succeeded, or a command as cancelled", Urgent: true}, onTasks(a.ops.ReleaseTasks))
+	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/cancel", ID: "cancel-job", Tag: tag, Summary: "End a job, or some of its tasks, as cancelled", Urgent: true}, onTasks(a.ops.CancelTasks))
+	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/requeue", ID: "requeue-job", Tag: tag, Summary: "Stop a job, or some of its tasks, and have that wait again", Urgent: true}, onTasks(a.ops.Requeue))
+	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/signal", ID: "signal-job", Tag: tag, Summary: "Send a signal to a job's running commands", Urgent: true}, onTasks(a.ops.Signal))
+	add(a, route{Method: http.MethodPost, Path: "/jobs/{id}/retry", ID: "retry-job", Tag: tag, Status: http.StatusCreated, Document: client.Request{},
+		Summary: "Submit what did not succeed of a finished job as a new one, with any merge patch"},
+		func(c *call, p jobPath, patch []byte) (client.Job, error) {
+			return c.created(a.ops.Retry(c.ctx, c.caller, p.ID, patch))
+		})
 	add(a, route{Method: http.MethodPost, Path: "/jobs/release", ID: "release-jobs", Tag: tag, Summary: "Release jobs, by ids or a filter", Urgent: true}, onSelection(a.ops.ReleaseJobs))
 	add(a, route{Method: http.MethodPost, Path: "/jobs/cancel", ID: "cancel-jobs", Tag: tag, Summary: "Cancel jobs, by ids or a filter", Urgent: true}, onSelection(a.ops.CancelJobs))
 
@@ -69,6 +81,18 @@ func (a *API) jobRoutes() {
 // onJob is the handler for an operation that needs only a job's id.
 func onJob[A any](operation func(context.Context, ops.Caller, int64) (A, error)) func(*call, jobPath, none) (A, error) {
 	return func(c *call, p jobPath, _ none) (A, error) { return operation(c.ctx, c.caller, p.ID) }
+}
+
+// onTasks is the handler for one whose body chooses tasks.
+func onTasks[B any](operation func(context.Context, ops.Caller, int64, B) (client.Job, error)) func(*call, jobPath, B) (client.Job, error) {
+	return func(c *call, p jobPath, body B) (client.Job, error) { return operation(c.ctx, c.caller, p.ID, body) }
+}
+
+func (c *call) created(job client.Job, err error) (client.Job, error) {
+	if err == nil {
+		c.w.Header()["Location"] = []string{client.Prefix + "/jobs/" + strconv.FormatInt(job.ID, 10)}
+	}
+	return job, err
 }
 
 // onSelection takes the filter from the query, as a list does, or from the body.

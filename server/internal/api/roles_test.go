@@ -50,6 +50,10 @@ var roleTable = map[string]access{
 	"POST /remedies":          {who: ownerOnly, body: `{"job": JOB, "patch": {"name": "n"}}`},
 	"POST /jobs/{id}/release": {who: ownerOnly},
 	"POST /jobs/{id}/cancel":  {who: ownerOnly},
+	"GET /jobs/{id}/tasks":    {who: readers},
+	"POST /jobs/{id}/requeue": {who: ownerOnly},
+	"POST /jobs/{id}/signal":  {who: ownerOnly, body: `{"signal": "USR1"}`},
+	"POST /jobs/{id}/retry":   {who: ownerOnly},
 	"POST /jobs/release":      {who: ownerOnly, body: `{"ids": [JOB]}`},
 	"POST /jobs/cancel":       {who: ownerOnly, body: `{"user": "ann"}`},
 

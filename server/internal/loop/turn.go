@@ -92,7 +92,7 @@ func (t *term) recall(batch []*request) (map[store.Hash]store.Receipt, error) {
 // newTx gives each turn a later time than the last, which is what orders histories and the journal.
 func (t *term) newTx(now nodepool.Time) *Tx {
 	t.cluster.Advance(max(now, t.cluster.Now()+1))
-	return &Tx{Cluster: t.cluster, config: t.last.Config, tokens: t.last.Tokens}
+	return &Tx{Cluster: t.cluster, lease: t.last.Lease, config: t.last.Config, tokens: t.last.Tokens}
 }
 
 // pass reports whether the pass returned. If so, tx has become its snapshot and changes.

@@ -15,6 +15,7 @@ import (
 type Tx struct {
 	*nodepool.Cluster
 
+	lease      *store.Lease
 	config     *Config
 	tokens     Tokens
 	ownsTokens bool // they are a copy that no snapshot shares
@@ -27,6 +28,14 @@ type Tx struct {
 // Remember keeps what is needed to answer a repeat of an idempotent command. It is stored as it
 // is, so it must hold no secret.
 func (tx *Tx) Remember(memo []byte) { tx.memo = memo }
+
+// Fetch reads some finished jobs and gives them to Recall. All other commands wait meanwhile, so it is
+// only for jobs that could not be read beforehand.
+func (tx *Tx) Fetch(ids []nodepool.JobID) error {
+	jobs, err := tx.lease.Finished(ids)
+	tx.Recall(jobs...)
+	return err
+}
 
 // Configuration returns the configuration, with the changes of earlier commands.
 func (tx *Tx) Configuration() *Config { return tx.config }

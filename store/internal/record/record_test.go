@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/store/internal/meter"
 )
 
@@ -21,6 +22,13 @@ func filled[T any]() *T {
 	var fill func(reflect.Value)
 	fill = func(v reflect.Value) {
 		n++
+		switch value := v.Addr().Interface().(type) {
+		case *nodepool.Indices:
+			value.Add(nil, 0, 2)
+			value.Add(nil, int32(n+4), int32(n+4))
+		case *nodepool.Array:
+			*value, _ = model.ParseArray("1,5,10-90:10")
+		}
 		switch v.Kind() {
 		case reflect.Bool:
 			v.SetBool(true)
@@ -75,8 +83,10 @@ func TestFormatsKeepEveryField(t *testing.T) {
 	job := filled[nodepool.Job]()
 	request := job.Request
 	job.ID, job.Request = 0, nodepool.Request{} // in columns of their own
-	job.Progress.Done.Add(nil, 0, 2)
-	job.Progress.Done.Add(nil, 7, 7)
+	request.SetExec(request.Exec)
+	job.Position = 0 // only an array's tasks have one
+	result := filled[nodepool.Result]()
+	result.Job, result.Position = 0, 0
 	p := filled[nodepool.Process]()
 	p.Job, p.MachineID, p.Preemptable, p.Serial = 0, 0, false, 1 // they follow from the job and the machine
 	job.Put(nil, p)
@@ -90,6 +100,7 @@ func TestFormatsKeepEveryField(t *testing.T) {
 
 	checkFormat(t, "request", &request, Request)
 	checkFormat(t, "status", job, Status)
+	checkFormat(t, "result", result, Result)
 	checkFormat(t, "machine", filled[nodepool.Machine](), Machine)
 	checkFormat(t, "holds", filled[[]nodepool.Hold](), Holds)
 	checkFormat(t, "bouts", filled[[]nodepool.Bout](), Bouts)
