@@ -45,6 +45,9 @@ type Request struct {
 	Warning     *model.Warning `json:"warning,omitzero" doc:"A signal that is sent before the time limit, and first when it is preempted"`
 }
 
+// Runs reports whether agents run something for the request, so that it is no plain allocation.
+func (r Request) Runs() bool { return len(r.Command) > 0 || r.Script != "" }
+
 // Dependency is a condition on an earlier job.
 type Dependency struct {
 	Job  int64         `json:"job,omitzero"`

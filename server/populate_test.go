@@ -97,8 +97,19 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 		_, err := agent.Report(ctx, "run-1", client.Report{Processes: reports})
 		require.NoError(t, err)
 	}
-	submit(ann, `{"class": "urgent", "command": ["make", "test"], "env": {"MODE": "full"}, "workdir": "/srv", "requeue": true}`)
+	failed := submit(ann, `{"class": "urgent", "command": ["make", "test"], "env": {"MODE": "full"}, "workdir": "/srv", "requeue": true}`)
 	report(client.ProcessReport{ID: started()[0].ID, Output: []byte("2 tests failed\n\xff"), Exit: &client.Exit{Code: 2}})
+
+	sweep := submit(ann, `{"name": "sweep", "class": "urgent", "array": "1,5,10-90:10", "max_running": 2, "max_failures": 5, "retries": 0, "nice": 3,
+		"script": "#!/bin/sh\nwork", "args": ["fast"], "umask": "027", "stdout": "%x-%a.out", "stderr": "%j.err", "warning": {"signal": "USR2", "before": "90s"}}`)
+	tasks := started()
+	report(client.ProcessReport{ID: tasks[0].ID, Exit: &client.Exit{}})
+	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/cancel", sweep.ID), `{"tasks": "80-90"}`)
+	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/signal", sweep.ID), `{"signal": "USR1"}`)
+	submit(ann, fmt.Sprintf(`{"array": "1,5", "not_before": "2080-01-01T00:00:00Z", "after": [{"job": %d, "on": "each"}]}`, sweep.ID))
+	submit(bob, fmt.Sprintf(`{"after": [{"job": %d}]}`, cancelled.ID))
+	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/retry", failed.ID), `{"paused": true}`)
+
 	submit(bob, `{"policy": "FAIR_SHARE", "processes": 30, "command": ["work"]}`)
 	workers := started()
 	report(
@@ -124,7 +135,7 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 		"/usage?from=2000-01-01&to=" + s.Loop.Now().UTC().Format(time.RFC3339Nano),
 	}
 	for id := int64(1); id <= promised.ID; id++ {
-		paths = append(paths, fmt.Sprintf("/jobs/%d/history", id), fmt.Sprintf("/jobs/%d/output", id))
+		paths = append(paths, fmt.Sprintf("/jobs/%d/history", id), fmt.Sprintf("/jobs/%d/output", id), fmt.Sprintf("/jobs/%d/tasks", id))
 	}
 	for _, path := range paths {
 		w.Answers[path] = getJSON(t, ann, path)

@@ -33,6 +33,7 @@ func (l *load) check(s *site) {
 	if !reflect.DeepEqual(allJobs(t, admin), jobs) {
 		t.Error("the jobs in the database differ from those that were in memory")
 	}
+	l.pipelines.check(admin, jobs)
 	l.fleet.checkCommands(admin, jobs)
 	l.checkJobs(jobs)
 	events := l.checkEvents(admin)

@@ -84,6 +84,15 @@ var serverFaults = []fault{
 		leader.start()
 		standby.start()
 	}},
+	{"kill the agents", func(_ *site, l *load, _, _ *member) {
+		for range 3 {
+			for _, a := range l.fleet.agents {
+				a.kill()
+				a.start()
+			}
+			l.advance(100)
+		}
+	}},
 	{"lose the answer to a commit", func(s *site, l *load, _, _ *member) {
 		for range 3 {
 			leader, _ := s.roles()
@@ -170,6 +179,7 @@ func (s *site) expectUnavailable() {
 
 func (f fault) apply(s *site, l *load) {
 	leader, standby := s.roles()
+	l.pipelines.harmed = l.pipelines.harmed || slices.ContainsFunc(machineFaults, func(m fault) bool { return m.name == f.name })
 	f.inject(s, l, leader, standby)
 	s.roles()
 	l.advance(60)

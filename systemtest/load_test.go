@@ -50,12 +50,13 @@ var loadMachines = []client.MachineSpec{
 
 // load submits, releases, cancels and reconfigures, and notes what it is told.
 type load struct {
-	t       testing.TB
-	urls    []string
-	writes  atomic.Int64 // acknowledged
-	finish  context.CancelFunc
-	working sync.WaitGroup
-	fleet   *fleet
+	t         testing.TB
+	urls      []string
+	writes    atomic.Int64 // acknowledged
+	finish    context.CancelFunc
+	working   sync.WaitGroup
+	fleet     *fleet
+	pipelines *pipelines
 
 	mu       sync.Mutex
 	accepted map[string]client.Job    // by name, as first answered
@@ -99,6 +100,8 @@ func startLoad(s *site, seed uint64) *load {
 		l.repeat(running, pace, w.step)
 	}
 	l.repeat(running, 10*pace, l.fleet.step)
+	l.pipelines = &pipelines{fleet: l.fleet}
+	l.repeat(running, 10*pace, l.pipelines.step)
 	mark := 0
 	l.repeat(running, 5*pace, func(ctx context.Context) error {
 		mark++

@@ -40,11 +40,11 @@ func (s *site) job(v *visit) (answer, error) {
 		return nil, err
 	}
 	p := jobPage{Job: job, MayChange: v.caller.ActsFor(job.User), Variables: slices.Sorted(maps.Keys(job.Env))}
-	p.MayGiveBack = p.MayChange && job.Policy == config.FairShare && len(job.Command) == 0
-	if v.caller.May(auth.Submit) && len(job.Command) == 0 && !job.Redacted {
+	p.MayGiveBack = p.MayChange && job.Policy == config.FairShare && !job.Runs()
+	if v.caller.May(auth.Submit) && !job.Runs() && !job.Redacted && job.Array == "" && job.After == nil {
 		p.Again = submitURL(job.Request)
 	}
-	if job.StartedAt != nil && job.TimeLimit > 0 {
+	if job.StartedAt != nil && job.TimeLimit > 0 && job.Array == "" {
 		p.EndsBy = new(job.StartedAt.Add(time.Duration(job.TimeLimit)))
 	}
 	p.listProcesses(v)
@@ -57,7 +57,7 @@ func (s *site) job(v *visit) (answer, error) {
 			p.Why, p.Remedies = &why, offers(v.caller, why)
 		}
 	}
-	if p.MayChange && len(job.Command) > 0 && job.StartedAt != nil {
+	if p.MayChange && job.Runs() && job.StartedAt != nil {
 		if p.Output, err = s.outputTail(v, id); err != nil {
 			return nil, err
 		}

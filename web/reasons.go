@@ -14,6 +14,7 @@ var reasonLabels = map[nodepool.Code]string{
 	nodepool.NoHostOfSize:      "No host of that size",
 	nodepool.PoolTooSmall:      "Nodepool too small",
 	nodepool.ExceedsLimit:      "Exceeds a limit",
+	nodepool.NotBefore:         "Not due yet",
 	nodepool.Throttled:         "At its max_running",
 	nodepool.AtMaximum:         "At its maximum",
 	nodepool.LimitReached:      "Class limit reached",

@@ -72,6 +72,8 @@ func (s *Service) retryOf(ctx context.Context, caller Caller, id int64, patch []
 		return request, nil, err
 	} else if !old.Finished() {
 		return request, nil, Refuse(http.StatusConflict, "job %d has not finished, so it cannot be retried yet: wait for it, or requeue what is running", id)
+	} else if old.State == nodepool.Succeeded {
+		return request, nil, Refuse(http.StatusConflict, "job %d has succeeded, so there is nothing to retry: submit it again instead", id)
 	}
 	if request = old.Again(); len(bytes.TrimSpace(patch)) > 0 {
 		request, err = patched(caller, request, patch)
