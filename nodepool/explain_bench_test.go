@@ -89,13 +89,13 @@ func BenchmarkExplain(b *testing.B) {
 			byCode[row] = append(byCode[row], job)
 		}
 		byCode = slices.DeleteFunc(byCode, func(jobs []*nodepool.Job) bool { return jobs == nil })
-		r, standing := rand.New(rand.NewPCG(2, 2)), standingOn(s.now)
+		r, facts := rand.New(rand.NewPCG(2, 2)), factsOf(s.now)
 		var times []time.Duration
 		remedies := 0
 		for b.Loop() {
 			jobs := byCode[len(times)%len(byCode)]
 			start := time.Now()
-			remedies += len(s.now.Explain(jobs[r.IntN(len(jobs))], standing).Remedies)
+			remedies += len(s.now.Explain(jobs[r.IntN(len(jobs))], facts).Remedies)
 			times = append(times, time.Since(start))
 		}
 		slices.Sort(times)

@@ -130,7 +130,7 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 			for _, blocker := range e.Blockers {
 				ids = append(ids, nodepool.JobID(blocker.Job))
 			}
-			if slices.Index(nodepool.Codes, e.Deferral.Code) < 8 {
+			if slices.Index(nodepool.Codes, e.Deferral.Code) <= slices.Index(nodepool.Codes, nodepool.HostsUnavailable) {
 				if len(ids) > 0 {
 					r.t.Fatalf("job %d waits as %s, but has blockers %v", job.ID, e.Deferral.Code, ids)
 				}
@@ -192,7 +192,7 @@ func TestDryRunEqualsSubmitting(t *testing.T) {
 			request := r.request()
 			plan, planErr := r.now.PlanJob(request)
 			if planErr == nil {
-				for _, remedy := range plan.Explain(standingOn(plan.After)).Remedies {
+				for _, remedy := range plan.Explain(factsOf(plan.After)).Remedies {
 					r.checkRemedy(plan.Job, remedy)
 				}
 			}

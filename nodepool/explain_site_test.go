@@ -68,16 +68,16 @@ func (s *site) wait(d time.Duration) {
 	})
 }
 
-func standingOn(c *nodepool.Cluster) func(class, user string) *report.Standing {
+func factsOf(c *nodepool.Cluster) nodepool.Facts {
 	var survey nodepool.Survey
-	return func(class, user string) *report.Standing {
+	return nodepool.Facts{Standing: func(class, user string) *report.Standing {
 		survey.Update(c)
 		return survey.Standing(class, user)
-	}
+	}}
 }
 
 func (s *site) explain(id nodepool.JobID) *nodepool.Explanation {
-	return s.now.Explain(s.now.Job(id), standingOn(s.now))
+	return s.now.Explain(s.now.Job(id), factsOf(s.now))
 }
 
 // checkRemedy carries a remedy out on a copy, and holds it to its outcome and its actor.

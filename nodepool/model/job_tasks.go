@@ -75,9 +75,7 @@ func (j *Job) File(owner *cow.Owner, position int32) {
 	rests := wants && u.RestsUntil() != 0
 	switch {
 	case runs || u.Outcome != nil && u.Outcome.End == EndMachineLost:
-	case u.Over():
-		all.live.Set(owner, int64(position), nil)
-	case u.Progress == nil:
+	case u.Over(), u.Progress == nil:
 		all.live.Set(owner, int64(position), nil)
 		j.reopen(owner, position, position)
 		wants = false
@@ -90,7 +88,7 @@ func (j *Job) File(owner *cow.Owner, position int32) {
 
 // reopen lets those of some positions begin that nothing else keeps from it.
 func (j *Job) reopen(owner *cow.Owner, first, last int32) {
-	for first = j.Past().gap(first); first <= last; first = j.Past().gap(first) {
+	for first = j.Past().gap(first, last); first <= last; first = j.Past().gap(first, last) {
 		end := last + 1
 		for set := range j.Past().Sets {
 			end = min(end, set.Next(first))
@@ -134,6 +132,7 @@ func (j *Job) Block(owner *cow.Owner, blocked []Blockage) {
 		}
 	}
 	progress.Blocked, j.taken = blocked, Indices{}
+	j.GatherTaken(owner)
 	for t := range j.TasksFrom(0) {
 		j.take(owner, t.Position, t.Position)
 	}
@@ -247,7 +246,13 @@ func (j *Job) Tally() Tally {
 		}
 		t.Waiting = rest - t.Running
 	default:
-		t.Running = min(rest, j.HeldWorkers())
+		t.Running = j.HeldWorkers()
+		for _, p := range j.In(Stopping).All() {
+			if p.Preemptable && past.EndOf(p.Index) != "" {
+				t.Running--
+			}
+		}
+		t.Running = min(rest, t.Running)
 		t.Waiting = rest - t.Running
 	}
 	t.Succeeded -= int(past.Inherited)

@@ -139,9 +139,10 @@ func (p *Progress) Closed(owner *cow.Owner) (all Indices) {
 	return all
 }
 
-// gap returns the lowest index, from the given one on, that is in none of Sets.
-func (p *Progress) gap(from int32) int32 {
-	for was := from - 1; was != from; {
+// gap returns the lowest index, from the given one on, that is in none of Sets. Since sets may alternate, and each turn
+// is a step, it gives up once it is past last.
+func (p *Progress) gap(from, last int32) int32 {
+	for was := from - 1; was != from && from <= last; {
 		was = from
 		for set := range p.Sets {
 			from = set.Gap(from)

@@ -176,16 +176,21 @@ func (u Unit) Mark(owner *cow.Owner, first, last int32, outcome *Outcome, used U
 
 // take notes that some parts have begun or ended.
 func (t *Task) take(owner *cow.Owner, first, last int32) {
-	if t.taken.Len() == 0 { // as after loading
+	t.GatherTaken(owner)
+	t.taken.Add(owner, first, last)
+}
+
+// GatherTaken makes FreeIndex quick for a task that has been loaded. It changes no answer.
+func (t *Task) GatherTaken(owner *cow.Owner) {
+	if t.taken.Len() == 0 {
 		t.taken = t.Past().Closed(owner)
 	}
-	t.taken.Add(owner, first, last)
 }
 
 // FreeIndex returns the lowest part, from the given one on, that has neither begun nor ended.
 func (t *Task) FreeIndex(from int32) int32 {
 	if t.taken.Len() == 0 {
-		return t.Past().gap(from)
+		return t.Past().gap(from, None)
 	}
 	return t.taken.Gap(from)
 }

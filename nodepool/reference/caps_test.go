@@ -201,5 +201,3 @@ func (j *job) rampLimit() int {
 	}
 	return nodepool.MaxProcesses
 }
-
-func (j *job) backsOff(now nodepool.Time) bool { return j.Progress != nil && j.Progress.RetryAt > now }

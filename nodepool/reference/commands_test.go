@@ -3,12 +3,12 @@ package reference
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -44,15 +44,19 @@ func each[T any](list string, parse func(string) T) (items []T) {
 	return items
 }
 
+// apply is for a cluster whose finished jobs are never named.
+func apply(c *nodepool.Cluster, line string) error { return archive(nil).apply(c, line) }
+
 // apply gives a cluster one command. Jobs go by their names, and processes by their indices.
 //
 //	pool {YAML}; class {YAML}; remove-class NAME; allotment SIZE|none [USER]
 //	machine NAMES RESOURCE=AMOUNT label.NAME=VALUE ports=RANGES volumes=SIZES agent[=USER]
 //	drain NAME [in=DURATION] [for=DURATION]; resume, down, up or remove NAME
-//	submit NAMES FIELD=VALUE…; patch NAME FIELD=VALUE…; release or cancel NAMES
+//	submit NAMES FIELD=VALUE… [+ NAMES FIELD=VALUE…]…; patch NAME FIELD=VALUE…; retry NAME NEW_NAME FIELD=VALUE…
+//	release, cancel or requeue NAMES [tasks=INDICES]; signal NAME [tasks=INDICES] SIGNAL
 //	health NAME [fault=TEXT] [no_account=USERS] [busy=PORTS]; shun NAME [USER]; restored
-//	exit NAME INDEX CODE [KIND], also of a lost process; initialized or give-back NAME INDEX; stopped
-func apply(c *nodepool.Cluster, line string) error {
+//	exit NAME[_TASK] INDEX CODE [KIND] [peak=SIZE], also of a lost process; initialized or give-back NAME[_TASK] INDEX; stopped
+func (a archive) apply(c *nodepool.Cluster, line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	words := strings.Fields(rest)
 	switch verb {
@@ -103,67 +107,122 @@ func apply(c *nodepool.Cluster, line string) error {
 	case "remove":
 		return c.RemoveMachine(words[0])
 	case "submit":
-		var requests []nodepool.Request
-		for _, name := range names(words[0]) {
-			requests = append(requests, amended(nodepool.Request{Name: name, Shape: &nodepool.Shape{User: "ann"}}, words[1:]))
-		}
-		_, err := c.Submit(requests)
-		return err
+		return a.submit(c, rest)
+	case "exit", "initialized", "give-back":
+		return a.report(c, verb, words)
 	case "stopped":
 		killStopping(c, never)
 		return nil
 	}
 	for _, name := range names(words[0]) {
-		if err := applyToJob(c, verb, name, words[1:]); err != nil {
+		if err := a.applyToJob(c, verb, name, words[1:]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func applyToJob(c *nodepool.Cluster, verb, name string, words []string) error {
-	var j *nodepool.Job
-	for candidate := range c.Jobs(0) {
-		if candidate.Name == name {
-			j = candidate
+func (a archive) submit(c *nodepool.Cluster, entries string) error {
+	var requests []nodepool.Request
+	for entry := range strings.SplitSeq(entries, " + ") {
+		words := strings.Fields(entry)
+		for _, name := range names(words[0]) {
+			request, err := a.amended(c, nodepool.Request{Name: name, Shape: &nodepool.Shape{User: "ann"}}, words[1:], requests)
+			if err != nil {
+				return err
+			}
+			requests = append(requests, request)
 		}
 	}
-	if j == nil {
-		return fmt.Errorf("no live job is named %s", name)
+	_, err := c.Submit(requests)
+	return err
+}
+
+func (a archive) applyToJob(c *nodepool.Cluster, verb, name string, words []string) (err error) {
+	j := a.named(c, name)
+	if j == nil || j.Shape == nil {
+		return fmt.Errorf("no job is named %s", name)
+	}
+	var tasks nodepool.Array
+	if len(words) > 0 && strings.HasPrefix(words[0], "tasks=") {
+		tasks, words = must(model.ParseArray(strings.TrimPrefix(words[0], "tasks="))), words[1:]
 	}
 	switch verb {
-	case "release":
-		c.End(j.ID, nodepool.EndReleased, j.User)
-		return nil
-	case "cancel":
-		c.End(j.ID, nodepool.EndCancelled, j.User)
-		return nil
-	case "patch":
-		return c.Patch(j.ID, amended(j.Request, words))
-	}
-	var serial int32
-	if j.Progress != nil {
-		for _, p := range j.Progress.Lost {
-			if int(p.Index) == parseNumber(words[0]) {
-				serial = p.Serial
-			}
+	case "release", "cancel":
+		how := map[string]nodepool.End{"release": nodepool.EndReleased, "cancel": nodepool.EndCancelled}[verb]
+		if tasks.Len() > 0 {
+			return c.EndTasks(j.ID, tasks, how, j.User)
 		}
+		c.End(j.ID, how, j.User)
+		return nil
+	case "requeue":
+		return c.Requeue(j.ID, tasks, j.User)
+	case "signal":
+		return c.Signal(j.ID, tasks, words[0], j.User)
+	case "patch":
+		request, err := a.amended(c, j.Request, words, nil)
+		if err != nil {
+			return err
+		}
+		return c.Patch(j.ID, request)
+	case "retry":
+		request, err := a.amended(c, j.Again(), words[1:], nil)
+		if request.Name = words[0]; err == nil {
+			_, err = c.Submit([]nodepool.Request{request})
+		}
+		return err
 	}
-	for _, p := range j.List() {
-		if int(p.Index) == must(strconv.Atoi(words[0])) {
+	panic("unknown command " + verb)
+}
+
+// process returns a job, and the serial of its latest process with an index, held or else lost; 0 if there is none.
+func (a archive) process(c *nodepool.Cluster, owner, index string) (j *nodepool.Job, serial int32) {
+	name, task, _ := strings.Cut(owner, "_")
+	if j = a.named(c, name); j == nil || j.Shape == nil {
+		return nil, 0
+	}
+	matches := func(position, i int32) bool {
+		return int(i) == parseNumber(index) && (!j.IsArray() || strconv.Itoa(int(j.Batch.Array.Index(position))) == task)
+	}
+	for _, p := range j.Past().Lost {
+		if matches(p.Task, p.Index) {
 			serial = p.Serial
 		}
 	}
-	switch verb {
-	case "exit":
-		c.Exited(j.ID, serial, nodepool.Exit{Code: parseNumber(words[1]), Kind: nodepool.ExitKind(strings.Join(words[2:], ""))})
-		return nil
-	case "initialized":
-		return c.Initialized(j.ID, serial)
-	case "give-back":
-		return c.GiveBack(j.ID, serial)
+	for _, p := range j.List() {
+		if matches(p.Task, p.Index) {
+			serial = p.Serial
+		}
 	}
-	panic("unknown command " + verb)
+	return j, serial
+}
+
+// report gives what a process or its holder says.
+func (a archive) report(c *nodepool.Cluster, verb string, words []string) error {
+	j, serial := a.process(c, words[0], words[1])
+	switch {
+	case j == nil:
+		return fmt.Errorf("no job is named %s", words[0])
+	case verb == "initialized":
+		return c.Initialized(j.ID, serial)
+	case verb == "give-back":
+		return c.GiveBack(j.ID, serial)
+	case j.FindLost(serial) != nil:
+		c.Reopen(copyJob(j))
+	}
+	exit := nodepool.Exit{Code: parseNumber(words[2])}
+	if p := j.Process(serial); p != nil {
+		exit.Used.Longest = c.Now().Sub(p.StartedAt)
+	}
+	for _, word := range words[3:] {
+		if size, ok := strings.CutPrefix(word, "peak="); ok {
+			exit.Used.PeakMemory = int64(parseSize(size))
+		} else {
+			exit.Kind = nodepool.ExitKind(word)
+		}
+	}
+	c.Exited(j.ID, serial, exit)
+	return nil
 }
 
 // killStopping does what agents do to the commands whose grace ends by the given time.
@@ -238,44 +297,3 @@ func machineSpec(name string, words []string) nodepool.MachineSpec {
 func parseNumber(text string) int { return must(strconv.Atoi(text)) }
 
 func parseSize(text string) quantity.Size { return must(quantity.ParseSize(text)) }
-
-// amended returns a copy of a request with some fields set. A key that is no field is a resource.
-func amended(r nodepool.Request, words []string) nodepool.Request {
-	r.Shape = new(*r.Shape)
-	for _, word := range words {
-		key, value, _ := strings.Cut(word, "=")
-		switch key {
-		case "user":
-			r.User = value
-		case "class":
-			r.Class = value
-		case "processes":
-			r.Processes = must(strconv.Atoi(value))
-		case "max_running":
-			r.MaxRunning = parseNumber(value)
-		case "paused":
-			r.Paused = nodepool.Pause(parseNumber(value))
-		case "time_limit":
-			r.TimeLimit = duration(value)
-		case "distinct_hosts":
-			r.DistinctHosts = true
-		case "machines":
-			r.Machines = each(value, strings.Clone)
-		case "ports":
-			r.Ports = each(value, parseNumber)
-		case "volumes":
-			r.Volumes = each(value, parseSize)
-		case "driver":
-			r.Driver = &nodepool.Driver{Resources: quantity.List{}.With(quantity.Memory, int64(parseSize(value)))}
-		case "command", "requeue":
-			r.Exec = &nodepool.Exec{Command: []string{"work"}, Requeue: key == "requeue"}
-		default:
-			if op, label, ok := strings.Cut(key, "."); ok { // in.model=A,B
-				r.Constraints = append(slices.Clip(r.Constraints), nodepool.Constraint{Label: label, Op: nodepool.Operator(op), Values: each(value, strings.Clone)})
-			} else {
-				r.Resources = r.Resources.With(key, must(quantity.Parse(key, value)))
-			}
-		}
-	}
-	return r
-}

@@ -23,7 +23,7 @@ func row(code nodepool.Code) int { return slices.Index(nodepool.Codes, code) + 1
 
 func (v verdict) actor() nodepool.Actor {
 	switch {
-	case v.later || v.code == nodepool.Throttled || v.code == nodepool.AwaitingPreemption:
+	case v.later || slices.Contains([]nodepool.Code{nodepool.AwaitingDependency, nodepool.NotBefore, nodepool.Throttled, nodepool.AwaitingPreemption}, v.code):
 		return nodepool.Nobody
 	case v.account || v.code == nodepool.PoolEmpty || v.code == nodepool.ClassPaused || v.code == nodepool.HostsUnavailable:
 		return nodepool.Admin
@@ -31,40 +31,6 @@ func (v verdict) actor() nodepool.Actor {
 		return nodepool.User
 	}
 	return nodepool.Nobody
-}
-
-// findAvoided works out which machines a command stays off: those where each process that it still wants has
-// failed, and those that shun it, as far as it could start without them.
-func (p *picture) findAvoided(j *job) {
-	if j.Exec == nil {
-		return
-	}
-	var missed, shunning []string
-	for _, m := range p.machines {
-		if slices.ContainsFunc(m.Shuns, func(s nodepool.Shun) bool { return s.User == j.User }) {
-			shunning = append(shunning, m.Name)
-		}
-		if j.Progress == nil {
-			continue
-		}
-		failed := func(index int32) bool {
-			return slices.Contains(j.Progress.Misses, nodepool.Miss{Index: index, Machine: m.Name})
-		}
-		wanted, failures := j.undone().workers-j.workersHeld(), 0
-		for index := range int32(j.Processes) {
-			if failed(index) && !slices.ContainsFunc(j.processes, func(q *process) bool { return q.Index == index }) {
-				failures++
-			}
-		}
-		if _, wants := j.next(); failed(nodepool.EveryIndex) || wants && failures > 0 && failures == wanted {
-			missed = append(missed, m.Name)
-		}
-	}
-	for _, j.avoided = range [][]string{slices.Concat(missed, shunning), missed, nil} {
-		if len(j.avoided) == 0 || p.fits(j.least(), emptied, anywhere) {
-			return
-		}
-	}
 }
 
 func (j *job) workersHeld() int {
@@ -78,7 +44,7 @@ func (j *job) undone() ask {
 		a.driver = j.need(true)
 	}
 	if j.Progress != nil && j.fair() {
-		for _, index := range j.done() {
+		for _, index := range j.ended() {
 			if index == nodepool.DriverIndex {
 				a.driver = nil
 			} else {
@@ -91,7 +57,7 @@ func (j *job) undone() ask {
 
 // least returns the least with which the job could start.
 func (j *job) least() ask {
-	a := j.undone()
+	a := j.upcoming.undone()
 	if j.fair() {
 		a.workers = min(1, a.workers)
 	}
@@ -101,9 +67,10 @@ func (j *job) least() ask {
 // next returns what the job could be granted next, if anything. One that must start over as a whole
 // first waits for its old processes to go.
 func (j *job) next() (ask, bool) {
+	j = j.upcoming
 	a := j.undone()
 	driven := slices.ContainsFunc(j.processes, func(p *process) bool { return p.driver() && p.active() })
-	if j.State.Ended() || j.Progress != nil && j.Progress.Verdict != nil || len(j.processes) > 0 && (!j.fair() || a.driver != nil && !driven) {
+	if j.over() || j.Verdict() != nil || len(j.processes) > 0 && (!j.fair() || a.driver != nil && !driven) {
 		return a, false
 	}
 	if driven {
@@ -200,14 +167,14 @@ func (p *picture) capped(a ask) verdict {
 		if grown.workers = held + 1; !p.fits(grown, emptied, anywhere) {
 			return verdict{code: nodepool.AtMaximum, later: a.Exec != nil}
 		}
-		if resource := overLimit(a.rules, p.charged(func(q *process) bool { return q.job == a.job }).plus(charge, 1)); resource != "" {
+		if resource := overLimit(a.rules, p.charged(func(q *process) bool { return q.Job == a.ID }).plus(charge, 1)); resource != "" {
 			return verdict{code: nodepool.AtMaximum, resource: resource, later: a.Exec != nil}
 		}
 	}
 	if v := p.overCap(a, a.bill(charge), everything); v.code != "" {
 		return v
 	}
-	if a.backsOff(p.now) || a.workersHeld() >= a.rampLimit() {
+	if a.backsOff() || a.workersHeld() >= a.rampLimit() {
 		return verdict{code: nodepool.RampingUp}
 	}
 	return verdict{}
@@ -215,7 +182,7 @@ func (p *picture) capped(a ask) verdict {
 
 // sharesRoom tests row 15.
 func (p *picture) sharesRoom(a ask) bool {
-	unshared := func(q *process) bool { return staying(q) && (!q.yields() || q.job == a.job) }
+	unshared := func(q *process) bool { return staying(q) && (!q.yields() || q.Job == a.ID) }
 	if !a.fair() || !p.fits(a, unshared, online) {
 		return false
 	}
@@ -231,13 +198,20 @@ func (p *picture) sharesRoom(a ask) bool {
 // whether it is the cheaper machines that are busy, is then a matter of telling.
 func (p *picture) judge(j *job) []verdict {
 	a, _ := j.next()
+	waits, forGood := j.heldUp()
 	v, promised := p.impossible(j.least()), slices.ContainsFunc(j.processes, (*process).promised)
 	switch {
 	case v.code != "" && row(v.code) < row(nodepool.JobPaused):
 		return []verdict{v}
+	case !promised && forGood:
+		return []verdict{{code: nodepool.DependencyFailed}}
 	case !promised && j.Paused != nodepool.NotPaused:
 		return []verdict{{code: nodepool.JobPaused}}
-	case !promised && j.MaxRunning > 0 && a.workers > 0 && j.workersHeld() >= j.MaxRunning:
+	case !promised && waits:
+		return []verdict{{code: nodepool.AwaitingDependency}}
+	case !promised && j.NotBefore > p.now:
+		return []verdict{{code: nodepool.NotBefore}}
+	case !promised && j.throttled():
 		return []verdict{{code: nodepool.Throttled}}
 	case v.code != "":
 		return []verdict{v}
@@ -293,8 +267,7 @@ func (p *picture) dearestCharge(a ask) (most amounts) {
 // checkDeferrals takes the picture before, or nil.
 func (p *picture) checkDeferrals(previous *picture) {
 	for _, j := range p.jobs {
-		_, waits := j.next()
-		waits = waits || slices.ContainsFunc(j.processes, (*process).promised)
+		waits := j.wants() || slices.ContainsFunc(j.processes, (*process).promised)
 		d := j.deferral
 		if waits != (d != nil) {
 			broken("a job has a deferral just when it wants more", "%s: %s", j.Name, j.status())

@@ -16,10 +16,11 @@ type profile struct {
 	histories int // in a default run
 	machines  int // at most, to begin with
 	commands  int
-	batch     int      // the most like jobs in one submission
+	alike     int      // the most like jobs in one submission
 	always    []string // features; each of the others is in about half of the histories
 	never     []string
 	faults    bool // machines fall sick, exits are of every kind, and jobs are paused and throttled
+	batchWork int  // the percentage of histories that have arrays and dependencies
 }
 
 // generator writes a history line by line, looking at the cluster so that most commands apply.
@@ -30,6 +31,7 @@ type generator struct {
 	features map[string]bool
 	classes  map[string]map[string]string
 	jobs     int
+	batch    bool
 }
 
 func (g *generator) has(feature string) bool {
@@ -167,7 +169,7 @@ func (g *generator) submit() string {
 	g.jobs++
 	name, class := fmt.Sprintf("j%d", g.jobs), g.someClass()
 	if g.IntN(4) == 0 {
-		name += fmt.Sprintf(".[1-%d]", 2+g.IntN(g.batch))
+		name += fmt.Sprintf(".[1-%d]", 2+g.IntN(g.alike))
 	}
 	processes := g.one("1 1 1 2 3")
 	if class[0] == 'n' {
@@ -200,12 +202,18 @@ func (g *generator) submit() string {
 	if g.uses("commands", 60) {
 		line += " " + g.one("command command requeue")
 	}
+	if g.batch {
+		return g.asBatchWork(line, name, class)
+	}
 	return line
 }
 
 // next returns a command, or "" if the one drawn does not apply.
 func (g *generator) next() string {
 	p := g.w.last
+	if g.batch && g.IntN(3) == 0 {
+		return g.batchCommand()
+	}
 	switch n := g.IntN(100); {
 	case n < 38:
 		return g.submit()
@@ -245,20 +253,21 @@ func (g *generator) next() string {
 func (g *generator) report(p *process) string {
 	switch {
 	case p.job.fair() && g.uses("ramping", 60):
-		return fmt.Sprintf("initialized %s %d", p.job.Name, p.Index)
+		return fmt.Sprintf("initialized %s %d", p.owner(), p.Index)
 	case p.job.Exec != nil:
 		exits := []string{"0", "0", "1"}
 		if g.faults {
 			exits = append(exits, "0 exit", "1 exit", "0 interrupted", "0 shutdown", "137 lost", "127 cannot_start", "126 not_started", "0 forgotten")
 		}
-		return fmt.Sprintf("exit %s %d %s", p.job.Name, p.Index, pick(g, exits))
+		return fmt.Sprintf("exit %s %d %s", p.owner(), p.Index, pick(g, exits))
 	}
-	return fmt.Sprintf("give-back %s %d", p.job.Name, p.Index)
+	return fmt.Sprintf("give-back %s %d", p.owner(), p.Index)
 }
 
 // history runs a random history, and returns it as far as its first fault.
 func history(kind profile, seed uint64) (lines []string, failure *fault) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), profile: kind, w: newWorld(), features: map[string]bool{}, classes: map[string]map[string]string{}}
+	g.batch = rand.New(rand.NewPCG(seed, 1)).IntN(100) < kind.batchWork
 	run := func(more ...string) {
 		if failure == nil {
 			lines, failure = append(lines, more...), g.w.run(more...)

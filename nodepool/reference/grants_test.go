@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/nodepool"
@@ -29,7 +30,9 @@ func (s step) checkGrants() {
 		}
 	}
 	for _, j := range s.after.jobs {
-		s.checkShape(j)
+		for _, u := range j.units() {
+			s.checkShape(u)
+		}
 	}
 	for _, m := range s.after.machines {
 		if free := roomOn(m, everything).free; amountsOf(m.free) != free {
@@ -41,8 +44,8 @@ func (s step) checkGrants() {
 func (s step) checkPlace(p *process) {
 	const rule = "a process goes only where it may"
 	// What a job avoids depends on which of its processes is next, so only what it did throughout is sure.
-	j := *p.job
-	j.avoided = slices.DeleteFunc(slices.Clone(j.avoided), func(name string) bool { return !s.granted(p) || !slices.Contains(s.before.job(j.ID).avoided, name) })
+	j, was := *p.unit, cmp.Or(s.before.job(p.Job).task(p.Task), p.unit)
+	j.avoided = slices.DeleteFunc(slices.Clone(j.avoided), func(name string) bool { return !s.granted(p) || !slices.Contains(was.avoided, name) })
 	n, m := j.need(p.driver()), p.machine
 	want := n.size
 	if n.whole {
@@ -78,7 +81,7 @@ func (s step) checkPlace(p *process) {
 		}
 		r.volumes = slices.Delete(r.volumes, at, at+1)
 	}
-	if !p.driver() && p.job.DistinctHosts && slices.Contains(r.workers, p.Job) {
+	if !p.driver() && p.job.DistinctHosts && slices.Contains(r.workers, p.unit.key()) {
 		broken(rule, "%s shares a host with another of its job", p)
 	}
 }
@@ -94,7 +97,7 @@ func (s step) checkCaps(p *process) {
 	switch {
 	case j.rules.Paused || j.Paused != nodepool.NotPaused:
 		broken(rule, "%s: the class or the job is paused", p)
-	case j.MaxRunning > 0 && !p.driver() && j.workersHeld() > j.MaxRunning:
+	case j.MaxRunning > 0 && s.passesMaxRunning(p):
 		broken(rule, "%s: over max_running", p)
 	case overLimit(j.rules, after.classUse(j.rules, there)) != "":
 		broken(rule, "%s: over the limit", p)
@@ -102,7 +105,7 @@ func (s step) checkCaps(p *process) {
 		broken(rule, "%s: over the allotment", p)
 	case p.driver() && after.overDriverShare(j.rules, p.size, others) != "":
 		broken(rule, "%s: over the driver share", p)
-	case s.granted(p) && (j.backsOff(after.now) || j.workersHeld() > s.rampLimit(j)):
+	case s.granted(p) && (p.unit.rests(p.Index) || p.unit.rests(nodepool.EveryIndex) || p.unit.workersHeld() > s.rampLimit(p.unit)):
 		broken(rule, "%s: the job must ramp up or back off", p)
 	}
 	if s.granted(p) && !p.yields() {
@@ -115,28 +118,37 @@ func (s step) checkCaps(p *process) {
 }
 
 // rampLimit allows for initialised workers that the pass went on to preempt.
-func (s step) rampLimit(j *job) int { return max(j.rampLimit(), s.before.job(j.ID).rampLimit()) }
+func (s step) rampLimit(u *job) int {
+	return max(u.rampLimit(), cmp.Or(s.before.job(u.ID).task(u.Position), u).rampLimit())
+}
+
+// passesMaxRunning lets a task go on that was running when the cap was lowered.
+func (s step) passesMaxRunning(p *process) bool {
+	j := p.job
+	if !j.IsArray() {
+		return !p.driver() && j.workersHeld() > j.MaxRunning
+	}
+	was := s.before.job(j.ID).task(p.Task)
+	return (was == nil || was.StartedAt != p.unit.StartedAt || was.StartedAt == 0) && len(j.tasksThat((*job).runs)) > j.MaxRunning
+}
 
 func (s step) checkShape(j *job) {
 	const rule = "a job holds what it asked for"
 	all, started := j.undone(), count(j.processes, s.started)
 	var indices []int32
-	if j.fair() || j.State == nodepool.Running {
-		indices = j.done()
-	}
 	for _, p := range j.processes {
-		if slices.Contains(indices, p.Index) {
+		if slices.Contains(indices, p.Index) || (j.fair() && staying(p) || !j.fair() && physically(p)) && slices.Contains(j.ended(), p.Index) {
 			broken(rule, "%s is there twice, or is done", p)
 		}
 		indices = append(indices, p.Index)
 	}
 	drivers := len(j.processes) - j.workersHeld()
 	switch {
-	case j.State.Ended() && count(j.processes, staying) > 0:
+	case j.over() && count(j.processes, staying) > 0:
 		broken(rule, "%s has ended but is %s", j.Name, j.status())
 	case count(j.processes, func(p *process) bool { return !p.driver() && staying(p) }) > all.workers:
 		broken(rule, "%s has too many: %s", j.Name, j.status())
-	case j.State == nodepool.Running && j.deadline(0) <= s.after.now && count(j.processes, staying) > 0:
+	case j.StartedAt != 0 && j.deadline(0) <= s.after.now && count(j.processes, staying) > 0:
 		broken(rule, "%s is past its time limit", j.Name)
 	case started == 0:
 	case !j.fair() && (j.workersHeld() != all.workers || started != len(j.processes)):
@@ -152,7 +164,7 @@ func (s step) checkOrder() {
 		return
 	}
 	for _, j := range s.after.jobs {
-		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.AtMaximum) {
+		if j.deferral == nil || row(j.deferral.Code) <= row(nodepool.AtMaximum) || s.before.job(j.ID).awaitsStart() {
 			continue
 		}
 		behind := func(p *process) bool {
@@ -171,7 +183,7 @@ func (s step) checkOrder() {
 		// A hold that has since moved may have kept it off machines while later jobs started elsewhere.
 		earlier := s.after.without(behind)
 		earlier.holds = slices.DeleteFunc(slices.Clone(s.before.holds), func(h nodepool.Hold) bool {
-			return s.after.job(h.Job) == nil || len(s.after.job(h.Job).processes) > 0
+			return s.after.job(h.Job) == nil || slices.ContainsFunc(s.after.job(h.Job).processes, s.granted)
 		})
 		// Room that a later job won by preemption was not free for this one.
 		won := func(p *process) bool { return s.preempts(p.job) }

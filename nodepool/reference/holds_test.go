@@ -10,7 +10,7 @@ import (
 func endlessReservation(p *process) bool { return p.Whole && staying(p) && p.job.TimeLimit == 0 }
 
 func (p *picture) lacksOnlyRoom(j *job) bool {
-	if j.deferral == nil || j.deferral.Code != nodepool.HostsBusy || len(j.processes) > 0 {
+	if j.deferral == nil || j.deferral.Code != nodepool.HostsBusy || j.upcoming.runs() {
 		return false
 	}
 	return p.affordable(j.least(), p.leastCharge(j.least()))
@@ -27,7 +27,7 @@ func (s step) checkHolds() {
 		}
 		// A hold that lapsed and was made again in this pass kept nobody off in between.
 		lapsed := slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventHeld && e.Job == h.Job })
-		if !lapsed && s.after.keptOff(p.job.need(p.driver()), p.machine, s.after.now) {
+		if !lapsed && s.after.keptOff(p.unit.need(p.driver()), p.machine, s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
@@ -62,32 +62,37 @@ func (p *picture) checkHold(pool *config.Pool) {
 		return m.pool == pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation) &&
 			(!n.varies() || p.affordable(first.least(), amounts{}.plus(charge, first.least().workers)))
 	}
-	if first != nil && first.QueuedAt.Add(first.rules.HoldAfter) <= p.now && p.fits(first.least(), emptied, holdable) {
+	if first != nil && max(first.QueuedAt, first.NotBefore).Add(first.rules.HoldAfter) <= p.now && p.fits(first.least(), emptied, holdable) {
 		broken("the first job in line gets a hold", "%s has none", first.Name)
 	}
 }
 
 // estimates are the start times that holds have promised. An admin's change, a patch or a late pass voids them.
-type estimates map[nodepool.JobID]nodepool.Time
+type estimates map[nodepool.JobID]estimate
+
+type estimate struct {
+	by      nodepool.Time
+	serials int32 // the job's, when it was made
+}
 
 func (e estimates) check(p *picture) {
 	for _, h := range p.holds {
-		if by, known := e[h.Job]; h.StartBy != 0 && (!known || h.StartBy < by) {
-			e[h.Job] = h.StartBy
+		if known, ok := e[h.Job]; h.StartBy != 0 && (!ok || h.StartBy < known.by) {
+			e[h.Job] = estimate{h.StartBy, p.job(h.Job).Serials}
 		}
 	}
 	for _, j := range p.jobs {
-		by, promised := e[j.ID]
+		known, promised := e[j.ID]
 		// Among fair-share jobs of one priority, a later one may be due more.
 		better := func(k *job) bool {
-			return k.ahead(j) && (k.deferral != nil || k.StartedAt == p.now) || k != j && (len(k.rules.Guarantee) > 0 || j.fair() && k.fair() && k.rules.Priority == j.rules.Priority)
+			return k.ahead(j) && (k.deferral != nil || slices.ContainsFunc(k.processes, func(q *process) bool { return q.StartedAt == p.now })) || k != j && (len(k.rules.Guarantee) > 0 || j.fair() && k.fair() && k.rules.Priority == j.rules.Priority)
 		}
 		switch {
 		case !promised:
-		case j.State != nodepool.Deferred || slices.ContainsFunc(p.jobs, better):
+		case j.deferral == nil || j.Serials > known.serials && (j.IsArray() || j.State != nodepool.Deferred) || slices.ContainsFunc(p.jobs, better):
 			delete(e, j.ID)
-		case p.now > by:
-			broken("a hold's start time is kept", "%s was to start by %s, but at %s is %s", j.Name, by, p.now, j.status())
+		case p.now > known.by:
+			broken("a hold's start time is kept", "%s was to start by %s, but at %s is %s", j.Name, known.by, p.now, j.status())
 		}
 	}
 }

@@ -76,11 +76,17 @@ type job struct {
 	deferral  *nodepool.Deferral
 	processes []*process
 	avoided   []string
+
+	upcoming   *job   // what its next step is for: itself, or one of an array's tasks
+	tasks      []*job // those that have begun: see asJob
+	hasFresh   bool   // a task that has not begun could
+	allBlocked bool   // all the tasks that it wants wait for those of another array
 }
 
 type process struct {
 	*nodepool.Process
 	job     *job
+	unit    *job // its task, or again its job
 	machine *machine
 	size    amounts
 }
@@ -92,7 +98,15 @@ func (p *process) stopping() bool  { return p.Phase == nodepool.Stopping }
 func (p *process) promised() bool  { return p.Phase == nodepool.Promised }
 func (p *process) active() bool    { return p.Phase == nodepool.Active }
 func (p *process) String() string {
-	return fmt.Sprintf("%s's process %d on %s", p.job.Name, p.Index, p.Machine)
+	return fmt.Sprintf("%s's process %d on %s", p.owner(), p.Index, p.Machine)
+}
+
+// owner names the process's job or task as commands do.
+func (p *process) owner() string {
+	if p.job.IsArray() {
+		return fmt.Sprintf("%s_%d", p.job.Name, p.job.Batch.Array.Index(p.Task))
+	}
+	return p.job.Name
 }
 
 // revived returns the process as it was before it was told to stop.
@@ -126,28 +140,46 @@ func exported[T any](record *T) *T {
 	return kept
 }
 
+func copyIndices(set nodepool.Indices) (kept nodepool.Indices) {
+	for first, last := range set.Ranges() {
+		kept.Add(nil, first, last)
+	}
+	return kept
+}
+
+func copyProgress(p *nodepool.Progress) *nodepool.Progress {
+	if p == nil {
+		return nil
+	}
+	kept := new(*p)
+	kept.Failed, kept.Blocked = slices.Clone(p.Failed), slices.Clone(p.Blocked)
+	for set := range kept.Sets {
+		*set = copyIndices(*set)
+	}
+	for _, counts := range []*nodepool.Counts{&kept.Failures, &kept.Reruns} {
+		*counts = slices.Clone(*counts)
+		for i, set := range *counts {
+			(*counts)[i] = copyIndices(set)
+		}
+	}
+	return kept
+}
+
+// copyJob builds a job as a store would load it.
 func copyJob(j *nodepool.Job) *nodepool.Job {
 	kept := exported(j)
-	if kept.Shape = new(*j.Shape); j.Progress != nil {
-		progress := kept.EditProgress()
-		progress.Done, progress.Failures = nodepool.Indices{}, slices.Clone(progress.Failures)
-		for first, last := range j.Done().Ranges() {
-			progress.Done.Add(nil, first, last)
-		}
+	kept.Task = *exported(&j.Task)
+	if kept.Shape, kept.Progress = new(*j.Shape), copyProgress(j.Progress); j.Conditions != nil {
+		kept.Conditions = &nodepool.Conditions{Met: copyIndices(j.Conditions.Met), Broken: copyIndices(j.Conditions.Broken)}
+	}
+	for t := range j.TasksFrom(0) {
+		task := kept.EditTask(nil, t.Position)
+		task.StartedAt, task.Progress, task.Outcome = t.StartedAt, copyProgress(t.Progress), t.Outcome
 	}
 	for _, p := range j.List() {
 		kept.Put(nil, exported(p))
 	}
 	return kept
-}
-
-func (j *job) done() (indices []int32) {
-	for first, last := range j.Done().Ranges() {
-		for index := first; index <= last; index++ {
-			indices = append(indices, index)
-		}
-	}
-	return indices
 }
 
 func pictureOf(c *nodepool.Cluster) *picture {
@@ -163,9 +195,10 @@ func pictureOf(c *nodepool.Cluster) *picture {
 	for live := range c.Jobs(0) {
 		j := &job{Job: copyJob(live), rules: p.cfg.Class(live.Class), deferral: c.Deferral(live)}
 		for _, held := range j.List() {
-			q := &process{Process: held, job: j, machine: named[held.Machine], size: amountsOf(held.Resources)}
+			q := &process{Process: held, job: j, unit: j, machine: named[held.Machine], size: amountsOf(held.Resources)}
 			j.processes, q.machine.processes, p.processes = append(j.processes, q), append(q.machine.processes, q), append(p.processes, q)
 		}
+		j.findTasks()
 		p.jobs = append(p.jobs, j)
 	}
 	for _, j := range p.jobs {

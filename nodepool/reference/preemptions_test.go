@@ -11,15 +11,21 @@ func (s step) preempts(j *job) bool {
 	return slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventPreempting && e.Job == j.ID })
 }
 
+// gaveUp reports whether a job has ended in the pass, as one does when a task's time limit brings it to max_failures.
+func (s step) gaveUp(j *job) bool {
+	return j.StatedBatch().MaxFailures > 0 && slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventEnded && e.Job == j.ID })
+}
+
 // checkPreemptions looks at each process that was running before the pass and is not after it.
 func (s step) checkPreemptions() {
 	var victims []*process
 	for _, old := range s.before.processes {
 		now := s.after.twin(old)
 		switch {
-		case old.stopping() && now == nil && (old.job.Exec != nil || old.StopBy > s.after.now) && old.job.deadline(0) > s.after.now:
+		case old.job.Exec == nil && s.gaveUp(old.job):
+		case old.stopping() && now == nil && (old.job.Exec != nil || old.StopBy > s.after.now) && old.unit.deadline(0) > s.after.now:
 			broken("room is reused only when its holder has gone", "%s has vanished", old)
-		case !old.active() || now != nil && now.active() || old.job.deadline(0) <= s.after.now:
+		case !old.active() || now != nil && now.active() || old.unit.deadline(0) <= s.after.now || s.gaveUp(old.job):
 		case !old.yields():
 			broken("non-preemptable work is never preempted", "%s", old)
 		case now == nil && (old.job.Exec != nil || old.job.rules.PreemptGrace > 0),
@@ -70,7 +76,7 @@ func (s step) checkVictim(victim *process, victims []*process) {
 	gain := after.charged(func(p *process) bool { return p.job == j && s.granted(p) })
 	alone := !slices.ContainsFunc(after.processes, func(p *process) bool { return s.granted(p) && p.job != j }) &&
 		!slices.ContainsFunc(victims, func(p *process) bool { return p.PreemptedBy != j.ID }) &&
-		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.job.deadline(after.now) <= after.now })
+		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.unit.deadline(after.now) <= after.now })
 	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !s.before.mayTake(s.before.job(j.ID), gain, s.before.twin(victim), nil) {
 		broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
 	}

@@ -18,20 +18,28 @@ var (
 )
 
 var profiles = []profile{
-	{name: "mixed", histories: 150, machines: 6, commands: 60, batch: 3, always: []string{"memory", "fair"}, never: []string{"all timed"}},
-	{name: "admission", histories: 80, machines: 6, commands: 60, batch: 3, always: []string{"memory", "reservations"}, never: []string{"fair", "all timed"}},
+	{name: "mixed", histories: 150, machines: 6, commands: 60, alike: 3, batchWork: 25, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	{name: "admission", histories: 80, machines: 6, commands: 60, alike: 3, batchWork: 25, always: []string{"memory", "reservations"}, never: []string{"fair", "all timed"}},
 	{
-		name: "sharing", histories: 80, machines: 6, commands: 50, batch: 2, always: []string{"memory", "fair", "weights"},
+		name: "sharing", histories: 80, machines: 6, commands: 50, alike: 2, batchWork: 25, always: []string{"memory", "fair", "weights"},
 		never: []string{"pauses", "reservations", "lists", "all timed", "failures", "allotments", "ports", "volumes"},
 	},
 	{
-		name: "holds", histories: 80, machines: 4, commands: 60, batch: 3, always: []string{"memory", "holds", "time limits", "all timed"},
+		name: "holds", histories: 80, machines: 4, commands: 60, alike: 3, batchWork: 25, always: []string{"memory", "holds", "time limits", "all timed"},
 		never: []string{"pauses", "jumps", "drains", "failures", "resizes", "reconfiguration", "patches", "guarantees", "priorities"},
 	},
-	{name: "faults", histories: 20, machines: 6, commands: 60, batch: 3, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
+	{name: "faults", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
+	{
+		name: "batch", histories: 60, machines: 5, commands: 70, alike: 2, batchWork: 100, always: []string{"memory", "fair", "commands", "retries", "throttles"},
+		never: []string{"all timed", "lists", "constraints", "gpus", "counted", "pauses"},
+	},
+	{
+		name: "batch_faults", histories: 30, machines: 4, commands: 70, alike: 2, batchWork: 100, faults: true, always: []string{"memory", "fair", "commands", "failures"},
+		never: []string{"all timed", "lists", "constraints", "gpus", "counted", "pools", "ports", "volumes"},
+	},
 	// Searches take short cuts, and walks are cut, only when there are many machines and processes.
-	{name: "large", histories: 4, machines: 90, commands: 40, batch: 6, always: []string{"memory", "fair"}, never: []string{"all timed"}},
-	{name: "huge", histories: 1, machines: 300, commands: 20, batch: 6, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
+	{name: "large", histories: 4, machines: 90, commands: 40, alike: 6, batchWork: 25, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	{name: "huge", histories: 1, machines: 300, commands: 20, alike: 6, batchWork: 25, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
 }
 
 // TestSeedsThatOnceFailed keeps to the generator as it is, so testdata/regressions has what they showed at the time.
@@ -40,6 +48,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 	seeds := map[string][]uint64{"mixed": {1021, 5025, 9068}, "large": {9017, 9049, 9051, 9052, 9053, 9099}, "sharing": {1331, 9136}, "admission": {5199}}
 	for _, kind := range profiles {
 		for _, seed := range seeds[kind.name] {
+			kind.batchWork = 0
 			_, failure := history(kind, seed)
 			assert.Nil(t, failure, "%s %d", kind.name, seed)
 		}
@@ -71,7 +80,7 @@ func TestRandomHistories(t *testing.T) {
 }
 
 // optional matches the parts that a line still makes sense without.
-var optional = regexp.MustCompile(`, \w+: (\{[^}]*\}|[^,}]+)| [\w.]+=\S+| (distinct_hosts|command|requeue|agent)\b|\.\[1-\d+\]`)
+var optional = regexp.MustCompile(`, \w+: (\{[^}]*\}|[^,}]+)| [\w.]+=\S+| (distinct_hosts|command|requeue|agent)\b|\.\[1-\d+\]| \+ .*`)
 
 // shrink drops lines, and then parts of lines, for as long as the same rule is broken.
 func shrink(lines []string, rule string) []string {

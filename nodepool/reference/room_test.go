@@ -104,7 +104,7 @@ type room struct {
 	ports   []int
 	volumes []nodepool.Volume
 	used    bool
-	workers []nodepool.JobID // whose workers are there
+	workers []taskKey // whose workers are there
 }
 
 // view says which processes count as being there.
@@ -123,7 +123,7 @@ func roomOn(m *machine, there view) *room {
 	for _, p := range m.processes {
 		// A worker keeps others of a distinct_hosts job away until it has gone.
 		if !p.driver() && p.job.DistinctHosts && (there(p) || p.stopping() && there(p.revived())) {
-			r.workers = append(r.workers, p.Job)
+			r.workers = append(r.workers, p.unit.key())
 		}
 		if !there(p) {
 			continue
@@ -177,7 +177,7 @@ func (r *room) takeVolumes(sizes []quantity.Size) (taken []nodepool.Volume, ok b
 
 // take puts one process in the room, and returns its charge.
 func (r *room) take(n *need) (charge amounts, ok bool) {
-	if n.whole && r.used || !n.whole && !r.free.covers(n.size) || !n.driver && n.DistinctHosts && slices.Contains(r.workers, n.ID) {
+	if n.whole && r.used || !n.whole && !r.free.covers(n.size) || !n.driver && n.DistinctHosts && slices.Contains(r.workers, n.key()) {
 		return charge, false
 	}
 	volumes, ok := r.takeVolumes(n.volumes)
@@ -188,7 +188,7 @@ func (r *room) take(n *need) (charge amounts, ok bool) {
 		charge = r.machine.capacity
 	}
 	if r.free, r.used = r.free.plus(charge, -1), true; !n.driver {
-		r.workers = append(r.workers, n.ID)
+		r.workers = append(r.workers, n.key())
 	}
 	return charge.with(volumes), true
 }

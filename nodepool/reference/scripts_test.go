@@ -22,7 +22,7 @@ func TestScripts(t *testing.T) {
 				w = newWorld()
 			}
 			var out transcript
-			w.refusals, w.report = nil, nil
+			w.refusals, w.report, w.tell = nil, nil, func(lines []string) { out.lines = append(out.lines, lines...) }
 			if !d.HasArg("quiet") && !d.HasArg("silent") {
 				out.events, w.report = d.HasArg("events"), out.note
 			}
@@ -95,6 +95,23 @@ func (t *transcript) note(before, after *picture, changes nodepool.Changes) {
 	}
 }
 
+// describe gives an explanation's chain and remedies.
+func describe(e *nodepool.Explanation) []string {
+	lines := []string{fmt.Sprintf("why %s: %s", e.Job.Name, e.Deferral.Message)}
+	for _, link := range e.Chain {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("after %s of job %d: %s %s %s", link.On, link.Job, link.Name, link.State, link.Code)))
+	}
+	if e.Stuck != nil {
+		lines = append(lines, "stuck: "+e.Stuck.Deferral.Message)
+	}
+	for _, r := range e.Remedies {
+		if lines = append(lines, fmt.Sprintf("%s, by %s: %s", r.Kind, r.ActionBy, r.Text)); r.Evidence != nil {
+			lines = append(lines, fmt.Sprintf("evidence: jobs %v used %s and ran %s", r.Evidence.Jobs, r.Evidence.PeakMemory, r.Evidence.Longest))
+		}
+	}
+	return []string{strings.Join(lines, "\n  ")}
+}
+
 // status is a job's state, its processes and its deferral.
 func (j *job) status() string {
 	var places []string
@@ -103,6 +120,12 @@ func (j *job) status() string {
 		place := p.Machine + [...]string{"", "(stopping)", "(promised)"}[p.Phase]
 		if p.driver() {
 			place += "(driver)"
+		}
+		if j.IsArray() {
+			place += fmt.Sprintf("#%d", j.Batch.Array.Index(p.Task))
+		}
+		if p.Signals != nil {
+			place += "!" + strings.Join(p.Signals.Latest, "!")
 		}
 		for _, port := range p.Ports {
 			place += fmt.Sprintf(":%d", port)

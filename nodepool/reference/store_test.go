@@ -11,6 +11,7 @@ import (
 type store struct {
 	nodepool.Stored
 	jobs     map[nodepool.JobID]*nodepool.Job
+	finished archive
 	machines map[string]*nodepool.Machine
 	turns    map[[2]string]nodepool.Turn
 }
@@ -18,7 +19,7 @@ type store struct {
 func newStore(c *nodepool.Cluster) *store {
 	return &store{
 		Stored: nodepool.Stored{Config: c.Config(), Reasons: map[nodepool.CohortID]nodepool.Deferral{}},
-		jobs:   map[nodepool.JobID]*nodepool.Job{}, machines: map[string]*nodepool.Machine{}, turns: map[[2]string]nodepool.Turn{},
+		jobs:   map[nodepool.JobID]*nodepool.Job{}, finished: archive{}, machines: map[string]*nodepool.Machine{}, turns: map[[2]string]nodepool.Turn{},
 	}
 }
 
@@ -26,6 +27,7 @@ func (s *store) save(now nodepool.Time, changes nodepool.Changes) {
 	if changes.Empty() {
 		return
 	}
+	s.finished.keep(changes)
 	for _, change := range changes.Jobs {
 		if j := change.After; j.Finished() {
 			delete(s.jobs, j.ID)
@@ -68,6 +70,11 @@ func (s *store) restore(now nodepool.Time) *nodepool.Cluster {
 	stored.Machines, stored.Turns = slices.Collect(maps.Values(s.machines)), slices.Collect(maps.Values(s.turns))
 	for _, j := range s.jobs {
 		stored.Jobs = append(stored.Jobs, copyJob(j))
+		for _, d := range j.Unmet {
+			if other := s.finished.recorded(d.Job); other != nil {
+				stored.Awaited = append(stored.Awaited, other)
+			}
+		}
 	}
 	return must(nodepool.Restore(stored, now))
 }

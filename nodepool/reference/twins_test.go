@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -16,11 +17,12 @@ type twins struct {
 	hurried   *nodepool.Cluster // likewise, and it commits at each stop, so that it owes only true reasons and a fair end
 	restarted *nodepool.Cluster // from what was last stored
 	wider     *nodepool.Cluster // with a tree more, in which jobs come, go and preempt
+	finished  archive           // of that one, whose jobs have other ids
 	passes    int
 }
 
 func newTwins(empty *nodepool.Cluster) twins {
-	t := twins{wider: empty.Fork()}
+	t := twins{wider: empty.Fork(), finished: archive{}}
 	t.renew(empty, empty.Fork())
 	t.aside("pool {name: aside, selector: {pool: aside}}")
 	t.aside("class {name: aside, policy: FAIR_SHARE, nodepool: aside, preempt_grace: 2h}")
@@ -29,6 +31,11 @@ func newTwins(empty *nodepool.Cluster) twins {
 
 func (t *twins) all() []*nodepool.Cluster {
 	return []*nodepool.Cluster{t.stinted, t.hurried, t.restarted, t.wider}
+}
+
+// apply takes the archive that all but the wider one share.
+func (t *twins) apply(finished archive, line string) error {
+	return errors.Join(finished.apply(t.stinted, line), finished.apply(t.hurried, line), finished.apply(t.restarted, line), t.finished.apply(t.wider, line))
 }
 
 func (t *twins) aside(format string, args ...any) { _ = apply(t.wider, fmt.Sprintf(format, args...)) }
@@ -51,7 +58,7 @@ func (t *twins) compare(want *picture, changes nodepool.Changes) {
 		twin.Pass()
 		snapshot, theirs := twin.Commit()
 		sound(rule, want.differs(pictureOf(snapshot)))
-		if !reflect.DeepEqual(changes.Events, theirs.Events) || !reflect.DeepEqual(changes.Reasons, theirs.Reasons) {
+		if !reflect.DeepEqual(changes.Events, theirs.Events) || !reflect.DeepEqual(changes.Reasons, theirs.Reasons) || !reflect.DeepEqual(changes.Results, theirs.Results) {
 			broken(rule, "%+v against %+v", changes, theirs)
 		}
 	}
@@ -63,7 +70,8 @@ func (t *twins) compare(want *picture, changes nodepool.Changes) {
 	t.aside("submit aside%d user=aside%d class=aside processes=3", t.passes, t.passes%2)
 	t.aside("cancel aside%d", t.passes-3)
 	t.wider.Pass()
-	snapshot, _ := t.wider.Commit()
+	snapshot, theirs := t.wider.Commit()
+	t.finished.keep(theirs)
 	if mine, theirs := want.outline(), pictureOf(snapshot).outline(); !slices.Equal(mine, theirs) {
 		broken("another tree changes no decision", "\n%s\nagainst\n%s", strings.Join(mine, "\n"), strings.Join(theirs, "\n"))
 	}

@@ -36,17 +36,19 @@ type world struct {
 	snapshot *nodepool.Cluster
 	last     *picture // of that snapshot
 	store    *store
+	ledger   *ledger
 	pending  bool // commands have been given since
 
 	snapshots []*nodepool.Cluster // earlier ones
 	pictures  []*picture          // and what they showed
 	estimates estimates
 	report    func(before, after *picture, changes nodepool.Changes) // may be nil
+	tell      func(lines []string)
 	refusals  []string
 }
 
 func newWorld() *world {
-	w := &world{cluster: nodepool.New(must(config.Resolve(config.Default())), epoch), estimates: estimates{}}
+	w := &world{cluster: nodepool.New(must(config.Resolve(config.Default())), epoch), estimates: estimates{}, ledger: newLedger()}
 	w.store = newStore(w.cluster)
 	w.snapshot, _ = w.cluster.Commit()
 	w.twins, w.last = newTwins(w.snapshot), pictureOf(w.snapshot)
@@ -58,6 +60,8 @@ func newWorld() *world {
 //	pass           ends a batch of commands
 //	wait DURATION  lets time go by, with a pass whenever one is due and agents that kill on time
 //	jump DURATION  moves the clock, with no pass and no word from agents
+//	forget NAME    removes a finished job, as retention does
+//	why NAME       tells of its explanation
 //	restart        carries on from what was stored
 //	settle         waits until no process is being stopped, which must come about
 //	finish         checks that no earlier snapshot has changed
@@ -85,6 +89,13 @@ func (w *world) run(lines ...string) (failure *fault) {
 			w.flush()
 			w.cluster = w.store.restore(w.last.now)
 			w.pass()
+		case "forget":
+			w.flush()
+			w.store.finished.forget(rest)
+			w.twins.finished.forget(rest)
+		case "why":
+			w.flush()
+			w.tell(describe(w.explain(w.store.finished.named(w.snapshot, rest).ID)))
 		case "settle":
 			w.settle()
 		case "finish":
@@ -102,12 +113,25 @@ func (w *world) run(lines ...string) (failure *fault) {
 
 func (w *world) command(verb, line string) {
 	w.pending = true
-	if err := apply(w.cluster, line); err != nil {
+	var before *nodepool.Job
+	var exited *nodepool.Process
+	if words := strings.Fields(line); verb == "exit" {
+		if j, serial := w.store.finished.process(w.cluster, words[1], words[2]); j != nil && j.Shape != nil {
+			before, exited = copyJob(j), j.Process(serial)
+		}
+	}
+	if err := w.store.finished.apply(w.cluster, line); err != nil {
 		w.refusals = append(w.refusals, err.Error())
 		return
 	}
-	for _, twin := range w.twins.all() {
-		sound("a refused command changes nothing", apply(twin, line))
+	sound("a refused command changes nothing", w.twins.apply(w.store.finished, line))
+	if exited != nil {
+		checkExit(before, w.cluster.Job(before.ID), exited)
+	}
+	for id := range w.cluster.Counters().Job {
+		if j := w.cluster.Job(id + 1); j != nil {
+			w.ledger.observe(j)
+		}
 	}
 	if !slices.Contains([]string{"submit", "release", "cancel", "exit", "stopped", "initialized", "give-back"}, verb) {
 		clear(w.estimates)
@@ -185,6 +209,8 @@ func (w *world) pass() {
 
 	sound("the scheduler's own check", snapshot.Check())
 	step := step{before: before, after: after, events: changes.Events}
+	w.ledger.check(step, changes)
+	after.checkTimers()
 	step.checkGrants()
 	step.checkPreemptions()
 	after.checkDeferrals(previous)
@@ -202,6 +228,9 @@ func (w *world) pass() {
 		broken("a restart writes nothing", "%+v", rewritten)
 	}
 	w.twins.renew(snapshot, w.store.restore(after.now))
+	if passes := len(w.snapshots); passes%3 == 0 {
+		w.checkExplanation(passes / 3)
+	}
 }
 
 // checkIdle runs a pass at a time before which nothing is due.

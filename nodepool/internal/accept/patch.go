@@ -75,9 +75,14 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 	if shape.Paused != model.NotPaused && job.Paused != model.NotPaused {
 		shape.Paused = job.Paused
 	}
-	if max(1, shape.Processes) < job.Processes && (job.Ran || job.Exec != nil && job.Held() > 0) {
-		return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
-			"to run fewer at once, set max_running on a FAIR_SHARE job", job.ID)
+	if past := job.Past(); max(1, shape.Processes) < job.Processes {
+		// What has ended or failed is counted, so it must stay among the indices.
+		if job.Ran || job.Exec != nil && job.Held()+past.Done.Len()+len(past.Failures) > 0 {
+			return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
+				"to run fewer at once, set max_running on a FAIR_SHARE job", job.ID)
+		} else if len(past.Failed) > 0 {
+			return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since some of job %d's have failed or been cancelled; cancel more of them instead", job.ID)
+		}
 	}
 	if old := job.StatedBatch().RetryOf; old != 0 {
 		request.Batch = new(*request.StatedBatch())

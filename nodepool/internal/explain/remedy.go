@@ -158,7 +158,7 @@ func obstacleOf(r *rules.Reason) obstacle {
 // served reports whether the job, as it is on another state, has started, grown or stopped wanting more.
 func (q *inquiry) served(job *model.Job) bool {
 	for serial := range job.In(model.Active).DownFrom(math.MaxInt64) {
-		if q.Job.In(model.Active).Get(serial) == nil {
+		if job.IsArray() && q.Job.In(model.Active).Get(serial) == nil { // a task may have taken another's room
 			return true
 		}
 		break

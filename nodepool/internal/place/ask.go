@@ -67,16 +67,24 @@ func (a *Ask) MayAvoid() bool {
 // missed returns the machines on which all the work has failed that the step could be for.
 func (a *Ask) missed() []string {
 	machines := Missed(a.Next)
-	if !a.Next.IsTask() || a.Next.Running() || machines == nil {
+	switch {
+	case !a.Next.IsTask() || a.Next.Running() || machines == nil:
 		return machines
-	} else if a.Job.NewTask() != model.None {
+	case a.SuitsNewTask():
 		return nil
+	case a.Driver != nil || a.Workers > 1: // of several machines, each task might have failed on one
+		return machines
 	}
 	for u := range a.Job.ReadyTasks {
 		theirs := Missed(u)
 		machines = slices.DeleteFunc(machines, func(name string) bool { return !slices.Contains(theirs, name) })
 	}
 	return machines
+}
+
+// SuitsNewTask reports whether an array has a task that has not begun, and could take the step in place of Next.
+func (a *Ask) SuitsNewTask() bool {
+	return a.Job.NewTask() != model.None && a.WithDriver == (a.Driver != nil) && a.Workers > 0
 }
 
 // Missed returns the machines on which each process that a unit could now start has failed, sorted.

@@ -20,6 +20,7 @@ type Seat struct {
 type Search struct {
 	View   fleet.View
 	Fences Fences
+	Keeps  model.JobID // in the Firm view, a job whose preemptable work is there all the same
 	// Affords says whether the caps allow the workers a charge. It is asked only where that depends on the machine, and may be nil.
 	Affords func(workers amount.Vec) bool
 }
@@ -45,7 +46,7 @@ func (a *Ask) Find(s Search, buffer []Seat) []Seat {
 	var places []Seat
 	for _, taken := range seats {
 		m := a.Fleet.Get(taken.Machine)
-		if space := m.Space(s.View); m.Pool == a.Rules.Pool.Index && !a.Barred(m, a.Driver, s.Fences) && space.Holds(a.Driver, 1) > 0 {
+		if space := s.space(m); m.Pool == a.Rules.Pool.Index && !a.Barred(m, a.Driver, s.Fences) && space.Holds(a.Driver, 1) > 0 {
 			before := a.Holds(&space, &a.Worker, model.MaxProcesses)
 			space.Take(a.Driver, 1)
 			places = append(places, Seat{Machine: m.ID, Count: before - a.Holds(&space, &a.Worker, model.MaxProcesses)})
@@ -72,7 +73,7 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 	var spent amount.Vec
 	priced := false
 	a.candidates(n, s.View, func(m *fleet.Machine) bool {
-		space := spaceBeside(m, s.View, others)
+		space := s.spaceBeside(m, others)
 		fit := a.Holds(&space, n, left)
 		if fit == 0 || a.Barred(m, n, s.Fences) {
 			return true
@@ -97,8 +98,15 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 	return seats, left == 0
 }
 
-func spaceBeside(m *fleet.Machine, v fleet.View, others []Seat) fleet.Space {
-	space := m.Space(v)
+func (s *Search) space(m *fleet.Machine) fleet.Space {
+	if job := s.Keeps; job != 0 {
+		return m.Without(func(o *fleet.Occupant) bool { return o.Preemptable && o.Job != job })
+	}
+	return m.Space(s.View)
+}
+
+func (s *Search) spaceBeside(m *fleet.Machine, others []Seat) fleet.Space {
+	space := s.space(m)
 	for _, other := range others {
 		if other.Machine == m.ID {
 			space.Take(other.Need, other.Count)

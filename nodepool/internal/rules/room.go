@@ -52,7 +52,7 @@ func fairShareReached(c *Case) *Reason {
 // sharedRoom returns a machine on which other jobs' preemptable work has room that the job could use, or 0.
 func (c *Case) sharedRoom() (witness int64) {
 	if c.WithDriver {
-		if seats := c.Find(place.Search{View: fleet.Firm}, nil); seats == nil {
+		if seats := c.Find(place.Search{View: fleet.Firm, Keeps: c.Job.ID}, nil); seats == nil {
 			return 0
 		} else if !c.Fits(fleet.Later, 0) {
 			return seats[0].Machine

@@ -22,7 +22,8 @@ type agenda struct {
 	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
 	emptied  []unitID
 
-	ended, started []notice      // dependants learn of a start only once the pass cannot take it back
+	ended, started []notice      // dependants learn of a start only once the line has been served
+	toldOfStart    []model.JobID // those whose dependants have
 	tasks          []unitID      // edited; may repeat
 	unsettled      []model.JobID // edited; may repeat
 	refitted       []int64       // machines whose records have changed
@@ -55,7 +56,7 @@ type unitID struct {
 
 // clone makes the lists safe to append to.
 func (a agenda) clone() agenda {
-	a.ended, a.started, a.tasks = slices.Clip(a.ended), slices.Clip(a.started), slices.Clone(a.tasks)
+	a.ended, a.started, a.toldOfStart, a.tasks = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.toldOfStart), slices.Clone(a.tasks)
 	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clone(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
 	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
 	a.progress, a.evicted, a.newHolds, a.lapsed = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds), slices.Clip(a.lapsed)

@@ -52,6 +52,7 @@ func (s *State) checkJobs() error {
 		}
 		if !job.State.Ended() {
 			fresh.link(job, true)
+			fresh.listRetry(job, true)
 		}
 		units, theirs := job.Units(), twin.Units()
 		for _, u := range units {
@@ -84,8 +85,8 @@ func (s *State) checkJobs() error {
 			return fmt.Errorf("%s and the holds disagree", m.Spec.Name)
 		}
 	}
-	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) || !fresh.dependants.Equal(s.dependants) {
-		return errors.New("the machines, cohorts, timers, promises or dependants have entries that no job accounts for")
+	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) || !fresh.dependants.Equal(s.dependants) || !fresh.retries.Equal(s.retries) {
+		return errors.New("the machines, cohorts, timers, promises, dependants or retries have entries that no job accounts for")
 	}
 	return nil
 }

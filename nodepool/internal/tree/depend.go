@@ -2,12 +2,10 @@ package tree
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/prose"
 )
 
 // notice is a job whose dependants are to be told how it stands. They may be many, so a pass can stop among them.
@@ -78,6 +76,9 @@ func (s *State) tell(list *[]notice) bool {
 		(*list)[0].next = keys[batch-1].Next()
 	}
 	other := cmp.Or(s.Job(n.job.ID), n.job)
+	if list == &s.agenda.started && other.StartedAt != 0 {
+		s.agenda.toldOfStart = append(s.agenda.toldOfStart, other.ID)
+	}
 	for _, key := range keys {
 		s.spend()
 		job, i := s.Job(model.JobID(key.B)), int32(key.C)
@@ -94,19 +95,10 @@ func (s *State) tell(list *[]notice) bool {
 			s.leave(job)
 		}
 	}
-	return true
-}
-
-func (s *State) repoint(job *model.Job, condition int32, retry *model.Job) {
-	s.dependants.Delete(s.owner, dependant(job, condition).Key)
-	job.Batch = new(*job.Batch)
-	job.Batch.After = slices.Clone(job.Batch.After)
-	job.Batch.After[condition].Job = retry.ID
-	s.dependants.Put(s.owner, dependant(job, condition))
-	s.note(job.ID, model.EventChanged, retry.ID, fmt.Sprintf("it now waits for job %d, the retry of job %d", retry.ID, retry.Batch.RetryOf))
-	if job.After()[condition].On == model.OnEach {
-		s.unblock(job, condition, retry.Batch.Array.Subset(retry.Done().Ranges()))
+	if n.next.A != int64(other.ID) {
+		s.handOver(other.ID) // the retry may have failed meanwhile, and have its own
 	}
+	return true
 }
 
 // decide records how one of an edited job's unmet dependencies stands.
@@ -192,6 +184,9 @@ func (s *State) await(job, was *model.Job) {
 		}
 	}
 	job.QueuedAt = queued
+	for _, d := range job.Unmet {
+		s.handOver(d.Job)
+	}
 }
 
 // standings has nil for each of a job's dependencies that is met, and for the others whether they are broken.
@@ -207,54 +202,4 @@ func standings(job *model.Job) map[model.Dependency]*bool {
 		all[d] = new(job.Conditions.Broken.Has(i))
 	}
 	return all
-}
-
-// mostFollowers is how many arrays may wait for one task by task, since each of its tasks tells them all.
-const mostFollowers = 256
-
-// checkAfter refuses dependencies that could never be told of. was is the job before a patch, or nil; earlier has the
-// requests before this one in its batch, to which a negative job refers.
-func (s *State) checkAfter(r *model.Request, was *model.Job, earlier []model.Request) *model.Error {
-	known, followed := standings(was), map[model.JobID]bool{}
-	for i, d := range r.After() {
-		refuse := func(format string, args ...any) *model.Error {
-			return model.Refuse(model.Invalid, fmt.Sprintf("after[%d]", i), format, args...)
-		}
-		other := s.Recalled(d.Job)
-		if d.Job < 0 {
-			other = &model.Job{Request: earlier[len(earlier)+int(d.Job)]}
-		}
-		switch _, had := known[d]; {
-		case had:
-		case d.Job > s.counters.Job:
-			return refuse("there is no job %d: a job can wait only for one that was submitted before it", d.Job)
-		case other == nil && d.On != model.OnEnd:
-			return refuse("there is no record of how job %d ended, since it is past the retention time: leave this out", d.Job)
-		case other == nil:
-		case d.On == model.OnEach && !other.IsArray():
-			return refuse("each is for two arrays, and the job that it names is not one: use success")
-		case d.On == model.OnEach && other.Batch.RetryOf == 0 && !other.Batch.Array.Covers(r.Batch.Array):
-			return refuse("each pairs tasks by index, and this array has indices that the other, %s, lacks", prose.Clip(other.Batch.Array.String(), 80))
-		case d.On == model.OnEach && len(s.dependantsOf(cow.Key{A: int64(d.Job)}, onEach, mostFollowers)) == mostFollowers:
-			return refuse("%d arrays wait for job %d task by task, which is the most: use success", mostFollowers, d.Job)
-		case was != nil && s.leadsTo(d.Job, was.ID, followed), was == nil && r.Batch.RetryOf != 0 && s.leadsTo(d.Job, r.Batch.RetryOf, followed):
-			return refuse("job %d is this job or waits for it, so neither could ever start", d.Job)
-		}
-	}
-	return nil
-}
-
-// leadsTo reports whether one job is another, or waits for it however indirectly.
-func (s *State) leadsTo(from, to model.JobID, followed map[model.JobID]bool) bool {
-	for next := []model.JobID{from}; len(next) > 0; next = next[1:] {
-		if next[0] == to {
-			return true
-		} else if job := s.jobs.Get(int64(next[0])); job != nil && !followed[job.ID] && !job.State.Ended() {
-			followed[job.ID] = true
-			for _, d := range job.Unmet {
-				next = append(next, d.Job)
-			}
-		}
-	}
-	return false
 }

@@ -20,6 +20,7 @@ func (s *State) end(u model.Unit, outcome model.Outcome) {
 	outcome.Each, outcome.ShareOrder = s.Effective(job)
 	if !job.State.Ended() {
 		s.link(job, false)
+		s.listRetry(job, false)
 	}
 	for _, task := range job.Units() {
 		if rest := (model.Outcome{At: s.now, End: model.EndCancelled, Cause: outcome.Cause}); task.IsTask() && task.Outcome == nil {

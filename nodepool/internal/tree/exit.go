@@ -35,9 +35,9 @@ func (s *State) remove(u model.Unit, p *model.Process, exit model.Exit) {
 	case u.Over():
 		s.amendLoss(u, p, exit, text)
 		return
+	case p.Preemptable && u.Past().EndOf(p.Index) != "": // it has been cancelled
 	case exit.Succeeded():
 		s.endProcess(u, p, completion, exit.Used)
-	case p.Preemptable && u.Past().EndOf(p.Index) != "": // it has been cancelled
 	case exit.Kind == model.ExitForgotten:
 		s.doubt(u, p)
 	case exit.Kind == model.ExitInterrupted && p.Phase == model.Active:

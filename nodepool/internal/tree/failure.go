@@ -30,7 +30,7 @@ func (s *State) fail(u model.Unit, p *model.Process, exit model.Exit, text strin
 	if p.Preemptable {
 		miss.Index = p.Index
 	}
-	if s.retries(u, miss.Index) > 0 {
+	if s.allowedRetries(u, miss.Index) > 0 {
 		noteMiss(u, miss)
 	}
 	switch {
@@ -58,8 +58,8 @@ func (s *State) failUnit(u model.Unit, outcome model.Outcome) {
 	}
 }
 
-// retries returns how many a worker may have, or with EveryIndex the whole unit.
-func (s *State) retries(u model.Unit, index int32) int32 {
+// allowedRetries returns how many a worker may have, or with EveryIndex the whole unit.
+func (s *State) allowedRetries(u model.Unit, index int32) int32 {
 	switch {
 	case u.Exec == nil:
 	case u.Exec.Retries != nil:
@@ -78,7 +78,7 @@ const (
 
 // retry begins the back-off of a worker or a whole unit, unless it has no retry left. It says which in the outcome's cause.
 func (s *State) retry(u model.Unit, index int32, outcome *model.Outcome) bool {
-	had, allowed := u.Past().Failures.Of(index), s.retries(u, index)
+	had, allowed := u.Past().Failures.Of(index), s.allowedRetries(u, index)
 	if had >= allowed {
 		if allowed > 0 {
 			outcome.Cause += fmt.Sprintf(", with no retry left of the %d allowed", allowed)

@@ -70,8 +70,8 @@ func (s *State) taskFor(c *rules.Case, seats []place.Seat) int32 {
 			return u.Position
 		}
 	}
-	if position := c.Job.NewTask(); position != model.None && c.WithDriver == (c.Driver != nil) && c.Workers > 0 {
-		return position
+	if c.SuitsNewTask() {
+		return c.Job.NewTask()
 	}
 	return c.Next.Position
 }

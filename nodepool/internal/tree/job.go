@@ -169,19 +169,26 @@ func (s *State) requeue() (some bool) {
 		case job.ID == last || !empty(job.Whole()):
 			continue
 		default:
-			if job = s.edit(job.ID); job.IsArray() {
-				job.State = model.Deferred
-			} else {
-				s.waitAgain(job.Whole(), "")
-			}
-			if before := s.concluded.jobs.Get(int64(job.ID)); before != nil && before.State == model.Running {
-				s.note(job.ID, model.EventRequeued, 0, "it holds no process any more, and waits again")
-			}
+			s.requeueJob(s.edit(job.ID))
 		}
 		s.stir(s.rulesOf(job).Pool)
 		last, some = job.ID, true
 	}
 	return some
+}
+
+func (s *State) requeueJob(job *model.Job) {
+	before := cmp.Or(s.concluded.jobs.Get(int64(job.ID)), new(model.Job))
+	if job.IsArray() {
+		job.State, job.StartedAt = model.Deferred, before.StartedAt // a start that the pass has taken back was none
+	} else {
+		s.waitAgain(job.Whole(), "")
+	}
+	if before.State == model.Running {
+		s.note(job.ID, model.EventRequeued, 0, "it holds no process any more, and waits again")
+	} else if slices.Contains(s.agenda.toldOfStart, job.ID) {
+		s.note(job.ID, model.EventRequeued, 0, "it started, lost its room at once, and waits again")
+	}
 }
 
 // noteOf is note, but leaves out what happens to each of an array's tasks.

@@ -58,9 +58,7 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	// A pass may have been cut short among some job's dependants.
 	for _, job := range slices.Concat(stored.Awaited, stored.Jobs) {
 		s.notify(&s.agenda.ended, job, job.ID)
-		if old := job.StatedBatch().RetryOf; old != 0 && !job.State.Ended() && job.Serials == 0 {
-			s.notify(&s.agenda.ended, job, old)
-		}
+		s.handOver(job.StatedBatch().RetryOf)
 	}
 	s.agenda.due = true
 	s.Advance(now)
@@ -74,6 +72,9 @@ func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Ve
 	}
 	account := s.shares.Admit(job)
 	s.jobs.Set(s.owner, int64(job.ID), job)
+	if job.Whole().Parts() > 0 {
+		job.GatherTaken(s.owner)
+	}
 	for _, u := range job.Units() {
 		s.setAlarm(u)
 		if u.IsTask() {
@@ -83,6 +84,7 @@ func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Ve
 	}
 	if s.noteIfEmpty(job.Whole()); !job.State.Ended() {
 		s.link(job, true)
+		s.listRetry(job, true)
 	}
 	for _, p := range job.List() {
 		m := s.fleet.Named(p.Machine)

@@ -35,8 +35,9 @@ type State struct {
 	snapshot bool
 
 	timers     cow.Index // see timer: time limits, warnings and retries, and plain allocations' graces
-	dependants cow.Index // the unmet dependencies of live jobs, by the job that they name
 	stops      cow.Index // likewise, the graces of commands, which their agents enforce
+	dependants cow.Index // the unmet dependencies of live jobs, by the job that they name
+	retries    cow.Index // the live jobs that are retries, by the job that they retry
 	promises   cow.Index // by class and job, the jobs that have Promised processes
 	stages     []stage
 	holding    holding

@@ -46,30 +46,9 @@ func (s *State) connect(job *model.Job) {
 			d.Job += job.ID
 		}
 	}
-	s.await(job, nil)
-	if old := s.Recalled(job.Batch.RetryOf); old != nil {
-		if old.KeepsDone() {
-			progress := job.EditProgress()
-			progress.Done, progress.Inherited = old.Done(), int32(old.Done().Len())
-		}
-		s.notify(&s.agenda.ended, job, old.ID)
+	if s.await(job, nil); job.Batch.RetryOf != 0 {
+		s.succeed(job)
 	}
-}
-
-// checkRetry refuses a retry that would not do all that is left of the job, since that job's dependants will trust it.
-func (s *State) checkRetry(r *model.Request, shape *model.Shape) *model.Error {
-	switch old := s.Recalled(r.Batch.RetryOf); {
-	case r.Batch.RetryOf == 0:
-	case old == nil || !old.Finished():
-		return model.Refuse(model.Conflict, "", "job %d has not finished, so it cannot be retried yet", r.Batch.RetryOf)
-	case old.State == model.Succeeded:
-		return model.Refuse(model.Conflict, "", "job %d has succeeded, so there is nothing to retry: submit it again instead", old.ID)
-	case !r.Batch.Array.Equal(old.Again().Batch.Array):
-		return model.Refuse(model.Invalid, "array", "cannot be changed in a retry, which runs the tasks that did not succeed: submit a new job for others")
-	case old.KeepsDone() && (shape.Policy != old.Policy || shape.Processes != old.Processes || shape.Driver != nil):
-		return model.Refuse(model.Invalid, "processes", "job %d has run in part, so its retry must keep its policy and processes, and have no driver", old.ID)
-	}
-	return nil
 }
 
 func (s *State) liveJob(id model.JobID) (*model.Job, *model.Error) {
