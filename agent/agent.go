@@ -46,10 +46,12 @@ type Options struct {
 
 type agent struct {
 	Options
-	data     *dataDir
-	accounts *accounts
-	join     client.Join
-	cgroups  supervisor.Cgroups // none if memory is watched instead
+	data      *dataDir
+	watermark *watermark
+	pool      *supervisor.Pool
+	accounts  *accounts
+	join      client.Join
+	cgroups   supervisor.Cgroups // none if memory is watched instead
 
 	news       chan struct{} // wakes the reporter
 	outputKept atomic.Bool   // since the last trim
@@ -82,6 +84,12 @@ func Run(ctx context.Context, options Options) error {
 	if a.cgroups, err = prepareCgroups(ctx); err != nil {
 		a.Log.Info().Str("why", err.Error()).Msg("enforcing memory by watching processes, not by cgroups")
 	}
+	a.pool = &supervisor.Pool{Spool: a.data.Spool, Cgroup: a.cgroups.Supervisors}
+	defer func() { _ = a.pool.Close() }() // the next agent deletes what is left
+	if a.watermark, err = openWatermark(a.data.watermarkFile(), bootID()); err != nil {
+		return err
+	}
+	defer a.watermark.close()
 	if err := errors.Join(withholdDescriptors(), a.adopt()); err != nil {
 		return err
 	}
@@ -149,7 +157,7 @@ func (a *agent) register(ctx context.Context) error {
 }
 
 func (a *agent) heartbeat() client.Heartbeat {
-	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader}
+	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.BatchProtocol}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for id, p := range a.processes {
@@ -157,6 +165,9 @@ func (a *agent) heartbeat() client.Heartbeat {
 			beat.Running = append(beat.Running, id)
 		} else {
 			beat.Stopping = append(beat.Stopping, id)
+		}
+		if p.signals > 0 {
+			beat.Signalled = append(beat.Signalled, client.Signalled{ID: id, Count: p.signals})
 		}
 	}
 	return beat
@@ -172,6 +183,9 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 	if orders.Leader.Precedes(a.data.Leader) {
 		return fmt.Errorf("refused orders of epoch %d, having obeyed epoch %d", orders.Leader.Epoch, a.data.Leader.Epoch)
 	}
+	if last := a.data.Leader; last.Epoch != 0 && last != orders.Leader && !last.Precedes(orders.Leader) {
+		a.watermark.reset()
+	}
 	if err := a.data.follow(orders.Leader); err != nil {
 		a.Log.Error().Err(err).Msg("cannot record the leader") // no reason to let the machine go down
 	}
@@ -180,8 +194,11 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 		go a.sendExcerpt(ctx, order)
 	}
 	cleared := a.drop(orders.Drop)
-	for _, stop := range orders.Stop {
-		a.stop(stop.ID, time.Duration(stop.Grace))
+	for _, order := range orders.Signal {
+		a.signal(order)
+	}
+	for _, order := range orders.Stop {
+		a.stop(order)
 	}
 	if !cleared {
 		return nil // their room is still in use; the orders to start will come again

@@ -166,8 +166,10 @@ func (d *dataDir) save() error {
 
 func (d *dataDir) identityFile() string { return filepath.Join(string(d.Spool), "agent.json") }
 
+func (d *dataDir) watermarkFile() string { return filepath.Join(string(d.Spool), "watermark") }
+
 func (d *dataDir) processes() (ids []client.ProcessID, err error) {
-	names, err := d.Processes()
+	names, err := d.Commands()
 	for _, name := range names {
 		var id client.ProcessID
 		if id.UnmarshalText([]byte(name)) == nil {

@@ -113,25 +113,25 @@ func (a *agent) probe(ctx context.Context) error {
 	if err := a.data.mend(); err != nil {
 		return err
 	}
-	spec := supervisor.Spec{Command: []string{"true"}, Env: []string{"PATH=" + defaultPath}, Home: "/", Memory: 64 * mebibyte, Weight: 1, OutputBudget: a.OutputBudget}
+	if err := a.watermark.mend(); err != nil {
+		return err
+	}
+	spec := supervisor.Spec{Name: probeName, Command: []string{"true"}, Env: []string{"PATH=" + defaultPath}, Home: "/", Memory: 64 * mebibyte, Weight: 1, OutputBudget: a.OutputBudget}
 	if a.cgroups.Commands != "" {
 		if _, err := prepareCgroups(ctx); err != nil {
 			return err
 		}
 		spec.Cgroup, spec.ShutdownMark = filepath.Join(a.cgroups.Commands, probeName+"-"+a.join.Instance), a.cgroups.ShutdownMark
 	}
-	if left, _ := a.data.Attach(probeName); left != nil { // by an agent that was killed; if it cannot go, Start says why
-		left.Watch(func() {})
-		_ = left.Remove(false)
-	}
-	p, err := a.data.Start(probeName, spec, a.cgroups.Supervisors)
+	trial := supervisor.Pool{Spool: a.pool.Spool, Cgroup: a.pool.Cgroup} // so that a new supervisor is tried too
+	p, err := trial.Start(spec)
 	if err != nil {
 		return err
 	}
-	if exit := p.Watch(func() {}).Exit; exit.Fault {
+	if exit := p.Watch(func() {}); exit.Fault {
 		err = errors.New(exit.StartError)
 	}
-	return errors.Join(err, p.Remove(false))
+	return errors.Join(err, p.Remove(false), trial.Close())
 }
 
 func (a *agent) recheckAccountsAndPorts() {

@@ -28,11 +28,14 @@ type process struct {
 	gpus     []int
 	reported chan struct{} // closed when the server has its exit
 
-	handle *supervisor.Process // nil until it starts, and for ever if it does not
-	killAt time.Time           // set once it has been told to stop
-	exit   *exit
-	keep   bool // the database lacks some of its output
-	unsent bool // there may be news that the server lacks
+	handle  *supervisor.Process // nil until it starts, and for ever if it does not
+	killAt  time.Time           // set once it has been told to stop
+	warning supervisor.Warning  // goes with that
+	signals int32               // how many have been ordered
+	waiting []client.Signal     // those that came before it had started
+	exit    *supervisor.Exit
+	keep    bool // the database lacks some of its output
+	unsent  bool // there may be news that the server lacks
 
 	progress // the reporter's own
 }
@@ -46,18 +49,23 @@ func (a *agent) add(id client.ProcessID, gpus []int) *process {
 
 // adopt takes up the processes of an earlier agent.
 func (a *agent) adopt() error {
-	ids, err := a.data.processes()
+	dirs, err := a.data.Supervisors()
 	if err != nil {
 		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, id := range ids {
-		handle, err := a.data.Attach(id.String())
-		if err != nil {
+	for _, dir := range dirs {
+		handle, err := a.data.Attach(dir)
+		var id client.ProcessID
+		switch {
+		case err != nil:
 			return err
-		}
-		if handle != nil {
+		case handle == nil:
+		case id.UnmarshalText([]byte(handle.ID())) != nil: // a trial start
+			handle.Watch(func() {})
+			_ = handle.Remove(false) // a spool that is at fault fails the next trial
+		default:
 			a.Log.Info().Int64("job", id.Job).Int32("serial", id.Serial).Msg("adopted")
 			p := a.add(id, handle.GPUs)
 			p.handle, p.unsent = handle, true
@@ -69,7 +77,8 @@ func (a *agent) adopt() error {
 }
 
 // launch does not wait for the processes to start, since looking up an account can be slow.
-func (a *agent) launch(ctx context.Context, launch *client.Launch) {
+func (a *agent) launch(ctx context.Context, order *client.Launch) {
+	launch := newLaunch(order)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, grant := range launch.Processes {
@@ -84,18 +93,22 @@ func (a *agent) launch(ctx context.Context, launch *client.Launch) {
 	}
 }
 
-// exit is a supervisor's, or stands for one where there never was a supervisor.
-type exit struct {
-	supervisor.Exit
-	declined bool // the process was never tried, for a reason that is not its own
+// declined is the exit of a process that was never tried, for a reason that is not its own.
+func declined(format string, args ...any) *supervisor.Exit {
+	return &supervisor.Exit{Code: supervisor.CannotStart, StartError: fmt.Sprintf(format, args...), Untried: true}
 }
 
-func declined(format string, args ...any) *exit {
-	return &exit{supervisor.Exit{Code: supervisor.CannotStart, StartError: fmt.Sprintf(format, args...)}, true}
+func faulted(err error) *supervisor.Exit {
+	return &supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error(), Fault: true}
 }
+
+func lost() *supervisor.Exit { return &supervisor.Exit{Code: 128 + int(syscall.SIGKILL), Lost: true} }
 
 // start returns nil if there now is a supervisor.
-func (a *agent) start(ctx context.Context, p *process, launch *client.Launch, grant client.Grant) *exit {
+func (a *agent) start(ctx context.Context, p *process, launch *launch, grant client.Grant) *supervisor.Exit {
+	if a.watermark.mayHaveRun(p.id.Granted) {
+		return lost()
+	}
 	if busy := slices.DeleteFunc(slices.Clone(grant.Ports), func(port int) bool { return !portIsBusy(port) }); len(busy) > 0 {
 		a.changeHealth(func(h *health) { h.BusyPorts = union(h.BusyPorts, busy...) })
 		return declined("another program is listening on port %d", busy[0])
@@ -105,23 +118,27 @@ func (a *agent) start(ctx context.Context, p *process, launch *client.Launch, gr
 		a.noteNoAccount(launch.User)
 		return declined("%v", err)
 	} else if err = cmp.Or(err, ctx.Err()); err != nil { // after ctx the data directory may be another agent's
-		return &exit{Exit: supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error()}}
+		return &supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error()}
 	}
-	handle, err := a.data.Start(p.id.String(), spec, a.cgroups.Supervisors)
+	if err := a.watermark.cover(p.id.Granted); err != nil {
+		return faulted(err)
+	}
+	handle, err := a.pool.Start(spec)
 	if err != nil {
-		return &exit{Exit: supervisor.Exit{Code: supervisor.CannotStart, StartError: err.Error(), Fault: true}}
+		return faulted(err)
 	}
 	a.Log.Info().Int64("job", p.id.Job).Int32("serial", p.id.Serial).Str("user", launch.User).Msg("started")
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if p.handle = handle; !p.killAt.IsZero() {
-		p.signal()
+	p.handle = handle
+	if p.passSignals(); !p.killAt.IsZero() {
+		p.passStop()
 	}
 	return nil
 }
 
 func (a *agent) watch(p *process) {
-	status := p.handle.Watch(func() {
+	exit := p.handle.Watch(func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if !p.unsent {
@@ -129,10 +146,10 @@ func (a *agent) watch(p *process) {
 			a.wakeReporter()
 		}
 	})
-	a.ended(p, exit{Exit: *status.Exit})
+	a.ended(p, exit)
 }
 
-func (a *agent) ended(p *process, exit exit) {
+func (a *agent) ended(p *process, exit supervisor.Exit) {
 	if exit.Fault {
 		a.noteFault(exit.StartError)
 	}
@@ -152,10 +169,13 @@ func (a *agent) ended(p *process, exit exit) {
 func (p *process) told() *client.Exit {
 	e := p.exit
 	tell := func(kind nodepool.ExitKind, cause string) *client.Exit {
-		return &client.Exit{Kind: kind, Code: e.Code, Cause: oneLine(cause)}
+		return &client.Exit{
+			Kind: kind, Code: e.Code, Cause: oneLine(cause),
+			PeakMemory: e.Used.PeakMemory, CPUTime: e.Used.CPU.Microseconds(), RunTime: e.Used.Ran.Microseconds(),
+		}
 	}
 	switch {
-	case e.Fault || e.declined:
+	case e.Fault || e.Untried:
 		return tell(nodepool.ExitNotStarted, "was not started: "+e.StartError)
 	case e.StartError != "":
 		return tell(nodepool.ExitCannotStart, "could not start: "+e.StartError)
@@ -180,22 +200,49 @@ func (p *process) told() *client.Exit {
 	return tell(nodepool.ExitOwn, "")
 }
 
-func (a *agent) stop(id client.ProcessID, grace time.Duration) {
+func (a *agent) stop(order client.Stop) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	p := a.processes[id]
+	p := a.processes[order.ID]
 	if p == nil { // it stays charged until it is reported gone
-		p = a.add(id, nil)
-		go a.ended(p, *declined("it was stopped first"))
+		exit := declined("it was stopped first")
+		if p = a.add(order.ID, nil); a.watermark.mayHaveRun(p.id.Granted) {
+			exit = lost()
+		}
+		go a.ended(p, *exit)
 	}
-	p.killAt = time.Now().Add(grace)
-	p.signal()
+	if w := order.Warning; w != nil {
+		p.warning = supervisor.Warning{Signal: signalNamed(w.Signal), Lead: time.Duration(w.Before)}
+	}
+	p.killAt = time.Now().Add(time.Duration(order.Grace))
+	p.passStop()
 }
 
-// signal needs agent.mu.
-func (p *process) signal() {
+func (a *agent) signal(order client.Signal) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p := a.processes[order.ID]; p != nil && order.Number > p.signals {
+		p.signals, p.waiting = order.Number, append(p.waiting, order)
+		p.passSignals()
+	}
+}
+
+func signalNamed(name string) syscall.Signal { return unix.SignalNum("SIG" + name) }
+
+// passStop needs agent.mu.
+func (p *process) passStop() {
 	if p.handle != nil && p.exit == nil {
-		p.handle.Stop(time.Until(p.killAt))
+		p.handle.Stop(time.Until(p.killAt), p.warning)
+	}
+}
+
+// passSignals needs agent.mu. The supervisor knows which of them an earlier agent has passed on already.
+func (p *process) passSignals() {
+	if p.handle != nil && p.exit == nil {
+		for _, order := range p.waiting {
+			p.handle.Signal(order.Number, signalNamed(order.Name))
+		}
+		p.waiting = nil
 	}
 }
 
@@ -210,7 +257,7 @@ func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 				a.Log.Warn().Int64("job", id.Job).Int32("serial", id.Serial).Msg("killing a process that is no longer this machine's")
 			}
 			p.killAt, dropped = time.Now(), append(dropped, p)
-			p.signal()
+			p.passStop()
 		}
 	}
 	a.mu.Unlock()
@@ -231,22 +278,18 @@ func (a *agent) drop(ids []client.ProcessID) (cleared bool) {
 // forget does nothing unless the process has been reported. It returns whether it has gone.
 func (a *agent) forget(p *process) bool {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	select {
-	case <-p.reported:
-	default:
-		return p.exit != nil
+	gone, reported, keep := p.exit != nil, p.exited, p.keep
+	if reported {
+		delete(a.processes, p.id)
 	}
-	delete(a.processes, p.id)
-	if keep := p.keep; p.handle != nil {
-		go func() {
-			if err := p.handle.Remove(keep); err != nil {
-				a.Log.Error().Err(err).Int64("job", p.id.Job).Msg("cannot remove a process's directory")
-			}
-			if keep {
-				a.outputKept.Store(true)
-			}
-		}()
+	a.mu.Unlock()
+	if reported && p.handle != nil { // before the orders to start are carried out, which then find its supervisor free
+		if err := p.handle.Remove(keep); err != nil {
+			a.Log.Error().Err(err).Int64("job", p.id.Job).Msg("cannot remove a process's files")
+		}
+		if keep {
+			a.outputKept.Store(true)
+		}
 	}
-	return true
+	return gone
 }

@@ -57,7 +57,7 @@ func (a *agent) report(ctx context.Context) {
 type unsent struct {
 	*process
 	handle *supervisor.Process
-	exit   *exit
+	exit   *supervisor.Exit
 }
 
 // takeUnsent returns what to report now, and when to look for more.

@@ -25,15 +25,34 @@ const (
 	maxVariable = 127 << 10
 )
 
+// launch is an order to start processes, with what those of each task share.
+type launch struct {
+	*client.Launch
+	peers map[int32]map[string]string // variables, by task
+}
+
+func newLaunch(order *client.Launch) *launch {
+	byTask := make(map[int32][]client.Peer)
+	for _, peer := range order.Peers {
+		byTask[peer.Task] = append(byTask[peer.Task], peer)
+	}
+	l := &launch{order, make(map[int32]map[string]string, len(byTask))}
+	for task, peers := range byTask {
+		l.peers[task] = peerVariables(peers)
+	}
+	return l
+}
+
 // specOf turns an order into what a supervisor needs.
-func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (supervisor.Spec, error) {
+func (a *agent) specOf(launch *launch, grant client.Grant, gpus []int) (supervisor.Spec, error) {
 	account, err := a.accounts.of(launch.User)
 	if err != nil {
 		return supervisor.Spec{}, err
 	}
 	name, cpu := grant.ID.String(), grant.Resources.Get(quantity.CPU)
 	spec := supervisor.Spec{
-		Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
+		Name: name, Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
+		Stdout: supervisor.Redirect(grant.Stdout), Stderr: supervisor.Redirect(grant.Stderr),
 		Marker: "BERTH_PROCESS_ID=" + name,
 		Memory: grant.Resources.Get(quantity.Memory), GPUs: gpus,
 		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,
@@ -46,6 +65,8 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 	spec.Umask = int(umask)
 	if grant.Index == nodepool.DriverIndex && len(launch.DriverCommand) > 0 {
 		spec.Command = launch.DriverCommand
+	} else if launch.Script != "" {
+		spec.Command, spec.Script, spec.ScriptDir = launch.Args, launch.Script, openPath("script")
 	}
 	if a.cgroups.Commands != "" {
 		spec.Cgroup, spec.Weight = filepath.Join(a.cgroups.Commands, name), weightOf(cpu)
@@ -54,13 +75,16 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 	}
 	initialized := os.DevNull
 	if launch.Elastic {
-		spec.Initialized = "/tmp/berth-initialized-" + rand.Text() // the agent's own directories are closed to the job
+		spec.Initialized = openPath("initialized")
 		initialized = spec.Initialized
 	}
 
 	env := map[string]string{"PATH": defaultPath, "HOME": account.home, "USER": account.name, "LOGNAME": account.name, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
 	maps.Copy(env, launch.Env)
-	maps.Copy(env, peerVariables(launch.Peers))
+	maps.Copy(env, launch.peers[grant.Task])
+	if launch.Array {
+		env["BERTH_ARRAY_INDEX"] = strconv.Itoa(int(grant.Task))
+	}
 	maps.Copy(env, map[string]string{
 		"BERTH_JOB_ID":         strconv.FormatInt(grant.ID.Job, 10),
 		"BERTH_JOB_NAME":       launch.Name,
@@ -68,6 +92,7 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 		"BERTH_PROCESS_ID":     name,
 		"BERTH_PROCESS_INDEX":  strconv.Itoa(int(grant.Index)),
 		"BERTH_PROCESS_COUNT":  strconv.Itoa(launch.Count),
+		"BERTH_ATTEMPT":        strconv.Itoa(int(grant.Attempt)),
 		"BERTH_MACHINE":        a.Name,
 		"BERTH_MEMORY_BYTES":   strconv.FormatInt(spec.Memory, 10),
 		"BERTH_CPU":            quantity.Format(quantity.CPU, cpu),
@@ -82,6 +107,9 @@ func (a *agent) specOf(launch *client.Launch, grant client.Grant, gpus []int) (s
 	}
 	return spec, nil
 }
+
+// openPath returns a name that nobody can guess, where a job can reach it: the agent's own directories are closed to jobs.
+func openPath(what string) string { return "/tmp/berth-" + what + "-" + rand.Text() }
 
 // peerVariables lists machines and first ports by index; an index that is not running leaves an empty place.
 func peerVariables(peers []client.Peer) map[string]string {

@@ -47,6 +47,7 @@ func TestDataDirKeepsItsMachinesWork(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, first.follow(client.Leader{Epoch: 3, Since: 9}))
 	require.NoError(t, os.Mkdir(filepath.Join(first.ProcessesDir(), "1-2-3"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(first.ProcessesDir(), "1-2-3", "record"), []byte("{}\n"), 0o600))
 	first.close()
 
 	_, err = openDataDir(path, "b")
@@ -80,13 +81,13 @@ func TestAgentSetsJustTheVariablesThatJobsMayNot(t *testing.T) {
 	a := &agent{accounts: &accounts{onlyUser: "ann"}}
 	peers := []client.Peer{{Index: nodepool.DriverIndex}, {Ports: []int{1}}}
 	stated := make(map[string]string)
-	plain, err := a.specOf(&client.Launch{User: "ann", Peers: peers}, client.Grant{}, nil)
+	plain, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers}), client.Grant{}, nil)
 	require.NoError(t, err)
 	for _, variable := range plain.Env {
 		name, _, _ := strings.Cut(variable, "=")
 		stated[name] = "stated"
 	}
-	spec, err := a.specOf(&client.Launch{User: "ann", Peers: peers, Env: stated}, client.Grant{}, nil)
+	spec, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers, Env: stated}), client.Grant{}, nil)
 	require.NoError(t, err)
 	var overridden []string
 	for _, variable := range spec.Env {

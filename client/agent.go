@@ -19,6 +19,9 @@ const MaxHold = 15 * time.Second
 // heldTimeout allows for a held call's way there and back.
 const heldTimeout = MaxHold + 5*time.Second
 
+// BatchProtocol is the Heartbeat.Protocol of an agent that knows of tasks, scripts, output files and signals.
+const BatchProtocol = 1
+
 // Join is what an agent says of its machine. What it leaves out stays as an admin set it.
 type Join struct {
 	Instance  string            `json:"instance" minLength:"1" maxLength:"64" doc:"Names the agent's data directory; a machine has one at a time"`
@@ -76,6 +79,22 @@ type Heartbeat struct {
 	Leader   Leader      `json:"leader,omitzero" doc:"The latest that it has obeyed"`
 	Running  []ProcessID `json:"running,omitempty"`
 	Stopping []ProcessID `json:"stopping,omitempty" doc:"Those that it has been told to stop"`
+
+	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files and signals"`
+	Signalled []Signalled `json:"signalled,omitempty"`
+}
+
+// Signalled says how many of a process's signals its agent has passed on.
+type Signalled struct {
+	ID    ProcessID `json:"id"`
+	Count int32     `json:"count"`
+}
+
+// Signal orders one signal for a command. It may be ordered again, and is sent once.
+type Signal struct {
+	ID     ProcessID `json:"id"`
+	Number int32     `json:"number" doc:"Its place among the process's signals, from 1"`
+	Name   string    `json:"name" doc:"Such as USR1"`
 }
 
 // Orders is the difference between a Heartbeat and what the machine should be running.
@@ -83,6 +102,7 @@ type Orders struct {
 	Leader Leader       `json:"leader"`
 	Health model.Health `json:"health,omitzero" doc:"As the server has it; report it again if it differs"`
 	Drop   []ProcessID  `json:"drop,omitempty" doc:"No longer the machine's: kill at once if still running, report what is left, and forget"`
+	Signal []Signal     `json:"signal,omitempty"`
 	Stop   []Stop       `json:"stop,omitempty"`
 	Start  []Launch     `json:"start,omitempty"`
 	Read   []ReadOrder  `json:"read,omitempty"`
@@ -103,8 +123,9 @@ type ExcerptReport struct {
 
 // Stop orders SIGTERM now and SIGKILL after Grace. The agent reports an exit even if it never started the process.
 type Stop struct {
-	ID    ProcessID         `json:"id"`
-	Grace quantity.Duration `json:"grace"`
+	ID      ProcessID         `json:"id"`
+	Grace   quantity.Duration `json:"grace"`
+	Warning *model.Warning    `json:"warning,omitzero" doc:"A signal for the command that goes first, and by how long it puts off SIGTERM"`
 }
 
 // Launch orders some of one job's processes to start.
@@ -112,22 +133,26 @@ type Launch struct {
 	Name          string            `json:"name,omitzero"`
 	User          string            `json:"user"`
 	Command       []string          `json:"command"`
+	Script        string            `json:"script,omitzero" doc:"In place of command"`
+	Args          []string          `json:"args,omitempty" doc:"The script's"`
+	Array         bool              `json:"array,omitzero" doc:"The job is one, so each peer and process names its task"`
 	DriverCommand []string          `json:"driver_command,omitempty"`
 	Env           map[string]string `json:"env,omitempty"`
 	Workdir       string            `json:"workdir,omitzero"`
 	Umask         string            `json:"umask,omitzero"`
 	Attached      bool              `json:"attached,omitzero"`
-	Count         int               `json:"count" doc:"How many processes the job asks for"`
+	Count         int               `json:"count" doc:"How many processes the job, or each of its tasks, asks for"`
 	Elastic       bool              `json:"elastic,omitzero" doc:"It matters when a process has initialised"`
 	Grace         quantity.Duration `json:"grace" doc:"For children that outlive the command"`
 	OutputHead    int64             `json:"output_head" doc:"How many of a process's first bytes of output are kept"`
 	OutputTail    int64             `json:"output_tail" doc:"How many of its last"`
-	Peers         []Peer            `json:"peers" doc:"All of the job's running processes"`
+	Peers         []Peer            `json:"peers" doc:"All of the job's running processes; of an array, those of the tasks that are to start"`
 	Processes     []Grant           `json:"processes"`
 }
 
 // Peer is where one of a job's processes is.
 type Peer struct {
+	Task    int32  `json:"task,omitzero"`
 	Index   int32  `json:"index"`
 	Machine string `json:"machine"`
 	Ports   []int  `json:"ports,omitempty"`
@@ -136,10 +161,20 @@ type Peer struct {
 // Grant is what one process may use.
 type Grant struct {
 	ID        ProcessID      `json:"id"`
+	Task      int32          `json:"task,omitzero" doc:"Its index in the array"`
 	Index     int32          `json:"index"`
+	Attempt   int32          `json:"attempt"`
 	Resources quantity.List  `json:"resources"`
 	Ports     []int          `json:"ports,omitempty"`
 	Volumes   []model.Volume `json:"volumes,omitempty"`
+	Stdout    Redirect       `json:"stdout,omitzero"`
+	Stderr    Redirect       `json:"stderr,omitzero" doc:"Unset: wherever stdout goes"`
+}
+
+// Redirect sends a stream to a file of the job's own.
+type Redirect struct {
+	Path     string `json:"path" doc:"From the working directory, unless absolute"`
+	Truncate bool   `json:"truncate,omitzero" doc:"Otherwise it is appended to"`
 }
 
 // Report is news of an agent's machine and processes. Repeating any of it is harmless.
@@ -170,6 +205,10 @@ type Exit struct {
 	Kind  model.ExitKind `json:"kind,omitzero" enum:"exit,signal,out_of_memory,cannot_start,interrupted,shutdown,lost,not_started" doc:"Unset: interrupted if the server had ordered a stop, else exit"`
 	Code  int            `json:"code" minimum:"0" maximum:"255" doc:"128+n for signal n"`
 	Cause string         `json:"cause,omitzero" maxLength:"1000" doc:"Set when the code does not tell"`
+
+	PeakMemory int64 `json:"peak_memory,omitzero" minimum:"0" doc:"In bytes, with all that it started"`
+	CPUTime    int64 `json:"cpu_time,omitzero" minimum:"0" doc:"In microseconds"`
+	RunTime    int64 `json:"run_time,omitzero" minimum:"0" doc:"In microseconds"`
 }
 
 // Join adds or updates an agent's machine. It is refused with 409 while another agent has the name.

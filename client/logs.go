@@ -10,6 +10,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/nodepool/model"
@@ -54,19 +56,23 @@ const (
 )
 
 // WriteLogs turns pages into text, with an empty Write to stdout for an empty page. It
-// fills gaps from the machines' files and, where several processes write, begins each line with the index of its own.
+// fills gaps from the machines' files and, where several processes write, begins each line with the
+// task and index of its own.
 func WriteLogs(ctx context.Context, q LogQuery, source LogSource, stdout, stderr io.Writer) error {
 	l := logs{ctx: ctx, query: q, source: source, tailed: q.Tail > 0, next: map[streamID]int64{}, held: map[streamID]Chunk{}}
 	l.outputs[Stdout] = &logText{Writer: bufio.NewWriter(stdout)}
 	if l.outputs[Stderr] = l.outputs[Stdout]; stderr != nil {
 		l.outputs[Stderr] = &logText{Writer: bufio.NewWriter(stderr)}
 	}
-	for q := (OutputQuery{LogQuery: q}); ; q.Tail = 0 {
+	for q, first := (OutputQuery{LogQuery: q}), true; ; q.Tail, first = 0, false {
 		page, err := source.Page(q)
 		if err != nil {
 			return err
 		}
-		l.several, l.attached, q.After = page.Several, page.Attached, page.Cursor
+		l.several, l.tasks, l.attached, q.After = page.Several, page.Tasks, page.Attached, page.Cursor
+		if first && page.Elsewhere != "" {
+			_, _ = fmt.Fprintf(l.outputs[Stderr], "[berth: %s]\n", page.Elsewhere) // flush reports it
+		}
 		if l.query.Follow {
 			l.query.Tail = q.Tail // what comes after the first page is wanted whole
 		}
@@ -96,11 +102,12 @@ type streamID struct {
 }
 
 type logs struct {
-	ctx               context.Context
-	query             LogQuery
-	source            LogSource
-	several, attached bool
-	tailed            bool // no stream is wanted from its beginning
+	ctx            context.Context
+	query          LogQuery
+	source         LogSource
+	several, tasks bool // see Output
+	attached       bool
+	tailed         bool // no stream is wanted from its beginning
 
 	outputs [2]*logText
 	next    map[streamID]int64 // the offset after the last byte shown
@@ -179,13 +186,19 @@ func (l *logs) skip(chunk Chunk, to int64, why string) {
 }
 
 func (l *logs) prefix(chunk Chunk) string {
-	switch {
-	case !l.several:
-		return ""
-	case chunk.Index == model.DriverIndex:
-		return "[driver] "
+	var parts []string
+	if l.tasks {
+		parts = append(parts, strconv.Itoa(int(chunk.Task)))
 	}
-	return fmt.Sprintf("[%d] ", chunk.Index)
+	if l.several && chunk.Index == model.DriverIndex {
+		parts = append(parts, "driver")
+	} else if l.several {
+		parts = append(parts, strconv.Itoa(int(chunk.Index)))
+	}
+	if parts == nil {
+		return ""
+	}
+	return "[" + strings.Join(parts, ".") + "] "
 }
 
 // show writes what is new in a chunk, which must not begin after the stream's next byte.
@@ -198,7 +211,7 @@ func (l *logs) show(chunk Chunk) {
 		delete(l.held, id)
 	}
 	// Output in bulk is cut anywhere. A little with no newline is a prompt or a progress bar, and must be seen now.
-	if end := bytes.LastIndexByte(data, '\n') + 1; l.several && len(data) >= bulk && 0 < end && end < len(data) {
+	if end := bytes.LastIndexByte(data, '\n') + 1; (l.several || l.tasks) && len(data) >= bulk && 0 < end && end < len(data) {
 		data, chunk.Data = data[:end], data[end:]
 		l.held[id] = chunk
 	}
@@ -207,7 +220,9 @@ func (l *logs) show(chunk Chunk) {
 
 // release writes the lines that have been held back.
 func (l *logs) release() {
-	for _, chunk := range slices.SortedFunc(maps.Values(l.held), func(a, b Chunk) int { return cmp.Compare(a.Index, b.Index) }) {
+	for _, chunk := range slices.SortedFunc(maps.Values(l.held), func(a, b Chunk) int {
+		return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Index, b.Index))
+	}) {
 		l.outputs[chunk.Stream&1].write(chunk.Serial, l.prefix(chunk), chunk.Data)
 	}
 	clear(l.held)

@@ -11,7 +11,7 @@ type LogQuery struct {
 	Process string `query:"process" doc:"Only that of the process with this index, or of the driver"`
 	Task    string `query:"task" doc:"Only that of the task with this index"`
 	Tail    int64  `query:"tail" minimum:"0" doc:"Only about this many of the last bytes"`
-	Follow  bool   `query:"follow" doc:"Wait for more until the job has finished"`
+	Follow  bool   `query:"follow" doc:"Wait for more until the job, or the task, has finished"`
 }
 
 // OutputQuery asks for a page of output.
@@ -22,11 +22,13 @@ type OutputQuery struct {
 
 // Output is a page of what a job's processes wrote to standard output and standard error, in the order it was stored.
 type Output struct {
-	Chunks   []Chunk `json:"chunks"`
-	Several  bool    `json:"several,omitzero" doc:"More than one process may write"`
-	Attached bool    `json:"attached,omitzero" doc:"The job's own field: its processes wait for a follower"`
-	Cursor   int64   `json:"cursor"`
-	Done     bool    `json:"done" doc:"There is no more: for now, or with follow, for good"`
+	Chunks    []Chunk `json:"chunks"`
+	Several   bool    `json:"several,omitzero" doc:"More than one process of a task may write"`
+	Tasks     bool    `json:"tasks,omitzero" doc:"More than one task of an array may write"`
+	Elsewhere string  `json:"elsewhere,omitzero" doc:"Says which files the job writes to instead, if it has any"`
+	Attached  bool    `json:"attached,omitzero" doc:"The job's own field: its processes wait for a follower"`
+	Cursor    int64   `json:"cursor"`
+	Done      bool    `json:"done" doc:"There is no more: for now, or with follow, for good"`
 }
 
 // Stream is one of a process's two outputs.
@@ -41,6 +43,7 @@ const (
 // Chunk is some of one process's output. One with no data says only how far the stream has got.
 type Chunk struct {
 	Serial int32  `json:"serial"`
+	Task   int32  `json:"task,omitzero" doc:"Its index, in an array"`
 	Index  int32  `json:"index"`
 	Stream Stream `json:"stream,omitzero" doc:"1 for the standard error of an attached job"`
 	Offset int64  `json:"offset" doc:"Where it begins in all that the process wrote to the stream; a gap is in a file on its machine"`

@@ -1,6 +1,8 @@
 -- Stream 0 is standard output, with standard error unless that is kept apart as stream 1.
 -- user_name is null in output that counts against nobody's budget, having been stored before there was one.
-ALTER TABLE job_output ADD stream smallint NOT NULL DEFAULT 0, ADD user_name text;
+-- task is the index in an array, and null in any other job.
+ALTER TABLE job_output ADD stream smallint NOT NULL DEFAULT 0, ADD user_name text, ADD task integer;
+CREATE INDEX job_output_by_task ON job_output (job, task, through) WHERE task IS NOT NULL;
 DROP INDEX job_output_by_process;
 CREATE UNIQUE INDEX job_output_by_process ON job_output (job, serial, stream, start);
 
@@ -15,9 +17,11 @@ CREATE TABLE output_files (
     machine       text NOT NULL,
     granted       bigint NOT NULL, -- with job and serial, the agent's name for the process
     path          text NOT NULL,
+    task          integer,
     PRIMARY KEY (job, serial, stream)
 );
 CREATE INDEX output_files_in_order ON output_files (job, through);
+CREATE INDEX output_files_by_task ON output_files (job, task, through) WHERE task IS NOT NULL;
 
 -- What each user has in job_output. A row belongs to one output lock, so writers never wait for each other here.
 CREATE TABLE output_use (
@@ -42,7 +46,7 @@ END $$;
 -- append_output leaves out what is already stored, and deletes what has fallen between the head and the tail.
 -- It gives false, and stores nothing, if the user's budget is spent. A row costs its bytes and 128 more.
 CREATE FUNCTION append_output(its_key integer, its_job bigint, its_user text, its_serial integer, its_index integer,
-    its_stream smallint, at bigint, bytes bytea, head bigint, tail bigint, budget bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+    its_stream smallint, at bigint, bytes bytea, head bigint, tail bigint, budget bigint, its_task integer) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     ends CONSTANT bigint := at + length(bytes);
     latest CONSTANT bigint := lock_output(its_key, its_job);
@@ -60,7 +64,7 @@ BEGIN
     IF length(bytes) + (SELECT coalesce(sum(u.bytes), 0) FROM output_use u WHERE user_name = its_user) > budget THEN
         RETURN false;
     END IF;
-    INSERT INTO job_output VALUES (its_job, latest + length(bytes), its_serial, its_index, at, bytes, its_stream, its_user);
+    INSERT INTO job_output VALUES (its_job, latest + length(bytes), its_serial, its_index, at, bytes, its_stream, its_user, its_task);
     IF ends > head + tail THEN
         WITH gone AS (
             DELETE FROM job_output WHERE job = its_job AND serial = its_serial AND stream = its_stream

@@ -22,6 +22,7 @@ const (
 // Chunk is some of one process's output. One with no data says only that the stream has reached Offset.
 type Chunk struct {
 	Serial int32
+	Task   *int32 // its index; nil unless the job is an array
 	Index  int32
 	Stream int16
 	Offset int64 // in all that the process wrote to the stream
@@ -56,8 +57,8 @@ func (l *Lease) AppendOutput(ctx context.Context, outputs []NewOutput, budget in
 	for _, i := range inLockOrder(len(outputs), func(i int) nodepool.JobID { return outputs[i].Job }) {
 		o := outputs[i]
 		for data := range slices.Chunk(o.Data, outputRowBytes) {
-			b.Queue(`SELECT append_output($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-				outputLock(o.Job), o.Job, record.Text(o.User), o.Serial, o.Index, o.Stream, o.Offset, data, o.Head, o.Tail, budget,
+			b.Queue(`SELECT append_output($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+				outputLock(o.Job), o.Job, record.Text(o.User), o.Serial, o.Index, o.Stream, o.Offset, data, o.Head, o.Tail, budget, o.Task,
 			).QueryRow(func(row pgx.Row) error {
 				var stored bool
 				err := row.Scan(&stored)
@@ -74,6 +75,7 @@ func (l *Lease) AppendOutput(ctx context.Context, outputs []NewOutput, budget in
 type OutputFile struct {
 	Job           nodepool.JobID
 	Serial, Index int32
+	Task          *int32 // as in a Chunk
 	Stream        int16
 	Size          int64
 	Machine, Path string
@@ -86,9 +88,9 @@ func (l *Lease) NoteOutputFiles(ctx context.Context, files []OutputFile) error {
 	for _, i := range inLockOrder(len(files), func(i int) nodepool.JobID { return files[i].Job }) {
 		f := files[i]
 		b.Queue(`
-			INSERT INTO output_files AS old VALUES ($2, $3, $4, $5, lock_output($1, $2) + 1, $6, $7, $8, $9)
+			INSERT INTO output_files AS old VALUES ($2, $3, $4, $5, lock_output($1, $2) + 1, $6, $7, $8, $9, $10)
 			ON CONFLICT (job, serial, stream) DO UPDATE SET through = excluded.through, size = excluded.size WHERE old.size < excluded.size`,
-			outputLock(f.Job), f.Job, f.Serial, f.Stream, f.Index, f.Size, f.Machine, f.Granted, record.Text(f.Path))
+			outputLock(f.Job), f.Job, f.Serial, f.Stream, f.Index, f.Size, f.Machine, f.Granted, record.Text(f.Path), f.Task)
 	}
 	return l.write(ctx, &b)
 }
@@ -120,6 +122,15 @@ func queueOutputDeletions(b *pgx.Batch, jobs []nodepool.JobID) {
 type OutputFilter struct {
 	Job   nodepool.JobID
 	Index *int32 // nil for every process
+	Task  *int32 // nil for every task
+}
+
+// where is the filter as a condition on $1 to $3. A task's has its own text, so that every plan for it uses the index.
+func (f OutputFilter) where() string {
+	if f.Task != nil {
+		return `job = $1 AND coalesce(process_index = $2, true) AND task = $3`
+	}
+	return `job = $1 AND coalesce(process_index = $2, true) AND $3::integer IS NULL`
 }
 
 // OutputPage is output in the order in which it was stored.
@@ -137,14 +148,14 @@ func (s *Store) Output(ctx context.Context, f OutputFilter, after int64) (Output
 	var chunk Chunk
 	var size int64
 	err := eachRow(ctx, s.pool, `
-		SELECT through, serial, process_index, stream, start, data, size FROM (
+		SELECT through, serial, task, process_index, stream, start, data, size FROM (
 			SELECT *, sum(length(data)) OVER (ORDER BY through ROWS UNBOUNDED PRECEDING) AS size FROM (
-				SELECT job, through, serial, process_index, stream, start, data FROM job_output
-				UNION ALL SELECT job, through, serial, process_index, stream, size, '' FROM output_files) AS chunks
-			WHERE job = $1 AND through > $3 AND coalesce(process_index = $2, true) ORDER BY through LIMIT $4) AS page
-		WHERE size - length(data) < $5 ORDER BY through`,
-		[]any{f.Job, f.Index, after, outputPageRows, outputPageBytes},
-		[]any{&page.Cursor, &chunk.Serial, &chunk.Index, &chunk.Stream, &chunk.Offset, &chunk.Data, &size}, func() error {
+				SELECT job, through, serial, task, process_index, stream, start, data FROM job_output
+				UNION ALL SELECT job, through, serial, task, process_index, stream, size, '' FROM output_files) AS chunks
+			WHERE `+f.where()+` AND through > $4 ORDER BY through LIMIT $5) AS page
+		WHERE size - length(data) < $6 ORDER BY through`,
+		[]any{f.Job, f.Index, f.Task, after, outputPageRows, outputPageBytes},
+		[]any{&page.Cursor, &chunk.Serial, &chunk.Task, &chunk.Index, &chunk.Stream, &chunk.Offset, &chunk.Data, &size}, func() error {
 			if seen := after - (page.Cursor - int64(len(chunk.Data))); seen > 0 {
 				chunk.Offset, chunk.Data = chunk.Offset+seen, chunk.Data[seen:]
 			}
@@ -160,10 +171,10 @@ func (s *Store) OutputTail(ctx context.Context, f OutputFilter, size int64) (cur
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
 	err = s.pool.QueryRow(ctx, `
-		SELECT through - length + size - $3 FROM (
+		SELECT through - length + size - $4 FROM (
 			SELECT through, length(data), sum(length(data)) OVER (ORDER BY through DESC ROWS UNBOUNDED PRECEDING) AS size
-			FROM job_output WHERE job = $1 AND coalesce(process_index = $2, true) ORDER BY through DESC) AS backwards
-		WHERE size >= $3 LIMIT 1`, f.Job, f.Index, size).Scan(&cursor)
+			FROM job_output WHERE `+f.where()+` ORDER BY through DESC) AS backwards
+		WHERE size >= $4 LIMIT 1`, f.Job, f.Index, f.Task, size).Scan(&cursor)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, nil
 	}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
@@ -17,7 +19,6 @@ import (
 	"github.com/berth/berth/server/servertest"
 	"github.com/berth/berth/store/backup"
 	"github.com/berth/berth/store/pgtest"
-	"github.com/stretchr/testify/require"
 )
 
 // savesAndExits0 is a script that takes SIGTERM well. Each run adds a line to "runs".
@@ -133,7 +134,6 @@ func TestRequeueCoversAQuickRebootAndAShutdown(t *testing.T) {
 			once := r.submit(client.Request{}, savesAndExits0)
 			r.awaitOutput(once, "begun")
 
-			time.Sleep(time.Second) // a supervisor catches SIGTERM only from its first tick
 			a.end(signal)
 			for _, text := range r.lines("runs") {
 				pid, _ := strconv.Atoi(text)

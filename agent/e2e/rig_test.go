@@ -20,6 +20,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
@@ -194,11 +195,11 @@ func (r *rig) newMachine(name string, flags ...string) *machine {
 	m := &machine{rig: r, name: name, token: r.newToken(name, client.RoleAgent), dataDir: filepath.Join(openDir(r.T), "agent"), flags: flags}
 	// Supervisors outlive their agent by design.
 	r.Cleanup(func() {
-		stops, _ := filepath.Glob(filepath.Join(m.dataDir, "processes", "*", "stop"))
-		for _, path := range stops {
-			if stop, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-				_, _ = stop.WriteString("0\n")
-				_ = stop.Close()
+		spool := supervisor.Spool(m.dataDir)
+		dirs, _ := spool.Supervisors()
+		for _, dir := range dirs {
+			if p, _ := spool.Attach(dir); p != nil {
+				p.Stop(0, supervisor.Warning{})
 			}
 		}
 	})

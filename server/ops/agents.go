@@ -18,6 +18,8 @@ const (
 	maxAgentID   = 64
 	maxExitCause = 1000
 	maxPath      = 4096
+	// maxMeasure bounds bytes and microseconds, so that no sum of them overflows.
+	maxMeasure = 1 << 51
 )
 
 func requireAgent(caller Caller, name string) error {
@@ -131,6 +133,8 @@ func checkReport(report client.Report) error {
 		case exit == nil:
 		case exit.Code < 0 || exit.Code > 255:
 			return Invalid(field("exit.code"), "must be from 0 to 255")
+		case min(exit.PeakMemory, exit.CPUTime, exit.RunTime) < 0 || max(exit.PeakMemory, exit.CPUTime, exit.RunTime) > maxMeasure:
+			return Invalid(field("exit"), "peak_memory, cpu_time and run_time must be from 0 to %d", int64(maxMeasure))
 		case len(exit.Cause) > maxExitCause || checkText("", exit.Cause) != nil:
 			return Invalid(field("exit.cause"), "must be at most %d bytes of UTF-8 text with no NUL", maxExitCause)
 		case exit.Kind != "" && !slices.Contains(nodepool.ExitKinds, exit.Kind):

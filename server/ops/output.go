@@ -5,11 +5,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/internal/agents"
 	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
@@ -89,19 +87,11 @@ func (s *Service) outputOwner(ctx context.Context, caller Caller, id nodepool.Jo
 
 // Output returns a page of a job's output. With Follow it waits a while for there to be any.
 func (s *Service) Output(ctx context.Context, caller Caller, id int64, q client.OutputQuery) (client.Output, error) {
-	filter := store.OutputFilter{Job: nodepool.JobID(id)}
-	if q.Process == "driver" {
-		filter.Index = new(int32(nodepool.DriverIndex))
-	} else if index, err := strconv.ParseUint(q.Process, 10, 31); err == nil {
-		filter.Index = new(int32(index))
-	} else if q.Process != "" {
-		return client.Output{}, Invalid("process", "must be an index, from 0, or driver, not %s", prose.Quote(q.Process))
-	}
 	held, cancel := context.WithTimeout(ctx, client.MaxHold)
 	defer cancel()
 	for {
-		news, stop := s.agents.Follow(filter.Job) // before anything is read, so that nothing falls between
-		page, snapshot, err := s.readOutput(ctx, caller, filter, q)
+		news, stop := s.agents.Follow(nodepool.JobID(id)) // before anything is read, so that nothing falls between
+		page, snapshot, err := s.readOutput(ctx, caller, nodepool.JobID(id), q)
 		if err == nil && len(page.Chunks) == 0 && !page.Done && held.Err() == nil {
 			select {
 			case <-news:
@@ -119,27 +109,35 @@ func (s *Service) Output(ctx context.Context, caller Caller, id int64, q client.
 	}
 }
 
-func (s *Service) readOutput(ctx context.Context, caller Caller, filter store.OutputFilter, q client.OutputQuery) (page client.Output, snapshot *loop.Snapshot, err error) {
-	job, snapshot, err := s.outputOwner(ctx, caller, filter.Job)
+func (s *Service) readOutput(ctx context.Context, caller Caller, id nodepool.JobID, q client.OutputQuery) (page client.Output, snapshot *loop.Snapshot, err error) {
+	job, snapshot, err := s.outputOwner(ctx, caller, id)
+	if err != nil {
+		return page, nil, err
+	}
+	filter, err := chooseOutput(job, q.LogQuery)
 	if err != nil {
 		return page, nil, err
 	}
 	if q.Tail > 0 {
-		from, err := s.store.OutputTail(ctx, filter, q.Tail)
+		from, err := s.store.OutputTail(ctx, filter.OutputFilter, q.Tail)
 		if err != nil {
 			return page, nil, err
 		}
 		q.After = max(q.After, from)
 	}
-	stored, err := s.store.Output(ctx, filter, q.After)
-	// Output is stored before the exit is, so a job that had left the snapshot has all of its own here.
-	finished := job.Exec == nil || snapshot.Cluster.Job(job.ID) == nil
+	stored, err := s.store.Output(ctx, filter.OutputFilter, q.After)
+	// Output is stored before the exit is, so a job or task that had finished in the snapshot has all of its own here.
+	finished := job.Exec == nil || snapshot.Cluster.Job(job.ID) == nil || filter.partFinished(job)
 	page = client.Output{
 		Chunks: make([]client.Chunk, len(stored.Chunks)), Cursor: stored.Cursor, Done: !stored.Full && (finished || !q.Follow),
 		Several: filter.Index == nil && (job.Processes > 1 || job.Driver != nil), Attached: job.Exec != nil && job.Exec.Attached,
+		Tasks: filter.Task == nil && job.IsArray(), Elsewhere: filter.elsewhere(job),
 	}
 	for i, chunk := range stored.Chunks {
 		page.Chunks[i] = client.Chunk{Serial: chunk.Serial, Index: chunk.Index, Stream: client.Stream(chunk.Stream), Offset: chunk.Offset, Data: chunk.Data}
+		if chunk.Task != nil {
+			page.Chunks[i].Task = *chunk.Task
+		}
 	}
 	return page, snapshot, err
 }

@@ -61,9 +61,8 @@ type holding struct {
 	needed   int       // the others
 }
 
-func (s Spool) holdingOf(name string) holding {
-	_, err := os.Stat(s.processDir(name))
-	h := holding{name: name, live: err == nil}
+func (s Spool) holdingOf(name string, live bool) holding {
+	h := holding{name: name, live: live}
 	for stream := range streams {
 		segments, _ := segmentsIn(s.outputDir(name), stream)
 		unread := s.unreadFrom(name, stream, segments)
@@ -96,9 +95,10 @@ func (s Spool) diskRoom() int64 {
 // whether it then is. The largest output goes first, so that one flood costs others nothing; of equals, the oldest.
 func (s Spool) Trim(budget int64) bool {
 	entries, _ := os.ReadDir(s.outputRoot()) // if it has gone, it holds nothing
+	live, _ := s.Commands()                  // afterwards, so that one that has just started is not taken to be over
 	holdings, excess := make([]holding, len(entries)), -budget
 	for i, entry := range entries {
-		holdings[i] = s.holdingOf(entry.Name())
+		holdings[i] = s.holdingOf(entry.Name(), slices.Contains(live, entry.Name()))
 		excess += holdings[i].cost
 	}
 	excess = max(excess, -s.diskRoom())

@@ -66,16 +66,32 @@ func makeCgroup(spec *Spec) error {
 
 // cgroupKilledAt returns the limit if the kernel killed the cgroup for reaching it, and otherwise 0.
 func cgroupKilledAt(dir string, limit int64) int64 {
-	events, _ := os.ReadFile(filepath.Join(dir, "memory.events"))
-	counts := make(map[string]int)
-	for line := range strings.Lines(string(events)) {
-		name, count, _ := strings.Cut(strings.TrimSpace(line), " ")
-		counts[name], _ = strconv.Atoi(count)
-	}
+	counts := readCounts(dir, "memory.events")
 	if counts["oom"] == 0 || counts["oom_kill"] == 0 { // a kill with no "oom" was for the machine's shortage
 		return 0
 	}
 	return limit
+}
+
+// cgroupPeak returns the most memory that a cgroup has been charged, or 0 before Linux 5.19.
+func cgroupPeak(dir string) int64 {
+	text, _ := os.ReadFile(filepath.Join(dir, "memory.peak"))
+	peak, _ := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+	return peak
+}
+
+func cgroupCPU(dir string) time.Duration {
+	return time.Duration(readCounts(dir, "cpu.stat")["usage_usec"]) * time.Microsecond
+}
+
+func readCounts(dir, file string) map[string]int64 {
+	text, _ := os.ReadFile(filepath.Join(dir, file))
+	counts := make(map[string]int64)
+	for line := range strings.Lines(string(text)) {
+		name, count, _ := strings.Cut(strings.TrimSpace(line), " ")
+		counts[name], _ = strconv.ParseInt(count, 10, 64)
+	}
+	return counts
 }
 
 func killCgroup(dir string) {

@@ -41,39 +41,42 @@ func brief(err error) string {
 // machineErrors are those of starting a process that do not depend on what it runs.
 var machineErrors = []syscall.Errno{syscall.EAGAIN, syscall.ENFILE, syscall.EMFILE, syscall.ENOSYS, syscall.EBUSY, syscall.EOPNOTSUPP, syscall.EBADF, syscall.ENODEV}
 
-func (s *supervisor) start(stdout, stderr *os.File) (pid int, failure *Exit) {
+// privateUmask is the supervisor's own.
+const privateUmask = 0o077
+
+// start starts the root of a tree. Whatever happens, it leaves the supervisor with its own account, umask and directory.
+func (r *run) start(t *tree) (failure *Exit) {
+	defer func() {
+		r.closeOpened()
+		syscall.Umask(privateUmask)
+		_ = syscall.Chdir("/")
+	}()
 	attributes := &syscall.SysProcAttr{Setsid: true} // so that the supervisor does not share its CPU weight
-	if err := s.confine(attributes); err != nil {
-		return 0, new(fault(err))
+	if err := r.confine(attributes); err != nil {
+		return new(fault(err))
 	}
-	if a := s.Account; a != nil {
+	if a := r.Account; a != nil {
 		attributes.Credential = &syscall.Credential{Uid: uint32(a.UID), Gid: uint32(a.GID)}
 		for _, group := range a.Groups {
 			attributes.Credential.Groups = append(attributes.Credential.Groups, uint32(group))
 		}
 	}
-	program, err := s.findAsAccount()
+	program, files, err := r.prepareAsAccount()
 	if err != nil {
-		return 0, refusal(err)
+		return refusal(err)
 	}
-	own := syscall.Umask(s.Umask)
-	pid, err = syscall.ForkExec(program, s.Command, &syscall.ProcAttr{
-		Env:   s.Env,
-		Files: []uintptr{os.Stdin.Fd(), stdout.Fd(), stderr.Fd()},
-		Sys:   attributes,
-	})
-	syscall.Umask(own)
+	err = t.plant(program, r.Command, &syscall.ProcAttr{Env: r.Env, Files: files, Sys: attributes})
 	switch errno, _ := errors.AsType[syscall.Errno](err); {
 	case err == nil:
-		return pid, nil
-	case errno == syscall.EAGAIN && s.Account != nil && !s.Account.Shared && canFork():
-		return 0, refusal(errors.New("its account has as many processes as it may on this machine (ulimit -u)"))
+		return nil
+	case errno == syscall.EAGAIN && r.Account != nil && !r.Account.Shared && canFork():
+		return refusal(errors.New("its account has as many processes as it may on this machine (ulimit -u)"))
 	case slices.Contains(machineErrors, errno):
-		return 0, new(fault(os.NewSyscallError("starting a process", err))) // everyone may read a fault, so it does not name the program
+		return new(fault(os.NewSyscallError("starting a process", err))) // everyone may read a fault, so it does not name the program
 	case errno == syscall.ENOENT:
-		return 0, refusal(fmt.Errorf("%s: its interpreter is missing: %w", program, err))
+		return refusal(fmt.Errorf("%s: its interpreter is missing: %w", program, err))
 	}
-	return 0, refusal(fmt.Errorf("%s: %w", program, err))
+	return refusal(fmt.Errorf("%s: %w", program, err))
 }
 
 // canFork tells the machine's want of processes from an account's, by starting what cannot be run.
@@ -82,45 +85,74 @@ func canFork() bool {
 	return !errors.Is(err, syscall.EAGAIN)
 }
 
-// findAsAccount touches the job's paths with no more rights than the job has. The supervisor itself stays
+// prepareAsAccount touches the job's paths with no more rights than the job has. The supervisor itself stays
 // root, so that the job cannot signal it.
-func (s *supervisor) findAsAccount() (string, error) {
-	a := s.Account
-	if a == nil {
-		return s.find()
+func (r *run) prepareAsAccount() (program string, files []uintptr, err error) {
+	if r.Account == nil {
+		return r.prepare()
 	}
-	if err := errors.Join(syscall.Setgroups(a.Groups), syscall.Setegid(a.GID), syscall.Seteuid(a.UID)); err != nil {
-		return "", fmt.Errorf("cannot become uid %d: %w", a.UID, err)
+	defer func() {
+		if actAsRoot() != nil {
+			syscall.Exit(1) // it must not go on with a job's rights
+		}
+	}()
+	if err := actAs(r.Account); err != nil {
+		return "", nil, fmt.Errorf("cannot become uid %d: %w", r.Account.UID, err)
 	}
-	program, err := s.find()
-	return program, errors.Join(err, syscall.Seteuid(0), syscall.Setegid(0))
+	return r.prepare()
 }
 
-// find enters the working directory and returns the program to run.
-func (s *supervisor) find() (string, error) {
+// prepare enters the working directory, takes on the umask, and returns the program to run and its standard files.
+// Output files come last, so that a command that cannot start empties none.
+func (r *run) prepare() (program string, files []uintptr, err error) {
+	if err := r.enter(); err != nil {
+		return "", nil, err
+	}
+	if r.Script != "" {
+		if r.Command, err = r.writeScript(); err != nil {
+			return "", nil, err
+		}
+	}
+	if program, err = r.find(); err != nil && r.Script != "" {
+		return "", nil, fmt.Errorf("its script's interpreter %w", err)
+	} else if err != nil {
+		return "", nil, err
+	}
+	syscall.Umask(r.Umask)
+	stdout, stderr, err := r.redirect()
+	return program, []uintptr{uintptr(syscall.Stdin), uintptr(stdout), uintptr(stderr)}, err
+}
+
+func (s *Spec) enter() error {
 	if syscall.Chdir(s.Home) != nil {
 		if err := os.Chdir("/tmp"); err != nil {
-			return "", err
+			return err
 		}
 	}
 	if s.Workdir != "" {
 		if err := syscall.Chdir(s.Workdir); err != nil {
-			return "", fmt.Errorf("working directory %s: %w", s.Workdir, err)
+			return fmt.Errorf("working directory %s: %w", s.Workdir, err)
 		}
 	}
+	return nil
+}
+
+func (s *Spec) find() (string, error) {
+	var path string
 	for _, entry := range s.Env {
-		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			if err := os.Setenv("PATH", path); err != nil {
-				return "", err
-			}
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			path = value
 		}
+	}
+	if err := os.Setenv("PATH", path); err != nil {
+		return "", err
 	}
 	program, err := exec.LookPath(s.Command[0])
 	switch {
 	case err == nil, errors.Is(err, exec.ErrDot): // the job's own PATH asked for that
 		return program, nil
 	case errors.Is(err, exec.ErrNotFound):
-		return "", fmt.Errorf("%s: %w (%s)", s.Command[0], exec.ErrNotFound, os.Getenv("PATH"))
+		return "", fmt.Errorf("%s: %w (%s)", s.Command[0], exec.ErrNotFound, path)
 	}
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)

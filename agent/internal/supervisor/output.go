@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A stream is kept in plain files, each named for where it begins: stdout, stdout.67108864 and so on.
@@ -23,6 +25,7 @@ const (
 	// fullPatience is how long a command is held up by a full disk before its output is let go.
 	fullPatience = 30 * time.Second
 	retryPause   = 100 * time.Millisecond
+	drainTime    = time.Second // for a pipe that was passed to a process outside the tree
 	// lastBytes is more than a pipe holds. It bounds what is read after the command's tree has gone.
 	lastBytes = 2 << 20
 )
@@ -102,7 +105,7 @@ func (p *Process) NextOutput(stream int, from, limit int64) (offset int64, data 
 	if p.OutputBudget == 0 {
 		return p.readRing(from, limit)
 	}
-	segments, err := segmentsIn(p.spool.outputDir(p.name), stream)
+	segments, err := segmentsIn(p.spool.outputDir(p.ID()), stream)
 	if from < p.OutputHead {
 		limit = min(limit, p.OutputHead-from)
 	} else if len(segments) > 0 {
@@ -113,15 +116,27 @@ func (p *Process) NextOutput(stream int, from, limit int64) (offset int64, data 
 
 // keeper copies one stream to its files.
 type keeper struct {
-	*supervisor
-	stream      int
-	source, end *os.File // of the pipe
-	treeGone    atomic.Bool
+	*run
+	stream   int
+	pipe     int
+	source   *os.File // the pipe, once it is being read
+	treeGone atomic.Bool
 
 	file           *os.File
 	start, written int64
 	failingSince   time.Time
 	overBudget     bool // at the last Trim
+}
+
+// begin reads the pipe in the background, since storing can be held up for long.
+func (k *keeper) begin() {
+	k.open()
+	k.keeping.Go(k.keep)
+}
+
+func (k *keeper) open() {
+	_ = syscall.SetNonblock(k.pipe, true) // for deadlines
+	k.source = os.NewFile(uintptr(k.pipe), streamNames[k.stream])
 }
 
 // keep returns when the pipe has ended, or soon after finish.
@@ -137,7 +152,7 @@ func (k *keeper) keep() {
 		}
 		if n > 0 {
 			k.store(buffer[:n])
-			news()
+			wake(wakeNews)
 		}
 		if err != nil {
 			return
@@ -145,9 +160,25 @@ func (k *keeper) keep() {
 	}
 }
 
+// finish follows the end of the command's tree.
 func (k *keeper) finish() {
-	k.treeGone.Store(true)
-	_ = k.source.SetReadDeadline(time.Now().Add(drainTime))
+	if k.treeGone.Store(true); k.source != nil {
+		_ = k.source.SetReadDeadline(time.Now().Add(drainTime))
+		return
+	}
+	pipe := []unix.PollFd{{Fd: int32(k.pipe), Events: unix.POLLIN}}
+	if _, _ = unix.Poll(pipe, 0); pipe[0].Revents != unix.POLLHUP { // which alone says that nothing was written
+		k.open()
+		k.keep()
+	}
+}
+
+func (k *keeper) close() {
+	if k.closeSegment(); k.source != nil {
+		_ = k.source.Close()
+	} else {
+		_ = syscall.Close(k.pipe)
+	}
 }
 
 // store waits out a disk that is full for a while. After that it lets the data go, so that the command can go on.
@@ -197,16 +228,16 @@ func (k *keeper) write(data []byte) (int, error) {
 }
 
 func (k *keeper) openSegment() (err error) {
-	if dir := k.spool.outputDir(k.name); syscall.Mkdir(dir, 0o700) != nil { // the usual case takes one call
+	if dir := k.spool.outputDir(k.Name); syscall.Mkdir(dir, 0o700) != nil { // the usual case takes one call
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
 	}
-	path := k.spool.OutputFile(k.name, k.stream)
+	path := k.spool.OutputFile(k.Name, k.stream)
 	if k.start = k.written; k.start > 0 {
 		path += "." + strconv.FormatInt(k.start, 10)
 	} else if k.Attached {
-		if err := k.spool.NoteFollower(k.name, k.stream, 0); err != nil {
+		if err := k.spool.NoteFollower(k.Name, k.stream, 0); err != nil {
 			return err
 		}
 	}
@@ -227,8 +258,8 @@ func (k *keeper) closeSegment() {
 
 // awaitsFollower reports whether there is a file that could go if only the follower had read it.
 func (k *keeper) awaitsFollower() bool {
-	segments, _ := segmentsIn(k.spool.outputDir(k.name), k.stream)
-	return k.Attached && len(segments) > neededSegments && k.spool.unreadFrom(k.name, k.stream, segments) < segments[len(segments)-2].start
+	segments, _ := segmentsIn(k.spool.outputDir(k.Name), k.stream)
+	return k.Attached && len(segments) > neededSegments && k.spool.unreadFrom(k.Name, k.stream, segments) < segments[len(segments)-2].start
 }
 
 func isDeleted(file *os.File) bool {

@@ -3,192 +3,151 @@ package supervisor
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
-// Process is the agent's handle on a supervisor, which may have ended. It keeps its files open, and so
-// works even if they are deleted.
+// Process is the agent's handle on one command.
 type Process struct {
 	Spec
-	spool Spool
-	name  string
-	pid   int // 0 if an earlier agent started it
-
-	record, wake, stop *os.File // the last two are nil if the supervisor had ended before it was taken up
+	*link
+	pool *Pool // nil if an earlier agent started it
+	exit *Exit // set by Watch
 }
 
-// Start starts a supervisor under a new name. Given a cgroup, it starts it there.
-func (s Spool) Start(name string, spec Spec, cgroup string) (*Process, error) {
-	if err := os.Mkdir(s.processDir(name), 0o700); err != nil {
-		return nil, err
-	}
-	p := &Process{Spec: spec, spool: s, name: name}
-	if err := p.spawn(cgroup); err != nil {
-		return nil, errors.Join(err, p.Remove(false))
-	}
-	return p, nil
-}
-
-func (p *Process) spawn(cgroup string) error {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = null.Close() }()
-	if p.record, err = os.OpenFile(p.path(recordFile), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
-		return err
-	}
-	if err := writeSpec(p.record, p.Spec); err != nil {
-		return err
-	}
-	if err := os.Link(p.path(recordFile), p.spool.recordLink(p.name)); err != nil {
-		return err
-	}
-	// The FIFOs are opened here and inherited, so at no moment does a live supervisor look dead.
-	files := []uintptr{null.Fd(), null.Fd(), null.Fd(), p.record.Fd()}
-	for _, name := range []string{wakeFile, stopFile} {
-		fifo, err := makeFIFO(p.path(name))
-		if err != nil {
-			return err
-		}
-		defer func() { _ = fifo.Close() }()
-		files = append(files, fifo.Fd())
-	}
-	if err := p.connect(); err != nil {
-		return err
-	}
-	program, err := executable()
-	if err != nil {
-		return err
-	}
-	attributes := &syscall.SysProcAttr{Setsid: true} // away from the agent's terminal and its signals
-	if cgroup != "" {
-		dir, err := startIn(cgroup, attributes)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = dir.Close() }()
-	}
-	p.pid, err = syscall.ForkExec(program, []string{programName, p.spool.processDir(p.name)},
-		&syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=1"}, Files: files, Sys: attributes})
-	return os.NewSyscallError("starting a supervisor", err)
-}
-
-// connect opens the agent's ends of the FIFOs. It fails with ENXIO if no supervisor has the others.
-func (p *Process) connect() (err error) {
-	if p.stop, err = os.OpenFile(p.path(stopFile), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-		p.wake, err = openFIFO(p.path(wakeFile), syscall.O_RDONLY)
-	}
-	return err
-}
-
-// Attach takes up a process that an earlier agent left. If its command was never started, and never
-// will be, it forgets it and returns nil.
-func (s Spool) Attach(name string) (*Process, error) {
-	p := &Process{spool: s, name: name}
+// Attach takes up the command of a supervisor that an earlier agent left. If it has none, or one that was
+// never started and never will be, it forgets the supervisor and returns nil.
+func (s Spool) Attach(dir string) (*Process, error) {
+	p := &Process{link: &link{spool: s, dir: dir}}
 	err := p.connect() // before the record is read, so that a dead supervisor's record is final
 	alive := err == nil
 	if err != nil && !errors.Is(err, syscall.ENXIO) && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if p.record, err = os.Open(p.path(recordFile)); errors.Is(err, fs.ErrNotExist) {
-		p.record, err = os.Open(s.recordLink(name))
-	}
+	var spec *Spec
 	var status *Status
-	if err == nil {
-		p.Spec, status, err = readRecord(p.record)
+	if p.record, err = s.openRecord(dir); err == nil {
+		spec, status, err = readRecord(p.record)
 	}
 	switch {
 	case unlessAbsent(err) != nil:
 		return nil, err
-	case !alive && status == nil:
-		return nil, p.Remove(false)
+	case spec == nil || !alive && status == nil:
+		return nil, p.retire()
 	}
+	p.Spec = *spec
 	return p, nil
 }
 
+// ID is the name that the command was started under.
+func (p *Process) ID() string { return cmp.Or(p.Name, p.dir) }
+
 // Watch calls news whenever there may be more output or a new Status. It returns once the command's
 // whole tree has gone.
-func (p *Process) Watch(news func()) Status {
-	if p.wake != nil {
-		var buffer [512]byte
-		for {
-			if _, err := p.wake.Read(buffer[:]); err != nil {
-				break
-			}
-			news()
+func (p *Process) Watch(news func()) Exit {
+	if p.exit == nil {
+		p.spent = p.awaitEnd(news) != wakeEnded
+		p.exit = new(p.outcome())
+	}
+	return *p.exit
+}
+
+func (p *Process) awaitEnd(news func()) byte {
+	for buffer := make([]byte, 512); p.wake != nil; news() {
+		n, err := p.wake.Read(buffer)
+		if err != nil {
+			break
+		}
+		// What an earlier agent left unread may be about an earlier command.
+		if last := buffer[n-1]; last == wakeSpent || last == wakeEnded && p.pool != nil {
+			return last
 		}
 	}
-	if p.pid != 0 {
-		_, _ = wait(p.pid, nil, 0) // only to reap it: the record has the result
+	return wakeSpent
+}
+
+func (p *Process) outcome() Exit {
+	status, err := p.latest()
+	switch {
+	case err == nil && status == nil:
+		// Only a new supervisor's end says anything of the machine. Another may have been on its way out.
+		fresh := p.pool != nil && p.commands == 0
+		return Exit{Code: CannotStart, StartError: "its supervisor ended before it could record a start in " + string(p.spool), Fault: fresh, Untried: true}
+	case status == nil || status.Exit == nil:
+		killOrphans(p.Spec)
+		return Exit{Code: signalCode(syscall.SIGKILL), Lost: true}
+	}
+	return *status.Exit
+}
+
+func (p *Process) latest() (*Status, error) {
+	if p.specSize > 0 {
+		return readStatus(p.record, p.specSize, p.Name)
 	}
 	_, status, err := readRecord(p.record)
-	if err == nil && status == nil {
-		return Status{Exit: &Exit{Code: CannotStart, StartError: "its supervisor ended before it could record a start in " + string(p.spool), Fault: true}}
-	}
-	if status = cmp.Or(status, &Status{}); status.Exit == nil {
-		killOrphans(p.Spec)
-		status.Exit = &Exit{Code: signalCode(syscall.SIGKILL), Lost: true}
-	}
-	return *status
+	return status, err
 }
 
 // Status returns the latest that was recorded.
 func (p *Process) Status() Status {
-	if _, status, _ := readRecord(p.record); status != nil {
-		return *status
-	}
-	return Status{}
+	status, _ := p.latest()
+	return *cmp.Or(status, &Status{})
 }
 
-// Stop sends SIGTERM to the whole tree now and SIGKILL after grace. Repeating it can only shorten the wait.
-func (p *Process) Stop(grace time.Duration) {
-	if p.stop != nil {
-		_, _ = p.stop.WriteString(strconv.FormatInt(int64(grace), 10) + "\n") // it fails only if the supervisor has ended
+// Warning is a signal that a command gets before it is stopped, and how long before. The zero Warning is none.
+type Warning struct {
+	Signal syscall.Signal
+	Lead   time.Duration
+}
+
+// Stop sends the warning, then SIGTERM to the whole tree, and SIGKILL when grace has passed. Repeating it can only shorten the wait.
+func (p *Process) Stop(grace time.Duration, warning Warning) {
+	if p.Name == "" { // an earlier release's supervisor takes only this
+		p.tell(strconv.AppendInt(nil, int64(grace), 10))
+		return
+	}
+	p.order(order{Signal: warning.Signal, Lead: warning.Lead, Grace: grace})
+}
+
+// Signal sends a signal unless one of that number, counted from 1, or of a later one has been sent, by any agent.
+// An earlier release's supervisor ignores it.
+func (p *Process) Signal(number int32, signal syscall.Signal) {
+	p.order(order{Number: number, Signal: signal})
+}
+
+func (p *Process) order(o order) {
+	o.Name = p.Name
+	if line, err := json.Marshal(o); err == nil {
+		p.tell(line)
 	}
 }
 
-// Remove forgets a process after Watch has returned. Output that is kept stays until the budget needs its room.
+// Remove forgets a command after Watch has returned, which frees its supervisor. Output that is kept stays
+// until the budget needs its room.
 func (p *Process) Remove(keepOutput bool) (err error) {
-	for _, file := range []*os.File{p.record, p.wake, p.stop} {
-		_ = file.Close() // some may be nil
+	unsupervised := p.exit.Lost || p.Name == ""
+	if unsupervised {
+		p.removeTraces()
 	}
-	if p.Cgroup != "" {
-		removeCgroup(p.Cgroup)
+	if !keepOutput && (unsupervised || p.exit.Written != [streams]int64{}) {
+		err = removeDir(p.spool.outputDir(p.ID()), streamNames[0])
 	}
-	if p.Initialized != "" {
-		_ = os.Remove(p.Initialized) // the job's account owns it, and may have removed it
+	if p.pool == nil {
+		return errors.Join(err, p.retire())
 	}
-	if !keepOutput {
-		err = removeDir(p.spool.outputDir(p.name), streamNames[0])
-	}
-	return errors.Join(err, p.spool.forget(p.name))
+	return errors.Join(err, p.pool.put(p.link))
 }
 
-func (p *Process) path(name string) string { return filepath.Join(p.spool.processDir(p.name), name) }
-
-// makeFIFO opens both ends of a new FIFO, so that reading never meets its end and writing never raises SIGPIPE.
-func makeFIFO(path string) (*os.File, error) {
-	if err := syscall.Mkfifo(path, 0o600); err != nil {
-		return nil, fmt.Errorf("mkfifo %s: %w", path, err)
+func (s Spool) openRecord(dir string) (*os.File, error) {
+	record, err := os.Open(filepath.Join(s.supervisorDir(dir), recordFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.Open(s.recordLink(dir))
 	}
-	return openFIFO(path, syscall.O_RDWR)
-}
-
-// openFIFO does not wait for the other end, but gives a file that blocks: macOS cannot poll for a FIFO's end.
-func openFIFO(path string, mode int) (*os.File, error) {
-	fd, err := syscall.Open(path, mode|syscall.O_NONBLOCK|syscall.O_CLOEXEC|syscall.O_NOFOLLOW, 0)
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	if err := syscall.SetNonblock(fd, false); err != nil {
-		return nil, errors.Join(err, syscall.Close(fd))
-	}
-	return os.NewFile(uintptr(fd), path), nil
+	return record, err
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,13 +15,19 @@ import (
 
 // Spec says what to run. A later release's agent reads it back, so fields may only be added.
 type Spec struct {
-	Command []string `json:"command"`
+	Name    string   `json:"name"`    // empty in an earlier release's record, whose directory has the name
+	Command []string `json:"command"` // with a Script, its arguments
 	Env     []string `json:"env"`
 	Marker  string   `json:"marker"` // an entry of Env that no other process has
 	Home    string   `json:"home"`
 	Workdir string   `json:"workdir"` // from Home, unless absolute
 	Account *Account `json:"account"` // nil keeps the agent's own
 	Umask   int      `json:"umask"`
+
+	Script    string   `json:"script,omitzero"`
+	ScriptDir string   `json:"script_dir,omitzero"` // a directory to make for it
+	Stdout    Redirect `json:"stdout,omitzero"`
+	Stderr    Redirect `json:"stderr,omitzero"` // unset to go where Stdout does
 
 	Memory int64  `json:"memory"` // bytes
 	Cgroup string `json:"cgroup"` // a directory to make; empty to watch memory and use Nice
@@ -39,6 +46,12 @@ type Spec struct {
 	Attached     bool  `json:"attached"`      // standard error is a stream of its own, and output waits for its follower
 }
 
+// Redirect sends a stream to a file of the job's own, in place of the spool.
+type Redirect struct {
+	Path     string `json:"path"`
+	Truncate bool   `json:"truncate"`
+}
+
 // Account is a Unix account's ids.
 type Account struct {
 	UID    int   `json:"uid"`
@@ -49,8 +62,9 @@ type Account struct {
 
 // Status is how far a command has got.
 type Status struct {
-	Initialized bool  `json:"initialized,omitzero"`
-	Exit        *Exit `json:"exit,omitzero"` // set once its whole tree has gone
+	Name        string `json:"name,omitzero"` // the Spec's, since a crash can leave parts of two commands in a record
+	Initialized bool   `json:"initialized,omitzero"`
+	Exit        *Exit  `json:"exit,omitzero"` // set once its whole tree has gone
 }
 
 // Exit is how a command ended.
@@ -61,11 +75,20 @@ type Exit struct {
 	Shutdown    bool   `json:"shutdown,omitzero"`    // that was by the machine's shutdown
 	StartError  string `json:"start_error,omitzero"` // why it never ran
 	Fault       bool   `json:"fault,omitzero"`       // that was the machine's fault, and not the command's
+	Untried     bool   `json:"-"`                    // no supervisor took it up
 	MemoryUsed  int64  `json:"memory_used,omitzero"` // set if it was killed for memory
 	Lost        bool   `json:"lost,omitzero"`        // the supervisor died, so the code is unknown
 	Deleted     bool   `json:"deleted,omitzero"`     // it was stopped because its directory had gone
 
 	Written [streams]int64 `json:"written,omitzero"` // bytes of output, kept or not
+	Used    Used           `json:"used,omitzero"`
+}
+
+// Used is what a command and all that it started have used.
+type Used struct {
+	PeakMemory int64         `json:"peak_memory"` // bytes
+	CPU        time.Duration `json:"cpu,format:nano"`
+	Ran        time.Duration `json:"ran,format:nano"`
 }
 
 const (
@@ -75,28 +98,37 @@ const (
 )
 
 // statusRoom is the blank space after a Spec, so that writing a Status needs nothing of a full disk.
-const statusRoom = 1024
+const statusRoom = 2048
 
-func writeSpec(record *os.File, spec Spec) error {
+// writeSpec returns the Spec's size. It blanks out all of the one before, whose size it is given.
+func writeSpec(record *os.File, spec *Spec, before int64) (size int64, err error) {
 	line, err := json.Marshal(spec, jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = record.Write(append(append(line, '\n'), bytes.Repeat([]byte{' '}, statusRoom)...))
+	if err != nil {
+		return 0, err
 	}
+	size = int64(len(line)) + 1
+	_, err = record.WriteAt(slices.Concat(line, []byte{'\n'}, bytes.Repeat([]byte{' '}, int(statusRoom+max(0, before-size)))), 0)
+	return size, err
+}
+
+// eraseRecord leaves a record that holds no command.
+func eraseRecord(record *os.File) error {
+	_, err := record.WriteAt([]byte{0}, 0)
 	return err
+}
+
+func readSpec(record *os.File, size int64) (spec Spec, err error) {
+	line := make([]byte, size)
+	if _, err = record.ReadAt(line, 0); err == nil {
+		err = json.Unmarshal(line, &spec)
+	}
+	return spec, err
 }
 
 // recorder writes each Status after the last.
 type recorder struct {
 	file *os.File
 	next int64
-}
-
-func openRecorder(file *os.File) (*recorder, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	return &recorder{file, info.Size() - statusRoom}, nil
 }
 
 func (r *recorder) write(status Status) error {
@@ -110,21 +142,36 @@ func (r *recorder) write(status Status) error {
 	return err
 }
 
-// readRecord returns a nil status if the command was never started. A line cut short by a crash counts as unwritten.
-func readRecord(record *os.File) (spec Spec, status *Status, err error) {
-	data := bytes.NewBuffer(make([]byte, 0, 8<<10)) // enough to read most at one go
-	if _, err := data.ReadFrom(io.NewSectionReader(record, 0, math.MaxInt64)); err != nil {
-		return spec, nil, err
+// readRecord returns a nil spec if the record holds no command.
+func readRecord(record *os.File) (spec *Spec, status *Status, err error) {
+	data, err := readFrom(record, 0)
+	line, statuses, _ := bytes.Cut(data, []byte{'\n'})
+	if err != nil || json.Unmarshal(line, &spec) != nil || spec == nil {
+		return nil, nil, err
 	}
-	lines := jsontext.NewDecoder(data)
-	if json.UnmarshalDecode(lines, &spec) != nil {
-		return spec, nil, nil
-	}
-	for {
+	return spec, lastStatus(statuses, spec.Name), nil
+}
+
+// readStatus is readRecord for one who knows the Spec.
+func readStatus(record *os.File, specSize int64, name string) (*Status, error) {
+	statuses, err := readFrom(record, specSize)
+	return lastStatus(statuses, name), err
+}
+
+func readFrom(file *os.File, offset int64) ([]byte, error) {
+	data := bytes.NewBuffer(make([]byte, 0, statusRoom+2*bytes.MinRead))
+	_, err := data.ReadFrom(io.NewSectionReader(file, offset, math.MaxInt64-offset))
+	return data.Bytes(), err
+}
+
+// lastStatus returns nil if the command was never started. A line cut short by a crash counts as unwritten.
+func lastStatus(lines []byte, name string) (status *Status) {
+	for line := range bytes.Lines(lines) {
 		var next Status
-		if json.UnmarshalDecode(lines, &next) != nil {
-			return spec, status, nil
+		if line[len(line)-1] != '\n' || json.Unmarshal(line, &next) != nil || next.Name != name {
+			break
 		}
 		status = &next
 	}
+	return status
 }

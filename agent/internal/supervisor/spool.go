@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -14,16 +15,16 @@ type Spool string
 
 const recordSuffix = ".record"
 
-// ProcessesDir holds a directory for each process.
+// ProcessesDir holds a directory for each supervisor.
 func (s Spool) ProcessesDir() string { return filepath.Join(string(s), "processes") }
 
-func (s Spool) processDir(name string) string { return filepath.Join(s.ProcessesDir(), name) }
-func (s Spool) recordLink(name string) string { return filepath.Join(string(s), name+recordSuffix) }
-func (s Spool) outputRoot() string            { return filepath.Join(string(s), "output") }
-func (s Spool) outputDir(name string) string  { return filepath.Join(s.outputRoot(), name) }
+func (s Spool) supervisorDir(name string) string { return filepath.Join(s.ProcessesDir(), name) }
+func (s Spool) recordLink(name string) string    { return filepath.Join(string(s), name+recordSuffix) }
+func (s Spool) outputRoot() string               { return filepath.Join(string(s), "output") }
+func (s Spool) outputDir(name string) string     { return filepath.Join(s.outputRoot(), name) }
 
-// Processes names those that an earlier agent left.
-func (s Spool) Processes() (names []string, err error) {
+// Supervisors names the directories that there are, or of which only the record is left.
+func (s Spool) Supervisors() (names []string, err error) {
 	dirs, dirsErr := os.ReadDir(s.ProcessesDir())
 	for _, entry := range dirs {
 		names = append(names, entry.Name())
@@ -38,9 +39,28 @@ func (s Spool) Processes() (names []string, err error) {
 	return slices.Compact(names), errors.Join(dirsErr, linksErr)
 }
 
-// forget deletes all of a process but its output.
+// Commands names those that supervisors have, ended or not.
+func (s Spool) Commands() (names []string, err error) {
+	dirs, err := s.Supervisors()
+	for _, dir := range dirs {
+		record, _ := s.openRecord(dir) // it may have just gone
+		if spec, _, _ := readRecord(record); spec != nil {
+			names = append(names, cmp.Or(spec.Name, dir))
+		}
+		_ = record.Close()
+	}
+	return names, err
+}
+
+// hasRoom reports whether the disk could take a command's first output.
+func (s Spool) hasRoom() bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(string(s), &disk) == nil && disk.Bavail > 0 && (disk.Ffree > 0 || disk.Files == 0)
+}
+
+// forget deletes a supervisor's files.
 func (s Spool) forget(name string) error {
-	return errors.Join(removeDir(s.processDir(name), recordFile, wakeFile, stopFile), unlessAbsent(os.Remove(s.recordLink(name))))
+	return errors.Join(removeDir(s.supervisorDir(name), recordFile, wakeFile, stopFile), unlessAbsent(os.Remove(s.recordLink(name))))
 }
 
 // removeDir is os.RemoveAll, in fewer calls if the directory has just the usual files.

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,27 +28,40 @@ func newSpool(t testing.TB) Spool {
 	return spool
 }
 
-func start(t *testing.T, spec Spec) *Process { return startNamed(t, newSpool(t), "process", spec) }
+func start(t *testing.T, spec Spec) *Process {
+	return startNamed(t, &Pool{Spool: newSpool(t)}, "process", spec)
+}
 
-func startNamed(t *testing.T, spool Spool, name string, spec Spec) *Process {
+func startNamed(t *testing.T, pool *Pool, name string, spec Spec) *Process {
 	t.Helper()
-	p, err := spool.Start(name, spec, "")
+	spec.Name = name
+	p, err := pool.Start(spec)
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		if _, err := os.Stat(spool.processDir(name)); err == nil {
-			p.Stop(0)
+		if names, _ := pool.Spool.Commands(); slices.Contains(names, name) {
+			p.Stop(0, Warning{})
 			finish(p)
 			require.NoError(t, p.Remove(false))
 		}
+		require.NoError(t, pool.Close())
 	})
 	return p
 }
 
-// finish returns how a command ended, apart from how much it wrote.
+// finish returns how a command ended, apart from how much it wrote and used.
 func finish(p *Process) Exit {
-	exit := *p.Watch(func() {}).Exit
-	exit.Written = [streams]int64{}
+	exit := p.Watch(func() {})
+	exit.Written, exit.Used = [streams]int64{}, Used{}
 	return exit
+}
+
+// attach takes a command over as the next agent would.
+func attach(t *testing.T, p *Process) *Process {
+	_ = p.work.Close()
+	again, err := p.spool.Attach(p.dir)
+	require.NoError(t, err)
+	require.NotNil(t, again)
+	return again
 }
 
 func output(t *testing.T, p *Process) string {
@@ -131,12 +145,12 @@ func TestCannotStart(t *testing.T) {
 func TestStopGivesGraceAndThenKills(t *testing.T) {
 	p := start(t, script(t, `trap 'echo term' TERM; echo $$; while :; do sleep 0.05; done`))
 	pid := printedPID(t, p)
-	p.Stop(time.Hour)
+	p.Stop(time.Hour, Warning{})
 	eventually(t, "it has had SIGTERM", func() bool { return strings.Contains(output(t, p), "term\n") })
 	if !exists(pid) {
 		t.Fatal("it was killed within its grace period")
 	}
-	p.Stop(time.Millisecond)
+	p.Stop(time.Millisecond, Warning{})
 	if exit := finish(p); exit != (Exit{Code: 137, Signaled: true, Interrupted: true}) {
 		t.Errorf("got %+v", exit)
 	}
@@ -164,10 +178,7 @@ func TestAttachFindsWhatAnEarlierAgentLeft(t *testing.T) {
 	first := start(t, spec)
 	printedPID(t, first)
 	for _, when := range []string{"running", "ended"} {
-		p, err := first.spool.Attach(first.name)
-		if err != nil || p == nil {
-			t.Fatalf("%s: got %v, %v", when, p, err)
-		}
+		p := attach(t, first)
 		if err := os.WriteFile(filepath.Join(spec.Home, "go"), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -178,9 +189,9 @@ func TestAttachFindsWhatAnEarlierAgentLeft(t *testing.T) {
 }
 
 func TestAttachDropsWhatNeverStarted(t *testing.T) {
-	for _, record := range []string{"", `{"command":["tr`, `{"command":["true"]}` + "\n"} {
+	for _, record := range []string{"", `{"command":["tr`, `{"command":["true"]}` + "\n", `{"name":"new"}` + "\n" + `{"name":"old","exit":{"code":0}}` + "\n"} {
 		spool := newSpool(t)
-		dir := spool.processDir("process")
+		dir := spool.supervisorDir("process")
 		require.NoError(t, os.Mkdir(dir, 0o700))
 		if err := os.WriteFile(filepath.Join(dir, recordFile), []byte(record), 0o600); err != nil {
 			t.Fatal(err)
@@ -223,7 +234,7 @@ func TestStopThatComesAfterTheExitChangesNothing(t *testing.T) {
 	// The child keeps the supervisor alive, and says when it has been signalled for outliving the command.
 	p := start(t, script(t, `(trap 'echo outlived' TERM; touch ready; while :; do sleep 0.02; done) 2>/dev/null & until [ -e ready ]; do sleep 0.02; done`))
 	eventually(t, "the command has ended", func() bool { return strings.Contains(output(t, p), "outlived") })
-	p.Stop(0)
+	p.Stop(0, Warning{})
 	require.Equal(t, Exit{}, finish(p))
 }
 
@@ -231,15 +242,14 @@ func TestDeletingTheDirectoryCannotHideThatItRan(t *testing.T) {
 	p := start(t, script(t, `exit 4`))
 	finish(p)
 	require.NoError(t, os.RemoveAll(p.spool.ProcessesDir()))
-	again, err := p.spool.Attach(p.name)
-	require.NoError(t, err)
-	require.Equal(t, Exit{Code: 4}, finish(again))
+	require.Equal(t, Exit{Code: 4}, finish(attach(t, p)))
 }
 
 func BenchmarkShortCommand(b *testing.B) {
-	spool := newSpool(b)
+	pool := &Pool{Spool: newSpool(b)}
+	defer func() { require.NoError(b, pool.Close()) }()
 	for b.Loop() {
-		p, err := spool.Start("process", Spec{Command: []string{"true"}, Env: []string{"PATH=/usr/bin:/bin"}, Home: "/", Memory: 1 << 30}, "")
+		p, err := pool.Start(Spec{Name: "process", Command: []string{"true"}, Env: []string{"PATH=/usr/bin:/bin"}, Home: "/", Memory: 1 << 30})
 		require.NoError(b, err)
 		require.Equal(b, Exit{}, finish(p))
 		require.NoError(b, p.Remove(false))

@@ -9,14 +9,33 @@ import (
 func executable() (string, error) { return os.Executable() }
 
 // confine has nothing to work with: macOS has neither cgroups nor a way to adopt orphans.
-func (s *supervisor) confine(*syscall.SysProcAttr) error { return nil }
+func (r *run) confine(*syscall.SysProcAttr) error { return nil }
 
-// give makes the job's account the owner of a FIFO. A nameless pipe has no owner here.
-func (s *supervisor) give(pipe *os.File) error {
-	if s.Account == nil || pipe.Name() != s.Initialized {
-		return nil
+func startIn(string, *syscall.SysProcAttr) (int, error) { return 0, errors.ErrUnsupported }
+
+// makePipe has no owner to set: a nameless pipe has none here.
+func makePipe(ends []int, _ *Account) error {
+	err := syscall.Pipe(ends)
+	if err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
 	}
-	return pipe.Chown(s.Account.UID, s.Account.GID)
+	return err
 }
 
-func startIn(string, *syscall.SysProcAttr) (*os.File, error) { return nil, errors.ErrUnsupported }
+// actAs changes the supervisor's effective ids.
+func actAs(a *Account) error {
+	return errors.Join(syscall.Setgroups(a.Groups), syscall.Setegid(a.GID), syscall.Seteuid(a.UID))
+}
+
+func actAsRoot() error { return errors.Join(syscall.Seteuid(0), syscall.Setegid(0)) }
+
+func askForExit(*syscall.SysProcAttr, *int) {}
+
+const maxrssUnit = 1
+
+func ownPeak() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Maxrss
+}

@@ -1,8 +1,11 @@
 package supervisor
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -12,32 +15,80 @@ import (
 func executable() (string, error) { return "/proc/self/exe", nil }
 
 // confine arranges that nothing the command starts can leave the supervisor's sight, or its cgroup.
-func (s *supervisor) confine(attributes *syscall.SysProcAttr) (err error) {
+func (r *run) confine(attributes *syscall.SysProcAttr) error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("cannot adopt orphans: %w", err)
 	}
 	attributes.Pdeathsig = syscall.SIGKILL // tied to this thread, which is the main one during init
-	if s.Cgroup != "" {
-		if err = makeCgroup(&s.Spec); err == nil {
-			s.cgroup, err = startIn(s.Cgroup, attributes)
-		}
+	if r.Cgroup == "" {
+		return nil
+	}
+	if err := makeCgroup(&r.Spec); err != nil {
+		return err
+	}
+	dir, err := startIn(r.Cgroup, attributes)
+	if err == nil {
+		r.opened = append(r.opened, dir)
 	}
 	return err
 }
 
 // startIn has a process start in a cgroup, whose directory must stay open until it has.
-func startIn(cgroup string, attributes *syscall.SysProcAttr) (*os.File, error) {
-	dir, err := os.Open(cgroup)
-	if err == nil {
-		attributes.UseCgroupFD, attributes.CgroupFD = true, int(dir.Fd())
+func startIn(cgroup string, attributes *syscall.SysProcAttr) (dir int, err error) {
+	if dir, err = syscall.Open(cgroup, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err != nil {
+		return 0, fmt.Errorf("open %s: %w", cgroup, err)
 	}
-	return dir, err
+	attributes.UseCgroupFD, attributes.CgroupFD = true, dir
+	return dir, nil
 }
 
-// give makes the job's account the owner of a pipe.
-func (s *supervisor) give(pipe *os.File) error {
-	if s.Account == nil {
-		return nil
+// makePipe gives the pipe to the job's account, which could otherwise not open /dev/stdout.
+func makePipe(ends []int, owner *Account) error {
+	if err := syscall.Pipe2(ends, syscall.O_CLOEXEC); err != nil || owner == nil {
+		return err
 	}
-	return pipe.Chown(s.Account.UID, s.Account.GID)
+	if err := syscall.Fchown(ends[1], owner.UID, owner.GID); err != nil {
+		return errors.Join(err, syscall.Close(ends[0]), syscall.Close(ends[1]))
+	}
+	return nil
+}
+
+// actAs changes the effective ids of the calling thread only. Package syscall would stop every thread for each change.
+func actAs(a *Account) error {
+	return errors.Join(unix.Setgroups(a.Groups), setEffective(unix.SYS_SETRESGID, a.GID), setEffective(unix.SYS_SETRESUID, a.UID))
+}
+
+func actAsRoot() error {
+	return errors.Join(setEffective(unix.SYS_SETRESUID, 0), setEffective(unix.SYS_SETRESGID, 0))
+}
+
+func setEffective(call uintptr, id int) error {
+	const unchanged = ^uintptr(0)
+	if _, _, errno := syscall.RawSyscall(call, unchanged, uintptr(id), unchanged); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// askForExit has a new process come with a descriptor that is readable once it has ended. Before Linux 5.3 it stays -1.
+func askForExit(attributes *syscall.SysProcAttr, fd *int) {
+	if pollsProcesses() {
+		attributes.PidFD = fd
+	}
+}
+
+// pollsProcesses goes by pidfd_open, which came with the polling of such descriptors.
+var pollsProcesses = sync.OnceValue(func() bool {
+	fd, err := unix.PidfdOpen(os.Getpid(), 0)
+	return err == nil && syscall.Close(fd) == nil
+})
+
+const maxrssUnit = 1 << 10
+
+// ownPeak does not ask getrusage, which would answer with the agent's size.
+func ownPeak() (size int64) {
+	status, _ := readProc(os.Getpid(), "status")
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(rest, &size)
+	return size << 10
 }

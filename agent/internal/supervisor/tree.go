@@ -2,27 +2,88 @@ package supervisor
 
 import (
 	"errors"
+	"os"
+	"os/signal"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
 
 func signalCode(signal syscall.Signal) int { return 128 + int(signal) }
 
-func wait(pid int, status *syscall.WaitStatus, options int) (int, error) {
+func wait(pid int, status *syscall.WaitStatus, options int, usage *syscall.Rusage) (int, error) {
 	for {
-		if child, err := syscall.Wait4(pid, status, options, nil); !errors.Is(err, syscall.EINTR) {
+		if child, err := syscall.Wait4(pid, status, options, usage); !errors.Is(err, syscall.EINTR) {
 			return child, err
 		}
 	}
 }
 
-// reap waits for the command itself, and collects the orphans that end before it does.
-func (t *tree) reap() (status syscall.WaitStatus) {
+// tree is a command and all that descends from it.
+type tree struct {
+	census
+	command       int
+	exited        int  // a descriptor that is readable once the command may have ended
+	ownsExit      bool // that is the command's own, and not childEvents
+	commandReaped bool // so its id may be another's
+	childless     bool // at the last reaping
+	reaped        reapedUsage
+	peak          int64 // the most memory in any sample
+}
+
+func newTree(spec *Spec) *tree { return &tree{census: newCensus(spec), exited: -1} }
+
+// plant starts the command.
+func (t *tree) plant(program string, arguments []string, attributes *syscall.ProcAttr) (err error) {
+	askForExit(attributes.Sys, &t.exited)
+	if t.command, err = syscall.ForkExec(program, arguments, attributes); err != nil {
+		return err
+	}
+	if t.ownsExit = t.exited >= 0; !t.ownsExit {
+		t.exited = childEvents()
+	}
+	return nil
+}
+
+func (t *tree) close() {
+	if t.ownsExit {
+		_ = syscall.Close(t.exited)
+	}
+}
+
+// childEvents returns a pipe that gets a byte at once, and for each SIGCHLD. Without one, ends are noticed at the next tick.
+var childEvents = sync.OnceValue(func() int {
+	var pipe [2]int
+	if makePipe(pipe[:], nil) != nil || syscall.SetNonblock(pipe[0], true) != nil {
+		return -1
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGCHLD)
+	go func() {
+		for ; ; <-signals {
+			_, _ = syscall.Write(pipe[1], []byte{0})
+		}
+	}()
+	return pipe[0]
+})
+
+// reap collects the children that have ended, and returns the command's status if it is among them.
+func (t *tree) reap() (status syscall.WaitStatus, ended bool) {
+	if !t.ownsExit {
+		var events [512]byte
+		_, _ = syscall.Read(t.exited, events[:])
+	}
 	for {
-		if pid, err := wait(-1, &status, 0); err != nil || pid == t.command {
-			return status
+		var next syscall.WaitStatus
+		var usage syscall.Rusage
+		pid, err := wait(-1, &next, syscall.WNOHANG, &usage)
+		if t.childless = err != nil; pid <= 0 {
+			return status, ended
+		}
+		if t.reaped.add(&usage); pid == t.command && !t.commandReaped {
+			status, ended, t.commandReaped = next, true, true
 		}
 	}
 }

@@ -4,34 +4,22 @@ import (
 	"bytes"
 	"maps"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
-// tree is a command and all that descends from it. Orphans go to launchd, so it is those in the
-// command's session, those seen in the tree before, and their descendants.
-type tree struct {
-	command int
-	mutex   sync.Mutex
-	seen    map[int]unix.Timeval // with when each started, since ids are reused
+// census finds a tree's members. Orphans go to launchd, so they are those in the command's session, those
+// seen in the tree before, and their descendants.
+type census struct {
+	seen map[int]unix.Timeval // with when each started, since ids are reused
 }
 
-func newTree(command int, _ *Account) *tree { return &tree{command: command} }
+func newCensus(*Spec) census { return census{} }
 
 func (t *tree) empty() bool { return len(t.members()) == 0 }
 
-func (t *tree) waitEmpty() {
-	for !t.empty() {
-		time.Sleep(killInterval)
-	}
-}
-
 func (t *tree) members() []int {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
 	parents, started := make(map[int]int), make(map[int]unix.Timeval)
 	var roots []int
 	for _, p := range listProcesses() {
@@ -49,18 +37,15 @@ func (t *tree) members() []int {
 	return slices.Collect(maps.Keys(t.seen))
 }
 
-// memoryOver returns the tree's memory if that is over the limit, and otherwise 0.
-func (t *tree) memoryOver(limit int64) int64 {
+// sample raises the peak to the tree's present memory.
+func (t *tree) sample(int64) {
 	var used int64
 	for _, pid := range t.members() {
 		if memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo(); err == nil {
 			used += int64(memory.RSS)
 		}
 	}
-	if used <= limit {
-		return 0
-	}
-	return used
+	t.peak = max(t.peak, used)
 }
 
 func listProcesses() []unix.KinfoProc {

@@ -11,36 +11,31 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tree is a command and all that descends from it. The supervisor adopts orphans, so these are exactly its own descendants.
-type tree struct {
-	command int
-	foreign map[int]bool // processes that memoryOver need not read again
+// exactEvery is how many samples may go by without an exact one. Copying on write adds to memory but not to resident sizes.
+const exactEvery = 40
+
+// census finds a tree's members. The supervisor adopts orphans, and takes no command while it has any, so they
+// are exactly its own descendants.
+type census struct {
+	foreign map[int]bool // processes that sample need not read again
 	files   memoryFiles
+
+	exactAt int64 // the resident size at the last exact sample
+	rough   int   // samples since
 }
 
-func newTree(command int, account *Account) *tree {
-	t := &tree{command: command, files: memoryFiles{uid: os.Geteuid(), since: time.Now().Add(-clockSlack)}}
-	if account != nil {
-		t.files.uid = account.UID
+func newCensus(spec *Spec) census {
+	c := census{files: memoryFiles{uid: os.Geteuid(), since: time.Now().Add(-clockSlack)}}
+	if spec.Account != nil {
+		c.files.uid = spec.Account.UID
 	}
-	return t
+	if spec.Cgroup == "" {
+		c.files.written = writtenBy(os.Getpid()) // by earlier commands
+	}
+	return c
 }
 
-func (t *tree) empty() bool {
-	for {
-		if pid, err := wait(-1, nil, syscall.WNOHANG); err != nil || pid == 0 {
-			return err != nil
-		}
-	}
-}
-
-func (t *tree) waitEmpty() {
-	for {
-		if _, err := wait(-1, nil, 0); err != nil {
-			return
-		}
-	}
-}
+func (t *tree) empty() bool { return t.childless }
 
 func (t *tree) members() []int {
 	parents := make(map[int]int)
@@ -52,8 +47,8 @@ func (t *tree) members() []int {
 	return descendants(parents, os.Getpid())
 }
 
-// memoryOver returns the tree's memory if that is over the limit, and otherwise 0.
-func (t *tree) memoryOver(limit int64) int64 {
+// sample raises the peak to the tree's present memory. It is exact about whether that is over the limit.
+func (t *tree) sample(limit int64) {
 	parents, resident, foreign := make(map[int]int), make(map[int]int64), make(map[int]bool, len(t.foreign))
 	for _, pid := range listProcesses() {
 		if t.foreign[pid] {
@@ -72,10 +67,11 @@ func (t *tree) memoryOver(limit int64) int64 {
 	for _, pid := range members {
 		used += resident[pid]
 	}
-	if used <= limit {
-		return 0
-	}
 	// Resident sizes count mapped files, and shared pages once for each process. The exact figure is slow to get.
+	if t.rough++; used <= t.peak || used <= min(limit, t.exactAt+t.exactAt/32) && t.rough < exactEvery {
+		return
+	}
+	t.exactAt, t.rough = used, 0
 	var private, shared int64
 	for _, pid := range members {
 		if !sharesMemory(pid, parents[pid]) {
@@ -84,10 +80,7 @@ func (t *tree) memoryOver(limit int64) int64 {
 		}
 	}
 	// The shared memory that it has mapped may be in those very files.
-	if used = private + max(shared, inFiles); used <= limit {
-		return 0
-	}
-	return used
+	t.peak = max(t.peak, private+max(shared, inFiles))
 }
 
 // sharesMemory reports whether a process is between vfork and exec, when it shows all of its parent's memory as its own.

@@ -7,12 +7,8 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/internal/loop"
 )
-
-// maxLaunches bounds an answer. The next heartbeat, which follows at once, gets the rest.
-const maxLaunches = 64
 
 // Heartbeat returns an agent's orders as soon as there are any, and none after a while.
 func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat) (client.Orders, error) {
@@ -62,7 +58,7 @@ func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat)
 		if machine.Down && len(orders.Drop) == 0 { // only now is its room really free
 			return orders, h.markUp(ctx, name)
 		}
-		if len(orders.Drop)+len(orders.Stop)+len(orders.Start)+len(orders.Read) > 0 || orders.Leader != beat.Leader {
+		if len(orders.Drop)+len(orders.Signal)+len(orders.Stop)+len(orders.Start)+len(orders.Read) > 0 || orders.Leader != beat.Leader {
 			return orders, nil
 		}
 		select {
@@ -170,40 +166,47 @@ func (h *Hub) ordersFor(snapshot *loop.Snapshot, machine nodepool.MachineView, b
 	for _, id := range beat.Stopping {
 		stopping[id] = true
 	}
+	signalled := make(map[client.ProcessID]int32, len(beat.Signalled))
+	for _, s := range beat.Signalled {
+		signalled[s.ID] = s.Count
+	}
 	orders := client.Orders{Leader: leaderOf(snapshot), Health: machine.Health()}
-	launches := make(map[nodepool.JobID]int)
+	starts := launches{cluster: snapshot.Cluster, protocol: beat.Protocol}
 	for _, p := range commandsOn(snapshot.Cluster, machine) {
 		id := idOf(p)
 		told, known := stopping[id]
 		delete(stopping, id)
-		switch i, launching := launches[p.Job]; {
-		case p.Phase == nodepool.Stopping && !told:
-			orders.Stop = append(orders.Stop, client.Stop{ID: id, Grace: max(p.StopBy.Sub(h.Loop.Now()), 0)})
-		case known, !launching && len(launches) == maxLaunches:
-		default:
-			if !launching {
-				i, launches[p.Job] = len(orders.Start), len(orders.Start)
-				orders.Start = append(orders.Start, launchOf(snapshot.Cluster, snapshot.Cluster.Job(p.Job)))
-			}
-			grant := client.Grant{ID: id, Index: p.Index, Resources: p.Resources, Ports: p.Ports, Volumes: p.Volumes}
-			orders.Start[i].Processes = append(orders.Start[i].Processes, grant)
+		if known && p.Signals != nil && beat.Protocol >= client.BatchProtocol {
+			orders.Signal = append(orders.Signal, signalsAfter(p, signalled[id])...)
+		}
+		if p.Phase == nodepool.Stopping && !told {
+			orders.Stop = append(orders.Stop, stopOf(snapshot.Cluster.Job(p.Job), p, h.Loop.Now()))
+		} else if !known {
+			starts.add(p)
 		}
 	}
+	orders.Start = starts.list
 	for id := range stopping {
 		orders.Drop = append(orders.Drop, id)
 	}
 	return orders
 }
 
-func launchOf(cluster *nodepool.Cluster, job *nodepool.Job) client.Launch {
-	launch := client.Launch{
-		Name: job.Name, User: job.User, Count: job.Processes, Elastic: job.Policy == config.FairShare,
-		Command: job.Exec.Command, DriverCommand: job.Exec.DriverCommand, Env: job.Exec.Env, Workdir: job.Exec.Workdir,
-		Umask: job.Exec.Umask, Attached: job.Exec.Attached, Grace: cluster.Config().Class(job.Class).PreemptGrace,
+// signalsAfter returns the signals of a process that follow the first so many.
+func signalsAfter(p *nodepool.Process, count int32) (signals []client.Signal) {
+	for i, name := range p.Signals.Latest {
+		if number := p.Signals.Count - int32(len(p.Signals.Latest)-1-i); number > count {
+			signals = append(signals, client.Signal{ID: idOf(p), Number: number, Name: name})
+		}
 	}
-	launch.OutputHead, launch.OutputTail = outputLimits(job)
-	for _, p := range job.In(nodepool.Active).All() {
-		launch.Peers = append(launch.Peers, client.Peer{Index: p.Index, Machine: p.Machine, Ports: p.Ports})
+	return signals
+}
+
+// stopOf leaves a preempted process at least half of its grace period after SIGTERM.
+func stopOf(job *nodepool.Job, p *nodepool.Process, now nodepool.Time) client.Stop {
+	stop := client.Stop{ID: idOf(p), Grace: max(p.StopBy.Sub(now), 0)}
+	if warning := job.Exec.Warning; warning != nil && p.PreemptedBy != 0 {
+		stop.Warning = &nodepool.Warning{Signal: warning.Signal, Before: min(warning.Before, stop.Grace/2)}
 	}
-	return launch
+	return stop
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/berth/berth/store"
 )
 
-// How much output the database keeps: a job's is divided among its processes, within these bounds.
+// How much output the database keeps: a job's, or a task's, is divided among its processes, within these bounds.
 const (
 	jobOutput          = 64 << 20
 	mostProcessOutput  = 8 << 20
@@ -33,7 +33,7 @@ func (h *Hub) storeOutput(ctx context.Context, lease *store.Lease, machine strin
 	}
 	outputs := make([]store.NewOutput, len(entries))
 	for i, n := range entries {
-		chunk := store.Chunk{Serial: n.ID.Serial, Index: n.index, Stream: int16(n.Stream), Offset: n.Offset, Data: n.Output}
+		chunk := store.Chunk{Serial: n.ID.Serial, Task: n.task(), Index: n.index, Stream: int16(n.Stream), Offset: n.Offset, Data: n.Output}
 		outputs[i] = store.NewOutput{Job: n.job.ID, User: n.job.User, Chunk: chunk}
 		outputs[i].Head, outputs[i].Tail = outputLimits(n.job)
 	}
@@ -50,7 +50,7 @@ func (h *Hub) storeOutput(ctx context.Context, lease *store.Lease, machine strin
 		if failure != nil || overBudget[i] || n.Skipped || size > o.Head+o.Tail {
 			keep = append(keep, n.ID)
 			files = append(files, store.OutputFile{
-				Job: o.Job, Serial: o.Serial, Index: o.Index, Stream: o.Stream, Size: size, Machine: machine, Path: n.File, Granted: nodepool.Time(n.ID.Granted),
+				Job: o.Job, Serial: o.Serial, Task: o.Task, Index: o.Index, Stream: o.Stream, Size: size, Machine: machine, Path: n.File, Granted: nodepool.Time(n.ID.Granted),
 			})
 		}
 	}
@@ -93,7 +93,7 @@ type followers struct {
 	count int
 }
 
-// Follow returns a channel that closes when a job next has more output, or changes after it has ended.
+// Follow returns a channel that closes when a job next has more output, may have ended a task, or changes after it has ended.
 // The caller must call stop.
 func (h *Hub) Follow(id nodepool.JobID) (news <-chan struct{}, stop func()) {
 	h.mu.Lock()

@@ -3,18 +3,28 @@ package agents
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/internal/loop"
 )
 
 // news is an entry of a report, with the process that it is about.
 type news struct {
 	client.ProcessReport
-	job   *nodepool.Job
-	index int32
-	late  bool // the process was given up when its machine went down
+	job             *nodepool.Job
+	position, index int32
+	late            bool // the process was given up when its machine went down
+}
+
+// task returns the index of the process's task, or nil if its job is no array.
+func (n *news) task() *int32 {
+	if !n.job.IsArray() {
+		return nil
+	}
+	return new(n.job.Batch.Array.Index(n.position))
 }
 
 // Report stores output, and then commits exits. Of processes that the machine never had, or that have
@@ -69,13 +79,13 @@ func identify(job *nodepool.Job, machine string, entry client.ProcessReport) (ne
 		return news{}, false
 	}
 	if lost := job.FindLost(entry.ID.Serial); lost != nil {
-		return news{entry, job, lost.Index, true}, lost.Machine == machine && int64(lost.StartedAt) == entry.ID.Granted
+		return news{entry, job, lost.Task, lost.Index, true}, lost.Machine == machine && int64(lost.StartedAt) == entry.ID.Granted
 	}
 	p := job.Process(entry.ID.Serial)
 	if p == nil {
 		return news{}, false
 	}
-	return news{entry, job, p.Index, false}, p.Machine == machine && p.Phase != nodepool.Promised && p.StartedAt == nodepool.Time(entry.ID.Granted)
+	return news{entry, job, p.Task, p.Index, false}, p.Machine == machine && p.Phase != nodepool.Promised && p.StartedAt == nodepool.Time(entry.ID.Granted)
 }
 
 func (h *Hub) commit(ctx context.Context, machine string, health *nodepool.Health, changes []news, finished map[nodepool.JobID]*nodepool.Job) error {
@@ -95,7 +105,7 @@ func (h *Hub) commit(ctx context.Context, machine string, health *nodepool.Healt
 				_ = tx.Initialized(n.job.ID, n.ID.Serial) // refused only if it no longer matters
 			}
 			if n.Exit != nil {
-				exit := nodepool.Exit{Kind: n.Exit.Kind, Code: n.Exit.Code, Cause: n.Exit.Cause}
+				exit := exitOf(n.Exit)
 				if !n.late {
 					exit.RunsElsewhere = h.noteExit(tx, n.job.Work(), machine, nodepool.Time(n.ID.Granted), exit)
 				}
@@ -108,6 +118,13 @@ func (h *Hub) commit(ctx context.Context, machine string, health *nodepool.Healt
 		return loop.ErrUnavailable
 	}
 	return err
+}
+
+func exitOf(e *client.Exit) nodepool.Exit {
+	const microsecond = quantity.Duration(time.Microsecond)
+	return nodepool.Exit{Kind: e.Kind, Code: e.Code, Cause: e.Cause, Used: nodepool.Used{
+		PeakMemory: e.PeakMemory, CPUTime: quantity.Duration(e.CPUTime) * microsecond, Longest: quantity.Duration(e.RunTime) * microsecond,
+	}}
 }
 
 func (h *Hub) setHealth(tx *loop.Tx, name string, health nodepool.Health) {

@@ -1,0 +1,84 @@
+package agents
+
+import (
+	"strings"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// maxLaunches bounds an answer. The next heartbeat, which follows at once, gets the rest.
+const maxLaunches = 64
+
+// outdated is given to an agent that would run a job wrongly. It finds no such program, and says so by name.
+var outdated = []string{"(this job needs a newer berth agent)"}
+
+// launches gathers one answer's orders to start. Each job is described once, and each task's peers are listed once.
+type launches struct {
+	cluster  *nodepool.Cluster
+	protocol int
+
+	list   []client.Launch
+	places map[nodepool.JobID]int // in list
+	listed map[*nodepool.Task]bool
+}
+
+func (l *launches) add(p *nodepool.Process) {
+	job := l.cluster.Job(p.Job)
+	place, begun := l.places[p.Job]
+	if !begun {
+		if len(l.list) == maxLaunches {
+			return
+		} else if l.list == nil {
+			l.places, l.listed = map[nodepool.JobID]int{}, map[*nodepool.Task]bool{}
+		}
+		place, l.places[p.Job] = len(l.list), len(l.list)
+		l.list = append(l.list, l.launchOf(job))
+	}
+	launch, grant := &l.list[place], grantOf(job, p)
+	launch.Processes = append(launch.Processes, grant)
+	if task := job.UnitOf(p).Task; !l.listed[task] {
+		l.listed[task] = true
+		for _, peer := range task.In(nodepool.Active).All() {
+			launch.Peers = append(launch.Peers, client.Peer{Task: grant.Task, Index: peer.Index, Machine: peer.Machine, Ports: peer.Ports})
+		}
+	}
+}
+
+func (l *launches) launchOf(job *nodepool.Job) client.Launch {
+	e := job.Exec
+	launch := client.Launch{
+		Name: job.Name, User: job.User, Count: job.Processes, Elastic: job.Policy == config.FairShare, Array: job.IsArray(),
+		Command: e.Command, Script: e.Script, Args: e.Args, DriverCommand: e.DriverCommand, Env: e.Env, Workdir: e.Workdir,
+		Umask: e.Umask, Attached: e.Attached, Grace: l.cluster.Config().Class(job.Class).PreemptGrace,
+	}
+	if l.protocol < client.BatchProtocol && (launch.Array || e.Script != "" || e.Stdout != "" || e.Stderr != "") {
+		launch.Command, launch.DriverCommand = outdated, nil
+	}
+	launch.OutputHead, launch.OutputTail = outputLimits(job)
+	return launch
+}
+
+func grantOf(job *nodepool.Job, p *nodepool.Process) client.Grant {
+	grant := client.Grant{ID: idOf(p), Index: p.Index, Attempt: max(p.Attempt, 1), Resources: p.Resources, Ports: p.Ports, Volumes: p.Volumes}
+	if job.IsArray() {
+		grant.Task = job.Batch.Array.Index(p.Task)
+	}
+	names := model.OutputNames{Job: job.ID, Task: grant.Task, Process: p.Index, Name: job.Name, User: job.User, Machine: p.Machine}
+	fresh := grant.Attempt == 1 && job.StatedBatch().RetryOf == 0
+	grant.Stdout, grant.Stderr = redirectOf(job, job.Exec.Stdout, names, fresh), redirectOf(job, job.Exec.Stderr, names, fresh)
+	return grant
+}
+
+// redirectOf empties a file only if nothing else of the job's can have written to it.
+func redirectOf(job *nodepool.Job, pattern string, names model.OutputNames, fresh bool) client.Redirect {
+	if pattern == "" {
+		return client.Redirect{}
+	}
+	path, fields, _ := model.OutputPath(pattern, names) // it was checked when the job was accepted
+	ownTask := strings.Contains(fields, "a") || job.StatedBatch().Array.Len() <= 1
+	ownProcess := strings.Contains(fields, "t") || job.Processes == 1 && job.Driver == nil
+	return client.Redirect{Path: path, Truncate: fresh && ownTask && ownProcess}
+}
