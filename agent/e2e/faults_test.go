@@ -185,22 +185,27 @@ func TestOutputSurvivesAFailover(t *testing.T) {
 	require.Equal(t, "before\nafter\n", r.logs(1))
 }
 
-func TestKilledServerKillsNothing(t *testing.T) {
-	t.Parallel()
+// rigOnProcess has a server that can be killed, and then started again with serve.
+func rigOnProcess(t *testing.T, downAfter string) (r *rig, first *program, serve func() *program) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	address := listener.Addr().String()
 	require.NoError(t, listener.Close())
 	env := []string{"BERTH_DATABASE_URL=" + pgtest.URL(t), "BERTH_ADMIN_TOKEN=the-first-admin-token", "BERTH_DATA_DIR=" + t.TempDir()}
-	serve := func() *program {
-		p := newProgram(t, env, "serve", "--listen", address, "--down-after", downAfter.String()).start()
+	serve = func() *program {
+		p := newProgram(t, env, "serve", "--listen", address, "--down-after", downAfter).start()
 		p.awaitLog(`"listening"`)
 		return p
 	}
-	first := serve()
+	first = serve()
 	admin, err := client.New(client.Options{URLs: []string{"http://" + address}, Token: "the-first-admin-token"})
 	require.NoError(t, err)
-	r := rigOn(t, "http://"+address, admin)
+	return rigOn(t, "http://"+address, admin), first, serve
+}
+
+func TestKilledServerKillsNothing(t *testing.T) {
+	t.Parallel()
+	r, first, serve := rigOnProcess(t, downAfter.String())
 	r.agent("a")
 	r.agent("b")
 	run := r.berth("run", "-n2", "--distinct-hosts", "--", "sh", "-c",
