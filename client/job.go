@@ -14,6 +14,7 @@ type Request struct {
 	Class         string             `json:"class,omitzero" doc:"Unset: the default class of policy"`
 	Policy        config.Policy      `json:"policy,omitzero" doc:"FIXED_SHARE (the default), RESERVE or FAIR_SHARE"`
 	User          string             `json:"user,omitzero" doc:"Only an admin may submit for someone else"`
+	Team          string             `json:"team,omitzero" doc:"Unset: the user's first. With no teams configured, free text for usage reports"`
 	Processes     int                `json:"processes,omitzero" minimum:"1" doc:"Unset: 1"`
 	MaxRunning    int                `json:"max_running,omitzero" minimum:"1" doc:"The most of an array's tasks, or else of a FAIR_SHARE job's processes, that run at once; the rest run later"`
 	Resources     quantity.List      `json:"resources,omitzero" doc:"For each process"`

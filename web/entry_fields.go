@@ -19,7 +19,7 @@ var keySyntax = map[string]syntax{
 	"max_driver_share": asNumber, "initialization_cap": asNumber,
 	"abstract": asBoolean, "default": asBoolean, "paused": asBoolean, "expand_by_doubling": asBoolean,
 	"users": asList, "hosts": asList,
-	"limit": asPairs, "guarantee": asPairs, "default_resources": asPairs, "selector": asPairs,
+	"limit": asPairs, "user_limit": asPairs, "guarantee": asPairs, "default_resources": asPairs, "selector": asPairs,
 }
 
 var (
@@ -45,6 +45,7 @@ func classFields(doc config.Document) []fieldset {
 		}},
 		{Heading: "Caps and guarantees", Fields: []field{
 			{Name: "limit", Label: "Limit", Placeholder: "No cap", Hint: "Such as memory=1TiB, gpu=8; or none."},
+			{Name: "user_limit", Label: "Limit for each user", Placeholder: "No cap", Hint: "Such as gpu=4, jobs=100."},
 			{Name: "guarantee", Label: "Guarantee", Placeholder: "None", Hint: "Kept from other classes' non-preemptable work."},
 			{Name: "default_resources", Label: "Default resources", Hint: "For what a request leaves out."},
 			{Name: "max_processes", Label: "Most processes a job", Placeholder: "No cap"},
@@ -52,8 +53,8 @@ func classFields(doc config.Document) []fieldset {
 			{Name: "reserve_overage", Label: "Reserve overage", Hint: "How much larger than asked a reserved machine may be."},
 		}},
 		{Heading: "Holds, preemption and ramping up", Folded: true, Fields: []field{
-			{Name: "hold_after", Label: "Hold machines after", Hint: "How long the first job in line waits before machines are held for it."},
-			{Name: "hold_patience", Label: "Hold patience", Hint: "How long a hold lasts with nothing ending."},
+			{Name: "hold_after", Label: "Hold machines after", Placeholder: "Berth chooses", Hint: "How long a job waits before room is held for it."},
+			{Name: "hold_patience", Label: "Hold patience", Placeholder: "Berth chooses", Hint: "How long a hold lasts with nothing ending."},
 			{Name: "preempt_grace", Label: "Grace when preempted"},
 			{Name: "max_retries", Label: "Retries", Hint: "For a fair-share process that fails."},
 			{Name: "max_driver_share", Label: "Driver share", Hint: "A fraction, from 0 to 1."},
@@ -82,5 +83,6 @@ func userFields(config.Document) []fieldset {
 	return []fieldset{{Heading: "Allotment", Fields: []field{
 		{Name: "name", Label: "User"},
 		{Name: "allotment", Label: "Allotment", Placeholder: "No cap", Hint: "The most memory that this user's non-preemptable work may hold, such as 512GiB."},
+		{Name: "limit", Label: "Limit", Hint: "The most that this user may hold over all classes, such as gpu=16, jobs=500."},
 	}}}
 }

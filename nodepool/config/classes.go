@@ -1,9 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"math"
 	"reflect"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/nodepool/prose"
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	defaultWeight = 100
+	// DefaultWeight is that of a class or team that states none, and of every user.
+	DefaultWeight = 100
 	defaultCPU    = 100 // thousandths
 	maxWeight     = 1_000_000
 	maxCount      = math.MaxInt32
@@ -21,11 +23,9 @@ var defaultPriority = map[Policy]int{Reserve: 1, FixedShare: 5, FairShare: 10}
 
 // classDefaults holds the defaults that depend on neither the policy nor the pool.
 var classDefaults = Class{
-	Weight:            new(defaultWeight),
+	Weight:            new(DefaultWeight),
 	Paused:            new(false),
 	ReserveOverage:    new(quantity.Size(0)),
-	HoldAfter:         new(quantity.Duration(5 * time.Minute)),
-	HoldPatience:      new(quantity.Duration(time.Hour)),
 	PreemptGrace:      new(quantity.Duration(30 * time.Second)),
 	MaxRetries:        new(3),
 	MaxDriverShare:    new(0.5),
@@ -97,15 +97,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 	if class.Abstract && class.Default {
 		r.problems.add(path+".default", "class %s is abstract, so it takes no jobs and cannot be a default", prose.Quote(class.Name))
 	}
-	for i, user := range class.Users {
-		fault := textFault(user)
-		if strings.Contains(user, ",") {
-			fault = "list one name an item"
-		}
-		if fault != "" {
-			r.problems.add(itemPath(path+".users", i), "%s cannot name a user: %s", prose.Quote(user), fault)
-		}
-	}
+	r.checkUsers(path, class.Users)
 	inRange := func(key string, value *int, least, most int) {
 		if value != nil && (*value < least || *value > most) {
 			r.problems.add(keyPath(path, key), "%d is out of range: use %d to %d", *value, least, most)
@@ -167,13 +159,17 @@ func (r *resolver) addRules(path string, class Class) {
 		Name: class.Name, Index: len(r.Classes), Policy: class.Policy, Pool: pool,
 		Priority: *class.Priority, Weight: *class.Weight, Default: class.Default, Paused: *class.Paused, Users: class.Users,
 
-		Limit: class.Limit, Guarantee: class.Guarantee, DefaultResources: class.DefaultResources,
+		Limit: class.Limit, UserLimit: class.UserLimit, Guarantee: class.Guarantee, DefaultResources: class.DefaultResources,
 		ReserveOverage: int64(*class.ReserveOverage),
 
-		MaxProcesses: class.MaxProcesses, HoldAfter: *class.HoldAfter, HoldPatience: *class.HoldPatience,
+		MaxProcesses: class.MaxProcesses, HoldAfter: class.HoldAfter, HoldPatience: *cmp.Or(class.HoldPatience, new(quantity.Duration)),
 		PreemptGrace: *class.PreemptGrace, MaxRetries: *class.MaxRetries,
 
 		MaxDriverShare: int64(math.Round(*class.MaxDriverShare * 1e6)),
+	}
+	if jobs, stated := class.Limit.Lookup(Jobs); stated {
+		rules.JobLimit = quantity.List{{Name: Jobs, Value: jobs}}
+		rules.Limit = slices.DeleteFunc(slices.Clone(class.Limit), func(a quantity.Amount) bool { return a.Name == Jobs })
 	}
 	if class.MaxTime != nil {
 		rules.MaxTime = *class.MaxTime

@@ -22,7 +22,7 @@ const (
 // Change is one difference between two documents.
 type Change struct {
 	Action Action `json:"action" enum:"added,removed,changed"`
-	Kind   string `json:"kind" enum:"document,nodepool,class,user"`
+	Kind   string `json:"kind" enum:"document,nodepool,class,team,user"`
 	Name   string `json:"name,omitzero" doc:"The entry; absent for the document's own keys."`
 	Field  string `json:"field,omitzero" doc:"The key; absent when a whole entry is added or removed."`
 	From   string `json:"from,omitzero" doc:"The old value, long lists cut short; absent if it was unset."`
@@ -32,7 +32,7 @@ type Change struct {
 
 // Diff lists what differs between two documents as they are stated, before inheritance.
 func Diff(before, after Document) []Change {
-	changes := diffKeys("document", "", Document{Allotment: before.Allotment}, Document{Allotment: after.Allotment})
+	changes := diffKeys("document", "", before.ownKeys(), after.ownKeys())
 	changes = append(changes, diffEntries("nodepool", before.Nodepools, after.Nodepools)...)
 	// The order of pools decides which of them a machine joins.
 	was, now := Names(before.Nodepools), Names(after.Nodepools)
@@ -40,7 +40,17 @@ func Diff(before, after Document) []Change {
 		changes = append(changes, Change{Changed, "document", "", "nodepools", brief(was), brief(now), "nodepools reordered: " + brief(now)})
 	}
 	changes = append(changes, diffEntries("class", before.Classes, after.Classes)...)
+	changes = append(changes, diffEntries("team", before.Teams, after.Teams)...)
+	// Likewise, which team is a user's first.
+	if was, now = Names(before.Teams), Names(after.Teams); !slices.Equal(filter(was, now, true), filter(now, was, true)) {
+		changes = append(changes, Change{Changed, "document", "", "teams", brief(was), brief(now), "teams reordered: " + brief(now)})
+	}
 	return append(changes, diffEntries("user", before.Users, after.Users)...)
+}
+
+func (d Document) ownKeys() Document {
+	d.Nodepools, d.Classes, d.Teams, d.Users = nil, nil, nil, nil
+	return d
 }
 
 func diffEntries[E Entry](kind string, before, after []E) []Change {

@@ -10,10 +10,14 @@ import (
 // it and its entries the zero value means unset, so a stated 0, false or empty list is kept.
 // Treat its slices and pointers as immutable: documents share them.
 type Document struct {
-	Allotment *quantity.Size `json:"allotment,omitzero" doc:"Each user's cap on non-preemptable memory."`
-	Nodepools []Nodepool     `json:"nodepools,omitzero"`
-	Classes   []Class        `json:"classes,omitzero"`
-	Users     []User         `json:"users,omitzero"`
+	Allotment     *quantity.Size     `json:"allotment,omitzero" doc:"Each user's cap on non-preemptable memory."`
+	UserLimit     quantity.List      `json:"user_limit,omitzero" doc:"The most that each user may hold, over all classes. jobs counts running jobs and tasks."`
+	QueueOrder    QueueOrder         `json:"queue_order,omitzero" doc:"fair, the default, or fifo."`
+	UsageHalfLife *quantity.Duration `json:"usage_half_life,omitzero" doc:"In how long past use comes to count half."`
+	Nodepools     []Nodepool         `json:"nodepools,omitzero"`
+	Classes       []Class            `json:"classes,omitzero"`
+	Teams         []Team             `json:"teams,omitzero"`
+	Users         []User             `json:"users,omitzero"`
 }
 
 // Nodepool is a set of machines.
@@ -40,6 +44,7 @@ type Class struct {
 	Users    []string `json:"users,omitzero" doc:"Who may submit; empty admits everyone."`
 
 	Limit            quantity.List  `json:"limit,omitzero"`
+	UserLimit        quantity.List  `json:"user_limit,omitzero" doc:"The most that each user may hold in this class."`
 	Guarantee        quantity.List  `json:"guarantee,omitzero"`
 	DefaultResources quantity.List  `json:"default_resources,omitzero"`
 	ReserveOverage   *quantity.Size `json:"reserve_overage,omitzero"`
@@ -60,16 +65,27 @@ type Class struct {
 type User struct {
 	Name      string         `json:"name,omitzero"`
 	Allotment *quantity.Size `json:"allotment,omitzero"`
+	Limit     quantity.List  `json:"limit,omitzero" doc:"In place of user_limit."`
+}
+
+// Team is users who share a part of the cluster.
+type Team struct {
+	Name   string        `json:"name,omitzero"`
+	Parent string        `json:"parent,omitzero"`
+	Weight *int          `json:"weight,omitzero" doc:"Against the other teams and users under its parent; a user has 100."`
+	Limit  quantity.List `json:"limit,omitzero" doc:"The most that it may hold, with the teams below it."`
+	Users  []string      `json:"users,omitempty" doc:"@name is a Unix group on the server."`
 }
 
 // Entry is a named part of a document.
 type Entry interface {
-	Nodepool | Class | User
+	Nodepool | Class | Team | User
 	name() string
 }
 
 func (p Nodepool) name() string { return p.Name }
 func (c Class) name() string    { return c.Name }
+func (t Team) name() string     { return t.Name }
 func (u User) name() string     { return u.Name }
 
 // Default returns the document of a new installation.
@@ -80,7 +96,7 @@ func Default() Document {
 		Classes: []Class{
 			{Name: "reserve", Policy: Reserve, Nodepool: pool, Priority: new(defaultPriority[Reserve]), Default: true},
 			{Name: "fixed", Policy: FixedShare, Nodepool: pool, Priority: new(defaultPriority[FixedShare]), Default: true},
-			{Name: "normal", Policy: FairShare, Nodepool: pool, Priority: new(defaultPriority[FairShare]), Weight: new(defaultWeight), Default: true},
+			{Name: "normal", Policy: FairShare, Nodepool: pool, Priority: new(defaultPriority[FairShare]), Weight: new(DefaultWeight), Default: true},
 		},
 	}
 }

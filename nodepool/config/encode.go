@@ -50,6 +50,8 @@ func valueNode(value any) *yaml.Node {
 		return entriesNode(value, 0)
 	case []Class:
 		return entriesNode(value, 0)
+	case []Team:
+		return entriesNode(value, 0)
 	case []User:
 		return entriesNode(value, yaml.FlowStyle)
 	case string:

@@ -11,12 +11,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Limits on a document.
 const (
 	MaxNodepools = 10_000
 	MaxClasses   = 10_000
+	MaxTeams     = 10_000
 	MaxUsers     = 100_000
 
 	maxNameLength = 128 // of a nodepool or class
@@ -26,14 +28,22 @@ const (
 // Resolved is a valid document in the form that the scheduler uses. It is immutable.
 type Resolved struct {
 	Document Document
-	Pools    []*Pool  // in document order
-	Classes  []*Rules // in document order, without the abstract ones
+	Pools    []*Pool      // in document order
+	Classes  []*Rules     // in document order, without the abstract ones
+	Teams    []*TeamRules // in document order
+	Groups   []string     // the Unix groups that users lists name, sorted
+
+	QueueOrder QueueOrder
+	HalfLife   quantity.Duration
 
 	pools      map[string]*Pool
 	classes    map[string]*Rules
 	defaults   map[Policy]*Rules
 	merged     map[string]Class // every class with what it inherits, but without defaults
 	allotments map[string]int64
+	userLimits map[string]quantity.List
+	teams      map[string]*TeamRules
+	rosters    map[string][]*TeamRules // by user or @group
 	membership membership
 }
 
@@ -77,14 +87,21 @@ func resolve(doc Document) (*Resolved, Problems) {
 	doc.Nodepools = append([]Nodepool{}, doc.Nodepools...)
 	doc.Classes = append([]Class{}, doc.Classes...)
 	doc.Users = append([]User{}, doc.Users...)
+	if len(doc.Teams) == 0 {
+		doc.Teams = nil
+	}
 	r := resolver{Resolved: &Resolved{Document: doc}}
 	r.checkCount("nodepools", len(doc.Nodepools), MaxNodepools)
 	r.checkCount("classes", len(doc.Classes), MaxClasses)
+	r.checkCount("teams", len(doc.Teams), MaxTeams)
 	r.checkCount("users", len(doc.Users), MaxUsers)
 	if len(r.problems) == 0 {
 		r.resolvePools()
 		r.resolveClasses()
 		r.resolveUsers()
+		r.resolveTeams()
+		r.resolveLine()
+		r.Groups = slices.Compact(slices.Sorted(slices.Values(r.Groups)))
 	}
 	return r.Resolved, r.problems
 }
@@ -92,8 +109,11 @@ func resolve(doc Document) (*Resolved, Problems) {
 func (r *resolver) resolveUsers() {
 	users := r.Document.Users
 	r.indexNames("users", "user", Names(users), textFault)
-	r.allotments = make(map[string]int64, len(users))
+	r.allotments, r.userLimits = make(map[string]int64, len(users)), map[string]quantity.List{}
 	for _, user := range users {
+		if user.Limit != nil {
+			r.userLimits[user.Name] = user.Limit
+		}
 		if user.Allotment != nil {
 			r.allotments[user.Name] = int64(*user.Allotment)
 		}

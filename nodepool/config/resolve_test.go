@@ -32,7 +32,7 @@ func TestDefault(t *testing.T) {
 	assert.Equal(t, &Rules{
 		Name: "fixed", Index: 1, Policy: FixedShare, Pool: r.Pool("default"), Priority: 5, Weight: 100, Default: true,
 		DefaultResources: quantity.List{{Name: quantity.Memory, Value: quantity.GiB}, {Name: quantity.CPU, Value: 100}},
-		HoldAfter:        quantity.Duration(5 * time.Minute), HoldPatience: quantity.Duration(time.Hour),
+
 		PreemptGrace: quantity.Duration(30 * time.Second), MaxRetries: 3, MaxDriverShare: 500_000,
 	}, r.DefaultClass(FixedShare))
 	assert.Equal(t, "reserve", r.DefaultClass(Reserve).Name)
@@ -148,7 +148,7 @@ func largeDocument() Document {
 		pool, class = entry.Name, fmt.Sprint("c", i)
 	}
 	for i := range 10_000 {
-		doc.Users = append(doc.Users, User{fmt.Sprint("u", i), new(quantity.Size(i) * quantity.GiB)})
+		doc.Users = append(doc.Users, User{Name: fmt.Sprint("u", i), Allotment: new(quantity.Size(i) * quantity.GiB)})
 	}
 	return doc
 }

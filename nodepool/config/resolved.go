@@ -1,6 +1,10 @@
 package config
 
-import "github.com/berth/berth/nodepool/quantity"
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/quantity"
+)
 
 // Policy is the way in which a class is given resources.
 type Policy string
@@ -35,14 +39,16 @@ type Rules struct {
 	Users    []string // empty admits everyone
 
 	Limit            quantity.List // an absent resource has no cap
+	JobLimit         quantity.List // what the limit says of Jobs, which is no resource
+	UserLimit        quantity.List
 	Guarantee        quantity.List
 	DefaultResources quantity.List // always states memory and cpu
 	ReserveOverage   int64         // bytes
 
-	MaxProcesses *int              // nil is no cap
-	MaxTime      quantity.Duration // 0 is no cap
-	HoldAfter    quantity.Duration
-	HoldPatience quantity.Duration
+	MaxProcesses *int               // nil is no cap
+	MaxTime      quantity.Duration  // 0 is no cap
+	HoldAfter    *quantity.Duration // nil leaves it to the scheduler
+	HoldPatience quantity.Duration  // likewise 0
 	PreemptGrace quantity.Duration
 	MaxRetries   int
 
@@ -57,4 +63,9 @@ func (r *Rules) Rank() int {
 		return 2*r.Priority + 1
 	}
 	return 2 * r.Priority
+}
+
+// Admits reports whether a user, who is in some Unix groups, may submit to the class.
+func (r *Rules) Admits(user string, groups []string) bool {
+	return len(r.Users) == 0 || slices.Contains(r.Users, user) || slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(r.Users, "@"+group) })
 }

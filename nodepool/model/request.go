@@ -71,6 +71,17 @@ type Shape struct {
 	Paused        Pause
 	NotBefore     Time
 	Nice          int
+	Team          string
+	InTeam        bool     `api:"team"` // Team was a configured one when it was named; otherwise it is only a word for reports
+	Groups        []string `api:"-"`    // those of the configuration's that the user was in at the last submission or patch
+}
+
+// SharingTeam returns the team with which the job shares and is capped, or "".
+func (s *Shape) SharingTeam() string {
+	if s.InTeam {
+		return s.Team
+	}
+	return ""
 }
 
 // Pause says why a job starts nothing more.

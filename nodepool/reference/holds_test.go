@@ -1,10 +1,13 @@
 package reference
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 func endlessReservation(p *process) bool { return p.Whole && staying(p) && p.job.TimeLimit == 0 }
@@ -46,7 +49,7 @@ func (p *picture) checkHold(pool *config.Pool) {
 		if !p.fits(j.least(), emptied, held) {
 			broken("held machines will suit the job", "%s: %v", j.Name, h.Machines)
 		}
-		if h.RoomAt == 0 && h.ProgressAt.Add(j.rules.HoldPatience) < p.now {
+		if h.RoomAt == 0 && h.ProgressAt.Add(cmp.Or(j.rules.HoldPatience, quantity.Duration(time.Hour))) < p.now {
 			broken("a hold passes on when its patience ends", "%s", j.Name)
 		}
 		return
@@ -62,7 +65,7 @@ func (p *picture) checkHold(pool *config.Pool) {
 		return m.pool == pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation) &&
 			(!n.varies() || p.affordable(first.least(), amounts{}.plus(charge, first.least().workers)))
 	}
-	if first != nil && max(first.QueuedAt, first.NotBefore).Add(first.rules.HoldAfter) <= p.now && p.fits(first.least(), emptied, holdable) {
+	if first != nil && max(first.QueuedAt, first.NotBefore).Add(*cmp.Or(first.rules.HoldAfter, new(quantity.Duration(5*time.Minute)))) <= p.now && p.fits(first.least(), emptied, holdable) {
 		broken("the first job in line gets a hold", "%s has none", first.Name)
 	}
 }

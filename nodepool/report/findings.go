@@ -38,6 +38,7 @@ type Findings struct {
 
 	Blockers []Blocker `json:"blockers" doc:"Running jobs whose ending together makes room for it; none could be left out"`
 	Ahead    int       `json:"ahead" doc:"Waiting jobs before it in line for the same machines"`
+	Place    []Party   `json:"place" doc:"Why it has its place in line: its teams from the top down, and its user. Empty under fifo and fair share"`
 	Estimate Estimate  `json:"estimate"`
 }
 

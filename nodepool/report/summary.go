@@ -29,7 +29,23 @@ type DeferralGroup struct {
 // Shares is how the cluster is divided among classes and their users.
 type Shares struct {
 	Classes   []ClassShare         `json:"classes"`
+	Teams     []Party              `json:"teams" doc:"For each tree of pools: its teams, each followed by the teams and users below it"`
 	Uncovered []UncoveredGuarantee `json:"uncovered_guarantees"`
+}
+
+// Party is a team, or a user within one or in none. Its fractions are of one tree of pools, and count non-preemptable work.
+type Party struct {
+	Name      string        `json:"name"`
+	Kind      string        `json:"kind" enum:"team,user"`
+	Parent    string        `json:"parent,omitzero" doc:"The team that it is in"`
+	Depth     int           `json:"depth" doc:"How many teams are above it"`
+	Nodepool  string        `json:"nodepool" doc:"The top of the tree"`
+	Weight    int           `json:"weight"`
+	RecentUse float64       `json:"recent_use" doc:"Its share over time, halved every usage_half_life: 1 is all of the tree for ever"`
+	Held      float64       `json:"held" doc:"Its share now. The line goes by the two together, over weight"`
+	Due       float64       `json:"due" doc:"Its share by weight, among those that have live jobs"`
+	Limit     quantity.List `json:"limit" doc:"Over all trees and policies, as is use"`
+	Use       quantity.List `json:"use" doc:"With its running jobs and tasks as jobs"`
 }
 
 // Share is what a class or a user wants, is due and holds.

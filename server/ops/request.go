@@ -18,7 +18,7 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 	shape := &nodepool.Shape{
 		User: cmp.Or(r.User, caller.Name), Class: r.Class, Policy: r.Policy, Processes: r.Processes, Resources: r.Resources,
 		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
-		MaxRunning: r.MaxRunning, Nice: r.Nice,
+		MaxRunning: r.MaxRunning, Nice: r.Nice, Team: r.Team,
 	}
 	if !r.NotBefore.IsZero() {
 		shape.NotBefore = nodepool.TimeOf(r.NotBefore)
@@ -121,7 +121,7 @@ func viewRequest(r nodepool.Request) client.Request {
 	view := client.Request{
 		Name: r.Name, Class: r.Class, Policy: r.Policy, User: r.User, Processes: r.Processes, Resources: r.Resources,
 		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
-		MaxRunning: r.MaxRunning, Paused: r.Paused != nodepool.NotPaused, Nice: r.Nice,
+		MaxRunning: r.MaxRunning, Paused: r.Paused != nodepool.NotPaused, Nice: r.Nice, Team: r.Team,
 	}
 	if r.NotBefore != 0 {
 		view.NotBefore = r.NotBefore.UTC()

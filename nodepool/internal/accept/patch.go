@@ -19,7 +19,7 @@ func Changed(a, b *model.Request) (names []string) {
 	exec := func(r *model.Request) reflect.Value { return reflect.ValueOf(*cmp.Or(r.StatedExec(), new(model.Exec))) }
 	for _, pair := range [...][2]reflect.Value{{reflect.ValueOf(*a.Shape), reflect.ValueOf(*b.Shape)}, {exec(a), exec(b)}, {reflect.ValueOf(*a.StatedBatch()), reflect.ValueOf(*b.StatedBatch())}} {
 		for field, x := range pair[0].Fields() {
-			if !field.IsExported() || same(x, pair[1].FieldByIndex(field.Index)) {
+			if !field.IsExported() || field.Tag.Get("api") == "-" || same(x, pair[1].FieldByIndex(field.Index)) {
 				continue
 			}
 			name := cmp.Or(field.Tag.Get("api"), strings.ToLower(wordStart.ReplaceAllString(field.Name, "${1}_$2")))
@@ -94,11 +94,16 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 	} else if begun && job.IsArray() && (max(1, shape.Processes) != job.Processes || (shape.Driver == nil) != (job.Driver == nil) || (request.Exec == nil) != (job.Exec == nil)) {
 		return nil, model.Refuse(model.Conflict, "processes", "cannot be changed, nor a driver or command added or removed, since job %d's tasks have begun", job.ID)
 	}
+	if shape.InTeam = job.InTeam; shape.Team != job.Team { // a job stays in its team, though its user has left
+		if err := chooseTeam(cfg, shape); err != nil {
+			return nil, err
+		}
+	}
 	if job.State == model.Running {
 		return patchRunning(cfg.Class(job.Class), job, request)
 	}
 	var err *model.Error
-	if *shape, _, err = Request(cfg, request); err != nil {
+	if *shape, _, err = shapeOf(cfg, request); err != nil {
 		return nil, err
 	}
 	if p := job.Past(); (p.Ended()+len(p.Failures)+len(p.Lost) > 0 || begun && job.IsArray()) && shape.Policy != job.Policy {

@@ -13,6 +13,33 @@ import (
 
 // Request checks a request and returns its shape with the class and defaults filled in.
 func Request(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules, *model.Error) {
+	s, rules, err := shapeOf(cfg, r)
+	if err == nil {
+		err = chooseTeam(cfg, &s)
+	}
+	return s, rules, err
+}
+
+// chooseTeam gives a shape its user's first team, unless it names one.
+func chooseTeam(cfg *config.Resolved, s *model.Shape) *model.Error {
+	if err := checkText("team", s.Team, maxName); err != nil || len(cfg.Teams) == 0 {
+		s.InTeam = false
+		return err
+	}
+	own := prose.Each(cfg.TeamsOf(s.User, s.Groups), func(team *config.TeamRules) string { return team.Name })
+	switch {
+	case s.Team == "":
+		s.Team = cmp.Or(own...)
+	case len(own) == 0:
+		return model.Refuse(model.Forbidden, "team", "user %s is in no team; leave it out, or ask an admin to add them to %s", s.User, prose.Quote(s.Team))
+	case !slices.Contains(own, s.Team):
+		return model.Refuse(model.Forbidden, "team", "user %s is not in team %s; use %s", s.User, prose.Quote(s.Team), prose.List(own, "or"))
+	}
+	s.InTeam = s.Team != ""
+	return nil
+}
+
+func shapeOf(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules, *model.Error) {
 	var s model.Shape
 	if r.Shape != nil {
 		s = *r.Shape
@@ -28,7 +55,7 @@ func Request(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules
 	if s.TimeLimit == 0 {
 		s.TimeLimit = rules.MaxTime
 	}
-	if len(rules.Users) > 0 && !slices.Contains(rules.Users, s.User) {
+	if !rules.Admits(s.User, s.Groups) {
 		return s, nil, model.Refuse(model.Forbidden, "class", "user %s may not use class %s; choose another class, or ask an admin to add them to its users", s.User, rules.Name)
 	}
 	if err := cmp.Or(checkProcesses(s.Processes, rules), checkTimeLimit(s.TimeLimit, rules)); err != nil {

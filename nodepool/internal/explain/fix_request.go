@@ -230,7 +230,7 @@ func (q *inquiry) classFixes() (fixes []fix) {
 		return nil
 	}
 	classes := slices.DeleteFunc(slices.Clone(q.World.Config.Classes), func(rules *config.Rules) bool {
-		return rules.Name == q.Rules.Name || len(rules.Users) > 0 && !slices.Contains(rules.Users, q.Job.User)
+		return rules.Name == q.Rules.Name || !rules.Admits(q.Job.User, q.Job.Groups)
 	})
 	slices.SortStableFunc(classes, func(a, b *config.Rules) int {
 		other := map[bool]int{true: 1}

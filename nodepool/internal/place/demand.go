@@ -90,7 +90,9 @@ func Key(key []byte, s *model.Shape, program string) []byte {
 			number(a.Value)
 		}
 	}
-	text(s.User, s.Class, program)
+	text(s.User, s.Class, program, s.Team)
+	text(s.Groups...)
+	key = strconv.AppendBool(key, s.InTeam)
 	amounts(s.Resources)
 	for _, n := range [...]int{s.Processes, int(s.TimeLimit), s.MaxRunning, int(s.Paused), int(s.NotBefore), s.Nice, len(s.Constraints), len(s.Ports), len(s.Volumes)} {
 		number(int64(n))

@@ -3,6 +3,7 @@ package tree
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
@@ -11,6 +12,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // holding is what saves planning every hold in every pass.
@@ -87,7 +89,7 @@ func (s *State) patienceEnds(h *model.Hold) model.Time {
 	if h.RoomAt != 0 {
 		return model.Never
 	}
-	return h.ProgressAt.Add(s.rulesOf(s.Job(h.Job)).HoldPatience)
+	return h.ProgressAt.Add(cmp.Or(s.rulesOf(s.Job(h.Job)).HoldPatience, quantity.Duration(time.Hour)))
 }
 
 // lapseHolds ends the holds that have run out of patience, and reports whether there were any. Others may use their
@@ -197,7 +199,7 @@ func (s *State) chooseHolder(pool *config.Pool, from int64) {
 	}
 	for co := range s.line.Busy(pool.Index, from) {
 		job := s.Job(co.First)
-		ripe := max(job.QueuedAt, job.NotBefore).Add(s.shares.ClassOf(co.Account).HoldAfter)
+		ripe := max(job.QueuedAt, job.NotBefore).Add(*cmp.Or(s.shares.ClassOf(co.Account).HoldAfter, new(quantity.Duration(5*time.Minute))))
 		if present.Job != 0 && !s.placeOf(job).Less(s.placeOf(s.Job(present.Job))) {
 			return
 		} else if ripe <= present.PassedAt || co.NoHoldIn == s.holding.era {

@@ -55,6 +55,9 @@ var shape = pointer(func(c *Codec, s *nodepool.Shape) {
 	number(c, 14, &s.Paused)
 	number(c, 15, &s.NotBefore)
 	number(c, 16, &s.Nice)
+	word(c, 20, &s.Team)
+	flag(c, 21, &s.InTeam)
+	words(c, 22, &s.Groups)
 })
 
 var exec = pointer(func(c *Codec, e *nodepool.Exec) {
