@@ -41,11 +41,24 @@ func (s step) checkGrants() {
 	}
 }
 
+// avoidedBy returns the machines that a process had to stay off. What a unit avoids depends on which of its processes
+// is next, and a pass may take back some that it has granted, so only what held before, after and in between is sure.
+func (s step) avoidedBy(p *process) []string {
+	if !s.granted(p) || len(p.unit.avoided) == 0 {
+		return nil
+	}
+	was, between := cmp.Or(s.before.job(p.Job).task(p.Task), p.unit), new(*p.unit)
+	between.upcoming, between.processes = between, slices.DeleteFunc(slices.Clone(between.processes), func(q *process) bool { return q.Serial >= p.Serial })
+	s.after.avoid(between, s.after.missed(between))
+	return slices.DeleteFunc(slices.Clone(p.unit.avoided), func(name string) bool {
+		return !slices.Contains(was.avoided, name) || !slices.Contains(between.avoided, name)
+	})
+}
+
 func (s step) checkPlace(p *process) {
 	const rule = "a process goes only where it may"
-	// What a job avoids depends on which of its processes is next, so only what it did throughout is sure.
-	j, was := *p.unit, cmp.Or(s.before.job(p.Job).task(p.Task), p.unit)
-	j.avoided = slices.DeleteFunc(slices.Clone(j.avoided), func(name string) bool { return !s.granted(p) || !slices.Contains(was.avoided, name) })
+	j := *p.unit
+	j.avoided = s.avoidedBy(p)
 	n, m := j.need(p.driver()), p.machine
 	want := n.size
 	if n.whole {

@@ -45,13 +45,18 @@ var profiles = []profile{
 // TestSeedsThatOnceFailed keeps to the generator as it is, so testdata/regressions has what they showed at the time.
 func TestSeedsThatOnceFailed(t *testing.T) {
 	t.Parallel()
-	seeds := map[string][]uint64{"mixed": {1021, 5025, 9068}, "large": {9017, 9049, 9051, 9052, 9053, 9099}, "sharing": {1331, 9136}, "admission": {5199}}
+	plain := map[string][]uint64{"mixed": {1021, 5025, 9068}, "large": {9017, 9049, 9051, 9052, 9053, 9099}, "sharing": {1331, 9136}, "admission": {5199}}
+	withBatchWork := map[string][]uint64{"batch": {1234, 1251, 1346}, "batch_faults": {1067, 1183, 1228, 1282}}
 	for _, kind := range profiles {
-		for _, seed := range seeds[kind.name] {
-			kind.batchWork = 0
-			_, failure := history(kind, seed)
-			assert.Nil(t, failure, "%s %d", kind.name, seed)
+		replay := func(seeds []uint64) {
+			for _, seed := range seeds {
+				_, failure := history(kind, seed)
+				assert.Nil(t, failure, "%s %d", kind.name, seed)
+			}
 		}
+		replay(withBatchWork[kind.name])
+		kind.batchWork = 0
+		replay(plain[kind.name])
 	}
 }
 

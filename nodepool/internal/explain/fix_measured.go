@@ -42,6 +42,8 @@ func (q *inquiry) measuredFixes() (fixes []fix) {
 	whose := fmt.Sprintf("the last %s named %s", prose.Count(len(e.Jobs), "job"), prose.Quote(q.Job.Name))
 	if e.Jobs[0] == int64(q.Job.ID) {
 		whose = "its work so far"
+	} else if len(e.Jobs) == 1 {
+		whose = "the last job named " + prose.Quote(q.Job.Name)
 	}
 	quantum := q.Rules.Pool.Quantum
 	memory := amount.Ceil(int64(e.PeakMemory)*3/2, quantum) * quantum

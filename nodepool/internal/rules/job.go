@@ -76,7 +76,7 @@ func throttled(c *Case) *Reason {
 			return c.because("the job has %s running in class %s, which is the most that one job may, and the rest start as those end", prose.Count(bound, noun), c.Class.Name)
 		}
 	}
-	if most == 0 || c.Workers == 0 || running < most || c.promised() {
+	if most == 0 || c.Workers == 0 && !c.Job.IsArray() || running < most || c.promised() {
 		return nil
 	}
 	return c.because("the job has its max_running of %s in class %s, and the rest start as those end", prose.Count(most, noun), c.Class.Name)
@@ -99,7 +99,11 @@ func awaitingPreemption(c *Case) *Reason {
 func rampingUp(c *Case) *Reason {
 	job, class := c.Next, c.Class
 	if until := job.RestsUntil(); until != 0 {
-		r := c.because("what %s has left to run has failed, and class %s retries it from %s", c.subject(), class.Name, until).with(Retrying)
+		failed := c.subject()
+		if job.Elastic() {
+			failed = "what " + failed + " has left to run"
+		}
+		r := c.because("%s has failed, and class %s retries it from %s", failed, class.Name, until).with(Retrying)
 		r.At = until
 		return r
 	}

@@ -80,15 +80,12 @@ func (s *State) tell(list *[]notice) bool {
 		s.agenda.toldOfStart = append(s.agenda.toldOfStart, other.ID)
 	}
 	for _, key := range keys {
-		s.spend()
-		job, i := s.Job(model.JobID(key.B)), int32(key.C)
-		d := job.After()[i]
-		if met, broken := d.On.Decide(other); d.Job == other.ID && !met && broken == job.Conditions.Broken.Has(i) {
+		if s.spend(); !s.behind(key, other) {
 			continue
 		}
-		job = s.command(job.ID)
+		job, i := s.command(model.JobID(key.B)), int32(key.C)
 		before := job.Awaits()
-		if d.Job != other.ID {
+		if job.After()[i].Job != other.ID {
 			s.repoint(job, i, other)
 		}
 		if s.decide(job, i, other); job.Cohort != 0 && job.Fresh() && job.Awaits() != before {
@@ -99,6 +96,14 @@ func (s *State) tell(list *[]notice) bool {
 		s.handOver(other.ID) // the retry may have failed meanwhile, and have its own
 	}
 	return true
+}
+
+// behind reports whether an entry of State.dependants has something to learn of a job.
+func (s *State) behind(key cow.Key, other *model.Job) bool {
+	job, condition := s.Job(model.JobID(key.B)), int32(key.C)
+	d := job.After()[condition]
+	met, broken := d.On.Decide(other)
+	return d.Job != other.ID || met || broken != job.Conditions.Broken.Has(condition)
 }
 
 // decide records how one of an edited job's unmet dependencies stands.

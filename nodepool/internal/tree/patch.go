@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/accept"
+	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/model"
@@ -26,6 +27,9 @@ func (s *State) Patch(id model.JobID, request model.Request) error {
 	}
 	if err == nil && slices.Contains(changed, "time_limit") {
 		err = s.checkExtension(job, request.TimeLimit)
+	}
+	if followers := s.dependantsOf(cow.Key{A: int64(id)}, onEach, 1); err == nil && followers != nil && slices.Contains(changed, "array") {
+		err = model.Refuse(model.Conflict, "array", "cannot be changed while job %d waits for job %d task by task", followers[0].B, id)
 	}
 	rewired := slices.Contains(changed, "after") || slices.Contains(changed, "array")
 	if err == nil && rewired {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
@@ -57,7 +58,9 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	}
 	// A pass may have been cut short among some job's dependants.
 	for _, job := range slices.Concat(stored.Awaited, stored.Jobs) {
-		s.notify(&s.agenda.ended, job, job.ID)
+		if slices.ContainsFunc(s.dependantsOf(cow.Key{A: int64(job.ID)}, onWhole|onEach, -1), func(key cow.Key) bool { return s.behind(key, job) }) {
+			s.notify(&s.agenda.ended, job, job.ID)
+		}
 		s.handOver(job.StatedBatch().RetryOf)
 	}
 	s.agenda.due = true
