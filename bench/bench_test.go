@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,6 +32,18 @@ func smallTrace(t *testing.T) string {
 	machines := "sn,cpu_milli,memory_mib,gpu,model\nplain,32000,65536,0,\nwith-gpus,32000,65536,4,T4\n"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "openb_node_list_all_node.csv"), []byte(machines), 0o600))
 	return dir
+}
+
+func TestALogIsReplayed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log.swf")
+	require.NoError(t, os.WriteFile(path, []byte(`; MaxProcs: 4
+2 10 -1 50 3 -1 -1 3 60 -1 1 2 2 -1 -1 -1 -1 -1
+1 0 -1 500 4 -1 -1 4 100 -1 1 1 1 -1 -1 -1 -1 -1
+3 20 -1 50 5 -1 -1 5 60 -1 1 2 2 -1 -1 -1 -1 -1
+`), 0o600))
+	var out strings.Builder
+	require.NoError(t, bench(t.Context(), options{Rows: []string{"log/*"}, Scale: 1, SWF: path}, &out), out.String())
+	assert.Len(t, regexp.MustCompile(`longest wait +90 s`).FindAllString(out.String(), -1), 6, out.String())
 }
 
 func TestSlurmOutputIsRead(t *testing.T) {

@@ -31,6 +31,7 @@ type options struct {
 	Seed       uint64   `default:"1" help:"Seed of every load."`
 	Scale      float64  `default:"1" help:"Multiplies every count of machines, jobs and samples. Targets are meant for 1, and peers are compared only then."`
 	OpenB      string   `name:"openb" type:"existingdir" placeholder:"DIR" help:"Directory with the openb trace's CSV files."`
+	SWF        string   `name:"swf" type:"existingfile" placeholder:"FILE" help:"A job log in Standard Workload Format, plain or gzipped."`
 	CPUProfile string   `name:"cpu-profile" type:"path" placeholder:"DIR" help:"Write a CPU profile of each row and each server here. In core rows, 'go tool pprof -tagfocus timed=NAME' picks one timed step."`
 	Dir        string   `type:"existingdir" placeholder:"DIR" help:"Keep the databases here. Default: the temporary directory, which must be on a real disk for commits to cost what they should."`
 	JSON       string   `name:"json" type:"path" placeholder:"FILE" help:"Also write the figures to this file."`
@@ -49,6 +50,7 @@ func allRows() []row {
 		agentRows(),
 		tourRows(),
 		wideRows(),
+		logRows(),
 	)
 }
 

@@ -14,6 +14,7 @@ type Unit string
 // The units.
 const (
 	Milliseconds Unit = "ms"
+	Seconds      Unit = "s"
 	PerSecond    Unit = "/s"
 	Megabytes    Unit = "MB"
 	Kilobytes    Unit = "KB"
