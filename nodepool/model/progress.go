@@ -117,6 +117,23 @@ func (p *Progress) EndOf(index int32) End {
 	return ""
 }
 
+// Unended returns a new set with those of some parts that have not ended.
+func (p *Progress) Unended(parts Indices) (rest Indices) {
+	ended := []Indices{p.Done}
+	for i := range p.Failed {
+		ended = append(ended, p.Failed[i].Parts)
+	}
+	for first, last := range parts.Ranges() {
+		rest.Add(nil, first, last)
+		for _, set := range ended {
+			for from := set.Next(first); from <= last; from = set.Next(set.Gap(from)) {
+				rest.Remove(nil, from, set.Gap(from)-1)
+			}
+		}
+	}
+	return rest
+}
+
 // Sets yields the sets that say where each part stands, which for a large array may be large. They are the
 // parts that may not begin.
 func (p *Progress) Sets(yield func(*Indices) bool) {

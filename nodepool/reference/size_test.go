@@ -103,3 +103,61 @@ func TestAStoredJobCanAlwaysBeCancelled(t *testing.T) {
 	snapshot, _ = c.Commit()
 	require.Empty(t, slices.Collect(snapshot.Jobs(0)))
 }
+
+func TestOthersAreServedWhileManyDependantsAreTold(t *testing.T) {
+	t.Parallel()
+	const dependants, budget = 5000, 500
+	for _, restart := range []bool{false, true} {
+		c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+		stored := newStore(c)
+		turn := func() (*nodepool.Cluster, int) {
+			c.SetBudget(budget)
+			c.Pass()
+			snapshot, changes := c.Commit()
+			stored.save(c.Now(), changes)
+			return snapshot, len(changes.Jobs)
+		}
+		mustApply(t, c, "machine n1 memory=8G cpu=8")
+		mustApply(t, c, "submit first + next[1-%d] after=first memory=64G", dependants)
+		for turn(); !c.AtRest(); {
+			turn()
+		}
+		mustApply(t, c, "release first")
+		mustApply(t, c, "submit other user=bob")
+		snapshot, _ := turn()
+		require.Equal(t, nodepool.Running, snapshot.Job(dependants+2).State)
+		require.NotNil(t, snapshot.Job(dependants+1).Conditions, "the last has yet to be told")
+
+		if restart {
+			c = stored.restore(c.Now())
+		}
+		for changed := 0; !c.AtRest(); {
+			snapshot, changed = turn()
+			require.Less(t, changed, 2*budget)
+		}
+		require.NoError(t, snapshot.Check())
+		for j := range snapshot.Jobs(0) {
+			require.Nil(t, j.Conditions, j.Name)
+		}
+	}
+}
+
+func TestARetryThatEndsWhileItTakesOverDependantsFailsThemAll(t *testing.T) {
+	t.Parallel()
+	const dependants = 2000
+	c, finished := nodepool.New(must(config.Resolve(config.Default())), epoch), archive{}
+	for _, line := range []string{"machine n1 memory=8G cpu=8", fmt.Sprintf("submit first + next[1-%d] after=first", dependants), "cancel first", "retry first again", "cancel again"} {
+		if line == "retry first again" {
+			c.SetBudget(100)
+		}
+		require.NoError(t, finished.apply(c, line))
+		_, changes := c.Commit()
+		finished.keep(changes)
+	}
+	require.False(t, c.AtRest())
+	c.SetBudget(0)
+	c.Pass()
+	for j := range c.Jobs(0) {
+		require.Equal(t, nodepool.DependencyFailed, c.Reason(j).Code, j.Name)
+	}
+}

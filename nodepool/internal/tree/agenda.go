@@ -23,7 +23,8 @@ type agenda struct {
 	emptied  []unitID
 
 	ended, started []notice      // dependants learn of a start only once the line has been served
-	toldOfStart    []model.JobID // those whose dependants have
+	backlog        []notice      // see tell
+	toldOfStart    []model.JobID // the jobs whose dependants have heard that they started
 	tasks          []unitID      // edited; may repeat
 	unsettled      []model.JobID // edited; may repeat
 	refitted       []int64       // machines whose records have changed
@@ -56,7 +57,8 @@ type unitID struct {
 
 // clone makes the lists safe to append to.
 func (a agenda) clone() agenda {
-	a.ended, a.started, a.toldOfStart, a.tasks = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.toldOfStart), slices.Clone(a.tasks)
+	a.ended, a.started, a.backlog = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.backlog)
+	a.toldOfStart, a.tasks = slices.Clip(a.toldOfStart), slices.Clone(a.tasks)
 	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clone(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
 	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
 	a.progress, a.evicted, a.newHolds, a.lapsed = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds), slices.Clip(a.lapsed)

@@ -85,14 +85,7 @@ func (s *State) EndTasks(id model.JobID, indices model.Array, how model.End, by 
 			s.stop(whole, p)
 		}
 	}
-	for set := range whole.Past().Sets {
-		for first, last := range set.Ranges() {
-			if whole.Past().EndOf(first) != "" { // and so not a set of blocked tasks
-				chosen.Remove(nil, first, last)
-			}
-		}
-	}
-	for first, last := range chosen.Ranges() {
+	for first, last := range whole.Past().Unended(chosen).Ranges() {
 		if job.IsArray() && !whole.Over() {
 			s.endParts(whole, first, last, outcome, model.Used{})
 		} else if !whole.Over() {

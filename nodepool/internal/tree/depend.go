@@ -62,7 +62,23 @@ func (s *State) notify(list *[]notice, job *model.Job, of model.JobID) {
 	}
 }
 
-// tell passes some of the first notice on, and reports whether there was one.
+// notifyFinished is for a job that is about to leave the scheduler, after which only notices have it.
+func (s *State) notifyFinished(job *model.Job) {
+	if a := &s.agenda; job.StatedBatch().RetryOf != 0 {
+		a.ended = slices.Clone(a.ended)
+		for i := range a.ended {
+			if a.ended[i].job.ID == job.ID {
+				a.ended[i].job = job
+			}
+		}
+	}
+	if ended := s.agenda.ended; len(ended) == 0 || ended[len(ended)-1] != (notice{job, cow.Key{A: int64(job.ID)}}) {
+		s.notify(&s.agenda.ended, job, job.ID)
+	}
+}
+
+// tell passes some of the first notice on, and reports whether there was one. Dependants hear of an end before the line
+// is served, so that they keep their places in it; but all after the first batch wait until others have been served.
 func (s *State) tell(list *[]notice) bool {
 	const batch = 256
 	if len(*list) == 0 {
@@ -70,10 +86,14 @@ func (s *State) tell(list *[]notice) bool {
 	}
 	n := (*list)[0]
 	keys := s.dependantsOf(n.next, onWhole|onEach, batch)
-	if *list = slices.Clone(*list); len(keys) < batch {
-		*list = (*list)[1:]
-	} else {
-		(*list)[0].next = keys[batch-1].Next()
+	handsOver := n.next.A != int64(n.job.ID)
+	if *list = (*list)[1:]; len(keys) == batch {
+		// A retry must not run, and perhaps finish, before all have been handed to it.
+		if rest := (notice{n.job, keys[batch-1].Next()}); handsOver {
+			*list = slices.Insert(slices.Clip(*list), 0, rest)
+		} else {
+			s.agenda.backlog = append(s.agenda.backlog, rest)
+		}
 	}
 	other := cmp.Or(s.Job(n.job.ID), n.job)
 	if list == &s.agenda.started && other.StartedAt != 0 {
@@ -92,7 +112,7 @@ func (s *State) tell(list *[]notice) bool {
 			s.leave(job)
 		}
 	}
-	if n.next.A != int64(other.ID) {
+	if handsOver {
 		s.handOver(other.ID) // the retry may have failed meanwhile, and have its own
 	}
 	return true

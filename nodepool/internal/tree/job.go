@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/model"
@@ -66,9 +65,7 @@ func (s *State) settle() {
 			s.shares.Dismiss(job.Shape)
 			s.jobs.Set(s.owner, int64(id), nil)
 			s.finished.Set(s.owner, int64(id), job)
-			if ended := s.agenda.ended; len(ended) == 0 || ended[len(ended)-1] != (notice{job, cow.Key{A: int64(id)}}) {
-				s.notify(&s.agenda.ended, job, id)
-			}
+			s.notifyFinished(job)
 		}
 		s.noteIfEmpty(job.Whole())
 	}

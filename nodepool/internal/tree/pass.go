@@ -35,7 +35,7 @@ func (s *State) step() bool {
 	s.settle()
 	s.followMachines()
 	return s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() ||
-		s.tell(&s.agenda.started) || s.review()
+		s.tell(&s.agenda.started) || s.tell(&s.agenda.backlog) || s.review()
 }
 
 // fireTimers reports whether any was due.
