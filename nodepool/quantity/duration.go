@@ -102,9 +102,9 @@ func (d Duration) append(b []byte) []byte {
 // MarshalText spells the duration as String does.
 func (d Duration) MarshalText() ([]byte, error) { return d.append(make([]byte, 0, 16)), nil }
 
-// UnmarshalText reads the duration as ParseDuration does.
+// UnmarshalText reads the duration as ParseLength does.
 func (d *Duration) UnmarshalText(text []byte) (err error) {
-	*d, err = ParseDuration(string(text))
+	*d, err = ParseLength(string(text))
 	return asError("", err)
 }
 

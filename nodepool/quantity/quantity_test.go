@@ -89,6 +89,23 @@ func TestDurations(t *testing.T) {
 	}
 }
 
+func TestClockSpellings(t *testing.T) {
+	for text, spelt := range map[string]string{
+		"01:30:00": "1h30m", "1-12:00:00": "1d12h", "2-0": "2d", "1-02:30": "1d2h30m", " 0:90:05 ": "1h30m5s", "100:00:00": "4d4h", "90m": "1h30m",
+	} {
+		d, err := ParseLength(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, spelt, d.String())
+	}
+	for text, message := range map[string]string{
+		"1:30": "write 1h30m or 90s", "30:00": "write 1d6h or 30m", "36501-0": "too long", "99999999999999999999:00": "too long",
+		"1:2:3:4": "not a duration", "1-": "not a duration", "30": "30s, 30m",
+	} {
+		_, err := ParseLength(text)
+		assert.ErrorContains(t, err, message, text)
+	}
+}
+
 func TestJSON(t *testing.T) {
 	var request struct {
 		Resources, None List
