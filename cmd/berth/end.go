@@ -15,7 +15,7 @@ import (
 
 // selection is the jobs that a command is for.
 type selection struct {
-	IDs []int64 `arg:"" name:"id" optional:"" help:"The jobs, unless a filter chooses them."`
+	Jobs []jobRef `arg:"" name:"id" optional:"" help:"The jobs, unless a filter chooses them."`
 	filterFlags
 	All bool `help:"Every live job that you may change: for an admin, everyone's."`
 	consent
@@ -24,42 +24,87 @@ type selection struct {
 type releaseCmd struct{ selection }
 
 func (*releaseCmd) Help() string {
-	return "A job with a command has not run to its end, so releasing it cancels it."
+	return "A job with a command has not run to its end, so releasing it cancels it. 41_3-5 releases only those tasks of job 41."
 }
 
 func (cmd *releaseCmd) Run(ctx context.Context, g *Globals) error {
-	return cmd.end(ctx, g, "Release", "released", (*client.Client).ReleaseJobs)
+	return cmd.end(ctx, g, "Release", "released", (*client.Client).ReleaseJobs, (*client.Client).ReleaseTasks)
 }
 
 type cancelCmd struct{ selection }
 
-func (cmd *cancelCmd) Run(ctx context.Context, g *Globals) error {
-	return cmd.end(ctx, g, "Cancel", "cancelled", (*client.Client).CancelJobs)
+func (*cancelCmd) Help() string {
+	return "41_3-5 cancels only those tasks of job 41, and the rest go on."
 }
 
-func (s *selection) end(ctx context.Context, g *Globals, verb, done string, call func(*client.Client, context.Context, client.Selection) (client.Ended, error)) error {
-	return callAndShow(g, func(c *client.Client) (client.Ended, error) {
-		chosen, err := s.choose(ctx, c, verb)
-		if err != nil {
-			return client.Ended{}, err
+func (cmd *cancelCmd) Run(ctx context.Context, g *Globals) error {
+	return cmd.end(ctx, g, "Cancel", "cancelled", (*client.Client).CancelJobs, (*client.Client).CancelTasks)
+}
+
+type (
+	jobsEnder  func(*client.Client, context.Context, client.Selection) (client.Ended, error)
+	tasksEnder func(*client.Client, context.Context, int64, string) (client.Job, error)
+)
+
+// end ends the whole jobs in one step, and then each list of tasks. After a refusal it shows what was done before it.
+func (s *selection) end(ctx context.Context, g *Globals, verb, done string, endJobs jobsEnder, endTasks tasksEnder) error {
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	chosen, err := s.choose(ctx, c, verb)
+	if err != nil {
+		return err
+	}
+	type answer struct {
+		client.Ended
+		Jobs []client.Job `json:"jobs,omitempty"` // of which tasks were named
+	}
+	var a answer
+	partial := slices.DeleteFunc(slices.Clone(s.Jobs), func(ref jobRef) bool { return ref.Tasks == "" })
+	wholes := len(s.Jobs) == 0 || len(chosen.IDs) > 0 // an empty Selection would match every job
+	if wholes {
+		if a.Ended, err = endJobs(c, ctx, chosen); err != nil {
+			return err
 		}
-		return call(c, ctx, chosen)
-	}, func(w io.Writer, ended client.Ended) {
-		render.Ended(w, done, ended, len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
-	})
+	}
+	for i := 0; err == nil && i < len(partial); i++ {
+		var job client.Job
+		if job, err = endTasks(c, ctx, partial[i].ID, partial[i].Tasks); err == nil {
+			a.Jobs = append(a.Jobs, job)
+		}
+	}
+	if !wholes && len(a.Jobs) == 0 {
+		return err
+	}
+	return cmp.Or(err, show(g, a, func(w io.Writer, a answer) {
+		if wholes {
+			render.Ended(w, done, a.Ended, len(slices.Compact(slices.Sorted(slices.Values(chosen.IDs)))))
+		}
+		for i, job := range a.Jobs {
+			render.Line(w, "%s what was left of %s", done, render.Subject(job.ID, partial[i].Tasks))
+			render.Line(w, "%s", render.Status(job))
+		}
+	}))
 }
 
 // Validate is called by kong.
 func (s *selection) Validate() error {
-	if filtered := s.All || s.filterFlags != (filterFlags{}); filtered == (len(s.IDs) > 0) {
+	if filtered := s.All || s.filterFlags != (filterFlags{}); filtered == (len(s.Jobs) > 0) {
 		return errors.New("give either job ids, or a filter such as --mine, --class or --all")
 	}
 	return nil
 }
 
-func (s *selection) choose(ctx context.Context, c *client.Client, verb string) (client.Selection, error) {
-	if len(s.IDs) > 0 {
-		return client.Selection{IDs: s.IDs}, nil
+// choose returns the jobs that are chosen whole.
+func (s *selection) choose(ctx context.Context, c *client.Client, verb string) (chosen client.Selection, _ error) {
+	for _, ref := range s.Jobs {
+		if ref.Tasks == "" {
+			chosen.IDs = append(chosen.IDs, ref.ID)
+		}
+	}
+	if len(s.Jobs) > 0 {
+		return chosen, nil
 	}
 	filter, err := s.filter(ctx, c)
 	if filter.State = cmp.Or(filter.State, client.Live); err == nil && s.asks() {

@@ -9,17 +9,21 @@ import (
 )
 
 type eventsCmd struct {
-	Job   int64  `placeholder:"ID" help:"Only this job's events."`
+	Job   jobRef `placeholder:"ID" help:"Only this job's events."`
 	After *int64 `placeholder:"ID" help:"Begin after this event; 0 is from the start. Default: from now."`
 	Count uint   `placeholder:"N" help:"Stop after this many."`
 }
 
 func (cmd *eventsCmd) Run(ctx context.Context, g *Globals) error {
+	id, err := cmd.Job.whole("events are of whole jobs; 'berth tasks' shows tasks")
+	if err != nil {
+		return err
+	}
 	c, err := g.connect()
 	if err != nil {
 		return err
 	}
-	events, err := c.Events(ctx, client.EventQuery{Job: cmd.Job, After: cmd.After})
+	events, err := c.Events(ctx, client.EventQuery{Job: id, After: cmd.After})
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,10 @@ func (f filterFlags) filter(ctx context.Context, c *client.Client) (filter clien
 
 type jobsCmd struct {
 	filterFlags
-	All bool `short:"a" help:"Finished jobs too, newest first."`
+	All   bool    `short:"a" help:"Finished jobs too, newest first."`
+	Since *moment `placeholder:"TIME" help:"Only jobs that had not ended by this time, such as 2d or 2030-06-01. Implies --all, as do the next two."`
+	Until *moment `placeholder:"TIME" help:"Only jobs that had been submitted by this time."`
+	End   string  `placeholder:"HOW" suggest:"completed,released,cancelled,exit,signal,out_of_memory,time_limit,machine_lost,cannot_start" help:"Only jobs that ended this way, such as out_of_memory or time_limit."`
 	limitFlag
 	Quiet bool `short:"q" help:"Print only the ids."`
 }
@@ -62,7 +65,9 @@ func (cmd *jobsCmd) Run(ctx context.Context, g *Globals) error {
 		if err != nil {
 			return list, err
 		}
-		if filter.State == "" && !cmd.All {
+		filter.Since, filter.Until = cmd.Since.ago(), cmd.Until.ago()
+		filter.End = nodepool.End(strings.ReplaceAll(strings.ToLower(cmd.End), "-", "_"))
+		if filter.State == "" && !cmd.All && cmd.Since == nil && cmd.Until == nil && cmd.End == "" {
 			filter.State = client.Live
 		}
 		past := filter.State != client.Live && filter.State.Ended()
@@ -79,17 +84,21 @@ func (cmd *jobsCmd) Run(ctx context.Context, g *Globals) error {
 }
 
 type jobCmd struct {
-	ID int64 `arg:"" help:"The job."`
+	Job jobRef `arg:"" name:"id" help:"The job, or tasks such as 41_7."`
 }
 
 func (cmd *jobCmd) Run(ctx context.Context, g *Globals) error {
+	if cmd.Job.Tasks != "" {
+		return callAndShow(g, func(c *client.Client) (client.TaskList, error) { return cmd.Job.firstTasks(ctx, c) },
+			func(w io.Writer, list client.TaskList) { render.SomeTasks(w, cmd.Job.ID, list) })
+	}
 	type answer struct {
 		client.Job
 		History client.History `json:"history"`
 	}
 	return callAndShow(g, func(c *client.Client) (a answer, err error) {
-		if a.Job, err = c.Job(ctx, cmd.ID); err == nil {
-			a.History, err = c.History(ctx, cmd.ID)
+		if a.Job, err = c.Job(ctx, cmd.Job.ID); err == nil {
+			a.History, err = c.History(ctx, cmd.Job.ID)
 		}
 		return a, err
 	}, func(w io.Writer, a answer) { render.Job(w, a.Job, a.History) })

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
@@ -11,7 +15,7 @@ import (
 )
 
 type logsCmd struct {
-	ID      int64         `arg:"" help:"The job."`
+	Job     jobRef        `arg:"" name:"id" help:"The job, or tasks such as 41_7 or 41_3-5."`
 	Follow  bool          `short:"f" xor:"follow" help:"Keep printing until the job has finished."`
 	Process string        `short:"p" placeholder:"INDEX" help:"Only the process with this index, or the driver."`
 	Tail    quantity.Size `placeholder:"SIZE" help:"Only the last so much, such as 4KiB."`
@@ -27,9 +31,38 @@ func (cmd *logsCmd) Run(ctx context.Context, g *Globals) error {
 		if cmd.Process != "" || cmd.Tail > 0 {
 			return fail(exitUsage, "--delete deletes all of a job's output, so it takes no --process or --tail")
 		}
-		return c.DeleteOutput(ctx, cmd.ID)
+		id, err := cmd.Job.whole("--delete deletes all of a job's output")
+		if err != nil {
+			return err
+		}
+		return c.DeleteOutput(ctx, id)
 	}
-	return printLogs(ctx, c, cmd.ID, client.LogQuery{Follow: cmd.Follow, Process: cmd.Process, Tail: int64(cmd.Tail)}, false)
+	q := client.LogQuery{Follow: cmd.Follow, Process: cmd.Process, Task: cmd.Job.Tasks, Tail: int64(cmd.Tail)}
+	if !strings.ContainsAny(q.Task, ",-") {
+		return printLogs(ctx, c, cmd.Job.ID, q, false)
+	}
+	return printEachTask(ctx, c, cmd.Job, q)
+}
+
+// printEachTask prints tasks' output one after another, each under a heading. A gap in one does not keep back the rest.
+func printEachTask(ctx context.Context, c *client.Client, ref jobRef, q client.LogQuery) (missing error) {
+	for page, err := ref.firstTasks(ctx, c); ; page, err = c.Tasks(ctx, ref.ID, client.TaskQuery{Tasks: ref.Tasks, Page: client.Page{Cursor: page.NextCursor}}) {
+		if err != nil {
+			return err
+		}
+		for _, task := range page.Tasks {
+			q.Task = strconv.Itoa(int(task.Index))
+			render.Line(os.Stdout, "==> %s <==", jobRef{ref.ID, q.Task})
+			err := printLogs(ctx, c, ref.ID, q, false)
+			if _, incomplete := errors.AsType[*client.MissingOutput](err); err != nil && !incomplete {
+				return err
+			}
+			missing = cmp.Or(missing, err)
+		}
+		if page.NextCursor == "" {
+			return missing
+		}
+	}
 }
 
 // printLogs gives a pipe or a file the job's own bytes, and a terminal only those that are harmless.

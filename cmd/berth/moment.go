@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ type moment struct {
 
 var momentLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly}
 
+var timeOfDay = regexp.MustCompile(`^\d\d?(:\d\d){1,2}$`)
+
 func (m *moment) UnmarshalText(text []byte) error {
 	typed := strings.TrimSpace(string(text))
 	for _, layout := range momentLayouts {
@@ -25,7 +28,9 @@ func (m *moment) UnmarshalText(text []byte) error {
 		}
 	}
 	distance, err := quantity.ParseDuration(typed)
-	if err != nil {
+	if timeOfDay.MatchString(typed) {
+		return fmt.Errorf("%q could be a time of day or a distance from now: give its date, like \"%s %[1]s\", or units, like 1h30m", typed, time.Now().Format(time.DateOnly))
+	} else if err != nil {
 		return fmt.Errorf("%q is not a time: write it like 2030-06-01, \"2030-06-01 18:00\" or 2030-06-01T18:00:00Z, or as a distance from now, like 2d", typed)
 	}
 	*m = moment{distance: time.Duration(distance)}

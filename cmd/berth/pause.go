@@ -23,6 +23,11 @@ func (cmd *resumeCmd) Run(ctx context.Context, g *Globals) error {
 
 // setPaused patches each job in turn, and stops at the first refusal.
 func (s *selection) setPaused(ctx context.Context, g *Globals, verb string, paused bool) error {
+	for _, ref := range s.Jobs {
+		if _, err := ref.whole("only a whole job can be paused or resumed"); err != nil {
+			return err
+		}
+	}
 	return callAndShow(g, func(c *client.Client) (list client.JobList, _ error) {
 		chosen, err := s.choose(ctx, c, verb)
 		if err != nil {

@@ -20,7 +20,7 @@ import (
 const quietStart = time.Second
 
 type runCmd struct {
-	requestFlags
+	requestSources
 	commandArgs
 }
 
@@ -79,12 +79,11 @@ func (cmd *runCmd) requestHere(ctx context.Context) (client.Request, error) {
 	if err != nil {
 		return request, err
 	}
-	if len(request.Command) == 0 {
-		return request, fail(exitUsage, "give a command, as in 'berth run -- hostname'; 'berth submit' makes a plain allocation")
+	if !runsSomething(request) {
+		return request, fail(exitUsage, "give a command, as in 'berth run -- hostname', or --script; 'berth submit' makes a plain allocation")
 	}
 	request.Attached = true
-	err = inherit(&request)
-	return request, err
+	return request, nil
 }
 
 // attend prints a job's output, and why it waits whenever it does, until its last process has gone.
@@ -104,7 +103,9 @@ func attend(ctx context.Context, c *client.Client, job client.Job) error {
 		if job.Deferral != nil && job.Deferral.ActionBy != nil {
 			note("job %d will not start by waiting: 'berth why %[1]d' shows what would start it", job.ID)
 		}
-		_, _ = awaitJob(ctx, c, job, ended) // whatever stops it stops the output too, which reports it
+		// It has no bar, which the output would tear.
+		a := awaited{job: job}
+		_ = a.follow(ctx, c, render.NewTaskBar(render.Screen{}), a.ended) // whatever stops it stops the output too, which reports it
 	})
 	return printLogs(ctx, c, job.ID, client.LogQuery{Follow: true}, true)
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
@@ -17,15 +19,20 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"berth": main
 // TestClientScripts gives each script a server of its own. BERTH_TOKEN is an admin's, and $ANN and
 // $BOB are two users' tokens.
 func TestClientScripts(t *testing.T) {
-	scripts, err := filepath.Glob("testdata/client/*.txtar")
+	eachScript(t, "testdata/client", func(t *testing.T, server *servertest.Server) testscript.Params {
+		return scriptParams("BERTH_URL="+server.URL, "BERTH_TOKEN="+server.AdminToken,
+			"CLOSED_URL="+closedURL(t), "ANN="+server.Token("ann", "user"), "BOB="+server.Token("bob", "user"))
+	})
+}
+
+func eachScript(t *testing.T, dir string, prepare func(*testing.T, *servertest.Server) testscript.Params) {
+	scripts, err := filepath.Glob(dir + "/*.txtar")
 	require.NoError(t, err)
 	require.NotEmpty(t, scripts)
 	for _, script := range scripts {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			server := servertest.Start(t)
-			params := scriptParams("BERTH_URL="+server.URL, "BERTH_TOKEN="+server.AdminToken,
-				"CLOSED_URL="+closedURL(t), "ANN="+server.Token("ann", "user"), "BOB="+server.Token("bob", "user"))
+			params := prepare(t, servertest.Start(t))
 			params.Files = []string{script}
 			testscript.Run(t, params)
 		})
@@ -45,6 +52,15 @@ func scriptParams(env ...string) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// until PATTERN PROGRAM ARGS... runs a program again and again until it prints a match.
+			"until": func(ts *testscript.TestScript, _ bool, args []string) {
+				pattern := regexp.MustCompile("(?m)" + args[0])
+				for deadline := time.Now().Add(2 * time.Minute); ts.Exec(args[1], args[2:]...) != nil || !pattern.MatchString(ts.ReadFile("stdout")); {
+					if time.Sleep(50 * time.Millisecond); time.Now().After(deadline) {
+						ts.Fatalf("it never printed %s", pattern)
+					}
+				}
+			},
 			// exits CODE PROGRAM ARGS... runs a program that must fail with that code.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				if err := ts.Exec(args[1], args[2:]...); err == nil || err.Error() != "exit status "+args[0] {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
-	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
 )
 
@@ -27,26 +25,14 @@ func (*simulateCmd) Help() string {
 	return "It needs no server. A workload is job requests, each with runs_for and perhaps at, count and every:\n\n" +
 		"\tjobs:\n" +
 		"\t  - {user: ann, resources: {memory: 24GiB}, runs_for: 25m, count: 100, every: 2m}\n" +
-		"\t  - {user: bob, class: normal, processes: 40, runs_for: 20m, at: 1h}"
+		"\t  - {user: bob, class: normal, processes: 40, runs_for: 20m, at: 1h}\n" +
+		"\t  - {name: sweep, array: 0-999, max_running: 50, runs_for: 5m}\n" +
+		"\t  - {name: merge, after: [{name: sweep}], runs_for: 10m}"
 }
-
-// workloadFile is what a workload's YAML or JSON holds.
-type workloadFile struct {
-	Jobs []struct {
-		client.Request
-		At            quantity.Duration `json:"at"`
-		RunsFor       quantity.Duration `json:"runs_for"`
-		InitializesIn quantity.Duration `json:"initializes_in"`
-		Count         *int              `json:"count"`
-		Every         quantity.Duration `json:"every"`
-	} `json:"jobs"`
-}
-
-const maxSimulatedJobs = 2_000_000
 
 func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
 	machines, machinesErr := cmd.readMachines(ctx)
-	workload, workloadErr := cmd.readWorkload(ctx)
+	workload, workloadErr := readWorkload(ctx, cmd.Workload)
 	configs, configErr := cmd.readConfigs(ctx)
 	if err := errors.Join(machinesErr, workloadErr, configErr); err != nil {
 		return err
@@ -61,8 +47,8 @@ func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
 		if isTerminal(os.Stderr) {
 			bar = os.Stderr
 		}
-		progress := render.NewProgress(bar, name, len(workload))
-		report, err := simulate.Run(ctx, simulate.Scenario{Config: cfg, Machines: machines, Workload: workload}, progress.Show)
+		progress := render.NewProgress(bar, name, workload.size)
+		report, err := simulate.Run(ctx, simulate.Scenario{Config: cfg, Machines: machines, Workload: workload.arrivals}, progress.Show)
 		progress.Erase()
 		if refusal, ok := errors.AsType[*nodepool.Error](err); ok {
 			return cmd.Machines.blame(fmt.Errorf("machines[%d].%w", refusal.Item, refusal))
@@ -109,37 +95,4 @@ func (cmd *simulateCmd) readMachines(ctx context.Context) (specs []nodepool.Mach
 		specs = append(specs, spec)
 	}
 	return specs, nil
-}
-
-func (cmd *simulateCmd) readWorkload(ctx context.Context) (arrivals []simulate.Arrival, _ error) {
-	file, err := decodeFile[workloadFile](ctx, cmd.Workload)
-	if err != nil {
-		return nil, err
-	}
-	if len(file.Jobs) == 0 {
-		return nil, cmd.Workload.blame(errors.New("it lists no jobs"))
-	}
-	for i, job := range file.Jobs {
-		request, refusal := ops.RequestOf("user", job.Request)
-		count := *cmp.Or(job.Count, new(1))
-		switch {
-		case refusal != nil:
-			err = refusal
-		case job.RunsFor == 0:
-			err = errors.New("runs_for: say how long each process runs, such as 20m")
-		case count < 1:
-			err = errors.New("count: must be at least 1")
-		case count > maxSimulatedJobs-len(arrivals):
-			err = fmt.Errorf("count: a workload may have at most %d jobs in all", maxSimulatedJobs)
-		case job.Every > (quantity.MaxDuration-job.At)/quantity.Duration(count):
-			err = fmt.Errorf("every: the last job would arrive after more than %s", quantity.MaxDuration)
-		}
-		if err != nil {
-			return nil, cmd.Workload.blame(fmt.Errorf("jobs[%d].%w", i, err))
-		}
-		for n := range quantity.Duration(count) {
-			arrivals = append(arrivals, simulate.Arrival{At: job.At + n*job.Every, RunsFor: job.RunsFor, InitializesIn: job.InitializesIn, Request: request})
-		}
-	}
-	return arrivals, nil
 }

@@ -10,11 +10,9 @@ import (
 )
 
 type submitCmd struct {
-	requestFlags
+	requestSources
 	DryRun bool `xor:"wait,quiet" help:"Show what would be decided, and submit nothing."`
-	Wait   bool `short:"w" xor:"wait" help:"Then wait, as 'berth wait' does."`
-	waitFlags
-	Quiet bool `short:"q" xor:"quiet" help:"Print only the id."`
+	followFlags
 	commandArgs
 }
 
@@ -23,27 +21,23 @@ func (*submitCmd) Help() string {
 		"With no command the job is a plain allocation, held until it is released. Examples:\n\n" +
 		"\tberth submit --memory 28GiB --processes 2\n" +
 		"\tberth submit --gpu 1 --constraint model=A100 --time-limit 2h -- python3 train.py\n" +
+		"\tberth submit --array 0-999%50 -o 'logs/%a.out' --script sweep.sh -- input.csv\n" +
+		"\tberth submit --after 41 -- ./merge\n" +
 		"\tberth submit --file jobs.yaml"
 }
 
 func (cmd *submitCmd) Run(ctx context.Context, g *Globals) error {
 	if cmd.DryRun {
 		request, err := cmd.request(ctx, cmd.commandArgs)
-		if err == nil {
-			err = inherit(&request)
-		}
 		if err != nil {
 			return err
 		}
 		return callAndShow(g, func(c *client.Client) (client.JobPlan, error) { return c.PlanJob(ctx, request) }, render.JobPlan)
 	}
-	if !cmd.Wait && cmd.waitFlags != (waitFlags{}) {
-		return fail(exitUsage, "--until and --timeout go with --wait; to limit how long the job runs, use --time-limit")
+	if err := cmd.check(); err != nil {
+		return err
 	}
 	requests, batch, err := cmd.requests(ctx, cmd.commandArgs)
-	for i := 0; err == nil && i < len(requests); i++ {
-		err = inherit(&requests[i])
-	}
 	if err != nil {
 		return err
 	}
@@ -60,16 +54,39 @@ func (cmd *submitCmd) Run(ctx context.Context, g *Globals) error {
 	if err != nil {
 		return err
 	}
-	if cmd.Wait {
+	return cmd.follow(ctx, g, c, jobs, batch)
+}
+
+// followFlags say what to do once jobs have been submitted.
+type followFlags struct {
+	Wait bool `short:"w" xor:"wait" help:"Then wait, as 'berth wait' does."`
+	waitFlags
+	Quiet bool `short:"q" xor:"quiet" help:"Print only the id."`
+}
+
+func (f *followFlags) check() error {
+	if !f.Wait && f.waitFlags != (waitFlags{}) {
+		return fail(exitUsage, "--until and --timeout go with --wait; to limit how long the job runs, use --time-limit")
+	}
+	return nil
+}
+
+func (f *followFlags) follow(ctx context.Context, g *Globals, c *client.Client, jobs []client.Job, batch bool) (err error) {
+	if f.Wait {
 		if len(jobs) == 1 {
 			note("submitted job %d", jobs[0].ID)
 		} else {
 			note("submitted jobs %d to %d", jobs[0].ID, jobs[len(jobs)-1].ID)
 		}
-		err = cmd.awaitAll(ctx, c, jobs)
+		all := make([]awaited, len(jobs))
+		for i, job := range jobs {
+			all[i].job = job
+		}
+		err = f.awaitAll(ctx, c, all)
+		jobs = jobsOf(all)
 	}
 	text := render.Statuses
-	if cmd.Quiet {
+	if f.Quiet {
 		text = render.JobIDs
 	}
 	return cmp.Or(showJobs(g, jobs, batch, text), err)

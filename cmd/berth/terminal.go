@@ -45,6 +45,15 @@ func callAndShow[T any](g *Globals, call func(*client.Client) (T, error), text f
 // note prints a line that is for the person and not for a pipe.
 func note(format string, args ...any) { render.Line(os.Stderr, format, args...) }
 
+// progressScreen is where a bar may be drawn. It has no Writer unless standard error is a terminal.
+func progressScreen() render.Screen {
+	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	if err != nil {
+		return render.Screen{}
+	}
+	return render.Screen{Writer: os.Stderr, Width: width}
+}
+
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // consent is embedded in the commands that ask first.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -18,8 +20,12 @@ type waitFlags struct {
 }
 
 type waitCmd struct {
-	IDs []int64 `arg:"" name:"id" help:"The jobs."`
+	Jobs []jobRef `arg:"" name:"id" help:"The jobs, or tasks such as 41_3-5."`
 	waitFlags
+}
+
+func (*waitCmd) Help() string {
+	return "It exits with 7 if any fails, is cancelled, or can no longer start because a dependency has failed."
 }
 
 func (cmd *waitCmd) Run(ctx context.Context, g *Globals) error {
@@ -27,73 +33,104 @@ func (cmd *waitCmd) Run(ctx context.Context, g *Globals) error {
 	if err != nil {
 		return err
 	}
-	jobs := make([]client.Job, len(cmd.IDs))
-	for i, id := range cmd.IDs {
-		if jobs[i], err = c.Job(ctx, id); err != nil {
+	all := make([]awaited, len(cmd.Jobs))
+	for i, ref := range cmd.Jobs {
+		if all[i].job, err = c.Job(ctx, ref.ID); err == nil && ref.Tasks != "" {
+			all[i].tasks, err = watchTasks(ctx, c, all[i].job, ref)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err = cmd.awaitAll(ctx, c, jobs); ctx.Err() != nil {
+	if err = cmd.awaitAll(ctx, c, all); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return cmp.Or(showJobs(g, jobs, len(jobs) > 1, render.Statuses), err)
+	return cmp.Or(showJobs(g, jobsOf(all), len(all) > 1, func(w io.Writer, list client.JobList) {
+		if !slices.ContainsFunc(all, func(a awaited) bool { return a.tasks != nil }) {
+			render.Statuses(w, list)
+			return
+		}
+		for _, a := range all {
+			render.Line(w, "%s", a.status())
+		}
+	}), err)
 }
 
-func started(job client.Job) bool { return job.State != nodepool.Deferred }
+// awaited is the latest that has been seen of a job, or of some of its tasks.
+type awaited struct {
+	job   client.Job
+	tasks *taskWatch // nil for the whole job
+}
 
-func ended(job client.Job) bool { return job.State.Ended() }
+func jobsOf(all []awaited) (jobs []client.Job) {
+	for _, a := range all {
+		jobs = append(jobs, a.job)
+	}
+	return jobs
+}
 
-// awaitAll waits for each job, and leaves its latest state in the slice.
-func (f waitFlags) awaitAll(ctx context.Context, c *client.Client, jobs []client.Job) (outcome error) {
+func (a *awaited) status() string {
+	if a.tasks != nil {
+		return render.TasksStatus(a.job.ID, a.tasks.ref.Tasks, a.tasks.tally)
+	}
+	return render.Status(a.job)
+}
+
+// tally is nil for a job that is all one piece.
+func (a *awaited) tally() *nodepool.Tally {
+	if a.tasks != nil {
+		return &a.tasks.tally
+	}
+	return a.job.Tasks
+}
+
+func (a *awaited) started() bool {
+	if a.tasks != nil {
+		return a.tasks.tally.Waiting == 0
+	}
+	return a.job.State != nodepool.Deferred
+}
+
+func (a *awaited) ended() bool {
+	if a.tasks != nil {
+		return a.tasks.tally.Waiting+a.tasks.tally.Running == 0
+	}
+	return a.job.State.Ended()
+}
+
+func (a *awaited) failed() bool {
+	if a.tasks != nil {
+		return a.tasks.tally.Failed+a.tasks.tally.Cancelled > 0
+	}
+	return a.job.State == nodepool.Failed || a.job.State == nodepool.Cancelled
+}
+
+// awaitAll waits for each in turn, and leaves its latest state in the slice.
+func (f waitFlags) awaitAll(ctx context.Context, c *client.Client, all []awaited) (outcome error) {
 	if f.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(f.Timeout), fail(exitTimeout, "gave up waiting after %s", f.Timeout))
 		defer cancel()
 	}
-	for i, job := range jobs {
-		until := started
-		if f.Until == nil && (job.Redacted || len(job.Command) > 0) || f.Until != nil && *f.Until == "ended" {
-			until = ended
+	for i := range all {
+		a := &all[i]
+		arrived := a.started
+		if f.Until == nil && (a.job.Redacted || runsSomething(a.job.Request)) || f.Until != nil && *f.Until == "ended" {
+			arrived = a.ended
 		}
-		var err error
-		if jobs[i], err = awaitJob(ctx, c, job, until); err != nil {
-			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		if !arrived() {
+			var chain chainWatch
+			bar := render.NewTaskBar(progressScreen())
+			err := a.follow(ctx, c, bar, func() bool { return arrived() || chain.broken(ctx, c, a.job, bar) })
+			if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 				return context.Cause(ctx)
+			} else if err != nil {
+				return err
 			}
-			return err
 		}
-		if state := jobs[i].State; state == nodepool.Failed || state == nodepool.Cancelled {
+		if a.failed() || !arrived() {
 			outcome = exitCode(exitJobFailed)
 		}
 	}
 	return outcome
-}
-
-// awaitJob follows a job until a condition holds, and says on standard error why it waits. It
-// returns the latest state that it saw, with an error too.
-func awaitJob(ctx context.Context, c *client.Client, job client.Job, until func(client.Job) bool) (client.Job, error) {
-	if until(job) {
-		return job, nil
-	}
-	events, err := c.Events(ctx, client.EventQuery{Job: job.ID})
-	if err != nil {
-		return job, err
-	}
-	defer events.Close()
-	for said := ""; ; {
-		latest, err := c.Job(ctx, job.ID)
-		if err != nil {
-			return job, err
-		}
-		if job = latest; until(job) {
-			return job, nil
-		}
-		if status := render.Status(job); status != said && (job.Deferral != nil || said != "") {
-			note("%s", status)
-			said = status
-		}
-		if _, err := events.Next(); err != nil {
-			return job, err
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -19,6 +20,8 @@ func standing(job client.Job) string {
 	switch {
 	case job.State.Ended():
 		return phrase(": ", when(job.State == nodepool.Cancelled, "was ")+string(job.State), job.Cause)
+	case job.Array != "" && job.Tasks != nil && job.State == nodepool.Running:
+		return phrase("; the rest wait: ", "is running "+prose.Count(job.Tasks.Total(), "task")+": "+counts(*job.Tasks), optionalReason(job.Deferral))
 	case job.Deferral == nil:
 		return phrase(" on ", "is running", machinesOf(job.Allocations))
 	case job.State == nodepool.Deferred:
@@ -31,6 +34,24 @@ func reason(deferral *client.Deferral) string {
 	return fmt.Sprintf("%s (%s)", deferral.Message, deferral.Code)
 }
 
+func optionalReason(deferral *client.Deferral) string {
+	if deferral == nil {
+		return ""
+	}
+	return reason(deferral)
+}
+
+// News differs between two states of a job if the second is worth a line. An array that is making its way has no news.
+func News(job client.Job) string {
+	switch {
+	case job.Array == "" || job.State != nodepool.Running:
+		return Status(job)
+	case job.Deferral != nil && job.Deferral.ActionBy != nil:
+		return reason(job.Deferral)
+	}
+	return string(job.State)
+}
+
 func held(job client.Job) string {
 	workers := 0
 	for _, allocation := range job.Allocations {
@@ -38,7 +59,7 @@ func held(job client.Job) string {
 			workers++
 		}
 	}
-	return number(workers) + "/" + number(job.Processes)
+	return number(workers) + when(job.Array == "", "/"+number(job.Processes))
 }
 
 func machinesOf(allocations []client.Allocation) string {
@@ -61,14 +82,14 @@ func StatusLine(w io.Writer, job client.Job) {
 	}
 }
 
-// Statuses prints each job's Status.
+// Statuses prints each job's Status, with its name if there are several.
 func Statuses(w io.Writer, list client.JobList) {
 	if len(list.Jobs) == 1 {
 		StatusLine(w, list.Jobs[0])
 		return
 	}
 	for _, job := range list.Jobs {
-		Line(w, "%s", Status(job))
+		Line(w, "job %d %s", job.ID, phrase(" ", when(job.Name != "", "("+prose.Clip(job.Name, 32)+")"), standing(job)))
 	}
 }
 
@@ -85,14 +106,21 @@ func Jobs(w io.Writer, list client.JobList) {
 		Line(w, "No jobs.")
 		return
 	}
-	t := fittedTable(w, "ID", "NAME", "USER", "CLASS", "STATE", "PROCS", "EACH", "AGE", "WHERE OR WHY")
+	anyInParts := slices.ContainsFunc(list.Jobs, inParts)
+	columns := func(progress string, cells ...string) []string {
+		if anyInParts {
+			return slices.Insert(cells, 6, progress)
+		}
+		return cells
+	}
+	t := fittedTable(w, columns("DONE", "ID", "NAME", "USER", "CLASS", "STATE", "PROCS", "EACH", "AGE", "WHERE OR WHY")...)
 	for _, job := range list.Jobs {
 		where := cmp.Or(job.Cause, machinesOf(job.Allocations))
 		if job.Deferral != nil {
 			where = string(job.Deferral.Code) + ": " + job.Deferral.Message
 		}
-		t.Row(number(job.ID), prose.Clip(job.Name, 32), job.User, job.Class, string(job.State), held(job),
-			job.Effective.String(), quantity.Rough(time.Since(job.SubmittedAt)), where)
+		t.Row(columns(progressOf(job), number(job.ID), prose.Clip(job.Name, 32), job.User, job.Class, string(job.State), held(job),
+			job.Effective.String(), quantity.Rough(time.Since(job.SubmittedAt)), where)...)
 	}
 	t.Flush()
 }
@@ -106,69 +134,5 @@ func Ended(w io.Writer, done string, ended client.Ended, named int) {
 	}
 	if named > ended.Count {
 		Line(w, "%s had already ended", prose.Count(named-ended.Count, "job"))
-	}
-}
-
-// Job prints all that is known of a job.
-func Job(w io.Writer, job client.Job, history client.History) {
-	StatusLine(w, job)
-	Line(w, "")
-	t := NewTable(w)
-	t.Field("Name", job.Name)
-	t.Field("User", job.User)
-	t.Field("Class", fmt.Sprintf("%s (%s)", job.Class, job.Policy))
-	t.Field("Processes", phrase(", ", number(job.Processes), when(job.MaxRunning > 0, "at most "+number(job.MaxRunning)+" at once"), when(job.DistinctHosts, "each on its own machine"), when(job.Done > 0, number(job.Done)+" done")))
-	t.Field("Each asks for", job.Resources.String())
-	t.Field("Each is charged", job.Effective.String())
-	t.Field("Constraints", constraints(job.Constraints))
-	t.Field("Only on", prose.ListUpTo(job.Machines, "and", 20))
-	t.Field("Time limit", when(job.TimeLimit > 0, job.TimeLimit.String()))
-	t.Field("Ports", prose.ListUpTo(prose.Numbers(job.Ports), "and", 20))
-	for _, volume := range job.Volumes {
-		t.Field("Volume", volume.Size.String())
-	}
-	if job.Driver != nil {
-		t.Field("Driver", cmp.Or(phrase("; ", job.Driver.Resources.String(), words(job.Driver.Command)), "yes"))
-	}
-	t.Field("Command", cmp.Or(words(job.Command), when(job.Redacted, "(hidden from other users)")))
-	t.Field("Environment", pairs(job.Env))
-	t.Field("Directory", job.Workdir)
-	t.Field("Umask", job.Umask)
-	t.Field("Requeue", when(job.Requeue, "if a machine is lost"))
-	t.Field("Paused", when(job.Paused, "yes"))
-	t.Field("Submitted", Time(job.SubmittedAt))
-	t.Field("Started", optionalTime(job.StartedAt))
-	t.Field("Ended", phrase(", ", optionalTime(job.EndedAt), string(job.End)))
-	if job.ExitCode != nil {
-		t.Field("Exit code", number(*job.ExitCode))
-	}
-	t.Flush()
-	allocations(w, job.Allocations)
-	timeline(w, history)
-}
-
-func constraints(list []nodepool.Constraint) string {
-	var rules []string
-	for _, c := range list {
-		rules = append(rules, c.Rule())
-	}
-	return words(rules)
-}
-
-func allocations(w io.Writer, list []client.Allocation) {
-	if len(list) == 0 {
-		return
-	}
-	const most = 50
-	t := section(w, "Processes", "SERIAL", "INDEX", "MACHINE", "RESOURCES", "NOTES")
-	for _, a := range list[:min(most, len(list))] {
-		t.Row(number(a.Serial), cmp.Or(when(a.Driver, "driver"), number(a.Index)), a.Machine, a.Resources.String(), phrase("; ",
-			when(a.Whole, "whole machine"), when(len(a.Ports) > 0, "ports "+prose.ListUpTo(prose.Numbers(a.Ports), "and", 10)), volumes(a.Volumes),
-			when(a.Initialized, "initialized"), when(a.PreemptedBy > 0, "being taken for job "+number(a.PreemptedBy)),
-			when(a.StopBy != nil, "must go by "+optionalTime(a.StopBy))))
-	}
-	t.Flush()
-	if len(list) > most {
-		Line(w, "  and %d more, which --json lists", len(list)-most)
 	}
 }

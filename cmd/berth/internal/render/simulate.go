@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool/prose"
@@ -64,6 +63,9 @@ func figuresOf(r simulate.Report) (figures []figure) {
 	add("in the workload", r.Jobs)
 	add("finished", r.Finished)
 	add("ran out of time", r.OutOfTime)
+	if r.Cancelled > 0 {
+		add("cancelled by max_failures", r.Cancelled)
+	}
 	add("refused", jobsIn(r.Refused))
 	add("left waiting", jobsIn(r.Unfinished))
 	add("simulated time", r.Span)
@@ -114,27 +116,3 @@ func tallies(w io.Writer, title string, list []simulate.Tally) {
 	}
 	t.Flush()
 }
-
-// Progress is a bar that redraws itself on one line of a terminal.
-type Progress struct {
-	w              io.Writer
-	label          string
-	total, percent int
-}
-
-// NewProgress returns a bar for a total that is more than 0.
-func NewProgress(w io.Writer, label string, total int) *Progress {
-	return &Progress{w: w, label: prose.Clip(Text(label), 30), total: total, percent: -1}
-}
-
-// Show redraws the bar if it has moved.
-func (p *Progress) Show(done int) {
-	const width = 33
-	if percent := 100 * done / p.total; percent != p.percent {
-		p.percent = percent
-		_, _ = fmt.Fprintf(p.w, "\r%s [%-*s] %3d%%", p.label, width, strings.Repeat("=", width*percent/100), percent)
-	}
-}
-
-// Erase clears the bar's line.
-func (p *Progress) Erase() { _, _ = io.WriteString(p.w, "\r\x1b[K") }

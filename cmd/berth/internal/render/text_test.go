@@ -32,6 +32,13 @@ func TestUsersTextAddsNoLine(t *testing.T) {
 		Jobs(&out, client.JobList{Jobs: []client.Job{job}})
 		Job(&out, job, client.History{Spans: []client.Span{{Text: text, Cause: text}}})
 		Why(&out, client.Explanation{State: "deferred", Deferral: deferral, Findings: client.Findings{Details: []string{text}, Blockers: []client.Blocker{{Name: text}}}, Remedies: []client.Remedy{{Text: text}}})
+		tasks := client.TaskList{Tasks: []client.Task{{Cause: text, Machines: []string{text}}}}
+		job.Array, job.Args, job.Stdout, job.Stderr, job.Script = "0-1", []string{text}, text, text, "true"
+		Job(&out, job, client.History{})
+		Statuses(&out, client.JobList{Jobs: []client.Job{job, job}})
+		Tasks(&out, tasks)
+		SomeTasks(&out, 1, tasks)
+		Why(&out, client.Explanation{State: "deferred", Deferral: deferral, Findings: client.Findings{Chain: []client.Link{{Name: text, User: text}}}, Stuck: &client.Explanation{Deferral: deferral}})
 		Machines(&out, client.MachineList{Machines: []client.Machine{machine}})
 		Machine(&out, machine)
 		Event(&out, client.Event{JobEvent: client.JobEvent{Text: text}})

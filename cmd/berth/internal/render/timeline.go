@@ -10,9 +10,18 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-func timeline(w io.Writer, history client.History) {
+// timeline leaves out the middle of a long one, if it is to be brief.
+func timeline(w io.Writer, history client.History, brief bool) {
+	const atEachEnd = 5
 	t := section(w, "Timeline", "FROM", "FOR", "WHAT")
-	for _, moment := range history.Timeline() {
+	line := history.Timeline()
+	for i, moment := range line {
+		if left := len(line) - 2*atEachEnd; brief && left > 1 && atEachEnd <= i && i < atEachEnd+left {
+			if i == atEachEnd {
+				t.Row("…", " ", number(left)+" more, which --json lists")
+			}
+			continue
+		}
 		span := moment.Span
 		if span == nil {
 			t.Row(Time(moment.At), "", withCause(moment.Event.Text, moment.Event.Cause))

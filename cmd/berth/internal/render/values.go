@@ -60,6 +60,17 @@ func total(name string, value int64) string {
 	return quantity.Format(name, value)
 }
 
+// roughSize spells a measurement, which is seldom a round number.
+func roughSize(size quantity.Size) string {
+	switch {
+	case size >= quantity.GiB:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(size)/quantity.GiB), ".0") + "GiB"
+	case size >= quantity.MiB:
+		return fmt.Sprintf("%.0fMiB", float64(size)/quantity.MiB)
+	}
+	return "<1MiB"
+}
+
 func totals(list quantity.List) string {
 	var parts []string
 	for _, amount := range list {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -21,6 +22,8 @@ func Why(w io.Writer, e client.Explanation) {
 	case e.Deferral == nil:
 		Line(w, "%s is running, and has all that it asked for.", job)
 		return
+	case state == nodepool.Running && e.Held >= e.Processes: // an array, whose figures are for one task
+		Line(w, "%s has %s, and waits for more:", job, prose.Count(e.Held, "process"))
 	case state == nodepool.Running:
 		Line(w, "%s has %d of its %d processes, and waits for the rest:", job, e.Held, e.Processes)
 	default:
@@ -60,6 +63,48 @@ func explain(w io.Writer, e client.Explanation) {
 	for _, detail := range e.Details {
 		Line(w, "  %s", detail)
 	}
+	if len(e.Chain) > 0 {
+		chain(w, e)
+	} else {
+		prospects(w, e)
+	}
+	remedies(w, e.Remedies)
+}
+
+// chain shows the jobs through which one waits, and then explains the one that is really in the way.
+func chain(w io.Writer, e client.Explanation) {
+	const atEachEnd = 5
+	t := section(w, "It waits for", "JOB", "NAME", "USER", "TO", "STATE")
+	for i, link := range e.Chain {
+		if left := len(e.Chain) - 2*atEachEnd; left <= 1 || i < atEachEnd || i >= atEachEnd+left {
+			t.Row(number(link.Job), prose.Clip(link.Name, 32), link.User, awaitedVerb(link.On), phrase(": ", cmp.Or(link.State, "no longer on record"), link.Code))
+		} else if i == atEachEnd {
+			t.Row("…", " ", " ", " ", number(left)+" more, which --json lists")
+		}
+	}
+	t.Flush()
+	if e.Stuck == nil || e.Stuck.Deferral == nil {
+		heading(w, "%s", outlook(e))
+		return
+	}
+	stuck := *e.Stuck
+	heading(w, "Job %d (%s, class %s) is the one in the way:", stuck.Job, stuck.User, stuck.Class)
+	Line(w, "  %s", reason(stuck.Deferral))
+	for _, detail := range stuck.Details {
+		Line(w, "  %s", detail)
+	}
+	if len(stuck.Chain) > 0 || stuck.State == nodepool.Running && stuck.Deferral.ActionBy == nil { // room is not what is missing
+		heading(w, "%s", outlook(stuck))
+	} else {
+		prospects(w, stuck)
+	}
+	if len(e.Remedies) == 0 && len(stuck.Remedies) > 0 {
+		heading(w, "Its owner can act: 'berth why %d' shows how.", stuck.Job)
+	}
+}
+
+// prospects says whether and when a job will find room.
+func prospects(w io.Writer, e client.Explanation) {
 	heading(w, "%s", outlook(e))
 	if e.Deferral.ActionBy == nil {
 		if e.Ahead > 0 {
@@ -70,7 +115,6 @@ func explain(w io.Writer, e client.Explanation) {
 	needs(w, e)
 	funnel(w, e)
 	blockers(w, e.Blockers)
-	remedies(w, e.Remedies)
 }
 
 func outlook(e client.Explanation) string {
@@ -160,5 +204,8 @@ func remedies(w io.Writer, list []client.Remedy) {
 		}
 		Line(w, "  %d. %s", i+1, remedy.Text)
 		Line(w, "     %s", phrase("; ", outcome, when(remedy.ActionBy == string(nodepool.Admin), "needs an admin"), when(remedy.Destructive, "ends running jobs")))
+		if e := remedy.Evidence; e != nil {
+			Line(w, "     measured in %s: %s", prose.Jobs(e.Jobs), phrase(", ", "peak memory "+roughSize(e.PeakMemory), when(e.Longest > 0, "longest run "+quantity.Rough(time.Duration(e.Longest)))))
+		}
 	}
 }

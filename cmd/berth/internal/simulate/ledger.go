@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/berth/berth/nodepool"
@@ -8,15 +9,16 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// ledger follows the scheduler's changes and sums them over time.
+// ledger follows the scheduler's changes and sums them over time. It counts each task of an array as a job.
 type ledger struct {
 	now       nodepool.Time
 	resources map[string]*meter
 	classes   map[string]*account
 	cohorts   map[nodepool.CohortID]*cohort
 	refusals  map[string]int
+	started   map[nodepool.JobID][]bool // by position, so that a wait counts once however often a task starts
 
-	settled, finished, outOfTime int
+	settled, finished, outOfTime, cancelled int
 }
 
 type meter struct {
@@ -27,7 +29,6 @@ type meter struct {
 type account struct {
 	jobs, preempted int
 	lostHours       float64
-	started         map[nodepool.JobID]bool // so that a requeued job's wait counts once
 	waits           []quantity.Duration
 	waiting         map[nodepool.Code]int
 	reasonHours     map[nodepool.Code]float64
@@ -43,12 +44,12 @@ func hours(d quantity.Duration) float64 { return time.Duration(d).Hours() }
 
 func newLedger(cfg *config.Resolved, machines []nodepool.MachineSpec) *ledger {
 	l := &ledger{
-		now: start, resources: map[string]*meter{}, classes: map[string]*account{},
-		cohorts: map[nodepool.CohortID]*cohort{}, refusals: map[string]int{},
+		now: Start, resources: map[string]*meter{}, classes: map[string]*account{},
+		cohorts: map[nodepool.CohortID]*cohort{}, refusals: map[string]int{}, started: map[nodepool.JobID][]bool{},
 	}
 	for _, rules := range cfg.Classes {
 		l.classes[rules.Name] = &account{
-			started: map[nodepool.JobID]bool{}, waiting: map[nodepool.Code]int{}, reasonHours: map[nodepool.Code]float64{},
+			waiting: map[nodepool.Code]int{}, reasonHours: map[nodepool.Code]float64{},
 		}
 	}
 	for _, machine := range machines {
@@ -87,16 +88,40 @@ func (l *ledger) advance(now nodepool.Time) {
 	}
 }
 
-func (l *ledger) refuse(err error) {
-	l.refusals[err.Error()]++
-	l.settled++
+func (l *ledger) refuse(err error, jobs int) {
+	l.refusals[err.Error()] += jobs
+	l.settled += jobs
+}
+
+func (l *ledger) anyWaitsAs(codes ...nodepool.Code) bool {
+	for _, class := range l.classes {
+		if slices.ContainsFunc(codes, func(code nodepool.Code) bool { return class.waiting[code] > 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
+// tallyOf counts an array's tasks, or else the job itself, which waits if it wants anything more.
+func tallyOf(job *nodepool.Job) (t nodepool.Tally) {
+	switch {
+	case job.IsArray():
+		return job.Tally()
+	case job.State == nodepool.Succeeded:
+		t.Succeeded = 1
+	case job.State.Ended():
+		t.Failed = 1
+	default:
+		t.Waiting = 1
+	}
+	return t
 }
 
 func (l *ledger) record(changes nodepool.Changes) {
 	for _, change := range changes.Jobs {
 		l.count(change.Before, -1)
 		l.count(change.After, 1)
-		l.noteProgress(change.Before, change.After)
+		l.noteProcesses(change.Before, change.After)
 	}
 	for _, reason := range changes.Reasons {
 		if c := l.cohorts[reason.Cohort]; c != nil {
@@ -122,9 +147,16 @@ func (l *ledger) charge(p *nodepool.Process, sign int64) {
 	}
 }
 
-// count does the same for a job that waits.
+// count does the same for where a job stands.
 func (l *ledger) count(job *nodepool.Job, sign int) {
-	if job == nil || job.Cohort == 0 {
+	if job == nil {
+		return
+	}
+	t := tallyOf(job)
+	l.classes[job.Class].jobs += sign * t.Total()
+	l.finished, l.outOfTime, l.cancelled = l.finished+sign*t.Succeeded, l.outOfTime+sign*t.Failed, l.cancelled+sign*t.Cancelled
+	l.settled += sign * (t.Succeeded + t.Failed + t.Cancelled)
+	if job.Cohort == 0 {
 		return
 	}
 	c := l.cohorts[job.Cohort]
@@ -132,32 +164,33 @@ func (l *ledger) count(job *nodepool.Job, sign int) {
 		c = &cohort{class: l.classes[job.Class]}
 		l.cohorts[job.Cohort] = c
 	}
-	c.members += sign
-	c.class.waiting[c.code] += sign
+	waiting := sign * max(1, t.Waiting) // if all of an array's tasks run, one of them wants more
+	c.members += waiting
+	c.class.waiting[c.code] += waiting
 }
 
-func (l *ledger) noteProgress(before, job *nodepool.Job) {
+func (l *ledger) noteProcesses(before, job *nodepool.Job) {
 	class := l.classes[job.Class]
-	if before == nil {
-		class.jobs++
-	}
-	if job.StartedAt != 0 && !class.started[job.ID] {
-		class.started[job.ID] = true
-		class.waits = append(class.waits, job.StartedAt.Sub(job.SubmittedAt))
-	}
 	for was, p := range job.ChangedSince(before) {
 		l.charge(was, -1)
 		if l.charge(p, 1); p == nil && was.PreemptedBy != 0 {
 			class.preempted++
 			class.lostHours += hours(l.now.Sub(was.StartedAt))
+		} else if p != nil && p.Phase != nodepool.Promised && l.startsFirst(job, p) {
+			class.waits = append(class.waits, l.now.Sub(job.SubmittedAt))
 		}
 	}
-	if job.State.Ended() && (before == nil || !before.State.Ended()) {
-		l.settled++
-		if job.State == nodepool.Succeeded {
-			l.finished++
-		} else {
-			l.outOfTime++
-		}
+	if job.Finished() {
+		delete(l.started, job.ID)
 	}
+}
+
+// startsFirst reports whether a process is the first that its task has had.
+func (l *ledger) startsFirst(job *nodepool.Job, p *nodepool.Process) bool {
+	if l.started[job.ID] == nil {
+		l.started[job.ID] = make([]bool, max(1, job.StatedBatch().Array.Len()))
+	}
+	first := !l.started[job.ID][p.Task]
+	l.started[job.ID][p.Task] = true
+	return first
 }

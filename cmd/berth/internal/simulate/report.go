@@ -10,12 +10,13 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// Report is what happened in a run.
+// Report is what happened in a run. Each task of an array counts as a job.
 type Report struct {
 	Span       quantity.Duration `json:"span"` // from the start until the last thing that happened
 	Jobs       int               `json:"jobs"`
 	Finished   int               `json:"finished"`
 	OutOfTime  int               `json:"out_of_time"`
+	Cancelled  int               `json:"cancelled"` // by their array's max_failures
 	Refused    []Tally           `json:"refused"`
 	Unfinished []Tally           `json:"unfinished"` // still waiting when nothing else was left to happen
 	Resources  []ResourceUse     `json:"resources"`
@@ -65,11 +66,11 @@ func (l *ledger) report(cluster *nodepool.Cluster) *Report {
 	unfinished := map[string]int{}
 	for job := range cluster.Jobs(0) {
 		if deferral := cluster.Deferral(job); deferral != nil {
-			unfinished[deferral.Message]++
+			unfinished[deferral.Message] += max(1, tallyOf(job).Waiting)
 		}
 	}
 	r := &Report{
-		Span: l.now.Sub(start), Finished: l.finished, OutOfTime: l.outOfTime,
+		Span: l.now.Sub(Start), Finished: l.finished, OutOfTime: l.outOfTime, Cancelled: l.cancelled,
 		Refused: tallies(l.refusals), Unfinished: tallies(unfinished),
 		Resources: []ResourceUse{}, Classes: []ClassReport{},
 	}

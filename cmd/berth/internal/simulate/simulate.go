@@ -8,6 +8,7 @@ package simulate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,8 +23,18 @@ type Arrival struct {
 	At            quantity.Duration // after the start
 	RunsFor       quantity.Duration // each process
 	InitializesIn quantity.Duration // when each process reports that it has initialised
-	Request       nodepool.Request
+	Request       nodepool.Request  // with no dependencies
+	After         []Awaited
 }
+
+// Awaited is a dependency on a job that comes earlier in the workload, and arrives no later.
+type Awaited struct {
+	Arrival int // its place in Scenario.Workload
+	On      nodepool.Trigger
+}
+
+// Size returns how many jobs the arrival counts for in a Report: an array counts for its tasks.
+func (a *Arrival) Size() int { return max(1, a.Request.StatedBatch().Array.Len()) }
 
 // Scenario is all that a run depends on.
 type Scenario struct {
@@ -32,18 +43,21 @@ type Scenario struct {
 	Workload []Arrival
 }
 
-var (
-	start = nodepool.TimeOf(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC))
-	// A command makes the scheduler wait for each process's exit, as it does for real work.
-	command = &nodepool.Exec{Command: []string{"simulated"}}
-)
+// Start is the time at which every run begins.
+var Start = nodepool.TimeOf(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC))
+
+// A command makes the scheduler wait for each process's exit, as it does for real work.
+var command = &nodepool.Exec{Command: []string{"simulated"}}
 
 type run struct {
 	cluster  *nodepool.Cluster
-	arrivals []Arrival // still to come, by time
-	jobs     map[nodepool.JobID]*Arrival
-	agenda   agenda
-	ledger   *ledger
+	workload []Arrival
+	arrivals []int                  // the places in workload of those still to come, by time
+	places   map[nodepool.JobID]int // of the jobs that were accepted
+	// awaited has each job that another depends on, as last seen, by its place; nil until it is accepted.
+	awaited map[int]*nodepool.Job
+	agenda  agenda
+	ledger  *ledger
 }
 
 // Run plays the scenario until nothing more can happen. After each step it tells progress how many of
@@ -54,22 +68,29 @@ func Run(ctx context.Context, s Scenario, progress func(settled int)) (*Report, 
 		machines[i].Agent = &nodepool.Agent{}
 	}
 	r := &run{
-		cluster:  nodepool.New(s.Config, start),
-		arrivals: slices.Clone(s.Workload),
-		jobs:     map[nodepool.JobID]*Arrival{},
+		cluster:  nodepool.New(s.Config, Start),
+		workload: s.Workload,
+		places:   map[nodepool.JobID]int{},
+		awaited:  map[int]*nodepool.Job{},
 		agenda:   newAgenda(),
 	}
 	if err := r.cluster.PutMachines(machines); err != nil {
 		return nil, fmt.Errorf("machines: %w", err)
 	}
 	r.ledger = newLedger(s.Config, machines)
-	slices.SortStableFunc(r.arrivals, func(a, b Arrival) int { return cmp.Compare(a.At, b.At) })
+	for place := range s.Workload {
+		r.arrivals = append(r.arrivals, place)
+		for _, after := range s.Workload[place].After {
+			r.awaited[after.Arrival] = nil
+		}
+	}
+	slices.SortStableFunc(r.arrivals, func(a, b int) int { return cmp.Compare(s.Workload[a].At, s.Workload[b].At) })
 
 	for now := r.next(); now != 0; now = r.next() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if now.Sub(start) > quantity.MaxDuration {
+		if now.Sub(Start) > quantity.MaxDuration {
 			return nil, fmt.Errorf("the workload takes more than %s of simulated time", quantity.MaxDuration)
 		}
 		if err := r.step(now); err != nil {
@@ -80,20 +101,20 @@ func Run(ctx context.Context, s Scenario, progress func(settled int)) (*Report, 
 	return r.ledger.report(r.cluster), nil
 }
 
-// next returns the time of the next step, or 0 if no job is to come and no process runs.
+// next returns the time of the next step, or 0 if no job is to come, no process runs and no job waits for a time.
 func (r *run) next() nodepool.Time {
 	var times []nodepool.Time
 	if len(r.arrivals) > 0 {
-		times = append(times, start.Add(r.arrivals[0].At))
+		times = append(times, Start.Add(r.workload[r.arrivals[0]].At))
 	}
 	if first, ok := r.agenda.first(r.cluster); ok {
 		times = append(times, first.at)
 	}
+	if due := r.cluster.NextDue(); due > r.cluster.Now() && (len(times) > 0 || r.ledger.anyWaitsAs(nodepool.NotBefore, nodepool.RampingUp)) {
+		times = append(times, due)
+	}
 	if len(times) == 0 {
 		return 0
-	}
-	if due := r.cluster.NextDue(); due > r.cluster.Now() {
-		times = append(times, due)
 	}
 	return slices.Min(times)
 }
@@ -111,27 +132,60 @@ func (r *run) step(now nodepool.Time) error {
 			return err
 		}
 	}
-	for ; len(r.arrivals) > 0 && start.Add(r.arrivals[0].At) <= now; r.arrivals = r.arrivals[1:] {
-		r.submit(&r.arrivals[0])
+	for ; len(r.arrivals) > 0 && Start.Add(r.workload[r.arrivals[0]].At) <= now; r.arrivals = r.arrivals[1:] {
+		r.submit(r.arrivals[0])
 	}
 	r.cluster.Pass()
 	_, changes := r.cluster.Commit()
 	for _, change := range changes.Jobs {
 		r.plan(change)
+		r.remember(change.After)
 	}
 	r.ledger.record(changes)
 	return nil
 }
 
-func (r *run) submit(arrival *Arrival) {
-	request := arrival.Request
-	request.Exec = command
-	ids, err := r.cluster.Submit([]nodepool.Request{request})
+func (r *run) submit(place int) {
+	request, err := r.requestOf(&r.workload[place])
+	var ids []nodepool.JobID
+	if err == nil {
+		ids, err = r.cluster.Submit([]nodepool.Request{request})
+	}
 	if err != nil {
-		r.ledger.refuse(err)
+		r.ledger.refuse(err, r.workload[place].Size())
 		return
 	}
-	r.jobs[ids[0]] = arrival
+	r.places[ids[0]] = place
+	r.remember(r.cluster.Job(ids[0]))
+}
+
+// requestOf also reminds the cluster of the finished jobs that the request names.
+func (r *run) requestOf(arrival *Arrival) (nodepool.Request, error) {
+	request := arrival.Request
+	request.Exec = command
+	if stated := arrival.Request.StatedExec(); stated != nil && stated.Retries != nil {
+		request.Exec = &nodepool.Exec{Command: command.Command, Retries: stated.Retries}
+	}
+	if len(arrival.After) > 0 {
+		request.Batch = new(*request.StatedBatch())
+	}
+	for _, after := range arrival.After {
+		other := r.awaited[after.Arrival]
+		if other == nil {
+			return request, errors.New("after: the job that it waits for was refused")
+		} else if other.Finished() {
+			r.cluster.Recall(other)
+		}
+		request.Batch.After = append(request.Batch.After, nodepool.Dependency{Job: other.ID, On: after.On})
+	}
+	return request, nil
+}
+
+// remember keeps a job that another will name, since the cluster forgets it once it has finished.
+func (r *run) remember(job *nodepool.Job) {
+	if _, named := r.awaited[r.places[job.ID]]; named {
+		r.awaited[r.places[job.ID]] = job
+	}
 }
 
 func (r *run) carryOut(due entry) error {
@@ -141,24 +195,28 @@ func (r *run) carryOut(due entry) error {
 	case stops:
 		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Code: 137})
 	case finishes:
+		p := r.cluster.Job(due.job).Process(due.serial)
 		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Kind: nodepool.ExitOwn})
-		r.finishDriver(due.job)
+		r.finishDriver(p)
 	}
 	return nil
 }
 
-// finishDriver ends a job's driver once it has no worker left to coordinate.
-func (r *run) finishDriver(id nodepool.JobID) {
-	job := r.cluster.Job(id)
-	if job != nil && job.DriverProcess() != nil && job.Done().Len() >= job.Processes {
-		r.cluster.Exited(id, job.DriverProcess().Serial, nodepool.Exit{})
+// finishDriver ends the driver of a worker that has gone, once it has none left to coordinate.
+func (r *run) finishDriver(worker *nodepool.Process) {
+	job := r.cluster.Job(worker.Job)
+	if job == nil || job.Driver == nil {
+		return
+	}
+	if task := job.UnitOf(worker).Task; task != nil && task.DriverProcess() != nil && task.Done().Len() >= job.Processes {
+		r.cluster.Exited(job.ID, task.DriverProcess().Serial, nodepool.Exit{})
 	}
 }
 
 // plan puts on the agenda what a job's newly started and newly stopping processes will do.
 func (r *run) plan(change nodepool.JobChange) {
 	job, now := change.After, r.cluster.Now()
-	arrival := r.jobs[job.ID]
+	arrival := &r.workload[r.places[job.ID]]
 	for was, p := range job.ChangedSince(change.Before) {
 		switch {
 		case p == nil || was != nil && was.Phase == p.Phase:

@@ -4,11 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -37,6 +42,7 @@ func TestRun(t *testing.T) {
 	fair := nodepool.Shape{Class: "fair", Processes: 2}
 	slowToStart := job(0, 2*hour, 4, fair)
 	slowToStart.InitializesIn = hour
+	small := job(0, hour, 4, nodepool.Shape{})
 	for name, c := range map[string]struct {
 		Scenario
 		want string // span, finished, out of time, refused, unfinished, memory's mean and peak, classes
@@ -61,6 +67,30 @@ func TestRun(t *testing.T) {
 			scenario(t, "", job(0, hour, 2, nodepool.Shape{Class: "fair", Processes: 2, Driver: &nodepool.Driver{Resources: memory(4)}})),
 			"1h 1 0 0 0 1 1 [{fair 1 1 {0s 0s 0s 0s} 0 0 []}]",
 		},
+		"a throttled array": {
+			scenario(t, "", arrayOf(4, job(0, hour, 1, nodepool.Shape{MaxRunning: 2}))),
+			"2h 4 0 0 0 0.25 0.25 [{fixed 4 4 {30m 0s 1h 1h} 0 0 [{throttled 2}]}]",
+		},
+		"after a live job, and after one that finished long ago": {
+			scenario(t, "", small, after(0, model.OnSuccess, small), after(0, model.OnSuccess, job(3*hour, hour, 4, nodepool.Shape{}))),
+			"4h 3 0 0 0 0.38 0.5 [{fixed 3 3 {20m 0s 1h 1h} 0 0 [{awaiting_dependency 1}]}]",
+		},
+		"task by task": {
+			scenario(t, "", arrayOf(2, job(0, hour, 4, nodepool.Shape{MaxRunning: 1})), after(0, model.OnEach, arrayOf(2, small))),
+			"3h 4 0 0 0 0.67 1 [{fixed 4 4 {1h 1h 2h 2h} 0 0 [{awaiting_dependency 3} {throttled 1}]}]",
+		},
+		"after a failure that never comes, and after a refused job": {
+			scenario(t, "", small, after(0, model.OnFailure, small), job(0, hour, 1, nodepool.Shape{Class: "other"}), after(2, model.OnEnd, small)),
+			"1h 1 0 2 1 0.5 0.5 [{fixed 2 1 {0s 0s 0s 0s} 0 0 [{awaiting_dependency 1}]}]",
+		},
+		"an idle cluster waits for not_before": {
+			scenario(t, "", job(0, hour, 4, nodepool.Shape{NotBefore: Start.Add(3 * hour)})),
+			"4h 1 0 0 0 0.12 0.5 [{fixed 1 1 {3h 3h 3h 3h} 0 0 [{not_before 3}]}]",
+		},
+		"a nice job goes last": {
+			scenario(t, "", job(0, 3*hour, 8, nodepool.Shape{Nice: 1}), job(0, hour, 8, nodepool.Shape{})),
+			"4h 2 0 0 0 1 1 [{fixed 2 2 {30m 0s 1h 1h} 0 0 [{hosts_busy 1}]}]",
+		},
 		"jobs that are refused or never fit": {
 			scenario(t, "", job(0, hour, 9, nodepool.Shape{}), job(2*hour, hour, 1, nodepool.Shape{Class: "other"})),
 			"2h 0 0 1 1 0 0 [{fixed 1 0 {0s 0s 0s 0s} 0 0 [{no_host_large_enough 2}]}]",
@@ -76,9 +106,42 @@ func TestRun(t *testing.T) {
 			if got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
-			if r.Jobs != len(c.Workload) || settled != r.Jobs-len(r.Unfinished) {
-				t.Errorf("of %d jobs, %d were reported and %d settled", len(c.Workload), r.Jobs, settled)
+			size := 0
+			for _, arrival := range c.Workload {
+				size += arrival.Size()
 			}
+			if r.Jobs != size || settled != r.Jobs-len(r.Unfinished) {
+				t.Errorf("of %d jobs, %d were reported and %d settled", size, r.Jobs, settled)
+			}
+		})
+	}
+}
+
+func arrayOf(tasks int, a Arrival) Arrival {
+	a.Request.Batch = &nodepool.Batch{Array: model.Numbered(tasks)}
+	return a
+}
+
+func after(place int, on nodepool.Trigger, a Arrival) Arrival {
+	a.After = append(a.After, Awaited{place, on})
+	return a
+}
+
+func TestAnArrayCountsAsItsTasksWould(t *testing.T) {
+	for name, shape := range map[string]nodepool.Shape{
+		"single":       {},
+		"gangs":        {Processes: 2},
+		"with drivers": {Driver: &nodepool.Driver{Resources: memory(2)}},
+		"out of time":  {TimeLimit: hour / 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			task := job(0, hour, 2, shape)
+			apart, err := Run(t.Context(), scenario(t, "", slices.Repeat([]Arrival{task}, 7)...), func(int) {})
+			require.NoError(t, err)
+			together, err := Run(t.Context(), scenario(t, "", arrayOf(7, task)), func(int) {})
+			require.NoError(t, err)
+			assert.Equal(t, apart, together)
+			assert.Positive(t, together.Classes[0].Wait.Max)
 		})
 	}
 }

@@ -1,0 +1,86 @@
+// Package script reads a batch script: its text, and the directives in the comments at its top.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Dialect is the word that begins a directive.
+type Dialect string
+
+// The dialects.
+const (
+	Berth Dialect = "#BERTH"
+	Slurm Dialect = "#SBATCH"
+)
+
+// Directive is a comment that holds flags.
+type Directive struct {
+	Dialect Dialect
+	Line    int
+	Text    string // what follows the dialect's word
+	Late    bool   // it comes after the first command
+	Quoted  bool   // it comes after the start of a here-document, so it may be for a script that this one writes
+}
+
+var directive = regexp.MustCompile(`^(#BERTH|#SBATCH)\b(.*)`)
+
+// Clean returns a script as it would be had no editor added a byte order mark or carriage returns.
+func Clean(data []byte) (string, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", err
+	}
+	text, number := strings.ReplaceAll(string(data), "\r\n", "\n"), 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return "", fmt.Errorf("line %d is not UTF-8 text: save a script as that, and run any other program after --", number)
+		} else if number == 1 && strings.Contains(line, "\r") { // the whole script would be one comment, and succeed
+			return "", errors.New("line 1 ends in a bare carriage return: save it with Unix or Windows line endings")
+		}
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", errors.New("it is empty")
+	}
+	return text, nil
+}
+
+// Directives returns those of a script, in order.
+func Directives(text string) (all []Directive) {
+	var at Directive
+	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+		at.Line++
+		line = strings.TrimSpace(line)
+		if parts := directive.FindStringSubmatch(line); parts != nil {
+			at.Dialect, at.Text = Dialect(parts[1]), parts[2]
+			all = append(all, at)
+		} else if line != "" && line[0] != '#' {
+			at.Late, at.Quoted = true, at.Quoted || strings.Contains(line, "<<")
+		}
+	}
+	return all
+}
+
+var comment = regexp.MustCompile(`[ \t]#`)
+
+// Words splits the directive as a shell would, with nothing expanded, and leaves out a trailing comment.
+func (d Directive) Words() ([]string, error) {
+	for _, start := range comment.FindAllStringIndex(d.Text, -1) {
+		if words, err := shellquote.Split(d.Text[:start[0]]); err == nil { // else the # is quoted or escaped
+			return words, nil
+		}
+	}
+	words, err := shellquote.Split(d.Text)
+	if err != nil {
+		return nil, errors.New("a quotation is left open, or the line ends in a backslash: each line must be whole by itself")
+	}
+	return words, nil
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/berth/berth/client"
+)
+
+// fileEntry is a request as a file states it.
+type fileEntry struct {
+	client.Request
+	// These tell a 0 from no count, which the wire type does not.
+	Processes   *int `json:"processes"`
+	MaxRunning  *int `json:"max_running"`
+	MaxFailures *int `json:"max_failures"`
+
+	Array      *arrayFlag `json:"array"`
+	NotBefore  *moment    `json:"not_before"`
+	ScriptFile string     `json:"script_file"`
+}
+
+// jobFile is one request, or a list of them.
+type jobFile struct {
+	fileEntry
+	Jobs []fileEntry `json:"jobs"`
+}
+
+func readJobFile(ctx context.Context, name inputFile) (entries []fileEntry, batch bool, _ error) {
+	switch file, err := decodeFile[jobFile](ctx, name); {
+	case err != nil:
+		return nil, false, err
+	case file.Jobs == nil:
+		return []fileEntry{file.fileEntry}, false, nil
+	case !reflect.ValueOf(file.fileEntry).IsZero():
+		return nil, false, name.blame(errors.New("it has keys beside jobs: move them into each job"))
+	case len(file.Jobs) == 0:
+		return nil, false, name.blame(errors.New("it lists no jobs"))
+	default:
+		return file.Jobs, true, nil
+	}
+}
+
+// script returns the one that the entry holds or names, or nil.
+func (e *fileEntry) script(ctx context.Context, file inputFile, shelf scriptShelf) (*jobScript, error) {
+	beside := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(filepath.Dir(string(file)), path)
+	}
+	switch {
+	case e.Script == "" && e.ScriptFile == "":
+		return nil, nil
+	case len(e.Command) > 0 || e.Script != "" && e.ScriptFile != "":
+		return nil, errors.New("give only one of command, script and script_file; a script's arguments are args")
+	case e.ScriptFile != "":
+		return shelf.read(ctx, inputFile(beside(e.ScriptFile)))
+	case !strings.ContainsAny(e.Script, "/ \n") && isFile(beside(e.Script)):
+		return nil, fmt.Errorf("script is the text to run: to read it from that file, write script_file: %s", e.Script)
+	}
+	return parseScript("script", []byte(e.Script))
+}
+
+// over returns the entry laid over the directives of a script, which may be nil.
+func (e *fileEntry) over(script *jobScript) (client.Request, error) {
+	stated, err := e.request()
+	if err != nil || script == nil {
+		return stated, err
+	}
+	var directed, merged client.Request
+	if err := script.flags.layOver(&directed); err != nil {
+		return merged, err
+	}
+	document, documentErr := json.Marshal(directed)
+	patch, patchErr := json.Marshal(stated)
+	if err := cmp.Or(documentErr, patchErr); err != nil {
+		return merged, err
+	}
+	if document, err = jsonpatch.MergePatch(document, patch); err == nil {
+		err = json.Unmarshal(document, &merged)
+	}
+	return merged, err
+}
+
+func (e *fileEntry) request() (client.Request, error) {
+	r := e.Request
+	if e.Array != nil {
+		if r.Array, r.MaxRunning = e.Array.indices, e.Array.maxRunning; r.MaxRunning > 0 && e.MaxRunning != nil && *e.MaxRunning != r.MaxRunning {
+			return r, fmt.Errorf("array says %d at a time, and max_running says %d: keep one", r.MaxRunning, *e.MaxRunning)
+		}
+	}
+	r.NotBefore = e.NotBefore.ahead()
+	return r, cmp.Or(
+		overrideCount(&r.Processes, e.Processes, "processes must be at least 1"),
+		overrideCount(&r.MaxRunning, e.MaxRunning, "max_running must be at least 1"),
+		overrideCount(&r.MaxFailures, e.MaxFailures, "max_failures must be at least 1"))
+}
