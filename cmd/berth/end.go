@@ -62,6 +62,14 @@ func (s *selection) end(ctx context.Context, g *Globals, verb, done string, endJ
 	}
 	var a answer
 	partial := slices.DeleteFunc(slices.Clone(s.Jobs), func(ref jobRef) bool { return ref.Tasks == "" })
+	live := make([]bool, len(partial))
+	for i, ref := range partial { // so that a task that does not exist is refused before anything has ended
+		list, err := ref.firstTasks(ctx, c)
+		if err != nil {
+			return err
+		}
+		live[i] = list.NextCursor != "" || slices.ContainsFunc(list.Tasks, func(t client.Task) bool { return t.End == "" })
+	}
 	wholes := len(s.Jobs) == 0 || len(chosen.IDs) > 0 // an empty Selection would match every job
 	if wholes {
 		if a.Ended, err = endJobs(c, ctx, chosen); err != nil {
@@ -82,7 +90,11 @@ func (s *selection) end(ctx context.Context, g *Globals, verb, done string, endJ
 			render.Ended(w, done, a.Ended, len(slices.Compact(slices.Sorted(slices.Values(chosen.IDs)))))
 		}
 		for i, job := range a.Jobs {
-			render.Line(w, "%s what was left of %s", done, render.Subject(job.ID, partial[i].Tasks))
+			if subject := render.Subject(job.ID, partial[i].Tasks); live[i] {
+				render.Line(w, "%s what was left of %s", done, subject)
+			} else {
+				render.Line(w, "%s had already ended", subject)
+			}
 			render.Line(w, "%s", render.Status(job))
 		}
 	}))

@@ -19,6 +19,9 @@ type patchFlags struct {
 }
 
 func (f *patchFlags) draft(ctx context.Context) (draft, error) {
+	if len(f.Command) > 0 && new(jobRef).UnmarshalText([]byte(f.Command[0])) == nil {
+		return draft{}, fail(exitUsage, "%s could be a second job or a new command: this takes one job at a time, and a command after --", f.Command[0])
+	}
 	drafts, _, err := f.drafts(ctx, f.commandArgs)
 	return only(f.File, drafts, err)
 }

@@ -60,6 +60,7 @@ func (cmd *waitCmd) Run(ctx context.Context, g *Globals) error {
 type awaited struct {
 	job   client.Job
 	tasks *taskWatch // nil for the whole job
+	chain chainWatch
 }
 
 func jobsOf(all []awaited) (jobs []client.Job) {
@@ -119,9 +120,8 @@ func (f waitFlags) awaitAll(ctx context.Context, c *client.Client, all []awaited
 			arrived = a.ended
 		}
 		if !arrived() {
-			var chain chainWatch
 			bar := render.NewTaskBar(progressScreen())
-			err := a.follow(ctx, c, bar, func() bool { return arrived() || chain.broken(ctx, c, a.job, bar) })
+			err := a.follow(ctx, c, bar, func() bool { return arrived() || a.chain.broken(ctx, c, a.job, bar) })
 			if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 				return context.Cause(ctx)
 			} else if err != nil {

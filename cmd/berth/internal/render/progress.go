@@ -43,7 +43,8 @@ type TaskBar struct {
 	screen Screen
 	drawn  string
 
-	since time.Time // when it was first shown
+	job   int64
+	since time.Time // when that was first shown
 	ran   int       // how many tasks had run by then
 }
 
@@ -57,6 +58,9 @@ func (b *TaskBar) Visible() bool { return b.screen.Writer != nil }
 func (b *TaskBar) Show(job int64, t nodepool.Tally, began, now time.Time) {
 	if !b.Visible() || t.Total() < 2 {
 		return
+	}
+	if job != b.job {
+		b.job, b.since, b.ran = job, now, t.Succeeded+t.Failed
 	}
 	ended := t.Total() - t.Waiting - t.Running
 	label := "job " + number(job)
@@ -74,9 +78,6 @@ func (b *TaskBar) Show(job int64, t nodepool.Tally, began, now time.Time) {
 // timeLeft goes by the pace since the job began, until enough has been seen of its present pace: it may have been held up before.
 func (b *TaskBar) timeLeft(t nodepool.Tally, began, now time.Time) string {
 	ran := t.Succeeded + t.Failed
-	if b.since.IsZero() {
-		b.since, b.ran = now, ran
-	}
 	if ran-b.ran >= max(10, 2*t.Running) {
 		ran, began = ran-b.ran, b.since
 	}

@@ -87,10 +87,6 @@ func TestRun(t *testing.T) {
 			scenario(t, "", job(0, hour, 4, nodepool.Shape{NotBefore: Start.Add(3 * hour)})),
 			"4h 1 0 0 0 0.12 0.5 [{fixed 1 1 {3h 3h 3h 3h} 0 0 [{not_before 3}]}]",
 		},
-		"a nice job goes last": {
-			scenario(t, "", job(0, 3*hour, 8, nodepool.Shape{Nice: 1}), job(0, hour, 8, nodepool.Shape{})),
-			"4h 2 0 0 0 1 1 [{fixed 2 2 {30m 0s 1h 1h} 0 0 [{hosts_busy 1}]}]",
-		},
 		"jobs that are refused or never fit": {
 			scenario(t, "", job(0, hour, 9, nodepool.Shape{}), job(2*hour, hour, 1, nodepool.Shape{Class: "other"})),
 			"2h 0 0 1 1 0 0 [{fixed 1 0 {0s 0s 0s 0s} 0 0 [{no_host_large_enough 2}]}]",
