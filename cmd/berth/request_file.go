@@ -14,15 +14,21 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // fileEntry is a request as a file states it.
 type fileEntry struct {
 	client.Request
-	// These tell a 0 from no count, which the wire type does not.
-	Processes   *int `json:"processes"`
-	MaxRunning  *int `json:"max_running"`
-	MaxFailures *int `json:"max_failures"`
+	// These tell a zero from no value, which the wire type does not.
+	Processes     *int               `json:"processes"`
+	MaxRunning    *int               `json:"max_running"`
+	MaxFailures   *int               `json:"max_failures"`
+	Nice          *int               `json:"nice"`
+	TimeLimit     *quantity.Duration `json:"time_limit"`
+	DistinctHosts *bool              `json:"distinct_hosts"`
+	Paused        *bool              `json:"paused"`
+	Requeue       *bool              `json:"requeue"`
 
 	Array      *arrayFlag `json:"array"`
 	NotBefore  *moment    `json:"not_before"`
@@ -89,11 +95,22 @@ func (e *fileEntry) over(script *jobScript) (client.Request, error) {
 	if document, err = jsonpatch.MergePatch(document, patch); err == nil {
 		err = json.Unmarshal(document, &merged)
 	}
+	e.layZeroable(&merged)
 	return merged, err
+}
+
+// layZeroable sets the fields whose zero means something, and would be lost in JSON.
+func (e *fileEntry) layZeroable(r *client.Request) {
+	override(&r.Nice, e.Nice)
+	override(&r.TimeLimit, e.TimeLimit)
+	override(&r.DistinctHosts, e.DistinctHosts)
+	override(&r.Paused, e.Paused)
+	override(&r.Requeue, e.Requeue)
 }
 
 func (e *fileEntry) request() (client.Request, error) {
 	r := e.Request
+	e.layZeroable(&r)
 	if e.Array != nil {
 		if r.Array, r.MaxRunning = e.Array.indices, e.Array.maxRunning; r.MaxRunning > 0 && e.MaxRunning != nil && *e.MaxRunning != r.MaxRunning {
 			return r, fmt.Errorf("array says %d at a time, and max_running says %d: keep one", r.MaxRunning, *e.MaxRunning)
