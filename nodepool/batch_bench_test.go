@@ -11,8 +11,8 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// serverBudget is about what the server gives each pass.
-const serverBudget = 5000
+// serverBudget is what the server gives each pass.
+const serverBudget = 40_000
 
 func batchSite(b *testing.B, machines int) *site {
 	specs := make([]nodepool.MachineSpec, machines)

@@ -46,6 +46,9 @@ func waitingJobs(c *nodepool.Cluster) (jobs []*nodepool.Job) {
 
 func gotMore(c *nodepool.Cluster, was *nodepool.Job) bool {
 	job := c.Job(was.ID)
+	if job != nil && job.IsArray() && slices.ContainsFunc(job.List(nodepool.Active), func(p *nodepool.Process) bool { return was.In(nodepool.Active).Get(int64(p.Serial)) == nil }) {
+		return true // a task may have taken another's room
+	}
 	return job != nil && job.State == nodepool.Running && (job.In(nodepool.Active).Len() > was.In(nodepool.Active).Len() || c.Deferral(job) == nil)
 }
 
@@ -111,7 +114,9 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 			if job.State == nodepool.Running {
 				r.do(func(c *nodepool.Cluster) error {
 					request, shape := job.Request, *job.Shape
-					if request.Shape = &shape; job.Exec == nil {
+					if request.Shape = &shape; job.IsArray() {
+						shape.Paused = nodepool.PausedByOwner
+					} else if job.Exec == nil {
 						shape.Processes = max(1, r.explain(job.ID).Held)
 					} else {
 						shape.MaxRunning = max(1, r.explain(job.ID).Held)
@@ -130,7 +135,9 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 			for _, blocker := range e.Blockers {
 				ids = append(ids, nodepool.JobID(blocker.Job))
 			}
-			if slices.Index(nodepool.Codes, e.Deferral.Code) <= slices.Index(nodepool.Codes, nodepool.HostsUnavailable) {
+			if job.NotBefore > r.now.Now() || job.Paused != nodepool.NotPaused {
+				continue // its blockers are those that it would meet next
+			} else if slices.Index(nodepool.Codes, e.Deferral.Code) <= slices.Index(nodepool.Codes, nodepool.HostsUnavailable) {
 				if len(ids) > 0 {
 					r.t.Fatalf("job %d waits as %s, but has blockers %v", job.ID, e.Deferral.Code, ids)
 				}

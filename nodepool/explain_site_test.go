@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/nodepool/report"
 )
@@ -181,6 +182,14 @@ func (r *randomSite) request() nodepool.Request {
 			s.Driver = &nodepool.Driver{Resources: quantity.List{{Name: "memory", Value: gib(oneOf(r, 1, 3))}}}
 		},
 		func() { request.Exec = &nodepool.Exec{Command: []string{"work"}} },
+		func() {
+			request.Batch, s.MaxRunning = &nodepool.Batch{Array: model.Numbered(oneOf(r, 2, 5))}, oneOf(r, 0, 0, 1)
+		},
+		func() {
+			if r.oneIn(2) {
+				s.NotBefore = r.now.Now().Add(quantity.Duration(20 * time.Minute))
+			}
+		},
 	} {
 		if r.oneIn(7) {
 			feature()

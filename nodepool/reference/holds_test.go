@@ -30,10 +30,19 @@ func (s step) checkHolds() {
 		}
 		// A hold that lapsed and was made again in this pass kept nobody off in between.
 		lapsed := slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventHeld && e.Job == h.Job })
-		if !lapsed && s.after.keptOff(p.unit.need(p.driver()), p.machine, s.after.now) {
+		if !lapsed && !(p.yields() && s.before.shelters(p.job.rules, old)) && s.after.keptOff(p.unit.need(p.driver()), p.machine, s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
+}
+
+// shelters reports whether a class is within its guarantee and has work with no time limit on held machines. Nobody knows
+// the hold's time then, until more of that work takes the class past its guarantee and so lets the held job preempt it.
+func (p *picture) shelters(rules *config.Rules, h *nodepool.Hold) bool {
+	use := p.charged(func(q *process) bool { return q.job.rules == rules && staying(q) })
+	return slices.ContainsFunc(p.processes, func(q *process) bool {
+		return q.job.rules == rules && staying(q) && q.job.TimeLimit == 0 && slices.Contains(h.Machines, q.Machine) && withinGuarantee(rules, use, q.charge())
+	})
 }
 
 func (p *picture) checkHold(pool *config.Pool) {

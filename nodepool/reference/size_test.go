@@ -106,7 +106,7 @@ func TestAStoredJobCanAlwaysBeCancelled(t *testing.T) {
 
 func TestOthersAreServedWhileManyDependantsAreTold(t *testing.T) {
 	t.Parallel()
-	const dependants, budget = 5000, 500
+	const dependants, budget = 5000, 4000
 	for _, restart := range []bool{false, true} {
 		c := nodepool.New(must(config.Resolve(config.Default())), epoch)
 		stored := newStore(c)
@@ -133,7 +133,7 @@ func TestOthersAreServedWhileManyDependantsAreTold(t *testing.T) {
 		}
 		for changed := 0; !c.AtRest(); {
 			snapshot, changed = turn()
-			require.Less(t, changed, 2*budget)
+			require.Less(t, changed, dependants/4)
 		}
 		require.NoError(t, snapshot.Check())
 		for j := range snapshot.Jobs(0) {

@@ -99,6 +99,9 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 			return nil, err
 		}
 	}
+	if job.Past().Ended() > 0 && (request.Exec == nil) != (job.Exec == nil) {
+		return nil, model.Refuse(model.Conflict, "command", "cannot be added or removed, since some of job %d's processes have ended; submit another job", job.ID)
+	}
 	if job.State == model.Running {
 		return patchRunning(cfg.Class(job.Class), job, request)
 	}

@@ -20,7 +20,7 @@ import (
 type Plan struct {
 	Machines []int64           // ascending
 	Last     Opening           // the latest of the openings on them that the job needs
-	Grace    quantity.Duration // the longest of those that it would then preempt
+	Grace    quantity.Duration // how much later it may start, if it must then preempt
 }
 
 // Opening is when a machine will have room for one more process.
@@ -106,15 +106,26 @@ func (f *Forecast) Plan(among []int64) *Plan {
 	}
 	slices.Sort(p.Machines)
 	p.Machines = slices.Compact(p.Machines)
+	p.Grace = f.graceAfter(p)
+	return p
+}
+
+// graceAfter is the longest grace of all that outlasts a plan, if the job would have to preempt any of it: a job waits
+// for work that is stopping anyway rather than preempt other work.
+func (f *Forecast) graceAfter(p *Plan) (longest quantity.Duration) {
+	preempts := false
 	for _, id := range p.Machines {
 		m := f.Fleet.Get(id)
 		for i := range m.Occupants {
-			if o := &m.Occupants[i]; o.Ends > p.Last.At && f.outranks(o, m) {
-				p.Grace = max(p.Grace, f.Shares.ClassOf(share.ID(o.Account)).PreemptGrace)
+			if o := &m.Occupants[i]; o.Ends > p.Last.At {
+				longest, preempts = max(longest, f.Shares.ClassOf(share.ID(o.Account)).PreemptGrace), preempts || f.outranks(o, m)
 			}
 		}
 	}
-	return p
+	if !preempts {
+		return 0
+	}
+	return longest
 }
 
 // Improves reports whether a machine has an opening for a worker before a given one.

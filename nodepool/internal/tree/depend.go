@@ -62,6 +62,9 @@ func (s *State) notify(list *[]notice, job *model.Job, of model.JobID) {
 	}
 }
 
+// tellingCost is the steps that a changed dependant counts for. It is little work here, but a row for the commit to write.
+const tellingCost = 7
+
 // notifyFinished is for a job that is about to leave the scheduler, after which only notices have it.
 func (s *State) notifyFinished(job *model.Job) {
 	if a := &s.agenda; job.StatedBatch().RetryOf != 0 {
@@ -103,6 +106,7 @@ func (s *State) tell(list *[]notice) bool {
 		if s.spend(); !s.behind(key, other) {
 			continue
 		}
+		s.agenda.spent += tellingCost
 		job, i := s.command(model.JobID(key.B)), int32(key.C)
 		before := job.Awaits()
 		if job.After()[i].Job != other.ID {

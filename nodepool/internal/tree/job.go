@@ -48,6 +48,9 @@ func (s *State) settle() {
 	for _, id := range s.agenda.tasks {
 		if job := s.edit(id.job); job.TaskAt(id.position) != nil {
 			u := model.Unit{Job: job, Task: job.EditTask(s.owner, id.position)}
+			if empty(u) && (u.RestsUntil() != 0 || place.Missed(u) != nil) {
+				s.waitAgain(u, "") // it cannot simply go on, so it must not keep the array's other tasks from their turn
+			}
 			if s.setAlarm(u); u.Outcome != nil && u.Count() == 0 {
 				s.changes.Results = append(s.changes.Results, model.Result{Job: job.ID, Position: u.Position, StartedAt: u.StartedAt, Outcome: *u.Outcome, Effort: u.Past().Effort})
 			}

@@ -71,6 +71,9 @@ func (s *State) reprieve() (some bool) {
 		some = s.letOff(p) || some
 	}
 	for i := 0; !some && i < len(s.agenda.evicted); i++ {
+		some = s.trade(s.agenda.evicted[i])
+	}
+	for i := 0; !some && i < len(s.agenda.evicted); i++ {
 		if p := s.agenda.evicted[i]; s.current(p) && p.PreemptedBy != 0 {
 			if heir := s.heirOf(p); heir != p.PreemptedBy {
 				s.agenda.evicted[i] = s.revise(s.editOf(p), p, func(p *model.Process) { p.PreemptedBy = heir })
@@ -100,6 +103,29 @@ func (s *State) letOff(p *model.Process) bool {
 	}
 	s.revise(s.editOf(p), p, func(p *model.Process) { p.Phase, p.StopBy, p.PreemptedBy = model.Active, 0, 0 })
 	return true
+}
+
+// trade lets a victim off in place of a like process that its own job has since been promised on its machine.
+func (s *State) trade(victim *model.Process) bool {
+	if victim.PreemptedBy == 0 || !s.current(victim) || !s.announced(victim) {
+		return false
+	}
+	m, job := s.fleet.Get(victim.MachineID), s.Job(victim.Job)
+	for _, o := range m.Occupants {
+		if o.Job != job.ID || o.Phase != model.Promised || o.Serial <= s.concluded.jobs.Get(int64(job.ID)).Serials ||
+			startsWhole(job.UnitOf(o.Process)) || !o.Charge().Equal(m.Occupant(victim).Charge()) {
+			continue
+		} else if slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool {
+			return other.Process != o.Process && other.Phase == model.Promised && other.Clashes(victim)
+		}) {
+			continue
+		}
+		s.drop(s.editOf(o.Process), o.Process)
+		// It takes over the win, or the job that first took its room could do so again.
+		s.revise(s.editOf(victim), victim, func(p *model.Process) { p.Phase, p.StopBy, p.PreemptedBy, p.Won = model.Active, 0, 0, o.Won })
+		return true
+	}
+	return false
 }
 
 // heirOf returns the job for which a victim must go.

@@ -18,8 +18,8 @@ func (s *State) checkRetry(r *model.Request, shape *model.Shape) *model.Error {
 		return model.Refuse(model.Conflict, "", "job %d has succeeded, so there is nothing to retry: submit it again instead", old.ID)
 	case !r.Batch.Array.Equal(old.Again().Batch.Array):
 		return model.Refuse(model.Invalid, "array", "cannot be changed in a retry, which runs the tasks that did not succeed: submit a new job for others")
-	case old.KeepsDone() && (shape.Policy != old.Policy || shape.Processes != old.Processes || shape.Driver != nil):
-		return model.Refuse(model.Invalid, "processes", "job %d has run in part, so its retry must keep its policy and processes, and have no driver", old.ID)
+	case old.KeepsDone() && (shape.Policy != old.Policy || shape.Processes != old.Processes || shape.Driver != nil || old.Exec == nil && r.Exec != nil):
+		return model.Refuse(model.Invalid, "processes", "job %d has run in part, so its retry must keep its policy and processes, and gain no driver or command", old.ID)
 	}
 	return nil
 }
