@@ -26,6 +26,7 @@ const (
 type process struct {
 	id       client.ProcessID
 	gpus     []int
+	addedAt  time.Time
 	reported chan struct{} // closed when the server has its exit
 
 	handle  *supervisor.Process // nil until it starts, and for ever if it does not
@@ -42,7 +43,7 @@ type process struct {
 
 // add needs a.mu.
 func (a *agent) add(id client.ProcessID, gpus []int) *process {
-	p := &process{id: id, gpus: gpus, reported: make(chan struct{})}
+	p := &process{id: id, gpus: gpus, addedAt: time.Now(), reported: make(chan struct{})}
 	a.processes[id] = p
 	return p
 }

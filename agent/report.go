@@ -17,6 +17,11 @@ const (
 	// A running process's output is sent at most this often and this fast, so that none can flood the database.
 	outputInterval       = 100 * time.Millisecond
 	outputBytesPerSecond = 1 << 20
+
+	// A report costs as much as a few short commands do. So while most of the machine's processes are too
+	// young to tell from short ones, news waits for their exits, until gatherTime after the last report.
+	gatherTime = 10 * time.Millisecond
+	youngFor   = 50 * time.Millisecond
 )
 
 // progress is how much the server has heard of a process.
@@ -36,7 +41,9 @@ func (a *agent) wakeReporter() {
 // report sends news until ctx ends. What arrives during one call shares the next.
 func (a *agent) report(ctx context.Context) {
 	trouble := troubleLog{log: a.Log, failing: "cannot report; output and exits are kept", mended: "reporting again"}
+	var sentAt time.Time
 	for ctx.Err() == nil {
+		a.gather(sentAt.Add(gatherTime))
 		processes, health, later := a.takeUnsent()
 		if len(processes) == 0 && health == nil {
 			select {
@@ -47,10 +54,36 @@ func (a *agent) report(ctx context.Context) {
 			continue
 		}
 		err := a.send(ctx, processes, health)
+		sentAt = time.Now()
 		if trouble.note(ctx, err); err != nil {
 			sleep(ctx, retryPause)
 		}
 	}
+}
+
+// gather returns once there are as many exits to report as young processes that go on, or at the deadline.
+func (a *agent) gather(deadline time.Time) {
+	for timeout := time.After(time.Until(deadline)); a.moreExitsLikely(); {
+		select {
+		case <-a.news:
+		case <-timeout:
+			return
+		}
+	}
+}
+
+func (a *agent) moreExitsLikely() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	balance, now := 0, time.Now()
+	for _, p := range a.processes {
+		if p.exit != nil && !p.exited {
+			balance--
+		} else if p.exit == nil && now.Sub(p.addedAt) < youngFor {
+			balance++
+		}
+	}
+	return balance > 0
 }
 
 // unsent is a process as it was when the health was read, so that no exit is sent ahead of the fault behind it.

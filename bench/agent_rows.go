@@ -32,8 +32,8 @@ func agentRows() []row {
 	}
 }
 
-// startAgents starts a server and so many real agents, and returns the user whose jobs they run.
-func (r *run) startAgents(n int) (*service.Server, string, error) {
+// startAgents starts a server and real agents with room for so many jobs each, and returns the user whose jobs they run.
+func (r *run) startAgents(n, slots int) (*service.Server, string, error) {
 	server, err := r.startServer()
 	if err != nil {
 		return nil, "", err
@@ -48,7 +48,7 @@ func (r *run) startAgents(n int) (*service.Server, string, error) {
 		if err != nil {
 			return nil, "", err
 		}
-		agent := server.Command(r.ctx, "agent", "--name", name, "--data-dir", filepath.Join(dir, name), "--memory", "16GiB", "--cpu", "16")
+		agent := server.Command(r.ctx, "agent", "--name", name, "--data-dir", filepath.Join(dir, name), "--memory", fmt.Sprint(slots, "GiB"), "--cpu", strconv.Itoa(slots))
 		if os.Geteuid() == 0 {
 			agent.Args = append(agent.Args, "--run-as", "nobody")
 		}
@@ -80,7 +80,7 @@ func (r *run) poll(done func() (bool, error)) error {
 }
 
 func runLatency(r *run) error {
-	server, owner, err := r.startAgents(1)
+	server, owner, err := r.startAgents(1, 16)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func runLatency(r *run) error {
 }
 
 func shortJobs(r *run) error {
-	server, owner, err := r.startAgents(2)
+	server, owner, err := r.startAgents(2, 16)
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,7 @@ func allRows() []row {
 		coreRows(),
 		serviceRows(),
 		agentRows(),
+		batchRows(),
 		tourRows(),
 		wideRows(),
 		logRows(),

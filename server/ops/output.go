@@ -90,7 +90,7 @@ func (s *Service) Output(ctx context.Context, caller Caller, id int64, q client.
 	held, cancel := context.WithTimeout(ctx, client.MaxHold)
 	defer cancel()
 	for {
-		news, stop := s.agents.Follow(nodepool.JobID(id)) // before anything is read, so that nothing falls between
+		news, stop := s.agents.Follow(nodepool.JobID(id), q.Task != "") // before anything is read, so that nothing falls between
 		page, snapshot, err := s.readOutput(ctx, caller, nodepool.JobID(id), q)
 		if err == nil && len(page.Chunks) == 0 && !page.Done && held.Err() == nil {
 			select {

@@ -83,8 +83,9 @@ func (l *link) spawn(spec *Spec, cgroup string) error {
 		}
 		defer func() { _ = syscall.Close(dir) }()
 	}
-	l.pid, err = syscall.ForkExec(program, []string{programName, l.spool.supervisorDir(l.dir)},
-		&syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=1"}, Files: append(files, work.Fd()), Sys: attributes})
+	// With a second processor, copying output never waits for the runtime to notice that the main thread is asleep.
+	l.pid, err = startLax(program, []string{programName, l.spool.supervisorDir(l.dir)},
+		&syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=2"}, Files: append(files, work.Fd()), Sys: attributes})
 	return os.NewSyscallError("starting a supervisor", err)
 }
 

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,7 +41,7 @@ type memoryFile struct {
 
 // measure returns how much of the files that still exist the tree has written.
 func (f *memoryFiles) measure(members []int) (total int64) {
-	written := writtenBy(os.Getpid()) // with all that it has reaped
+	written := writtenBySupervisor()
 	for _, pid := range members {
 		written += writtenBy(pid)
 	}
@@ -153,10 +154,27 @@ func hasWriter(path string) bool {
 // writtenBy returns how much a process, and the children that it has reaped, have written to anything but a disk.
 func writtenBy(pid int) int64 {
 	text, _ := readProc(pid, "io") // it may have just gone
-	counters := make(map[string]int64)
-	for line := range strings.Lines(string(text)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		counters[name], _ = strconv.ParseInt(value, 10, 64)
+	return writtenToMemory(text)
+}
+
+// writtenBySupervisor is writtenBy for every start of a command, so its file stays open.
+func writtenBySupervisor() int64 {
+	var text [256]byte
+	n, _ := syscall.Pread(ownCounters(), text[:], 0)
+	return writtenToMemory(text[:max(n, 0)])
+}
+
+var ownCounters = sync.OnceValue(func() int {
+	fd, _ := syscall.Open("/proc/self/io", syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // some kernels do not count
+	return fd
+})
+
+func writtenToMemory(counters []byte) int64 {
+	counter := func(label string) int64 {
+		_, rest, _ := bytes.Cut(counters, []byte(label))
+		digits, _, _ := bytes.Cut(rest, []byte{'\n'})
+		value, _ := strconv.ParseInt(string(digits), 10, 64)
+		return value
 	}
-	return max(0, counters["wchar"]-counters["write_bytes"])
+	return max(0, counter("\nwchar: ")-counter("\nwrite_bytes: "))
 }

@@ -62,6 +62,7 @@ func serve(dir string) error {
 	if err := errors.Join(syscall.SetNonblock(wakeFD, true), syscall.SetNonblock(stopFD, true)); err != nil {
 		return err
 	}
+	endLaxness()
 	syscall.Umask(privateUmask)
 	s := &supervisor{spool: Spool(filepath.Dir(filepath.Dir(dir))), dir: dir, file: os.NewFile(recordFD, recordFile), terminate: make(chan os.Signal, 1)}
 	signal.Notify(s.terminate, syscall.SIGTERM)

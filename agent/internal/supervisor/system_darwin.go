@@ -8,6 +8,12 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
+func startLax(program string, arguments []string, attributes *syscall.ProcAttr) (pid int, err error) {
+	return syscall.ForkExec(program, arguments, attributes)
+}
+
+func endLaxness() {}
+
 // confine has nothing to work with: macOS has neither cgroups nor a way to adopt orphans.
 func (r *run) confine(*syscall.SysProcAttr) error { return nil }
 
@@ -28,7 +34,9 @@ func actAs(a *Account) error {
 	return errors.Join(syscall.Setgroups(a.Groups), syscall.Setegid(a.GID), syscall.Seteuid(a.UID))
 }
 
-func actAsRoot() error { return errors.Join(syscall.Seteuid(0), syscall.Setegid(0)) }
+func actAsRoot() error {
+	return errors.Join(syscall.Seteuid(0), syscall.Setegid(0), syscall.Setgroups([]int{0}))
+}
 
 func askForExit(*syscall.SysProcAttr, *int) {}
 

@@ -4,15 +4,36 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 // executable names the running program even after an upgrade has replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
+
+// How late the kernel may let a thread's timers run.
+const (
+	usualSlack = 50 * time.Microsecond
+	laxSlack   = 20 * time.Millisecond
+)
+
+// startLax starts a supervisor whose threads have lax timers. Whenever a Go program wakes, its runtime's
+// monitor looks round every 20 µs, which would be a third of what a supervisor spends on a short command.
+func startLax(program string, arguments []string, attributes *syscall.ProcAttr) (pid int, err error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer endLaxness()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(laxSlack), 0, 0, 0) // it only saves time
+	return syscall.ForkExec(program, arguments, attributes)
+}
+
+// endLaxness is for the calling thread, and so for the commands that it starts.
+func endLaxness() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(usualSlack), 0, 0, 0) }
 
 // confine arranges that nothing the command starts can leave the supervisor's sight, or its cgroup.
 func (r *run) confine(attributes *syscall.SysProcAttr) error {
@@ -59,7 +80,7 @@ func actAs(a *Account) error {
 }
 
 func actAsRoot() error {
-	return errors.Join(setEffective(unix.SYS_SETRESUID, 0), setEffective(unix.SYS_SETRESGID, 0))
+	return errors.Join(setEffective(unix.SYS_SETRESUID, 0), setEffective(unix.SYS_SETRESGID, 0), unix.Setgroups(nil))
 }
 
 func setEffective(call uintptr, id int) error {

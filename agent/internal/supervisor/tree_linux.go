@@ -30,7 +30,7 @@ func newCensus(spec *Spec) census {
 		c.files.uid = spec.Account.UID
 	}
 	if spec.Cgroup == "" {
-		c.files.written = writtenBy(os.Getpid()) // by earlier commands
+		c.files.written = writtenBySupervisor() // by earlier commands
 	}
 	return c
 }

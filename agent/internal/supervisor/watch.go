@@ -104,7 +104,7 @@ func (w *watch) noteEnd(status syscall.WaitStatus) {
 // time, so the command may have gone first. The wait for that is a twentieth of how long it ran.
 func (w *watch) signalledToo() bool {
 	if linger := min(w.now()/20, longestLinger); linger >= time.Millisecond {
-		time.Sleep(linger)
+		_, _ = unix.Poll(nil, int(linger.Milliseconds())) // on this thread, whose timers are exact
 	}
 	return w.terminated() && time.Since(w.terminatedAt) < shutdownTime
 }

@@ -107,7 +107,7 @@ func (h *Hub) observe(commit *loop.Commit) {
 	}
 	for _, change := range commit.Changes.Jobs {
 		job := change.After
-		if f := h.followers[job.ID]; f != nil && (job.State.Ended() || job.Whole().Parts() > 0) {
+		if f := h.followers[job.ID]; f != nil && (job.State.Ended() || f.ofTasks > 0) {
 			f.fire()
 		}
 		if job.Exec == nil && (change.Before == nil || change.Before.Exec == nil) {

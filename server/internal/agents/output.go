@@ -90,12 +90,13 @@ func (h *Hub) wakeFollowers(outputs []store.NewOutput) {
 // followers are those who wait for a job's output.
 type followers struct {
 	signal
-	count int
+	count   int
+	ofTasks int // how many of them follow one task
 }
 
-// Follow returns a channel that closes when a job next has more output, may have ended a task, or changes after it has ended.
-// The caller must call stop.
-func (h *Hub) Follow(id nodepool.JobID) (news <-chan struct{}, stop func()) {
+// Follow returns a channel that closes when a job next has more output, or changes after it has ended. For the
+// follower of one task, any change counts. The caller must call stop.
+func (h *Hub) Follow(id nodepool.JobID, oneTask bool) (news <-chan struct{}, stop func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	f := h.followers[id]
@@ -103,10 +104,15 @@ func (h *Hub) Follow(id nodepool.JobID) (news <-chan struct{}, stop func()) {
 		f = new(followers)
 		h.followers[id] = f
 	}
-	f.count++
+	if f.count++; oneTask {
+		f.ofTasks++
+	}
 	return f.wait(), func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
+		if oneTask {
+			f.ofTasks--
+		}
 		if f.count--; f.count == 0 {
 			delete(h.followers, id)
 		}
