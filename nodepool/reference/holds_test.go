@@ -30,7 +30,8 @@ func (s step) checkHolds() {
 		}
 		// A hold that lapsed and was made again in this pass kept nobody off in between.
 		lapsed := slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventHeld && e.Job == h.Job })
-		if !lapsed && !(p.yields() && s.before.shelters(p.job.rules, old)) && s.after.keptOff(p.unit.need(p.driver()), p.machine, s.after.now) {
+		untimed := p.yields() && s.before.shelters(p.job.rules, old)
+		if !lapsed && !untimed && s.after.keptOff(p.unit.need(p.driver()), p.machine, s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}

@@ -131,7 +131,8 @@ func TestOthersAreServedWhileManyDependantsAreTold(t *testing.T) {
 		if restart {
 			c = stored.restore(c.Now())
 		}
-		for changed := 0; !c.AtRest(); {
+		for !c.AtRest() {
+			var changed int
 			snapshot, changed = turn()
 			require.Less(t, changed, dependants/4)
 		}

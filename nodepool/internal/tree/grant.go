@@ -79,8 +79,13 @@ func (s *State) taskFor(c *rules.Case, seats []place.Seat) int32 {
 // indexFor returns the lowest index that an elastic unit could start and that has not failed on a machine, or else the lowest.
 func indexFor(u model.Unit, machine string) int32 {
 	lowest, past := int32(model.None), u.Past()
+	resting := make([]int32, len(past.Resting))
+	for i, r := range past.Resting {
+		resting[i] = r.Index
+	}
+	slices.Sort(resting)
 	for index := u.FreeIndex(0); int(index) < u.Processes; index = u.FreeIndex(index + 1) {
-		if slices.ContainsFunc(past.Resting, func(r model.Rest) bool { return r.Index == index }) {
+		if _, rests := slices.BinarySearch(resting, index); rests {
 			continue
 		} else if lowest = min(lowest, index); !slices.Contains(past.Misses, model.Miss{Index: index, Machine: machine}) {
 			return index
