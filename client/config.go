@@ -64,6 +64,18 @@ type NodepoolList struct {
 	Versioned
 }
 
+// Team is a team as the document states it. Shares has what it holds and has used.
+type Team struct {
+	config.Team
+	Versioned
+}
+
+// TeamList is every team, in the document's order.
+type TeamList struct {
+	Teams []Team `json:"teams"`
+	Versioned
+}
+
 // User is one user's exceptions to the document's settings.
 type User struct {
 	config.User
@@ -183,6 +195,26 @@ func (c *Client) DeleteNodepool(ctx context.Context, name string, ifVersion int6
 	return c.deleteEntry(ctx, "/nodepools/", name, ifVersion)
 }
 
+// Teams returns every team.
+func (c *Client) Teams(ctx context.Context) (TeamList, error) {
+	return fetch[TeamList](ctx, c, http.MethodGet, "/teams", nil)
+}
+
+// Team returns one team.
+func (c *Client) Team(ctx context.Context, name string) (Team, error) {
+	return fetch[Team](ctx, c, http.MethodGet, "/teams/"+url.PathEscape(name), nil)
+}
+
+// PutTeam adds or replaces a team.
+func (c *Client) PutTeam(ctx context.Context, team config.Team, ifVersion int64) (Team, error) {
+	return configure[Team](ctx, c, http.MethodPut, "/teams/"+url.PathEscape(team.Name), team, ifVersion)
+}
+
+// DeleteTeam removes a team that has no live jobs and no teams below it.
+func (c *Client) DeleteTeam(ctx context.Context, name string, ifVersion int64) error {
+	return c.deleteEntry(ctx, "/teams/", name, ifVersion)
+}
+
 // Users returns every user that the configuration names.
 func (c *Client) Users(ctx context.Context) (UserList, error) {
 	return fetch[UserList](ctx, c, http.MethodGet, "/users", nil)
@@ -193,12 +225,12 @@ func (c *Client) User(ctx context.Context, name string) (User, error) {
 	return fetch[User](ctx, c, http.MethodGet, "/users/"+url.PathEscape(name), nil)
 }
 
-// PutUser sets a user's own allotment.
+// PutUser sets a user's own allotment and limit.
 func (c *Client) PutUser(ctx context.Context, user config.User, ifVersion int64) (User, error) {
 	return configure[User](ctx, c, http.MethodPut, "/users/"+url.PathEscape(user.Name), user, ifVersion)
 }
 
-// DeleteUser returns a user to the document's allotment.
+// DeleteUser returns a user to the document's allotment and limit.
 func (c *Client) DeleteUser(ctx context.Context, name string, ifVersion int64) error {
 	return c.deleteEntry(ctx, "/users/", name, ifVersion)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"time"
@@ -29,6 +30,9 @@ type Options struct {
 	MaxOutput        int64         // bytes in the database for each user; 0 means agents.DefaultOutputBudget
 	StallAfter       time.Duration // see loop.Options
 	MaxConnections   int           // 0 means DefaultMaxConnections
+
+	// Groups returns the Unix groups that a user is in; nil asks the system.
+	Groups func(ctx context.Context, user string) ([]string, error)
 
 	Version string
 	Log     zerolog.Logger

@@ -77,7 +77,9 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 	s.agents = agents.New(agents.Options{
 		Loop: s.Loop, Store: db, Log: options.Log, DownAfter: options.DownAfter, OutputBudget: options.MaxOutput, Unstored: measures.Unstored,
 	})
-	s.Ops = ops.New(ops.Options{Loop: s.Loop, Store: db, Agents: s.agents, MaxLiveJobs: options.MaxLiveJobs, MaxLiveProcesses: options.MaxLiveProcesses})
+	s.Ops = ops.New(ops.Options{
+		Loop: s.Loop, Store: db, Agents: s.agents, Groups: options.Groups, MaxLiveJobs: options.MaxLiveJobs, MaxLiveProcesses: options.MaxLiveProcesses,
+	})
 	s.api = api.New(api.Options{Ops: s.Ops, Metrics: measures, Log: options.Log, Version: options.Version})
 	s.router = &router{
 		leading:   s.Leading,

@@ -64,12 +64,15 @@ func (s *site) editDocument(v *visit) (answer, error) {
 }
 
 func countEntries(doc config.Document) int {
-	entries := len(doc.Nodepools) + len(doc.Classes) + len(doc.Users)
+	entries := len(doc.Nodepools) + len(doc.Classes) + len(doc.Teams) + len(doc.Users)
 	for _, pool := range doc.Nodepools {
 		entries += len(pool.Hosts)
 	}
 	for _, class := range doc.Classes {
 		entries += len(class.Users)
+	}
+	for _, team := range doc.Teams {
+		entries += len(team.Users)
 	}
 	return entries
 }

@@ -44,9 +44,9 @@ var (
 	userSection = section[config.User]{
 		"users", "allotment", "/admin/users", func(d *config.Document) *[]config.User { return &d.Users }, userFields,
 		func(r *config.Resolved, _ config.User) map[string]string {
-			return config.Values(config.User{Allotment: r.Document.Allotment})
+			return config.Values(config.User{Allotment: r.Document.Allotment, Limit: r.Document.UserLimit})
 		},
-		[]option{{"allotment", "Allotment"}},
+		[]option{{"allotment", "Allotment"}, {"limit", "Limit"}},
 	}
 )
 

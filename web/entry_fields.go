@@ -41,7 +41,7 @@ func classFields(doc config.Document) []fieldset {
 			{Name: "priority", Label: "Priority", Hint: "Lower goes first."},
 			{Name: "weight", Label: "Weight", Hint: "Its part of a fair share."},
 			{Name: "paused", Label: "Paused", Options: unsetYesOrNo, Hint: "Nothing new starts."},
-			{Name: "users", Label: "Users", Full: true, Placeholder: "Everyone", Hint: "Who may submit, with commas between names. Write none to admit everyone despite the class it extends."},
+			{Name: "users", Label: "Users", Full: true, Placeholder: "Everyone", Hint: "Who may submit, with commas between names; @name is a Unix group. Write none to admit everyone despite the class it extends."},
 		}},
 		{Heading: "Caps and guarantees", Fields: []field{
 			{Name: "limit", Label: "Limit", Placeholder: "No cap", Hint: "Such as memory=1TiB, gpu=8; or none."},

@@ -64,7 +64,15 @@ func readKey(f *form, name string) jsontext.Value {
 		if strings.EqualFold(text, statedEmpty) {
 			return jsontext.Value("[]")
 		}
-		return jsonOf(words(text))
+		var names []string
+		for _, item := range items(text) {
+			if strings.HasPrefix(item, "@") { // a directory's groups may have spaces in their names
+				names = append(names, item)
+			} else {
+				names = append(names, words(item)...)
+			}
+		}
+		return jsonOf(names)
 	case asPairs:
 		var members [][]byte // not a map, which would hide a name that is given twice
 		if !strings.EqualFold(text, statedEmpty) {

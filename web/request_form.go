@@ -22,7 +22,7 @@ var commonResources = []string{quantity.Memory, quantity.CPU, quantity.GPU}
 // readRequest reads the submit form. What cannot be read is refused in the form.
 func readRequest(f *form) client.Request {
 	r := client.Request{
-		Name: f.text("name"), Class: f.text("class"), User: f.text("user"), Workdir: f.text("workdir"),
+		Name: f.text("name"), Class: f.text("class"), User: f.text("user"), Team: f.text("team"), Workdir: f.text("workdir"),
 		Machines: words(f.Get("machines")), DistinctHosts: f.Get("distinct_hosts") == "true", Requeue: f.Get("requeue") == "true",
 		Processes:  parsed(f, "processes", wholeNumber(1)),
 		MaxRunning: parsed(f, "max_running", wholeNumber(1)),
@@ -76,7 +76,7 @@ func wholeNumber(least int) func(string) (int, error) {
 
 // submitURL is the address of the form, filled in with a request that has no command.
 func submitURL(r client.Request) string {
-	query := url.Values{"name": {r.Name}, "class": {r.Class}, "processes": {strconv.Itoa(r.Processes)}, "machines": {strings.Join(r.Machines, ", ")}}
+	query := url.Values{"name": {r.Name}, "class": {r.Class}, "team": {r.Team}, "processes": {strconv.Itoa(r.Processes)}, "machines": {strings.Join(r.Machines, ", ")}}
 	assignment := func(a quantity.Amount) string { return a.Name + "=" + quantity.Format(a.Name, a.Value) }
 	var others []quantity.Amount
 	for _, amount := range r.Resources {

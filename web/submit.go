@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
 )
@@ -76,8 +77,9 @@ func (s *site) submit(v *visit) (answer, error) {
 
 func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fieldset {
 	var usable []string
+	groups, _ := caller.GroupsOf(caller.Name)
 	for _, class := range rules.Classes {
-		if caller.IsAdmin() || len(class.Users) == 0 || slices.Contains(class.Users, caller.Name) {
+		if caller.IsAdmin() || class.Admits(caller.Name, groups) {
 			usable = append(usable, class.Name)
 		}
 	}
@@ -99,6 +101,11 @@ func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fi
 	}
 	job := []field{{Name: "name", Label: "Name"}, {Name: "class", Label: "Class", Options: choices(none, usable), Hint: about},
 		{Name: "processes", Label: "Processes", Placeholder: "1"}, limit}
+	if own := prose.Each(rules.TeamsOf(caller.Name, groups), func(team *config.TeamRules) string { return team.Name }); caller.IsAdmin() || len(rules.Teams) == 0 {
+		job = append(job, field{Name: "team", Label: "Team", Hint: "Whom its usage is reported under."})
+	} else if len(own) > 0 {
+		job = append(job, field{Name: "team", Label: "Team", Options: choices(own[0]+" (default)", own)})
+	}
 	if caller.IsAdmin() {
 		job = append(job, field{Name: "user", Label: "On behalf of", Placeholder: caller.Name})
 	}

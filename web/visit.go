@@ -62,6 +62,12 @@ func (s *site) inTurn(v *visit, r route) (answer, error) {
 	if r.needs == nil { // these are cheap, and strangers must not use up the turns
 		return r.serve(s, v)
 	}
+	if v.URL.Path == "/submit" { // it offers what the caller's groups allow, and a slow directory must not use up the turns
+		var err error
+		if v.caller, err = s.ops.WithGroups(v.Context(), v.caller, v.caller.Name); err != nil {
+			return nil, err
+		}
+	}
 	select {
 	case s.turns <- struct{}{}:
 		defer func() { <-s.turns }()

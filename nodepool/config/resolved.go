@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -67,5 +68,6 @@ func (r *Rules) Rank() int {
 
 // Admits reports whether a user, who is in some Unix groups, may submit to the class.
 func (r *Rules) Admits(user string, groups []string) bool {
-	return len(r.Users) == 0 || slices.Contains(r.Users, user) || slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(r.Users, "@"+group) })
+	listed := slices.Contains(r.Users, user) && !strings.HasPrefix(user, "@") // a user cannot pass for a group
+	return len(r.Users) == 0 || listed || slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(r.Users, "@"+group) })
 }

@@ -11,7 +11,26 @@ import (
 )
 
 // Caller is who makes a call. The zero Caller may do nothing.
-type Caller client.Identity
+type Caller struct {
+	Name    string
+	Role    client.Role
+	TokenID string
+	Groups  *Membership // nil until some are looked up
+}
+
+// Membership has the Unix groups of the users that a call is made for.
+type Membership struct {
+	Among []string // the groups that were asked about, sorted
+	Of    map[string][]string
+}
+
+// GroupsOf returns a user's groups, and whether they have been looked up.
+func (c Caller) GroupsOf(user string) (groups []string, known bool) {
+	if c.Groups != nil {
+		groups, known = c.Groups.Of[user]
+	}
+	return groups, known
+}
 
 // CallerOf returns who a token stands for.
 func CallerOf(token store.Token) Caller {

@@ -21,6 +21,7 @@ type section[E config.Entry, V any] struct {
 var (
 	classSection = section[config.Class, client.Class]{"class", func(d *config.Document) *[]config.Class { return &d.Classes }, viewClass}
 	poolSection  = section[config.Nodepool, client.Nodepool]{"nodepool", func(d *config.Document) *[]config.Nodepool { return &d.Nodepools }, viewNodepool}
+	teamSection  = section[config.Team, client.Team]{"team", func(d *config.Document) *[]config.Team { return &d.Teams }, viewTeam}
 	userSection  = section[config.User, client.User]{"entry for the user", func(d *config.Document) *[]config.User { return &d.Users }, viewUser}
 )
 
@@ -31,6 +32,10 @@ func viewClass(s *Service, snapshot *loop.Snapshot, class config.Class) client.C
 func viewNodepool(s *Service, snapshot *loop.Snapshot, pool config.Nodepool) client.Nodepool {
 	quantum := quantity.Size(snapshot.Config.Pool(pool.Name).Quantum)
 	return client.Nodepool{Nodepool: pool, EffectiveQuantum: quantum, NodepoolUse: s.nodepoolUse(snapshot.Cluster, pool.Name), Versioned: versionOf(snapshot.Config)}
+}
+
+func viewTeam(_ *Service, snapshot *loop.Snapshot, team config.Team) client.Team {
+	return client.Team{Team: team, Versioned: versionOf(snapshot.Config)}
 }
 
 func viewUser(_ *Service, snapshot *loop.Snapshot, user config.User) client.User {
@@ -147,6 +152,27 @@ func (s *Service) DeleteNodepool(ctx context.Context, caller Caller, name string
 	return poolSection.remove(ctx, s, caller, name, ifVersion)
 }
 
+// Teams returns every team.
+func (s *Service) Teams(_ context.Context, caller Caller) (client.TeamList, error) {
+	teams, version, err := teamSection.list(s, caller)
+	return client.TeamList{Teams: teams, Versioned: version}, err
+}
+
+// Team returns one team.
+func (s *Service) Team(_ context.Context, caller Caller, name string) (client.Team, error) {
+	return teamSection.get(s, caller, name)
+}
+
+// PutTeam adds or replaces a team.
+func (s *Service) PutTeam(ctx context.Context, caller Caller, team config.Team, ifVersion int64) (client.Team, error) {
+	return teamSection.put(ctx, s, caller, team.Name, team, ifVersion)
+}
+
+// DeleteTeam removes a team that has no live jobs and no teams below it.
+func (s *Service) DeleteTeam(ctx context.Context, caller Caller, name string, ifVersion int64) error {
+	return teamSection.remove(ctx, s, caller, name, ifVersion)
+}
+
 // Users returns every user that the configuration names.
 func (s *Service) Users(_ context.Context, caller Caller) (client.UserList, error) {
 	users, version, err := userSection.list(s, caller)
@@ -158,12 +184,12 @@ func (s *Service) User(_ context.Context, caller Caller, name string) (client.Us
 	return userSection.get(s, caller, name)
 }
 
-// PutUser sets a user's own allotment.
+// PutUser sets a user's own allotment and limit.
 func (s *Service) PutUser(ctx context.Context, caller Caller, user config.User, ifVersion int64) (client.User, error) {
 	return userSection.put(ctx, s, caller, user.Name, user, ifVersion)
 }
 
-// DeleteUser returns a user to the document's allotment.
+// DeleteUser returns a user to the document's allotment and limit.
 func (s *Service) DeleteUser(ctx context.Context, caller Caller, name string, ifVersion int64) error {
 	return userSection.remove(ctx, s, caller, name, ifVersion)
 }

@@ -23,6 +23,12 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 	var known recollection
 	if snapshot, err := s.loop.Snapshot(); err == nil {
 		if job := snapshot.Cluster.Job(nodepool.JobID(id)); job != nil && caller.ActsFor(job.User) {
+			// Groups have no say in what may change of a running job, so that needs no directory.
+			if job.State != nodepool.Running {
+				if caller, err = s.WithGroups(ctx, caller, job.User); err != nil {
+					return client.Job{}, err
+				}
+			}
 			if to, err = patched(caller, job.Request, patch); err != nil {
 				return client.Job{}, err
 			} else if known, err = s.recollect(ctx, to); err != nil {
@@ -90,6 +96,9 @@ func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Re
 	result, refusal := requestOf(caller, &after, entries{})
 	if refusal != nil {
 		return request, refusal
+	}
+	if _, known := caller.GroupsOf(request.User); !known {
+		result.Groups = request.Groups
 	}
 	if stated, _ := config.ParsePolicy(string(result.Policy)); policy && !class && stated != request.Policy {
 		result.Class = ""

@@ -16,6 +16,10 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 	if err := require(caller, auth.Submit, "submit jobs"); err != nil {
 		return client.JobPlan{}, err
 	}
+	caller, err := s.WithGroups(ctx, caller, cmp.Or(stated.User, caller.Name))
+	if err != nil {
+		return client.JobPlan{}, err
+	}
 	request, refusal := requestOf(caller, &stated, entries{})
 	if refusal != nil {
 		return client.JobPlan{}, refusal

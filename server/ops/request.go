@@ -20,6 +20,7 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
 		MaxRunning: r.MaxRunning, Nice: r.Nice, Team: r.Team,
 	}
+	shape.Groups, _ = caller.GroupsOf(shape.User)
 	if !r.NotBefore.IsZero() {
 		shape.NotBefore = nodepool.TimeOf(r.NotBefore)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/internal/agents"
 	"github.com/berth/berth/server/internal/loop"
+	"github.com/berth/berth/server/ops/internal/groups"
 	"github.com/berth/berth/store"
 )
 
@@ -28,8 +29,9 @@ type Options struct {
 	Loop             *loop.Loop
 	Store            *store.Store
 	Agents           *agents.Hub
-	MaxLiveJobs      int // for each user; 0 means DefaultMaxLiveJobs
-	MaxLiveProcesses int // likewise
+	Groups           groups.Lookup // nil asks the system
+	MaxLiveJobs      int           // for each user; 0 means DefaultMaxLiveJobs
+	MaxLiveProcesses int           // likewise
 }
 
 // Service carries out operations.
@@ -39,13 +41,15 @@ type Service struct {
 	agents *agents.Hub
 	quota  quota
 
+	directory *groups.Directory
+
 	lanes    lanes
 	surveyor surveyor
 }
 
 // New returns a Service.
 func New(options Options) *Service {
-	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents}
+	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, directory: groups.New(options.Groups)}
 	s.quota.maxJobs, s.quota.maxProcesses = cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs), cmp.Or(options.MaxLiveProcesses, DefaultMaxLiveProcesses)
 	s.lanes = newLanes()
 	s.loop.Observe(s.quota.observe)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -75,7 +77,11 @@ func (s *Service) retryOf(ctx context.Context, caller Caller, id int64, patch []
 	} else if old.State == nodepool.Succeeded {
 		return request, nil, Refuse(http.StatusConflict, "job %d has succeeded, so there is nothing to retry: submit it again instead", id)
 	}
-	if request = old.Again(); len(bytes.TrimSpace(patch)) > 0 {
+	if caller, err = s.WithGroups(ctx, caller, old.User); err != nil {
+		return request, nil, err
+	}
+	request = old.Again()
+	if request.Groups, _ = caller.GroupsOf(old.User); len(bytes.TrimSpace(patch)) > 0 {
 		request, err = patched(caller, request, patch)
 	}
 	return request, old, err
@@ -86,6 +92,13 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	added := map[string]weight{}
 	for _, request := range requests {
 		added[request.User] = added[request.User].plus(weightOf(request), 1)
+	}
+	caller, err := s.WithGroups(ctx, caller, slices.Collect(maps.Keys(added))...)
+	if err != nil {
+		return nil, err
+	}
+	for _, request := range requests {
+		request.Groups, _ = caller.GroupsOf(request.User)
 	}
 	known, err := s.recollect(ctx, requests...)
 	if err != nil {
@@ -99,7 +112,7 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 				return 0, err
 			}
 		}
-		if err := known.recall(tx, requests...); err != nil {
+		if err := cmp.Or(requireGroups(tx, caller), known.recall(tx, requests...)); err != nil {
 			return 0, err
 		}
 		ids, err := tx.Submit(requests)

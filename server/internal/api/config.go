@@ -82,6 +82,7 @@ func (a *API) configRoutes() {
 
 	entryRoutes(a, "class", "classes", func(c *config.Class) *string { return &c.Name }, a.ops.Classes, a.ops.Class, a.ops.PutClass, a.ops.DeleteClass)
 	entryRoutes(a, "nodepool", "nodepools", func(p *config.Nodepool) *string { return &p.Name }, a.ops.Nodepools, a.ops.Nodepool, a.ops.PutNodepool, a.ops.DeleteNodepool)
+	entryRoutes(a, "team", "teams", func(t *config.Team) *string { return &t.Name }, a.ops.Teams, a.ops.Team, a.ops.PutTeam, a.ops.DeleteTeam)
 	entryRoutes(a, "user", "users", func(u *config.User) *string { return &u.Name }, a.ops.Users, a.ops.User, a.ops.PutUser, a.ops.DeleteUser)
 }
 

@@ -29,7 +29,9 @@ func (a *API) tokenRoutes() {
 			return none{}, a.ops.ReinstateTokens(c.ctx, c.caller, tokens.IDs)
 		})
 	add(a, route{Method: http.MethodGet, Path: "/whoami", ID: "whoami", Tag: tag, Summary: "Get who this token stands for"},
-		func(c *call, _ none, _ none) (client.Identity, error) { return client.Identity(c.caller), nil })
+		func(c *call, _ none, _ none) (client.Identity, error) {
+			return client.Identity{Name: c.caller.Name, Role: c.caller.Role, TokenID: c.caller.TokenID}, nil
+		})
 	add(a, route{Method: http.MethodPost, Path: "/signin-links", ID: "create-signin-link", Tag: tag, Summary: "Make a one-time link to the dashboard", Status: http.StatusCreated},
 		func(c *call, _ none, _ none) (client.SignInLink, error) { return a.ops.SignInLink(c.ctx, c.caller) })
 }

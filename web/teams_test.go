@@ -1,0 +1,56 @@
+package web_test
+
+import (
+	"context"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/server"
+	"github.com/berth/berth/server/servertest"
+)
+
+func TestTheSubmitFormOffersWhatGroupsAllow(t *testing.T) {
+	t.Parallel()
+	c := cluster{servertest.Start(t, func(o *server.Options) {
+		o.Groups = func(_ context.Context, user string) ([]string, error) {
+			return map[string][]string{"ann": {"lab"}}[user], nil
+		}
+	}), t}
+	c.configure(`
+nodepools: [{name: default}]
+classes: [{name: open, policy: FIXED_SHARE, nodepool: default}, {name: closed, extends: open, users: ['@lab']}]
+teams: [{name: optics, users: ['@lab']}, {name: lasers, users: [ann]}]`)
+	ann := c.Token("ann", client.RoleUser)
+	const offered = `<option value="(open|closed|optics|lasers)"`
+	assert.Equal(t, []string{"open", "closed", "optics", "lasers"}, c.ask(ann, "/submit", nil).all(offered))
+	assert.Equal(t, []string{"open"}, c.ask(c.Token("bob", client.RoleUser), "/submit", nil).all(offered))
+	c.ask(ann, "/submit", fields("class", "closed", "team", "lasers")).expect(t, http.StatusSeeOther)
+	assert.Equal(t, "lasers", c.job(1).Team)
+}
+
+func TestFormsKeepTeamsAndLimits(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	const rest = `
+user_limit: {jobs: 500}
+queue_order: fifo
+usage_half_life: 1d
+nodepools: [{name: default}]
+teams: [{name: physics, weight: 300}, {name: lattice, parent: physics, users: ['@lattice']}]
+`
+	c.save("/admin/document", fields("document", rest))
+	c.save("/admin/classes/edit", fields("name", "lab", "policy", "FIXED_SHARE", "nodepool", "default", "users", "ann bob, @domain users", "user_limit", "jobs=2"))
+	c.save("/admin/users/edit", fields("name", "ann", "limit", "gpu=16"))
+	c.save("/admin/allotment", fields("allotment", "1TiB"))
+	c.ask(c.AdminToken, "/admin/users", nil).expect(t, http.StatusOK, "gpu=16")
+	c.ask(c.AdminToken, "/admin/versions/2", nil).expect(t, http.StatusOK, "team lattice added")
+
+	saved := c.ask(c.AdminToken, "/admin/document.yaml", nil).body
+	c.configure(rest + `allotment: 1TiB
+classes: [{name: lab, policy: FIXED_SHARE, nodepool: default, users: [ann, bob, '@domain users'], user_limit: {jobs: 2}}]
+users: [{name: ann, limit: {gpu: 16}}]`)
+	assert.Equal(t, c.ask(c.AdminToken, "/admin/document.yaml", nil).body, saved)
+}
