@@ -169,25 +169,3 @@ type Ended struct {
 	Count int     `json:"count"`
 	IDs   []int64 `json:"ids"`
 }
-
-// Period is a stretch of time. An unset To is now, and an unset From is 30 days before To.
-type Period struct {
-	From time.Time `query:"from" doc:"RFC 3339, or a date in UTC. Unset: 30 days before to"`
-	To   time.Time `query:"to" doc:"RFC 3339, or a date in UTC. Unset: now"`
-}
-
-// Usage is what was used in a period, running work included.
-type Usage struct {
-	From     time.Time `json:"from" doc:"Later than asked if retention has removed the start"`
-	To       time.Time `json:"to"`
-	Accounts []Account `json:"usage" doc:"By user, then class"`
-}
-
-// Account is what one user has used in one class.
-type Account struct {
-	User           string             `json:"user"`
-	Class          string             `json:"class"`
-	Jobs           int64              `json:"jobs" doc:"Submitted in the period"`
-	WaitingSeconds float64            `json:"waiting_seconds"`
-	ResourceHours  map[string]float64 `json:"resource_hours" doc:"GiB-hours of memory and disk, CPU-hours, and unit-hours of the rest"`
-}

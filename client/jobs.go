@@ -107,11 +107,6 @@ func (c *Client) History(ctx context.Context, id int64) (History, error) {
 	return fetch[History](ctx, c, http.MethodGet, jobPath(id)+"/history", nil)
 }
 
-// Usage returns resource-hours and waiting time by user and class.
-func (c *Client) Usage(ctx context.Context, period Period) (Usage, error) {
-	return fetch[Usage](ctx, c, http.MethodGet, "/usage"+query("from", stamp(period.From), "to", stamp(period.To)), nil)
-}
-
 func jobPath(id int64) string { return "/jobs/" + strconv.FormatInt(id, 10) }
 
 // query makes a query string of the name and value pairs that have a value.

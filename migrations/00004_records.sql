@@ -34,7 +34,8 @@ CREATE TABLE finished_jobs (
     ended_at     timestamptz,
     request      bytea NOT NULL,
     status       bytea NOT NULL, -- with the first page of processes
-    events       bytea NOT NULL
+    events       bytea NOT NULL,
+    team         text COLLATE "C"
 );
 
 -- Jobs that the leader holds in memory. It lists them from there, so they need no index but the id.

@@ -11,7 +11,7 @@ SELECT p.name, parent, quantum, count(m.name) AS machines, count(*) FILTER (WHER
 FROM nodepools p LEFT JOIN report.machines m ON nodepool = p.name GROUP BY p.name;
 
 CREATE VIEW report.jobs AS
-SELECT id, name, user_name, class, state, code, message, nullif(action_by, '') AS action_by, end_kind, submitted_at, started_at, ended_at
+SELECT id, name, user_name, class, state, code, message, nullif(action_by, '') AS action_by, end_kind, submitted_at, started_at, ended_at, team
 FROM live_jobs LEFT JOIN live_reasons USING (cohort)
 UNION ALL
-SELECT id, name, user_name, class, state, NULL, NULL, NULL, end_kind, submitted_at, started_at, ended_at FROM finished_jobs;
+SELECT id, name, user_name, class, state, NULL, NULL, NULL, end_kind, submitted_at, started_at, ended_at, team FROM finished_jobs;

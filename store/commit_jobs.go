@@ -16,6 +16,7 @@ const jobsPerStatement = 1024
 type jobRows struct {
 	ids, cohorts                        []int64
 	names, users, classes, states, ends []string
+	teams                               []string
 	submitted                           []time.Time
 	started, ended                      pgtype.FlatArray[pgtype.Timestamptz]
 	requests, statuses, events          blobs
@@ -25,11 +26,12 @@ const jobColumns = `
 	unnest($1::bigint[]) AS id, unnest($2::text[]) AS name, unnest($3::text[]) AS user_name, unnest($4::text[]) AS class,
 	unnest($5::text[]) AS state, nullif(unnest($6::text[]), '') AS end_kind, unnest($7::timestamptz[]) AS submitted_at,
 	unnest($8::timestamptz[]) AS started_at, unnest($9::timestamptz[]) AS ended_at,
-	unnest($10::bytea[]) AS request, unnest($11::bytea[]) AS status, unnest($12::bytea[]) AS events, nullif(unnest($13::bigint[]), 0) AS cohort`
+	unnest($10::bytea[]) AS request, unnest($11::bytea[]) AS status, unnest($12::bytea[]) AS events,
+	nullif(unnest($14::text[]), '') AS team, nullif(unnest($13::bigint[]), 0) AS cohort`
 
 func (r *jobRows) queue(tx *transaction, sql string) {
 	if len(r.ids) > 0 {
-		tx.Queue(sql, r.ids, r.names, r.users, r.classes, r.states, r.ends, r.submitted, r.started, r.ended, r.requests, r.statuses, r.events, r.cohorts)
+		tx.Queue(sql, r.ids, r.names, r.users, r.classes, r.states, r.ends, r.submitted, r.started, r.ended, r.requests, r.statuses, r.events, r.cohorts, r.teams)
 	}
 }
 
@@ -38,6 +40,9 @@ func (r *jobRows) add(job *nodepool.Job, request, status, events []byte) {
 	r.ids, r.states, r.submitted = append(r.ids, int64(job.ID)), append(r.states, string(job.State)), append(r.submitted, timestamp(job.SubmittedAt))
 	r.names, r.users, r.classes = append(r.names, record.Text(job.Name)), append(r.users, record.Text(job.User)), append(r.classes, record.Text(job.Class))
 	r.requests, r.statuses, r.events = append(r.requests, request), append(r.statuses, status), append(r.events, events)
+	if job.Team != "" {
+		r.teams = setAt(r.teams, row, record.Text(job.Team))
+	}
 	if job.Cohort != 0 {
 		r.cohorts = setAt(r.cohorts, row, int64(job.Cohort))
 	}
@@ -99,13 +104,13 @@ func (tx *transaction) putJobRows(changes []nodepool.JobChange, histories map[no
 	changed.queue(tx, `
 		INSERT INTO live_jobs AS old SELECT `+jobColumns+`
 		ON CONFLICT (id) DO UPDATE SET name = excluded.name, class = excluded.class, state = excluded.state, end_kind = excluded.end_kind,
-			started_at = excluded.started_at, ended_at = excluded.ended_at, cohort = excluded.cohort, status = excluded.status,
+			started_at = excluded.started_at, ended_at = excluded.ended_at, cohort = excluded.cohort, status = excluded.status, team = excluded.team,
 			events = old.events || excluded.events, request = CASE WHEN excluded.request = '' THEN old.request ELSE excluded.request END`)
 	// Postgres never runs a full join as a nested loop, which here would be quadratic.
 	finished.queue(tx, `
 		WITH old AS (DELETE FROM live_jobs WHERE id = ANY($1) RETURNING id, events), new AS (SELECT `+jobColumns+`)
 		INSERT INTO finished_jobs
-		SELECT id, name, user_name, class, state, end_kind, submitted_at, started_at, ended_at, request, status, coalesce(old.events, '') || new.events
+		SELECT id, name, user_name, class, state, end_kind, submitted_at, started_at, ended_at, request, status, coalesce(old.events, '') || new.events, team
 		FROM new FULL JOIN old USING (id)`)
 }
 

@@ -44,7 +44,7 @@ func TestALargeCommitSpansJournalRows(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, r.events[eventsPerRow+7], events[0])
 
-	usage, err := r.Usage(t.Context(), 0, r.cluster.Now()+3600e6)
+	usage, err := r.Usage(t.Context(), 0, r.cluster.Now()+3600e6, Grouping{})
 	require.NoError(t, err)
 	require.EqualValues(t, 3*eventsPerRow, usage.Accounts[0].Submitted)
 	require.InDelta(t, 1000, usage.Accounts[0].Resources[0].Hours(), 0)
@@ -212,7 +212,7 @@ func TestRetentionEmptiesTheTablesButKeepsTheCounters(t *testing.T) {
 		require.Zero(t, r.count(`SELECT count(*) FROM `+table), table)
 	}
 	require.EqualValues(t, 1, r.count(`SELECT count(DISTINCT at) FROM journal`))
-	usage, err := r.Usage(t.Context(), 0, ended+100)
+	usage, err := r.Usage(t.Context(), 0, ended+100, Grouping{})
 	require.NoError(t, err)
 	require.Equal(t, &Usage{From: ended + 1, To: ended + 100}, usage)
 

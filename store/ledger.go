@@ -18,7 +18,7 @@ func usageChanges(jobs []nodepool.JobChange) []meter.Change {
 	var changes []meter.Change
 	places := map[meter.Gauge]int{}
 	step := func(job *nodepool.Job, name string, by int64) {
-		g := meter.Gauge{User: job.User, Class: job.Class, Name: name}
+		g := meter.Gauge{Key: meter.KeyOf(job), Name: name}
 		if i, ok := places[g]; ok && max(changes[i].By, -changes[i].By) <= quantity.Max {
 			changes[i].By += by
 			return
@@ -47,7 +47,13 @@ func usageChanges(jobs []nodepool.JobChange) []meter.Change {
 		if after.State == nodepool.Deferred {
 			step(after, meter.Waiting, 1)
 		}
-		// A job changes its class only while it holds nothing, so each process has one class throughout.
+		if before != nil && meter.KeyOf(before) != meter.KeyOf(after) {
+			// What it still holds, such as processes that are stopping, moves with it.
+			for _, p := range before.List() {
+				hold(before, p, -1)
+			}
+			before = nil
+		}
 		for was, is := range after.ChangedSince(before) {
 			hold(before, was, -1)
 			hold(after, is, 1)
@@ -58,33 +64,35 @@ func usageChanges(jobs []nodepool.JobChange) []meter.Change {
 
 // ledger is the sum of the journal's usage up to one of its rows.
 type ledger struct {
-	accounts  []*meter.Account // by user and class
-	at        time.Time
+	accounts  []*meter.Account // by user, class and team
+	at        time.Time        // zero until it is advanced
 	lastEvent EventID
 }
 
-// ledgerBefore sums the commits before t: the last saved totals, and the rows that follow them.
-// Retention must not have passed t.
-func ledgerBefore(ctx context.Context, db querier, t nodepool.Time) (*ledger, error) {
-	l := new(ledger)
+// advance sums the commits before t, which retention must not have passed. It goes on from where it
+// is, or from the last saved totals if those are later.
+func (l *ledger) advance(ctx context.Context, db querier, t nodepool.Time) error {
+	var saved ledger
 	var totals []byte
 	var bound EventID
 	err := db.QueryRow(ctx, `
-		SELECT at, last_event, totals,
+		SELECT at, last_event, CASE WHEN at > $2 THEN totals END,
 			coalesce((SELECT last_event FROM usage_totals WHERE at >= $1 ORDER BY at LIMIT 1), (SELECT max(last_event) FROM journal))
-		FROM usage_totals WHERE at < $1 ORDER BY at DESC LIMIT 1`, timestamp(max(t, 1)),
-	).Scan(&l.at, &l.lastEvent, &totals, &bound)
+		FROM usage_totals WHERE at < $1 ORDER BY at DESC LIMIT 1`, timestamp(max(t, 1)), l.at,
+	).Scan(&saved.at, &saved.lastEvent, &totals, &bound)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var sums meter.Accounts
 	in := record.NewReader()
-	if err := record.Totals.Decode(in, totals, &sums.Sorted); err != nil {
-		return nil, err
+	if saved.at.After(l.at) {
+		*l = saved
+		if err := record.Totals.Decode(in, totals, &l.accounts); err != nil {
+			return err
+		}
 	}
 
 	var data pgtype.DriverBytes
-	last := new(meter.Account)
+	sums, last := meter.Accounts{Sorted: l.accounts}, new(meter.Account)
 	err = eachRow(ctx, db, `
 		SELECT last_event, at, usage FROM journal
 		WHERE last_event BETWEEN $1 AND $2 AND at > $3 AND at < $4 ORDER BY last_event, at`,
@@ -92,24 +100,21 @@ func ledgerBefore(ctx context.Context, db querier, t nodepool.Time) (*ledger, er
 			var changes []meter.Change
 			err := record.UsageChanges.Decode(in, data, &changes)
 			for _, change := range changes {
-				if change.User != last.User || change.Class != last.Class {
-					last = sums.Open(change.User, change.Class)
+				if change.Key != last.Key {
+					last = sums.Open(change.Key)
 				}
 				last.Meter(change.Name).Step(change.By, nodepool.TimeOf(l.at))
 			}
 			return err
 		})
 	l.accounts = sums.All()
-	return l, err
+	return err
 }
 
 // saveTotals stores the sum of the commits before t, so that reports need not read their rows.
 func (l *Lease) saveTotals(ctx context.Context, t nodepool.Time) (*ledger, error) {
-	var sum *ledger
-	err := l.store.consistently(ctx, func(ctx context.Context, db querier) (err error) {
-		sum, err = ledgerBefore(ctx, db, t)
-		return err
-	})
+	sum := new(ledger)
+	err := l.store.consistently(ctx, func(ctx context.Context, db querier) error { return sum.advance(ctx, db, t) })
 	if err != nil {
 		return nil, err
 	}
@@ -121,16 +126,32 @@ func (l *Lease) saveTotals(ctx context.Context, t nodepool.Time) (*ledger, error
 
 // SumUsage saves the usage totals if enough has happened since they were last saved. Large totals
 // are saved less often, so that they stay small beside the journal.
-func (l *Lease) SumUsage(ctx context.Context) error {
-	const leastEvents = 20_000
-	var due bool
-	err := l.store.consistently(ctx, func(ctx context.Context, db querier) error {
-		return db.QueryRow(ctx, `
-			SELECT (SELECT max(last_event) FROM journal) - last_event > greatest($1, length(totals) / 20)
-			FROM usage_totals ORDER BY at DESC LIMIT 1`, leastEvents).Scan(&due)
-	})
-	if err == nil && due {
-		_, err = l.saveTotals(ctx, l.store.Now())
+func (l *Lease) SumUsage(ctx context.Context) error { return l.sumUsage(ctx, l.store.Now()) }
+
+func (l *Lease) sumUsage(ctx context.Context, now nodepool.Time) error {
+	// A report by day needs the sums at each midnight, so much less is enough then.
+	for _, save := range []struct {
+		before                     nodepool.Time
+		leastEvents, bytesPerEvent int
+	}{{midnightBefore(now), 100, 200}, {now, 20_000, 20}} {
+		var due bool
+		err := l.store.consistently(ctx, func(ctx context.Context, db querier) error {
+			return db.QueryRow(ctx, `
+				SELECT coalesce((
+					SELECT at < $3 FROM journal WHERE last_event > t.last_event + greatest($1, length(totals) / $2) ORDER BY last_event, at LIMIT 1), false)
+				FROM usage_totals t ORDER BY at DESC LIMIT 1`, save.leastEvents, save.bytesPerEvent, timestamp(save.before)).Scan(&due)
+		})
+		if err == nil && due {
+			_, err = l.saveTotals(ctx, save.before)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
+
+const day = nodepool.Time(24 * time.Hour / time.Microsecond)
+
+// midnightBefore returns the start, in UTC, of the day that has t.
+func midnightBefore(t nodepool.Time) nodepool.Time { return t - t%day }

@@ -91,7 +91,8 @@ func randomCommand(rng *rand.Rand, c *nodepool.Cluster) {
 
 func randomRequest(rng *rand.Rand) nodepool.Request {
 	r := request([]string{"ann", "bob", "cy"}[rng.IntN(3)], 1<<rng.IntN(7))
-	r.Name = fmt.Sprint("job ", rng.IntN(10))
+	n := rng.IntN(10)
+	r.Name, r.Team = fmt.Sprint("job ", n), []string{"", "optics", "lasers"}[n%3]
 	switch rng.IntN(7) {
 	case 0:
 		r.Class = "reserve"
@@ -303,7 +304,7 @@ func checkUsage(r *rig, rng *rand.Rand, snapshots []*nodepool.Cluster) {
 			length := big.NewInt(int64(min(until, to) - max(s.Now(), from)))
 			for job := range s.Jobs(0) {
 				add := func(name string, amount int64) {
-					if g := (meter.Gauge{User: job.User, Class: job.Class, Name: name}); length.Sign() > 0 && amount > 0 {
+					if g := (meter.Gauge{Key: meter.Key{User: job.User, Class: job.Class, Team: job.Team}, Name: name}); length.Sign() > 0 && amount > 0 {
 						product := new(big.Int).Mul(length, big.NewInt(amount))
 						sums[g] = product.Add(product, cmp.Or(sums[g], new(big.Int)))
 					}
@@ -328,14 +329,14 @@ func checkUsage(r *rig, rng *rand.Rand, snapshots []*nodepool.Cluster) {
 		for g, sum := range sums {
 			want[g] = sum.String()
 		}
-		usage, err := r.Usage(r.t.Context(), from, to)
+		usage, err := r.Usage(r.t.Context(), from, to, Grouping{User: true, Class: true, Team: true})
 		require.NoError(r.t, err)
 		for _, account := range usage.Accounts {
 			if account.WaitingSeconds != 0 {
-				got[meter.Gauge{User: account.User, Class: account.Class, Name: meter.Waiting}] = fmt.Sprintf("%.0f", account.WaitingSeconds*1e6)
+				got[meter.Gauge{Key: account.Key, Name: meter.Waiting}] = fmt.Sprintf("%.0f", account.WaitingSeconds*1e6)
 			}
 			for _, resource := range account.Resources {
-				got[meter.Gauge{User: account.User, Class: account.Class, Name: resource.Name}] = resource.UnitMicroseconds.String()
+				got[meter.Gauge{Key: account.Key, Name: resource.Name}] = resource.UnitMicroseconds.String()
 			}
 		}
 		require.Equal(r.t, want, got)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"math/big"
 	"slices"
 	"time"
@@ -14,14 +15,24 @@ import (
 // Usage is what users held and how long they waited during a period.
 type Usage struct {
 	From, To nodepool.Time  // From is later than was asked if retention has removed the start
-	Accounts []AccountUsage // by user, then class
+	Accounts []AccountUsage // by day, user, class and team
 }
 
-// AccountUsage is one user's usage of one class.
+// Grouping says what a report keeps apart. It sums over the rest.
+type Grouping struct{ User, Class, Team, Day bool }
+
+// MaxDailyRows bounds a report by day, which unlike the others grows with its period.
+const MaxDailyRows = 250_000
+
+// ErrTooManyRows says that a report would pass MaxDailyRows.
+var ErrTooManyRows = errors.New("the report has too many rows")
+
+// AccountUsage is one row of a report. What that is not grouped by is zero.
 type AccountUsage struct {
-	User, Class    string
-	Submitted      int64   // jobs
-	WaitingSeconds float64 // summed over jobs in the state deferred
+	meter.Key
+	Day            nodepool.Time // its start, in UTC
+	Submitted      int64         // jobs
+	WaitingSeconds float64       // summed over jobs in the state deferred
 	Resources      []ResourceUsage
 }
 
@@ -50,44 +61,81 @@ func ratio(a *big.Int, b int64) float64 {
 
 // Usage sums the period from one time up to another, counting work that is still live. Work is
 // taken to go on unchanged after the last commit, so to should not be later than Now.
-func (s *Store) Usage(ctx context.Context, from, to nodepool.Time) (*Usage, error) {
-	var start, end *ledger
-	err := s.consistently(ctx, func(ctx context.Context, db querier) (err error) {
-		var earliest time.Time
-		if err := db.QueryRow(ctx, `SELECT min(at) FROM usage_totals`).Scan(&earliest); err != nil {
+func (s *Store) Usage(ctx context.Context, from, to nodepool.Time, by Grouping) (*Usage, error) {
+	usage := new(Usage)
+	err := s.consistently(ctx, func(ctx context.Context, db querier) error {
+		var earliest, firstCommit time.Time
+		err := db.QueryRow(ctx, `
+			SELECT min(at), coalesce((SELECT at FROM journal WHERE at > 'epoch' ORDER BY last_event, at LIMIT 1), $1) FROM usage_totals`,
+			timestamp(to)).Scan(&earliest, &firstCommit)
+		if err != nil {
 			return err
 		}
-		if kept := nodepool.TimeOf(earliest); kept > 0 {
+		kept := nodepool.TimeOf(earliest)
+		if kept > 0 {
 			from = max(from, kept+1)
 		}
-		from = max(from, 0)
-		to = max(to, from)
-		if start, err = ledgerBefore(ctx, db, from); err != nil {
-			return err
+		usage.From, usage.To = max(from, 0), max(to, from, 0)
+		if kept == 0 { // nothing comes before the first commit, so those days need not be visited
+			from = max(usage.From, nodepool.TimeOf(firstCommit))
 		}
-		end, err = ledgerBefore(ctx, db, to)
+		usage.Accounts, err = usageRows(ctx, db, from, usage.To, by)
 		return err
 	})
-	if err != nil {
+	if err == nil && by.Day && len(usage.Accounts) > MaxDailyRows {
+		err = ErrTooManyRows
+	}
+	return usage, err
+}
+
+// usageRows stops early once it has more than MaxDailyRows.
+func usageRows(ctx context.Context, db querier, from, to nodepool.Time, by Grouping) (rows []AccountUsage, _ error) {
+	var l ledger
+	if err := l.advance(ctx, db, from); err != nil {
 		return nil, err
 	}
-
-	usage := &Usage{From: from, To: to}
-	earlier := start.accounts // those of end that existed then, in the same order
-	for _, last := range end.accounts {
-		first := new(meter.Account)
-		if len(earlier) > 0 && meter.Compare(earlier[0], last) == 0 {
-			first, earlier = earlier[0], earlier[1:]
+	for earlier := by.sum(l.accounts); from < to && len(rows) <= MaxDailyRows; {
+		until, date := to, nodepool.Time(0)
+		if by.Day {
+			date = midnightBefore(from)
+			until = min(to, date+day)
 		}
-		if used := usageBetween(first, last, from, to); used.Submitted > 0 || used.WaitingSeconds > 0 || len(used.Resources) > 0 {
-			usage.Accounts = append(usage.Accounts, used)
+		if err := l.advance(ctx, db, until); err != nil {
+			return nil, err
 		}
+		later := by.sum(l.accounts) // it has all of earlier's accounts, in the same order
+		for _, last := range later {
+			first := new(meter.Account)
+			if len(earlier) > 0 && earlier[0].Key == last.Key {
+				first, earlier = earlier[0], earlier[1:]
+			}
+			if used := usageBetween(first, last, from, until); used.Submitted > 0 || used.WaitingSeconds > 0 || len(used.Resources) > 0 {
+				used.Day = date
+				rows = append(rows, used)
+			}
+		}
+		earlier, from = later, until
 	}
-	return usage, nil
+	return rows, nil
+}
+
+// sum merges accounts into new ones. Meters are integers, so every grouping has the same total.
+func (by Grouping) sum(accounts []*meter.Account) []*meter.Account {
+	kept := func(wanted bool, name string) string {
+		if wanted {
+			return name
+		}
+		return ""
+	}
+	var sums meter.Accounts
+	for _, a := range accounts {
+		sums.Open(meter.Key{User: kept(by.User, a.User), Class: kept(by.Class, a.Class), Team: kept(by.Team, a.Team)}).Add(a)
+	}
+	return sums.All()
 }
 
 func usageBetween(first, last *meter.Account, from, to nodepool.Time) AccountUsage {
-	used := AccountUsage{User: last.User, Class: last.Class}
+	used := AccountUsage{Key: last.Key}
 	for _, after := range last.Meters {
 		var before meter.Meter
 		if len(first.Meters) > 0 {

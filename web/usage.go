@@ -27,7 +27,17 @@ type usageRow struct {
 	rank        float64
 }
 
-var usageSubjects = []option{{"", "By user"}, {"class", "By class"}, {"both", "By user and class"}}
+var usageSubjects = []option{{"", "By user"}, {"team", "By team"}, {"class", "By class"}, {"both", "By user and class"}}
+
+func usageKeys(subject string) []client.UsageKey {
+	switch key := client.UsageKey(subject); key {
+	case client.ByTeam, client.ByClass:
+		return []client.UsageKey{key}
+	case "both":
+		return []client.UsageKey{client.ByUser, client.ByClass}
+	}
+	return []client.UsageKey{client.ByUser}
+}
 
 func (s *site) usage(v *visit) (answer, error) {
 	// A date that is half typed, or before the other, counts as unset.
@@ -38,14 +48,14 @@ func (s *site) usage(v *visit) (answer, error) {
 	}
 	by, sort := v.filter("by"), cmp.Or(v.filter("sort"), quantity.Memory)
 	usage, err := s.recentUsage.get(usageQuery{period, by}, func() (*usageSums, error) {
-		usage, err := s.ops.Usage(v.Context(), v.caller, period)
-		return sumUsage(usage, by), err
+		usage, err := s.ops.Usage(v.Context(), v.caller, period, usageKeys(by)...)
+		return sumUsage(usage), err
 	})
 	if err != nil {
 		return nil, err
 	}
 	p := usagePage{
-		From: usage.from, To: usage.to, Subject: cmp.Or(map[string]string{"class": "Class", "both": "User and class"}[by], "User"),
+		From: usage.from, To: usage.to, Subject: cmp.Or(map[string]string{"team": "Team", "class": "Class", "both": "User and class"}[by], "User"),
 		Tabs: v.tabs("by", by, usageSubjects...),
 		Filters: v.filters(searchField, field{Name: "from", Label: "From", Type: "date"}, field{Name: "to", Label: "To", Type: "date"},
 			carried("by"), carried("sort")),
@@ -71,6 +81,7 @@ func (s *site) usage(v *visit) (answer, error) {
 		for _, key := range usage.keys {
 			row.Cells = append(row.Cells, usageText(key, usage.totals[row.Name][key]))
 		}
+		row.Name = cmp.Or(row.Name, "No team")
 	}
 	return page{Template: "usage", Title: "Usage", Live: true, Data: p}, nil
 }

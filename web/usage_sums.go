@@ -1,16 +1,14 @@
 package web
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/prose"
 )
 
-// usageSums is a period's accounts, added up by user, by class or by both.
+// usageSums is a period's accounts, by user, team, class, or user and class.
 type usageSums struct {
 	from, to time.Time
 	keys     []string                      // resources, then the two keys below
@@ -23,30 +21,14 @@ const (
 	waitingKey = "hours waited"
 )
 
-func sumUsage(usage client.Usage, by string) *usageSums {
+func sumUsage(usage client.Usage) *usageSums {
 	sums := &usageSums{from: usage.From, to: usage.To, totals: map[string]map[string]float64{}}
-	resources := map[string]bool{}
+	keys := usage.Resources()
 	for _, account := range usage.Accounts {
-		name := account.User
-		switch by {
-		case "class":
-			name = account.Class
-		case "both":
-			name += " in " + account.Class
-		}
-		totals := sums.totals[name]
-		if totals == nil {
-			totals = map[string]float64{}
-			sums.totals[name] = totals
-		}
-		totals[jobsKey] += float64(account.Jobs)
-		totals[waitingKey] += account.WaitingSeconds / time.Hour.Seconds()
-		for resource, hours := range account.ResourceHours {
-			totals[resource] += hours
-			resources[resource] = true
-		}
+		totals := account.ResourceHours
+		totals[jobsKey], totals[waitingKey] = float64(account.Jobs), account.WaitingSeconds/time.Hour.Seconds()
+		sums.totals[prose.Join(usage.By, " in ", account.Key)] = totals
 	}
-	keys := slices.SortedFunc(maps.Keys(resources), quantity.CompareNames)
 	sums.keys = append(keys[:min(len(keys), mostResources)], waitingKey, jobsKey)
 	return sums
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
-	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/store"
 )
 
@@ -52,32 +51,4 @@ func (s *Service) History(ctx context.Context, caller Caller, id int64) (client.
 		}
 	}
 	return history, nil
-}
-
-// Usage returns resource-hours and waiting time by user and class.
-func (s *Service) Usage(ctx context.Context, caller Caller, period client.Period) (client.Usage, error) {
-	if err := require(caller, auth.Read, "see usage"); err != nil {
-		return client.Usage{}, err
-	}
-	if !period.To.IsZero() && period.To.Before(period.From) {
-		return client.Usage{}, Invalid("from", "must not be after to")
-	}
-	const month = 30 * 24 * time.Hour
-	now := s.loop.Now()
-	// A time before 1970 is as good as any other before the first job, and 0 would mean unset.
-	bounded := func(t, unset time.Time) nodepool.Time { return min(max(nodepool.TimeOf(cmp.Or(t, unset)), 1), now) }
-	to := bounded(period.To, now.UTC())
-	stored, err := s.store.Usage(ctx, bounded(period.From, to.UTC().Add(-month)), to)
-	if err != nil {
-		return client.Usage{}, err
-	}
-	usage := client.Usage{From: stored.From.UTC(), To: stored.To.UTC(), Accounts: make([]client.Account, len(stored.Accounts))}
-	for i, account := range stored.Accounts {
-		hours := make(map[string]float64, len(account.Resources))
-		for _, resource := range account.Resources {
-			hours[resource.Name] = resource.Hours()
-		}
-		usage.Accounts[i] = client.Account{User: account.User, Class: account.Class, Jobs: account.Submitted, WaitingSeconds: account.WaitingSeconds, ResourceHours: hours}
-	}
-	return usage, nil
 }

@@ -45,13 +45,15 @@ type Service struct {
 
 	lanes    lanes
 	surveyor surveyor
+	// dailyReport lets one report by day be worked out at a time, since each may take much memory.
+	dailyReport chan struct{}
 }
 
 // New returns a Service.
 func New(options Options) *Service {
 	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, directory: groups.New(options.Groups)}
 	s.quota.maxJobs, s.quota.maxProcesses = cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs), cmp.Or(options.MaxLiveProcesses, DefaultMaxLiveProcesses)
-	s.lanes = newLanes()
+	s.lanes, s.dailyReport = newLanes(), make(chan struct{}, 1)
 	s.loop.Observe(s.quota.observe)
 	return s
 }

@@ -72,10 +72,8 @@ func (a *API) jobRoutes() {
 			return a.ops.GiveBack(c.ctx, c.caller, p.ID, p.Serial)
 		})
 
-	add(a, route{Method: http.MethodGet, Path: "/usage", ID: "get-usage", Tag: tag, Summary: "Get resource-hours and waiting time by user and class", Cost: pageCost},
-		func(c *call, period client.Period, _ none) (client.Usage, error) {
-			return a.ops.Usage(c.ctx, c.caller, period)
-		})
+	add(a, route{Method: http.MethodGet, Path: "/usage", ID: "get-usage", Tag: tag, Cost: pageCost, Answer: client.Usage{}, Media: "application/json text/csv",
+		Summary: "Get resource-hours and waiting time by team, user, class or day, as CSV if Accept asks for that"}, a.usage)
 }
 
 // onJob is the handler for an operation that needs only a job's id.

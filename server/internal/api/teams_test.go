@@ -64,3 +64,17 @@ func TestGroupsAdmitOnEveryPath(t *testing.T) {
 	lost.send("PATCH", running, `{"time_limit": "1h"}`).want(200)
 	lost.send("POST", running+"/release", "").want(200)
 }
+
+func TestUsageIsGroupedAndComesAsCSV(t *testing.T) {
+	s := start(t)
+	s.machine("node1", "64GiB")
+	s.admin.send("POST", "/jobs/batch", `{"jobs": [
+		{"user": "bob", "team": "=1+1"}, {"user": "ann", "team": "a,\"b\""}, {"user": "@cy", "team": " -2"}, {"user": "ann"}, {"user": "ann", "class": "normal"}]}`).want(201)
+	s.admin.get("/usage").has("by", `["user","class"]`, "usage.*.jobs", "[1,2,1,1]", "usage.0.team", "absent")
+	s.admin.get("/usage?by=team,user").has("usage.*.team", `[""," -2","=1+1","a,\"b\""]`, "usage.*.jobs", "[2,1,1,1]", "usage.0.class", "absent")
+	s.admin.get("/usage?by=day&from=1970-01-01").has("usage.0.day", `"`+s.admin.get("/jobs/1").text("submitted_at")[:10]+`"`, "usage.0.jobs", "5")
+	s.admin.send("GET", "/usage?by=team,user", "", "Accept", "text/csv").want(200).
+		mentions("team,user,jobs,waiting_seconds,memory_gib_hours,cpu_hours\n,ann,2,0,0.", "\n' -2,'@cy,1,", "\n'=1+1,bob,1,", "\n\"a,\"\"b\"\"\",ann,1,")
+	s.admin.send("GET", "/usage?by=week", "").want(422).mentions("team, user, class or day")
+	s.admin.send("GET", "/usage?by=day,day", "").want(422)
+}

@@ -229,15 +229,17 @@ func (r *reader) journal() []record.Event {
 	})
 }
 
+func (r *reader) account() meter.Key { return meter.Key{User: r.text(), Class: r.text()} }
+
 func (r *reader) usage() []meter.Change {
 	return list(r, func() meter.Change {
-		return meter.Change{Gauge: meter.Gauge{User: r.text(), Class: r.text(), Name: r.text()}, By: r.number()}
+		return meter.Change{Gauge: meter.Gauge{Key: r.account(), Name: r.text()}, By: r.number()}
 	})
 }
 
 func (r *reader) totals() []*meter.Account {
 	wide := func() meter.Wide { return meter.Wide{High: r.number(), Low: r.number()} }
 	return list(r, func() *meter.Account {
-		return &meter.Account{User: r.text(), Class: r.text(), Meters: list(r, func() meter.Meter { return meter.Meter{Name: r.text(), Level: wide(), Moment: wide()} })}
+		return &meter.Account{Key: r.account(), Meters: list(r, func() meter.Meter { return meter.Meter{Name: r.text(), Level: wide(), Moment: wide()} })}
 	})
 }

@@ -11,8 +11,17 @@ import (
 	"github.com/berth/berth/nodepool"
 )
 
-// Gauge names an amount that one user has in one class: a resource, or one of the counts below.
-type Gauge struct{ User, Class, Name string }
+// Key names an account. Team is empty for work that is in none.
+type Key struct{ User, Class, Team string }
+
+// KeyOf returns the account that a job is charged to.
+func KeyOf(job *nodepool.Job) Key { return Key{job.User, job.Class, job.Team} }
+
+// Gauge names an amount in an account: a resource, or one of the counts below.
+type Gauge struct {
+	Key
+	Name string
+}
 
 // No resource can have these names.
 const (
@@ -68,15 +77,15 @@ func (m *Meter) Step(by int64, at nodepool.Time) {
 // Integral returns the sum over time, up to t.
 func (m *Meter) Integral(t nodepool.Time) Wide { return m.Level.times(int64(t)).Minus(m.Moment) }
 
-// Account is one user's meters in one class.
+// Account is one user's meters in one class and team.
 type Account struct {
-	User, Class string
-	Meters      []Meter
+	Key
+	Meters []Meter
 }
 
-// Compare orders accounts by user and class.
+// Compare orders accounts by user, class and team.
 func Compare(a, b *Account) int {
-	return cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.Class, b.Class))
+	return cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.Class, b.Class), cmp.Compare(a.Team, b.Team))
 }
 
 // Meter returns one, which it adds if need be.
@@ -88,29 +97,37 @@ func (a *Account) Meter(name string) *Meter {
 	return &a.Meters[i]
 }
 
+// Add adds another account's meters to this one's.
+func (a *Account) Add(other *Account) {
+	for _, m := range other.Meters {
+		sum := a.Meter(m.Name)
+		sum.Level, sum.Moment = sum.Level.plus(m.Level), sum.Moment.plus(m.Moment)
+	}
+}
+
 // Accounts finds accounts among a sorted list and those opened since.
 type Accounts struct {
 	Sorted []*Account
-	opened map[[2]string]*Account
+	opened map[Key]*Account
 }
 
 // Open returns one, which it adds if need be.
-func (s *Accounts) Open(user, class string) *Account {
-	if a := s.opened[[2]string{user, class}]; a != nil {
+func (s *Accounts) Open(key Key) *Account {
+	if a := s.opened[key]; a != nil {
 		return a
 	}
-	a := &Account{User: user, Class: class}
+	a := &Account{Key: key}
 	if i, found := slices.BinarySearchFunc(s.Sorted, a, Compare); found {
 		return s.Sorted[i]
 	}
 	if s.opened == nil {
-		s.opened = map[[2]string]*Account{}
+		s.opened = map[Key]*Account{}
 	}
-	s.opened[[2]string{user, class}] = a
+	s.opened[key] = a
 	return a
 }
 
-// All returns every account, by user and class.
+// All returns every account, by user, class and team.
 func (s *Accounts) All() []*Account {
 	all := make([]*Account, 0, len(s.Sorted)+len(s.opened))
 	rest := s.Sorted

@@ -87,10 +87,11 @@ var UsageChanges Format[[]meter.Change] = func(c *Codec, changes *[]meter.Change
 		word(c, 2, &u.Class)
 		word(c, 3, &u.Name)
 		number(c, 4, &u.By)
+		word(c, 5, &u.Team)
 	})
 }
 
-// Totals holds accounts by user and class.
+// Totals holds accounts by user, class and team.
 var Totals Format[[]*meter.Account] = func(c *Codec, accounts *[]*meter.Account) {
 	list(c, 1, accounts, pointer(func(c *Codec, a *meter.Account) {
 		word(c, 1, &a.User)
@@ -102,5 +103,6 @@ var Totals Format[[]*meter.Account] = func(c *Codec, accounts *[]*meter.Account)
 			number(c, 4, &m.Moment.High)
 			number(c, 5, &m.Moment.Low)
 		})
+		word(c, 4, &a.Team)
 	}))
 }
