@@ -6,7 +6,7 @@ import "github.com/berth/berth/nodepool/config"
 // keeps all that Restore needs.
 type Changes struct {
 	Jobs            []JobChange // each job once
-	Results         []Result    // in order; a later one for the same part corrects the earlier
+	Results         []Result    // by job and position; a later one for the same part corrects the earlier
 	Machines        []*Machine  // new or changed
 	MovedMachines   []*Machine  // others, which a configuration has put in another nodepool
 	RemovedMachines []string

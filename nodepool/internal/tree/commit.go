@@ -28,6 +28,9 @@ func (s *State) Commit() (*State, model.Changes) {
 		s.conclude()
 	}
 	changes := s.changes
+	changes.Results = slices.SortedStableFunc(slices.Values(changes.Results), func(a, b model.Result) int {
+		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Position, b.Position))
+	})
 	if changes.Counters = s.counters; s.concluded != s.committed {
 		s.diff(s.committed, &changes)
 	}

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,6 +24,14 @@ type holding struct {
 }
 
 func (h *holding) forget() { h.era, h.last = h.era+1, nil }
+
+// replan has a job's hold, if it has one, planned afresh at the next review.
+func (h *holding) replan(id model.JobID) {
+	if _, known := h.last[id]; known {
+		h.last = maps.Clone(h.last)
+		delete(h.last, id)
+	}
+}
 
 // lapse is a hold that has run out of patience, and not yet been passed on.
 type lapse struct {

@@ -95,6 +95,8 @@ func (s *State) enqueue(job *model.Job) {
 	co, waits := s.line.Get(job.Cohort), job.Waits()
 	if len(s.holds) > 0 && (!waits || job.Next().Count() > 0) {
 		s.setHold(job.ID, nil)
+	} else if job.IsArray() {
+		s.holding.replan(job.ID) // another task may be next, which stays off other machines
 	}
 	switch {
 	case co == nil && waits:
