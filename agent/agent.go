@@ -145,7 +145,7 @@ func refusedForGood(err error) bool {
 func (a *agent) register(ctx context.Context) error {
 	join := a.join
 	a.mu.Lock()
-	join.Health = a.health.Health
+	join.Health, join.HeldGPUs = a.health.Health, a.heldGPUs()
 	a.mu.Unlock()
 	machine, err := a.Client.Join(ctx, a.Name, join)
 	if err == nil {

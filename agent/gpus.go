@@ -34,7 +34,7 @@ type device struct {
 // describeGPUs adds the GPUs that the agent may hand out. A count that the operator stated wins over the list.
 func describeGPUs(ctx context.Context, join *client.Join) error {
 	count, stated := join.Resources.Lookup(quantity.GPU)
-	if stated && count == 0 {
+	if count /= quantity.WholeGPU; stated && count == 0 {
 		return nil
 	}
 	devices, err := listDevices(ctx)
@@ -57,7 +57,7 @@ func describeGPUs(ctx context.Context, join *client.Join) error {
 		join.GPUs = append(join.GPUs, d.GPU)
 	}
 	if !stated {
-		join.Resources = join.Resources.With(quantity.GPU, int64(len(devices)))
+		join.Resources = join.Resources.With(quantity.GPU, int64(len(devices))*quantity.WholeGPU)
 	}
 	first := devices[0]
 	if first.Model != "" && !slices.ContainsFunc(devices, func(d device) bool { return d.Model != first.Model }) {
@@ -128,26 +128,12 @@ func visibleDevices(all []device, visible string, trust bool) (devices []device)
 	return devices
 }
 
-// freeGPUs returns the first devices that no live process has. The server never grants more than the
-// machine's count, which may have been stated with no list to go by. It needs a.mu.
-func (a *agent) freeGPUs(count int64) (free []int) {
-	if count == 0 {
-		return nil
-	}
-	var taken []int
-	for _, p := range a.processes {
-		if p.exit == nil {
-			taken = append(taken, p.gpus...)
+// heldGPUs returns the devices of the live processes. It needs a.mu.
+func (a *agent) heldGPUs() (held []client.HeldGPUs) {
+	for id, p := range a.processes {
+		if p.exit == nil && len(p.gpus) > 0 {
+			held = append(held, client.HeldGPUs{ID: id, GPUs: p.gpus})
 		}
 	}
-	for i := -len(a.join.GPUs); int64(len(free)) < count; i++ {
-		index := i
-		if i < 0 {
-			index = a.join.GPUs[len(a.join.GPUs)+i].Index
-		}
-		if !slices.Contains(taken, index) && !slices.Contains(free, index) {
-			free = append(free, index)
-		}
-	}
-	return free
+	return held
 }

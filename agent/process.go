@@ -83,7 +83,7 @@ func (a *agent) launch(ctx context.Context, order *client.Launch) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, grant := range launch.Processes {
-		p := a.add(grant.ID, a.freeGPUs(grant.Resources.Get(quantity.GPU)))
+		p := a.add(grant.ID, grant.GPUs)
 		go func() {
 			if failure := a.start(ctx, p, launch, grant); failure == nil {
 				a.watch(p)
@@ -114,7 +114,7 @@ func (a *agent) start(ctx context.Context, p *process, launch *launch, grant cli
 		a.changeHealth(func(h *health) { h.BusyPorts = union(h.BusyPorts, busy...) })
 		return declined("another program is listening on port %d", busy[0])
 	}
-	spec, err := a.specOf(launch, grant, p.gpus)
+	spec, err := a.specOf(launch, grant)
 	if _, missing := errors.AsType[noAccountError](err); missing && a.join.NotRoot {
 		a.noteNoAccount(launch.User)
 		return declined("%v", err)

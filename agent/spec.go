@@ -44,7 +44,7 @@ func newLaunch(order *client.Launch) *launch {
 }
 
 // specOf turns an order into what a supervisor needs.
-func (a *agent) specOf(launch *launch, grant client.Grant, gpus []int) (supervisor.Spec, error) {
+func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, error) {
 	account, err := a.accounts.of(launch.User)
 	if err != nil {
 		return supervisor.Spec{}, err
@@ -54,7 +54,7 @@ func (a *agent) specOf(launch *launch, grant client.Grant, gpus []int) (supervis
 		Name: name, Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
 		Stdout: supervisor.Redirect(grant.Stdout), Stderr: supervisor.Redirect(grant.Stderr),
 		Marker: "BERTH_PROCESS_ID=" + name,
-		Memory: grant.Resources.Get(quantity.Memory), GPUs: gpus,
+		Memory: grant.Resources.Get(quantity.Memory), GPUs: grant.GPUs,
 		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,
 		OutputBudget: a.OutputBudget, Attached: launch.Attached, ShutdownMark: a.cgroups.ShutdownMark,
 	}
@@ -98,8 +98,9 @@ func (a *agent) specOf(launch *launch, grant client.Grant, gpus []int) (supervis
 		"BERTH_CPU":            quantity.Format(quantity.CPU, cpu),
 		"BERTH_PORTS":          prose.Join(grant.Ports, ",", strconv.Itoa),
 		"BERTH_VOLUMES":        prose.Join(grant.Volumes, ",", func(v nodepool.Volume) string { return v.Name }),
-		"BERTH_GPUS":           prose.Join(gpus, ",", strconv.Itoa),
-		"CUDA_VISIBLE_DEVICES": prose.Join(gpus, ",", strconv.Itoa),
+		"BERTH_GPUS":           prose.Join(grant.GPUs, ",", strconv.Itoa),
+		"BERTH_GPU_FRACTION":   quantity.Format(quantity.GPU, grant.Resources.Get(quantity.GPU)),
+		"CUDA_VISIBLE_DEVICES": prose.Join(grant.GPUs, ",", strconv.Itoa),
 		"BERTH_INITIALIZED":    initialized,
 	})
 	for _, key := range slices.Sorted(maps.Keys(env)) {

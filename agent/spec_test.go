@@ -81,13 +81,13 @@ func TestAgentSetsJustTheVariablesThatJobsMayNot(t *testing.T) {
 	a := &agent{accounts: &accounts{onlyUser: "ann"}}
 	peers := []client.Peer{{Index: nodepool.DriverIndex}, {Ports: []int{1}}}
 	stated := make(map[string]string)
-	plain, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers}), client.Grant{}, nil)
+	plain, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers}), client.Grant{})
 	require.NoError(t, err)
 	for _, variable := range plain.Env {
 		name, _, _ := strings.Cut(variable, "=")
 		stated[name] = "stated"
 	}
-	spec, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers, Env: stated}), client.Grant{}, nil)
+	spec, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers, Env: stated}), client.Grant{})
 	require.NoError(t, err)
 	var overridden []string
 	for _, variable := range spec.Env {

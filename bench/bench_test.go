@@ -14,7 +14,7 @@ import (
 
 // TestRowsPassTheirChecks runs a row of each kind on a tiny cluster. It judges no timing.
 func TestRowsPassTheirChecks(t *testing.T) {
-	rows := []string{"core/*", "service/submit", "service/openb", "tour/small", "wide/gpu-scarce"}
+	rows := []string{"core/*", "packing/*", "service/submit", "service/openb", "tour/small", "wide/gpu-scarce"}
 	var out strings.Builder
 	err := bench(t.Context(), options{Rows: rows, Seed: 1, Scale: 0.004, OpenB: smallTrace(t)}, &out)
 	require.NoError(t, err, out.String())
@@ -24,9 +24,9 @@ func TestRowsPassTheirChecks(t *testing.T) {
 
 func smallTrace(t *testing.T) string {
 	dir := t.TempDir()
-	tasks := "name,cpu_milli,memory_mib,num_gpu,gpu_spec\nhuge,1000,999999,1,\n"
+	tasks := "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec\nhuge,1000,999999,1,1000,\n"
 	for i := range 5 {
-		tasks += fmt.Sprintf("task%d,1000,1024,1,T4|V100\n", i)
+		tasks += fmt.Sprintf("task%d,1000,1024,1,500,T4|V100\n", i)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "openb_pod_list_gpuspec33.csv"), []byte(tasks), 0o600))
 	machines := "sn,cpu_milli,memory_mib,gpu,model\nplain,32000,65536,0,\nwith-gpus,32000,65536,4,T4\n"

@@ -78,7 +78,7 @@ func (c *census) add(job client.Job) error {
 		entry.Code = job.Deferral.Code
 	}
 	for _, allocation := range job.Allocations {
-		entry.Holds = append(entry.Holds, audit.Grant{Machine: allocation.Machine, Resources: allocation.Resources, Stopping: allocation.StopBy != nil})
+		entry.Holds = append(entry.Holds, audit.Grant{Machine: allocation.Machine, Resources: allocation.Resources, GPUs: allocation.GPUs, Stopping: allocation.StopBy != nil})
 	}
 	if job.State == nodepool.Running {
 		c.running = append(c.running, job.ID)

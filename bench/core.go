@@ -29,20 +29,29 @@ type core struct {
 	submitTime, passTime time.Duration // of the first jobs
 }
 
-// newCore makes a cluster, submits the jobs and runs the first pass.
-func (r *run) newCore(workload load.Workload, machines, jobs int) (*core, error) {
+// emptyCore makes a cluster of some machines.
+func (r *run) emptyCore(workload load.Workload, machines []nodepool.MachineSpec) (*core, error) {
 	cfg, err := config.Parse([]byte(workload.Config))
 	if err != nil {
 		return nil, err
 	}
 	c := &core{
 		run: r, cluster: nodepool.New(cfg, nodepool.TimeOf(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))),
-		machines: workload.Machines(machines), jobs: workload.Jobs(r.Seed), random: load.Random(r.Seed),
+		machines: machines, jobs: workload.Jobs(r.Seed), random: load.Random(r.Seed),
 	}
 	if err := c.cluster.PutMachines(c.machines); err != nil {
 		return nil, err
 	}
 	c.pass()
+	return c, nil
+}
+
+// newCore makes a cluster, submits the jobs and runs the first pass.
+func (r *run) newCore(workload load.Workload, machines, jobs int) (*core, error) {
+	c, err := r.emptyCore(workload, workload.Machines(machines))
+	if err != nil {
+		return nil, err
+	}
 	requests := c.jobs.Take(jobs)
 	runtime.GC()
 	if c.submitTime = r.timed("submit", func() { err = c.submit(requests) }); err != nil {
@@ -134,7 +143,7 @@ func (c *core) ledger() (*audit.Ledger, error) {
 		entry := audit.Job{ID: int64(job.ID), Wants: job.Processes, Each: each, Constraints: job.Constraints, Code: c.snapshot.Reason(job).Code}
 		for _, process := range job.List() {
 			if process.Phase != nodepool.Promised {
-				entry.Holds = append(entry.Holds, audit.Grant{Machine: process.Machine, Resources: process.Resources, Stopping: process.Phase == nodepool.Stopping})
+				entry.Holds = append(entry.Holds, audit.Grant{Machine: process.Machine, Resources: process.Resources, GPUs: process.GPUs, Stopping: process.Phase == nodepool.Stopping})
 			}
 		}
 		if err := ledger.Add(entry); err != nil {

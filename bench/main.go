@@ -46,6 +46,7 @@ type row struct {
 func allRows() []row {
 	return slices.Concat(
 		coreRows(),
+		packingRows(),
 		serviceRows(),
 		agentRows(),
 		batchRows(),

@@ -178,10 +178,15 @@ func openB(r *run) error {
 		r.say("  not run: give the trace's directory with --openb")
 		return nil
 	}
-	machines, tasks, err := load.OpenB(r.OpenB)
+	machines, err := load.OpenBMachines(r.OpenB)
 	if err != nil {
 		return err
 	}
+	tasks, err := load.OpenBTasks(r.OpenB, "gpuspec33")
+	if err != nil {
+		return err
+	}
+	load.RoundUpGPUs(tasks)
 	s, err := r.newSite(load.Mixed, 0)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ const MaxHold = 15 * time.Second
 // heldTimeout allows for a held call's way there and back.
 const heldTimeout = MaxHold + 5*time.Second
 
-// BatchProtocol is the Heartbeat.Protocol of an agent that knows of tasks, scripts, output files and signals.
+// BatchProtocol is the Heartbeat.Protocol of an agent that knows of tasks, scripts, output files, signals and parts of GPUs.
 const BatchProtocol = 1
 
 // Join is what an agent says of its machine. What it leaves out stays as an admin set it.
@@ -32,9 +32,16 @@ type Join struct {
 	Volumes   []model.Volume    `json:"volumes,omitempty"`
 	GPUs      []model.GPU       `json:"gpus,omitempty"`
 	GPUError  string            `json:"gpu_error,omitzero" doc:"Why they could not be listed"`
+	HeldGPUs  []HeldGPUs        `json:"held_gpus,omitempty" doc:"The devices of the processes that it already runs"`
 	Health    model.Health      `json:"health,omitzero"`
 	OnlyUser  string            `json:"only_user,omitzero" doc:"It can run only this user's commands"`
 	NotRoot   bool              `json:"not_root,omitzero" doc:"It runs each command as the job's user, so never one of root's"`
+}
+
+// HeldGPUs says which devices one process has.
+type HeldGPUs struct {
+	ID   ProcessID `json:"id"`
+	GPUs []int     `json:"gpus"`
 }
 
 // ProcessID names one run of a process, and is spelt JOB-SERIAL-GRANTED.
@@ -167,6 +174,7 @@ type Grant struct {
 	Resources quantity.List  `json:"resources"`
 	Ports     []int          `json:"ports,omitempty"`
 	Volumes   []model.Volume `json:"volumes,omitempty"`
+	GPUs      []int          `json:"gpus,omitempty" doc:"The indices of its devices"`
 	Stdout    Redirect       `json:"stdout,omitzero"`
 	Stderr    Redirect       `json:"stderr,omitzero" doc:"Unset: wherever stdout goes"`
 }

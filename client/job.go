@@ -103,6 +103,7 @@ type Allocation struct {
 	Resources   quantity.List  `json:"resources" doc:"What it is charged, apart from volumes"`
 	Ports       []int          `json:"ports" doc:"In the order asked for"`
 	Volumes     []model.Volume `json:"volumes" doc:"In the order asked for"`
+	GPUs        []int          `json:"gpus" doc:"The indices of its devices on the machine, ascending. With less than 1 gpu it has that much of one"`
 	Whole       bool           `json:"whole,omitzero" doc:"A reservation of the whole machine"`
 	Initialized bool           `json:"initialized,omitzero"`
 	StopBy      *time.Time     `json:"stop_by,omitzero" doc:"Present if it is being stopped: when its grace period ends"`

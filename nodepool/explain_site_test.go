@@ -152,7 +152,7 @@ func (r *randomSite) machine(i int) nodepool.MachineSpec {
 		Labels:    map[string]string{"zone": oneOf(r, "a", "b")},
 	}
 	if r.oneIn(2) {
-		spec.Resources = spec.Resources.With("gpu", 2)
+		spec.Resources = spec.Resources.With("gpu", 2000)
 	}
 	if !r.oneIn(4) {
 		spec.Ports, spec.Agent = []nodepool.PortRange{{First: 80, Last: 82}}, &nodepool.Agent{}
@@ -171,7 +171,7 @@ func (r *randomSite) request() nodepool.Request {
 	}
 	request := nodepool.Request{Shape: s}
 	for _, feature := range []func(){
-		func() { s.Resources = s.Resources.With("gpu", oneOf[int64](r, 1, 2)) },
+		func() { s.Resources = s.Resources.With("gpu", oneOf[int64](r, 300, 600, 1000, 2000)) },
 		func() {
 			s.Constraints = []nodepool.Constraint{{Label: "zone", Op: oneOf(r, nodepool.In, nodepool.NotIn), Values: []string{oneOf(r, "a", "b", "c")}}}
 		},

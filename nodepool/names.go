@@ -53,6 +53,7 @@ type (
 	Volume       = model.Volume
 	Agent        = model.Agent
 	GPU          = model.GPU
+	HeldGPUs     = model.HeldGPUs
 	Health       = model.Health
 	Work         = model.Work
 	Shun         = model.Shun

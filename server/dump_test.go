@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -206,6 +207,8 @@ func openDump(t *testing.T, base, url string) {
 	snapshot, err := s.Loop.Snapshot()
 	require.NoError(t, err)
 	require.NoError(t, snapshot.Cluster.Check())
+	node, _ := snapshot.Cluster.Machine("node1")
+	require.True(t, slices.ContainsFunc(node.Processes(), func(p *nodepool.Process) bool { return slices.Equal(p.GPUs, []int{0}) }), "what was charged for a GPU has one")
 	var exits client.Report
 	for _, p := range snapshot.Cluster.Job(nodepool.JobID(w.Promised - 1)).List() {
 		if p.Phase == nodepool.Stopping {

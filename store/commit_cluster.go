@@ -30,7 +30,7 @@ func (tx *transaction) putMachines(after View, changes *nodepool.Changes) {
 	for _, m := range slices.Concat(changes.Machines, changes.MovedMachines) {
 		view, _ := after.Machine(m.Name)
 		names, pools, states = append(names, m.Name), append(pools, view.Nodepool), append(states, string(m.State(after.Now())))
-		memory, cpu, gpu = append(memory, m.Resources.Get(quantity.Memory)), append(cpu, m.Resources.Get(quantity.CPU)), append(gpu, m.Resources.Get(quantity.GPU))
+		memory, cpu, gpu = append(memory, m.Resources.Get(quantity.Memory)), append(cpu, m.Resources.Get(quantity.CPU)), append(gpu, m.Resources.Get(quantity.GPU)/quantity.WholeGPU)
 		records = append(records, record.Machine.Encode(&tx.out, m))
 	}
 	if len(names) > 0 {

@@ -42,13 +42,13 @@ type ResourceUsage struct {
 	UnitMicroseconds *big.Int // exact, in the resource's own unit
 }
 
-// Hours returns GiB-hours of memory and disk, CPU-hours, and plain hours of anything counted.
+// Hours returns GiB-hours of memory and disk, CPU-hours, GPU-hours, and plain hours of anything counted.
 func (r ResourceUsage) Hours() float64 {
 	unit := int64(1)
 	switch r.Name {
 	case quantity.Memory, quantity.Disk:
 		unit = 1 << 30
-	case quantity.CPU:
+	case quantity.CPU, quantity.GPU:
 		unit = 1000
 	}
 	return ratio(r.UnitMicroseconds, unit*time.Hour.Microseconds())

@@ -41,7 +41,7 @@ func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC
 // limits are shown exactly instead.
 func rounded(resource string, value int64) string {
 	switch resource {
-	case quantity.CPU:
+	case quantity.CPU, quantity.GPU:
 		return figure(float64(value) / 1000)
 	case quantity.Memory, quantity.Disk:
 		if value == 0 {

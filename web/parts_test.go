@@ -16,7 +16,7 @@ func TestFiguresReadAsPeopleSayThem(t *testing.T) {
 		{rounded(quantity.Memory, quantity.Max), "4EiB"},
 		{rounded(quantity.CPU, 1), "0.001"},
 		{rounded(quantity.CPU, 99_990), "100"},
-		{rounded(quantity.GPU, 12345), "12,345"},
+		{rounded("licence", 12345), "12,345"},
 		{quantity.Rough(-time.Second), "<1s"},
 		{quantity.Rough(3*time.Hour + 20*time.Minute + 5*time.Second), "3h20m"},
 		{quantity.Rough(48*time.Hour + time.Minute), "2d"},

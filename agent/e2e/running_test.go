@@ -30,7 +30,7 @@ func TestJoining(t *testing.T) {
 	require.NoError(t, err)
 	measured := resources("memory", fmt.Sprint(memory.Total>>20-100, "MiB"), "cpu", fmt.Sprint(runtime.NumCPU()), "licence", "3")
 	machine := r.machine("a")
-	require.Equal(t, measured.With("gpu", 2).With("fpga", 1), machine.Resources)
+	require.Equal(t, measured.With("gpu", 2000).With("fpga", 1), machine.Resources)
 	require.Equal(t, map[string]string{"rack": "7", "model": "A100", "gpu_model": "NVIDIA A100-SXM4-80GB", "gpu_memory": "80GiB"}, machine.Labels)
 	require.Equal(t, []string{"80"}, machine.Ports)
 	require.Equal(t, []nodepool.Volume{{Name: "/mnt/a", Size: 1 << 40}}, machine.Volumes)
@@ -234,4 +234,13 @@ func TestOutputIsBoundedAndPrivate(t *testing.T) {
 	refused := r.berth("logs", fmt.Sprint(id))
 	require.Equal(t, 4, refused.wait())
 	require.Empty(t, refused.out.String())
+}
+
+func TestProcessesShareAGPUAndAreToldTheirPart(t *testing.T) {
+	r := newRig(t)
+	r.agent("a", "--gpu=2")
+	const tell = `echo $CUDA_VISIBLE_DEVICES $BERTH_GPU_FRACTION; await end`
+	for _, c := range [][2]string{{"0.5", "0 0.5\n"}, {"1", "1 1\n"}, {"0.25", "0 0.25\n"}} {
+		r.awaitOutput(r.submit(client.Request{Resources: resources("gpu", c[0])}, tell), c[1])
+	}
 }

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
-	"github.com/stretchr/testify/require"
 )
 
 // submitMany submits like jobs at once.
@@ -126,7 +127,7 @@ func TestAgentOffersOnlyTheGPUsThatItMaySee(t *testing.T) {
 	m.env = []string{pathWith(t, "nvidia-smi", listGPUs(4)), "CUDA_VISIBLE_DEVICES=2,3"}
 	m.join()
 	machine := r.machine("a")
-	require.Equal(t, int64(2), machine.Resources.Get("gpu"))
+	require.Equal(t, int64(2000), machine.Resources.Get("gpu"))
 	require.Equal(t, nodepool.GPU{Index: 3, Model: "NVIDIA A100-SXM4-80GB", Memory: 80 << 30}, machine.GPUs[1])
 	wanted := []nodepool.Constraint{{Label: "gpu_model", Op: nodepool.In, Values: []string{"NVIDIA A100-SXM4-80GB"}}}
 	r.succeeds(r.submit(client.Request{Processes: 2, Resources: resources("gpu", "1"), Constraints: wanted}, "echo $CUDA_VISIBLE_DEVICES >>gpus; until [ $(wc -l <gpus) = 2 ]; do sleep 0.05; done"))

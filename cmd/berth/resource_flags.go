@@ -10,7 +10,7 @@ import (
 type resourceFlags struct {
 	Memory   *string  `aliases:"mem" short:"m" placeholder:"SIZE" help:"Memory, such as 8GiB."`
 	CPU      *string  `name:"cpu" aliases:"cpus" short:"c" placeholder:"N" help:"CPUs, such as 4 or 0.5."`
-	GPU      *string  `name:"gpu" aliases:"gpus" placeholder:"N" help:"GPUs."`
+	GPU      *string  `name:"gpu" aliases:"gpus" placeholder:"N" help:"Whole GPUs, or part of one, such as 0.25."`
 	Disk     *string  `placeholder:"SIZE" help:"Disk, such as 100GiB."`
 	Resource []string `placeholder:"NAME=N" help:"Any other resource, such as licence=1."`
 }

@@ -111,6 +111,9 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 	if share := class.MaxDriverShare; share != nil && (math.IsNaN(*share) || *share < 0 || *share > 1) {
 		r.problems.add(path+".max_driver_share", "%v is out of range: use a fraction from 0 to 1, such as 0.5", *share)
 	}
+	if err := quantity.CheckProcessGPUs(class.DefaultResources.Get(quantity.GPU)); err != nil {
+		r.problems.add(path+".default_resources."+quantity.GPU, "%v", err)
+	}
 	if class.HoldPatience != nil && *class.HoldPatience <= 0 {
 		r.problems.add(path+".hold_patience", "a hold would pass on as soon as it began: use more than 0, such as 1h")
 	}

@@ -76,7 +76,7 @@ classes:
     nodepool: mian
     wieght: 1
     priority: 1.5
-    limit: {gpu: 0.5}
+    limit: {fpga: 0.5}
 `)
 	assert.Equal(t, `line 1: allotment: "512" has no unit: use 512GiB or 512MiB
 line 6: nodepools[1].quantum: subpool "sub" has the quantum of its top-level nodepool: set it there
@@ -85,7 +85,7 @@ line 12: classes[0].policy: expected a single value, but found a list
 line 13: classes[0].nodepool: there is no nodepool "mian"; did you mean "main"?
 line 14: classes[0].wieght: unknown key "wieght"; did you mean "weight"?
 line 15: classes[0].priority: expected a whole number, but found "1.5"
-line 16: classes[0].limit.gpu: "0.5" is not a whole count: use 0 or 1`, problems.Error())
+line 16: classes[0].limit.fpga: "0.5" is not a whole count: use 0 or 1`, problems.Error())
 	section, index, key := problems[7].Place()
 	assert.Equal(t, "classes 0 limit", fmt.Sprint(section, " ", index, " ", key))
 }
@@ -129,6 +129,7 @@ func TestRefusals(t *testing.T) {
 		{fixed("weight: 5"), "no effect"},
 		{fixed("reserve_overage: 1G"), "no effect"},
 		{fixed("limit: {gpu: 1}, guarantee: {gpu: 2}"), "over its limit"},
+		{fixed("default_resources: {gpu: 1.5}"), "part of one GPU or whole ones"},
 		{fixed("limit: {gpu: 1, GPU: 2}"), "given twice"},
 		{fixed("priority: '5'"), "without quotes"},
 		{fixed("priority: 99999999999999999999"), "out of range"},

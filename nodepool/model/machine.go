@@ -61,6 +61,9 @@ type Agent struct {
 	BusyPorts []int
 }
 
+// MaxGPUs is the most that one machine may have.
+const MaxGPUs = 4096
+
 // GPU is one device, as nvidia-smi lists it.
 type GPU struct {
 	Index  int           `json:"index"`

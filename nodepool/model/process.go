@@ -41,6 +41,7 @@ type Process struct {
 	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
 	Ports       []int         // in the order asked for
 	Volumes     []Volume      // in the order asked for
+	GPUs        []int         // its devices' indices, ascending; it has all of each, or with a charge below 1, that much of one
 	Whole       bool          // a reservation: nothing else may use the machine
 	Preemptable bool          // a FAIR_SHARE worker
 	Phase       Phase
@@ -51,6 +52,13 @@ type Process struct {
 	PreemptedBy JobID // Stopping: the job that gets the room, if that is why
 	Won         Win
 	Signals     *Signals // nil if it has been sent none
+}
+
+// HeldGPUs is the devices that an agent has given to one process.
+type HeldGPUs struct {
+	Job    JobID
+	Serial int32
+	GPUs   []int
 }
 
 // Signals is those that a process has been sent, apart from the ones that stop it. It is immutable.

@@ -12,8 +12,14 @@ const (
 	Memory = "memory" // bytes
 	CPU    = "cpu"    // thousandths of a CPU
 	Disk   = "disk"   // bytes
-	GPU    = "gpu"    // a count
+	GPU    = "gpu"    // thousandths of a device
 )
+
+// WholeGPU is one device.
+const WholeGPU = 1000
+
+// InThousandths reports whether a resource's amounts are thousandths of what people count.
+func InThousandths(name string) bool { return name == CPU || name == GPU }
 
 // Max bounds every amount, so that the sum of two cannot overflow.
 const Max = 1<<62 - 1

@@ -31,7 +31,9 @@ func TestSpellings(t *testing.T) {
 		{CPU, "0.1", 100, []string{"100m", ".1", "1e-1", "0.1000"}},
 		{CPU, "2.005", 2005, []string{"2005m"}},
 		{CPU, "16", 16000, []string{"16.0"}},
-		{GPU, "2", 2, []string{"2.0", "002"}},
+		{GPU, "2", 2000, []string{"2.0", "002"}},
+		{GPU, "0.25", 250, []string{".250", "250m"}},
+		{"licence", "2", 2, []string{"2.0", "002"}},
 	} {
 		assert.Equal(t, c.spelt, Format(c.name, c.value))
 		for _, text := range append(c.texts, c.spelt) {
@@ -63,8 +65,9 @@ func TestRefusalsGiveTheSpelling(t *testing.T) {
 		{CPU, "1e30", "too large"},
 		{CPU, "NaN", "not a number of CPUs"},
 		{CPU, "1M", "not a number of CPUs"},
-		{GPU, "0.5", "use 0 or 1"},
-		{GPU, "1.00000000000000000000001", "use 1 or 2"},
+		{GPU, "0.0005", "finer than 0.001 of a GPU"},
+		{"licence", "0.5", "use 0 or 1"},
+		{"licence", "1.00000000000000000000001", "use 1 or 2"},
 		{"mem", "4G", "only memory and disk take a unit"},
 	} {
 		_, err := Parse(c[0], c[1])

@@ -47,7 +47,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Parse reads an amount of the named resource: a size for memory and disk, thousandths for cpu,
+// Parse reads an amount of the named resource: a size for memory and disk, thousandths for cpu and gpu,
 // and a whole count for any other.
 func Parse(name, text string) (int64, error) {
 	switch name {
@@ -55,13 +55,16 @@ func Parse(name, text string) (int64, error) {
 		size, err := ParseSize(text)
 		return int64(size), err
 	case CPU:
-		return parseCPU(strings.TrimSpace(text))
+		return parseThousandths(text, "CPU", "2, 0.5 or 100m")
+	case GPU:
+		return parseThousandths(text, "GPU", "2 or 0.5")
 	}
 	return parseCount(strings.TrimSpace(text))
 }
 
-func parseCPU(text string) (int64, error) {
+func parseThousandths(text, unit, examples string) (int64, error) {
 	var value int64
+	text = strings.TrimSpace(text)
 	number, suffix, err := cutDecimal(text)
 	switch {
 	case err != nil:
@@ -76,13 +79,13 @@ func parseCPU(text string) (int64, error) {
 	case err == nil:
 		return value, nil
 	case errors.Is(err, errInexact):
-		return 0, refuse(text, "is finer than 0.001 of a CPU: use %s or %s", Format(CPU, value), Format(CPU, value+1))
+		return 0, refuse(text, "is finer than 0.001 of a %s: use %s or %s", unit, Format(CPU, value), Format(CPU, value+1))
 	case errors.Is(err, errTooLarge):
 		return 0, refuse(text, "is too large: the most is %s", Format(CPU, Max))
 	case errors.Is(err, errNegative):
-		return 0, refuse(text, "is negative: use 0 or more CPUs, such as 2, 0.5 or 100m")
+		return 0, refuse(text, "is negative: use 0 or more %ss, such as %s", unit, examples)
 	}
-	return 0, refuse(text, "is not a number of CPUs: use one such as 2, 0.5 or 100m")
+	return 0, refuse(text, "is not a number of %ss: use one such as %s", unit, examples)
 }
 
 func parseCount(text string) (int64, error) {
@@ -142,7 +145,7 @@ func appendValue(b []byte, name string, value int64) []byte {
 	switch name {
 	case Memory, Disk:
 		return Size(value).append(b)
-	case CPU:
+	case CPU, GPU:
 		return appendThousandths(b, value)
 	}
 	return strconv.AppendInt(b, value, 10)
@@ -196,4 +199,12 @@ func ParseList(pairs []string) (List, error) {
 		}
 	}
 	return NewList(amounts)
+}
+
+// CheckProcessGPUs refuses an amount that one process cannot have: it takes part of one device, or whole ones.
+func CheckProcessGPUs(value int64) error {
+	if whole := value / WholeGPU; whole > 0 && value%WholeGPU != 0 {
+		return fmt.Errorf("is %s, but a process takes part of one GPU or whole ones; use %d, %d or an amount below 1", Format(GPU, value), whole, whole+1)
+	}
+	return nil
 }

@@ -62,12 +62,24 @@ func (s *Service) Join(ctx context.Context, caller Caller, name string, join cli
 		if err := tx.PutMachines([]nodepool.MachineSpec{spec}); err != nil {
 			return err
 		}
-		return tx.SetHealth(name, join.Health)
+		return cmp.Or(tx.SetGPUs(name, heldGPUs(tx.Cluster, join.HeldGPUs)), tx.SetHealth(name, join.Health))
 	}})
 	if err != nil {
 		return client.Machine{}, err
 	}
 	return findMachine(result.Cluster, caller, name)
+}
+
+// heldGPUs leaves out processes that are not this database's, and devices that no machine could have.
+func heldGPUs(cluster *nodepool.Cluster, stated []client.HeldGPUs) (held []nodepool.HeldGPUs) {
+	for _, h := range stated {
+		if job := cluster.Job(nodepool.JobID(h.ID.Job)); job != nil && !slices.ContainsFunc(h.GPUs, func(index int) bool { return index < 0 }) {
+			if p := job.Process(h.ID.Serial); p != nil && int64(p.StartedAt) == h.ID.Granted {
+				held = append(held, nodepool.HeldGPUs{Job: job.ID, Serial: p.Serial, GPUs: h.GPUs})
+			}
+		}
+	}
+	return held
 }
 
 // withAdminParts keeps the labels, and whatever else of a machine its agent neither states now nor stated before.

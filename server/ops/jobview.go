@@ -92,7 +92,7 @@ func viewAllocations(job *nodepool.Job) []client.Allocation {
 func viewAllocation(p *nodepool.Process) client.Allocation {
 	return client.Allocation{
 		Serial: p.Serial, Index: p.Index, Driver: p.Index == nodepool.DriverIndex,
-		Machine: p.Machine, Resources: p.Resources, Ports: orEmpty(p.Ports), Volumes: orEmpty(p.Volumes),
+		Machine: p.Machine, Resources: p.Resources, Ports: orEmpty(p.Ports), Volumes: orEmpty(p.Volumes), GPUs: orEmpty(p.GPUs),
 		Whole: p.Whole, Initialized: p.Initialized, StopBy: optionalTime(p.StopBy), PreemptedBy: int64(p.PreemptedBy),
 	}
 }

@@ -23,6 +23,7 @@ type Job struct {
 type Grant struct {
 	Machine   string
 	Resources quantity.List
+	GPUs      []int
 	Stopping  bool
 }
 
@@ -36,13 +37,14 @@ type Ledger struct {
 type machine struct {
 	nodepool.MachineSpec
 	used quantity.List
+	gpus map[int]int64 // what is used of each device
 }
 
 // New starts a ledger for empty machines.
 func New(specs []nodepool.MachineSpec) *Ledger {
 	l := &Ledger{machines: make(map[string]*machine, len(specs))}
 	for _, spec := range specs {
-		l.machines[spec.Name] = &machine{MachineSpec: spec}
+		l.machines[spec.Name] = &machine{MachineSpec: spec, gpus: map[int]int64{}}
 	}
 	return l
 }
@@ -64,7 +66,7 @@ func (l *Ledger) Add(job Job) error {
 		if m == nil || !m.matches(job.Constraints) || !covers(grant.Resources, nil, job.Each) {
 			return fmt.Errorf("job %d holds %s on %s, which is not what it asked for", job.ID, grant.Resources, grant.Machine)
 		}
-		if !covers(m.Resources, m.used, grant.Resources) {
+		if !covers(m.Resources, m.used, grant.Resources) || !m.takeGPUs(grant) {
 			return fmt.Errorf("job %d overcommits %s", job.ID, m.Name)
 		}
 		for _, amount := range grant.Resources {
@@ -110,7 +112,7 @@ func (l *Ledger) CheckReasons(sample int) error {
 		for _, m := range l.machines {
 			switch {
 			case !m.matches(job.Constraints):
-			case covers(m.Resources, m.used, job.Each):
+			case covers(m.Resources, m.used, job.Each) && m.hasGPUs(job.Each.Get(quantity.GPU)):
 				return fmt.Errorf("job %d waits with %s, but fits on %s", job.ID, job.Code, m.Name)
 			case covers(m.Resources, nil, job.Each):
 				truth = nodepool.HostsBusy
@@ -123,6 +125,28 @@ func (l *Ledger) CheckReasons(sample int) error {
 		}
 	}
 	return nil
+}
+
+// takeGPUs reports whether a grant's devices come to its charge, and had that much free.
+func (m *machine) takeGPUs(grant Grant) bool {
+	wanted := grant.Resources.Get(quantity.GPU)
+	each := min(wanted, quantity.WholeGPU)
+	for _, index := range grant.GPUs {
+		if m.gpus[index] += each; m.gpus[index] > quantity.WholeGPU || int64(index) >= m.Resources.Get(quantity.GPU)/quantity.WholeGPU {
+			return false
+		}
+	}
+	return each*int64(len(grant.GPUs)) == wanted
+}
+
+func (m *machine) hasGPUs(wanted int64) bool {
+	each := min(wanted, quantity.WholeGPU)
+	for index := range int(m.Resources.Get(quantity.GPU) / quantity.WholeGPU) {
+		if m.gpus[index]+each <= quantity.WholeGPU {
+			wanted -= each
+		}
+	}
+	return wanted <= 0
 }
 
 func (m *machine) matches(constraints []nodepool.Constraint) bool {

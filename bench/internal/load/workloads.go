@@ -97,14 +97,14 @@ var GPUScarce = Workload{"gpu-scarce", usual,
 	func(i int) nodepool.MachineSpec {
 		spec := mixedMachine(i)
 		if i%5 == 0 {
-			spec.Resources = spec.Resources.With(quantity.GPU, 8)
+			spec.Resources = spec.Resources.With(quantity.GPU, 8*quantity.WholeGPU)
 		}
 		return spec
 	},
 	func(random *rand.Rand, _ int) *nodepool.Shape {
 		shape := &nodepool.Shape{User: user(random, 200), Resources: resources(between(random, 1, 16)*gib, cpu)}
 		if random.IntN(2) == 0 {
-			shape.Resources = shape.Resources.With(quantity.GPU, 1<<random.IntN(4))
+			shape.Resources = shape.Resources.With(quantity.GPU, quantity.WholeGPU<<random.IntN(4))
 		}
 		return shape
 	},

@@ -26,6 +26,9 @@ func Machine(spec *model.MachineSpec) *model.Error {
 			return model.Refuse(model.Invalid, "resources."+name, `is required, as in {"memory": "64GiB", "cpu": 16}`)
 		}
 	}
+	if gpus := spec.Resources.Get(quantity.GPU); gpus%quantity.WholeGPU != 0 || gpus > model.MaxGPUs*quantity.WholeGPU {
+		return model.Refuse(model.Invalid, "resources."+quantity.GPU, "is %s; give the number of whole devices, up to %d", quantity.Format(quantity.GPU, gpus), model.MaxGPUs)
+	}
 	for i, r := range spec.Ports {
 		if r.First < 1 || r.Last > highestPort || r.First > r.Last {
 			return model.Refuse(model.Invalid, fmt.Sprintf("ports[%d]", i), "must lie between 1 and %d, lowest first, as in 31000-32000", highestPort)

@@ -131,7 +131,7 @@ func checkTimeLimit(limit quantity.Duration, rules *config.Rules) *model.Error {
 }
 
 func checkNeeds(s *model.Shape, rules *config.Rules) *model.Error {
-	if err := cmp.Or(checkResources("resources", s.Resources, s.Processes), checkResources("resources", rules.DefaultResources, s.Processes),
+	if err := cmp.Or(checkResources("resources", s.Resources, s.Processes), checkGPUs("resources", s.Resources), checkResources("resources", rules.DefaultResources, s.Processes),
 		checkCount("ports", len(s.Ports), maxPorts), checkCount("volumes", len(s.Volumes), maxVolumes)); err != nil {
 		return err
 	}
@@ -154,7 +154,14 @@ func checkNeeds(s *model.Shape, rules *config.Rules) *model.Error {
 	case rules.Policy == config.Reserve:
 		return model.Refuse(model.Invalid, "driver", "a reservation takes whole machines and has no driver; leave it out, or use another policy")
 	}
-	return checkResources("driver.resources", s.Driver.Resources, 1)
+	return cmp.Or(checkResources("driver.resources", s.Driver.Resources, 1), checkGPUs("driver.resources", s.Driver.Resources))
+}
+
+func checkGPUs(field string, resources quantity.List) *model.Error {
+	if err := quantity.CheckProcessGPUs(resources.Get(quantity.GPU)); err != nil {
+		return model.Refuse(model.Invalid, field+"."+quantity.GPU, "%v", err)
+	}
+	return nil
 }
 
 func checkChoices(s *model.Shape) *model.Error {

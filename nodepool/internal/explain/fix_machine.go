@@ -79,7 +79,7 @@ func (q *inquiry) workersToAMachine() int {
 	return most
 }
 
-// modelMachine holds some workers and the driver, and has whole CPUs.
+// modelMachine holds some workers and the driver, and has whole CPUs and GPUs.
 func (q *inquiry) modelMachine(workers int) (spec model.MachineSpec) {
 	size := q.Worker.Size.Times(workers)
 	if q.WithDriver {
@@ -89,6 +89,10 @@ func (q *inquiry) modelMachine(workers int) (spec model.MachineSpec) {
 		size.Memory = q.Rules.Pool.Quantum
 	}
 	size.CPU = max(1, amount.Ceil(size.CPU, 1000)) * 1000
+	size.GPU = devicesFor(q.Worker.Size.GPU, workers) * quantity.WholeGPU
+	if q.WithDriver {
+		size.GPU += devicesFor(q.Driver.Size.GPU, 1) * quantity.WholeGPU
+	}
 	spec.Resources = size.List()
 	spare := 1 << 16
 	for _, port := range q.Worker.Ports {
@@ -103,6 +107,14 @@ func (q *inquiry) modelMachine(workers int) (spec model.MachineSpec) {
 		spec.Volumes = append(spec.Volumes, model.Volume{Name: quantity.Disk + strconv.Itoa(i+1), Size: size})
 	}
 	return spec
+}
+
+// devicesFor returns how many GPUs some processes need: five of 0.4 need three.
+func devicesFor(each int64, processes int) int64 {
+	if each == 0 || each >= quantity.WholeGPU {
+		return each / quantity.WholeGPU * int64(processes)
+	}
+	return amount.Ceil(int64(processes), quantity.WholeGPU/each)
 }
 
 // wantedLabels meets the pool's selector and, where it can, the job's constraints.

@@ -27,6 +27,9 @@ func (q *inquiry) dials() (dials []dial) {
 				continue
 			}
 			d := dial{unit: share.Unit(a.Name, q.Rules.Pool.Quantum), set: func(s *model.Shape, value int64) { set(s, a.Name, value) }}
+			if a.Name == quantity.GPU && a.Value < quantity.WholeGPU {
+				d.unit = 1 // but work that wants whole devices is not offered part of one
+			}
 			if d.steps = amount.Ceil(a.Value, d.unit); a.Name == quantity.Memory {
 				a.Value = n.Asked
 			}

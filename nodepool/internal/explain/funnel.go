@@ -60,7 +60,7 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 		if !n.FitsEmpty(m.Host) {
 			small.consider(m, &n.Size, n.Measure(m.Host))
 		} else if m.Online && !n.Oversized(m.Host) {
-			busy.consider(m, n.Takes(m.Host), new(s.Free()))
+			busy.consider(m, n.Takes(m.Host), new(m.Room(fleet.Now)))
 		}
 		spread.add(q, &s)
 	}
@@ -78,7 +78,11 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 	f.Free = spread.free.List()
 	if f.Fragmented = spread.fragmented(); f.Fragmented && lacksRoom {
 		f.Details = append(f.Details, fmt.Sprintf("Enough is free in total (%s), but it is split over %s, with room for %d of the %s needed.",
-			only(f.Free, n.List), prose.Count(spread.machines, "machine"), spread.seats, prose.Count(count, "process")))
+			only(f.Free, n.List), spread.over(), spread.seats, prose.Count(count, "process")))
+	}
+	if m := spread.split; m != nil && lacksRoom {
+		f.Details = append(f.Details, fmt.Sprintf("Parts of different GPUs do not add up: %s has %s free in all, but at most %s for one process, and each needs %s.", m.Spec.Name,
+			quantity.Format(quantity.GPU, m.Free(fleet.Now).GPU), quantity.Format(quantity.GPU, m.Room(fleet.Now).GPU), quantity.Format(quantity.GPU, n.Size.GPU)))
 	}
 }
 
@@ -131,7 +135,8 @@ type spread struct {
 	free     amount.Sum
 	machines int // that have something free
 	seats    int
-	each     *amount.Vec // the least that one process takes; nil if no machine could be reserved
+	split    *fleet.Machine // the first that would hold more if parts of its GPUs added up
+	each     *amount.Vec    // the least that one process takes; nil if no machine could be reserved
 }
 
 func (t *spread) add(q *inquiry, s *fleet.Space) {
@@ -143,13 +148,24 @@ func (t *spread) add(q *inquiry, s *fleet.Space) {
 		t.machines++
 	}
 	t.seats += q.Holds(s, &t.bare, t.wanted)
+	if t.split == nil && t.need.Size.GPU > 0 && !t.need.Whole && s.Holds(&t.bare, t.wanted) < free.Holds(&t.need.Size, t.wanted) {
+		t.split = s.Machine
+	}
 	if each := t.need.Takes(s.Host); (!t.need.Whole || t.need.Suits(s.Host)) && (t.each == nil || each.Memory < t.each.Memory) {
 		t.each = each
 	}
 }
 
 func (t *spread) fragmented() bool {
-	return t.seats < t.wanted && t.each != nil && t.machines > 1 && new(amount.Of(t.free.List())).Holds(t.each, t.wanted) == t.wanted
+	return t.seats < t.wanted && t.each != nil && (t.machines > 1 || t.split != nil) && new(amount.Of(t.free.List())).Holds(t.each, t.wanted) == t.wanted
+}
+
+// over says what the free room is split over.
+func (t *spread) over() string {
+	if t.machines == 1 {
+		return "the GPUs of one machine"
+	}
+	return prose.Count(t.machines, "machine")
 }
 
 // noteContested names who has the ports or volumes for lack of which a machine failed.

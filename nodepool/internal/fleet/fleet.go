@@ -198,6 +198,7 @@ func (f *Fleet) edit(id int64) *Machine {
 // mount enters a machine in its pool, working out all that follows from its host, record and occupants.
 func (f *Fleet) mount(m *Machine, now model.Time) {
 	m.Online, m.sums = m.Record.State(now) == model.Online, m.recount()
+	m.measureGPUs()
 	f.relist(m.Pool, &listing{}, new(m.listing()))
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines++

@@ -19,6 +19,7 @@ type Host struct {
 	Size     amount.Vec // as declared
 	Capacity amount.Vec // Size, with memory rounded down to whole shares
 	Total    amount.Vec // Capacity, with the volumes counted as disk
+	GPUs     []int      // the devices' indices
 	Tags     uint64     // PlainTag, and a LabelTag for each label
 	Started  string     // the history line of a job that starts here alone, shared by them all
 
@@ -43,6 +44,8 @@ func newHost(record *model.Machine, cfg *config.Resolved) *Host {
 	h := &Host{ID: record.ID, Spec: spec, Pool: pool.Index, Size: amount.Of(spec.Resources), Tags: PlainTag, Started: "started on " + spec.Name}
 	h.Order, h.Capacity = h.Size.Memory/pool.Quantum, h.Size
 	h.Capacity.Memory = h.Order * pool.Quantum
+	h.GPUs = devicesOf(spec)
+	h.Capacity.GPU = int64(len(h.GPUs)) * wholeGPU
 	h.Total = WithVolumes(h.Capacity, spec.Volumes)
 	kind := spec.Resources.AppendJSON(nil)
 	for _, r := range spec.Ports {

@@ -16,8 +16,8 @@ type Index int
 
 // The indexes.
 const (
-	// ByRoom has those with a free share, best fit first: by free memory, except that those with a free
-	// GPU come after all others, so that work which needs none does not strand one.
+	// ByRoom has those with a free share, in the order for work that wants no GPU. First come those with no free GPU, by
+	// free memory; then those whose GPUs are partly in use, as in ByMostCPUs; then the rest, by free memory.
 	ByRoom Index = iota
 	// ByEmptiness has those with no process, smallest first.
 	ByEmptiness
@@ -25,6 +25,13 @@ const (
 	ByFirmRoom
 	// ByLaterRoom has those with processes that are stopping, best fit first in the Later view.
 	ByLaterRoom
+	// ByFreeGPUs has those that are empty or whose GPUs are partly in use, the latter first, and then by free GPUs and
+	// memory. In place of room it has their Balance. From this index on, W is Machine.SharedGPU.
+	ByFreeGPUs
+	// ByFewestCPUs is like ByFreeGPUs, but by the free CPUs for each free GPU.
+	ByFewestCPUs
+	// ByMostCPUs has those with a free GPU: first those that have others in use, and then by falling free CPUs for each.
+	ByMostCPUs
 	indexCount
 )
 
@@ -33,8 +40,70 @@ func (p *Pool) Index(index Index) cow.Index { return p.indexes[index] }
 
 // Entry returns the machine's entry in an index. One with no tags is absent.
 func (m *Machine) Entry(index Index) cow.Entry {
-	l := m.listing()
-	return l.entries[index]
+	switch {
+	case !m.Online:
+	case index == ByRoom:
+		return m.bestFit(Now)
+	case index == ByLaterRoom && m.Stopping > 0:
+		return m.bestFit(Later)
+	case index == ByEmptiness && len(m.Occupants) == 0:
+		return cow.Entry{Key: cow.Key{A: m.Order, B: m.Size.GPU<<32 + m.Size.CPU, C: m.ID}, Trait: m.Capacity.Trait(m.Tags), ID: m.ID}
+	case index == ByFirmRoom && m.Contested():
+		return cow.Entry{Key: cow.Key{C: m.ID}, Trait: new(m.Room(Firm)).Trait(m.Tags), ID: m.ID}
+	case index >= ByFreeGPUs && m.gpus[Now].most > 0:
+		return m.gpuEntry(index)
+	}
+	return cow.Entry{}
+}
+
+// The first part of a key: how many of a machine's GPUs are free.
+const (
+	noGPUs int64 = iota
+	someGPUs
+	allGPUs
+)
+
+func (m *Machine) gpusLeft(free *amount.Vec) int64 {
+	switch free.GPU {
+	case 0:
+		return noGPUs
+	case m.Capacity.GPU:
+		return allGPUs
+	}
+	return someGPUs
+}
+
+// Balance is the memory and CPU that come with each GPU of some amount, which must have some.
+func Balance(v *amount.Vec, tags uint64) cow.Trait {
+	return cow.Trait{X: amount.Scale(v.Memory, wholeGPU, v.GPU), Y: amount.Scale(v.CPU, wholeGPU, v.GPU), Tags: tags}
+}
+
+func (m *Machine) bestFit(v View) cow.Entry {
+	free := m.Free(v)
+	if v == Now && free.Memory == 0 {
+		return cow.Entry{}
+	}
+	e := cow.Entry{Key: cow.Key{A: m.gpusLeft(&free), B: free.Memory, C: m.ID}, Trait: free.Trait(m.Tags), ID: m.ID}
+	if e.Z = m.gpus[v].most; e.Key.A == someGPUs {
+		e.Key.B = -Balance(&free, 0).Y
+	}
+	return e
+}
+
+func (m *Machine) gpuEntry(index Index) cow.Entry {
+	free := m.Free(Now)
+	left, balance := m.gpusLeft(&free), Balance(&free, m.Tags)
+	e := cow.Entry{Key: cow.Key{A: left, B: -balance.Y, C: m.ID}, Trait: free.Trait(m.Tags), ID: m.ID}
+	switch {
+	case free.Memory == 0 || index != ByMostCPUs && left == allGPUs && len(m.Occupants) > 0:
+		return cow.Entry{}
+	case index == ByFreeGPUs:
+		e.Key.A, e.Key.B, e.Trait = left<<32+free.GPU, free.Memory, balance
+	case index == ByFewestCPUs:
+		e.Key.B, e.Trait = balance.Y, balance
+	}
+	e.Z, e.W = m.gpus[Now].most, m.gpus[Now].shared
+	return e
 }
 
 // listing is a machine's part in its pool.
@@ -47,25 +116,21 @@ func (m *Machine) listing() (l listing) {
 	if !m.Online {
 		return l
 	}
-	bestFit := func(room amount.Vec) cow.Entry {
-		return cow.Entry{Key: cow.Key{A: min(1, room.GPU), B: room.Memory, C: m.ID}, Trait: room.Trait(m.Tags), ID: m.ID}
+	for index := range m.indexes() {
+		l.entries[index] = m.Entry(index)
 	}
-	if room := m.Room(Now); room.Memory > 0 {
-		l.entries[ByRoom] = bestFit(room)
-	}
-	if len(m.Occupants) == 0 {
-		l.entries[ByEmptiness] = cow.Entry{Key: cow.Key{A: m.Order, B: m.Size.GPU<<32 + m.Size.CPU, C: m.ID}, Trait: m.Capacity.Trait(m.Tags), ID: m.ID}
-	}
-	if m.Stopping > 0 {
-		l.entries[ByLaterRoom] = bestFit(m.Room(Later))
-	}
-	if l.firmFree = m.Room(Firm); m.Contested() {
-		l.entries[ByFirmRoom] = cow.Entry{Key: cow.Key{C: m.ID}, Trait: l.firmFree.Trait(m.Tags), ID: m.ID}
-	}
-	if len(m.Spec.Volumes) > 0 {
+	if l.firmFree = m.Free(Firm); len(m.Spec.Volumes) > 0 {
 		l.firmFree = new(m.Space(Firm)).Unused()
 	}
 	return l
+}
+
+// indexes returns how many of the indexes, from the first, could have the host.
+func (h *Host) indexes() Index {
+	if len(h.GPUs) == 0 {
+		return ByFreeGPUs
+	}
+	return indexCount
 }
 
 func (f *Fleet) relist(pool int, before, after *listing) {
@@ -107,11 +172,13 @@ func (f *Fleet) Check(now model.Time) error {
 				return other.Clashes(o.Process) && (o.Phase == other.Phase || min(o.Phase, other.Phase) == model.Active)
 			}) {
 				return fmt.Errorf("a port or volume of %s is granted twice", m.Spec.Name)
+			} else if o.Size.GPU > 0 && m.Overcommits(&o) {
+				return fmt.Errorf("a GPU of %s is granted more than once over", m.Spec.Name)
 			}
 		}
 		want := fresh.Get(m.ID)
 		if !want.spare.Equal(&m.spare) || !want.later.Equal(&m.later) || !want.firm.Equal(&m.firm) || !slices.Equal(want.Occupants, m.Occupants) ||
-			want.Stopping != m.Stopping || want.Preempted != m.Preempted || want.Yielding != m.Yielding || want.Online != m.Online || want.Pool != m.Pool {
+			want.Stopping != m.Stopping || want.Preempted != m.Preempted || want.Yielding != m.Yielding || want.Online != m.Online || want.gpus != m.gpus || want.Pool != m.Pool {
 			return fmt.Errorf("the sums of %s are wrong", m.Spec.Name)
 		}
 	}

@@ -18,6 +18,7 @@ type Machine struct {
 	Occupants []Occupant
 	Online    bool
 	sums
+	gpus [Empty]gpuRoom // by view
 }
 
 // Hold is what placement needs to know of a model.Hold.
@@ -79,10 +80,14 @@ type sums struct {
 	Stopping  int32 // occupants in that phase
 	Preempted int32 // those of them that are leaving room for another job
 	Yielding  int32 // occupants that Yield
+	sharing   int32 // occupants that have part of a GPU
 }
 
 func (s *sums) count(o *Occupant, sign int32) {
 	size := o.Occupies()
+	if size.GPU%wholeGPU != 0 {
+		s.sharing += sign
+	}
 	if o.Phase != model.Promised {
 		s.spare.Add(size, int64(-sign))
 	}
@@ -106,6 +111,16 @@ func (m *Machine) recount() sums {
 	}
 	return s
 }
+
+// measureGPUs follows every change to the sums.
+func (m *Machine) measureGPUs() {
+	for v := range Empty {
+		m.gpus[v] = new(m.Space(v)).gpuRoom()
+	}
+}
+
+// SharedGPU returns the largest free part of a device that is in use.
+func (m *Machine) SharedGPU() int64 { return m.gpus[Now].shared }
 
 // Contested reports whether a claim could get room here: by preempting, or from another's preemption.
 func (m *Machine) Contested() bool { return m.Yielding+m.Preempted > 0 }
@@ -133,7 +148,8 @@ func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 			}
 		}
 	}
-	return true
+	_, enough := m.Detours(promised)
+	return enough
 }
 
 // Swap takes one occupant off its machine, or puts one on, or does both for one process. It returns the machine.
@@ -153,6 +169,9 @@ func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 	if fresh != nil {
 		m.count(fresh, 1)
 		m.Occupants = slices.Insert(m.Occupants, i, *fresh)
+	}
+	if len(m.GPUs) > 0 {
+		m.measureGPUs()
 	}
 	f.relist(m.Pool, &before, new(m.listing()))
 	return m

@@ -7,13 +7,18 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// Parts are the things on a machine that have an identity: ports and volumes. Which are free is worked out
+// Parts are the things on a machine that have an identity: ports, volumes and GPUs. Which are free is worked out
 // from the occupants each time, so there is nothing to keep in step.
 
 // Equip gives their parts to some new processes, for which the space must have room.
 func (s *Space) Equip(n *Need, processes []*model.Process) {
 	for i, volumes := range s.DrawVolumes(n.Volumes, len(processes)) {
 		processes[i].Volumes = volumes
+	}
+	if n.Whole {
+		processes[0].GPUs = slices.Sorted(slices.Values(s.GPUs))
+	} else if n.Size.GPU > 0 {
+		s.equipGPUs(n.Size.GPU, processes)
 	}
 	if len(n.Ports) == 0 {
 		return

@@ -18,8 +18,18 @@ const (
 	Empty             // none
 )
 
-// Room returns what is free in a view.
+// Room returns the most that one process could have in a view. That is all that is free, except that parts of
+// different GPUs do not add up.
 func (m *Machine) Room(v View) amount.Vec {
+	room := m.Free(v)
+	if v != Empty {
+		room.GPU = m.gpus[v].most
+	}
+	return room
+}
+
+// Free returns all that is free in a view.
+func (m *Machine) Free(v View) amount.Vec {
 	switch {
 	case v == Empty:
 		return m.Capacity
@@ -39,6 +49,7 @@ type Space struct {
 
 	free    amount.Vec // may be negative
 	present int
+	aside   struct{ size, count int64 } // of GPUs: see Take
 }
 
 // Space returns the machine in a view.
@@ -78,9 +89,14 @@ func (s *Space) Vacate(o *Occupant, sign int) {
 }
 
 // Take sets aside the resources of some processes. They must want no ports or volumes, unless nothing more does.
-func (s *Space) Take(n *Need, count int) { s.free.Add(&n.Size, -int64(count)) }
+// It is for a job's workers before its driver is tried, or the other way round, so the choice of their GPUs is left open.
+func (s *Space) Take(n *Need, count int) {
+	if s.free.Add(&n.Size, -int64(count)); n.Size.GPU > 0 {
+		s.aside.size, s.aside.count = n.Size.GPU, int64(count)
+	}
+}
 
-// Free returns what a new process could have.
+// Free returns all that is free.
 func (s *Space) Free() amount.Vec { return s.free.Usable() }
 
 // Vacant reports whether no process is there.
@@ -111,6 +127,9 @@ func (s *Space) Holds(n *Need, limit int) int {
 	}
 	if limit = s.free.Holds(&n.Size, limit); limit == 0 || s.free.Negative() {
 		return 0
+	}
+	if n.Size.GPU > 0 {
+		limit = s.countGPUs(n.Size.GPU, limit)
 	}
 	if len(n.Ports) > 0 {
 		limit = min(limit, s.CountPorts(n.Ports))

@@ -45,21 +45,23 @@ func (a *Ask) candidates(n *fleet.Need, v fleet.View, visit func(*fleet.Machine)
 		v != fleet.Now && !a.Indexed(n, fleet.ByLaterRoom, cow.First, func(m *fleet.Machine) bool { return contested(m) || visit(m) }) {
 		return
 	}
-	index := fleet.ByRoom
-	if n.Whole {
-		index = fleet.ByEmptiness
-	}
-	a.Indexed(n, index, cow.First, func(m *fleet.Machine) bool { return contested(m) || v != fleet.Now && m.Stopping > 0 || visit(m) })
+	a.Roomy(n, func(m *fleet.Machine) bool { return contested(m) || v != fleet.Now && m.Stopping > 0 || visit(m) })
 }
 
 // Indexed calls visit for the machines in one index of a process's pools, from a key on, that match the job and
 // may hold it. It returns false as soon as visit does.
 func (a *Ask) Indexed(n *fleet.Need, index fleet.Index, from cow.Key, visit func(*fleet.Machine) bool) bool {
-	want := probe(n, a.Rules, a.Probe.Tags)
+	return a.indexed(n, index, from, a.probe(n), nil, visit)
+}
+
+func (a *Ask) probe(n *fleet.Need) cow.Trait { return probe(n, a.Rules, a.Probe.Tags) }
+
+// indexed is Indexed for the entries that meet a trait. prune, which may be nil, only saves it some that visit would pass over.
+func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.Trait, prune func(*cow.Trait) bool, visit func(*fleet.Machine) bool) bool {
 	var list fleet.Shortlist
 	misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
 	for _, pool := range a.Pools(n) {
-		for e := range a.Fleet.Pool(pool).Index(index).Search(from, want) {
+		for e := range a.Fleet.Pool(pool).Index(index).Filter(from, want, prune) {
 			if index == fleet.ByEmptiness && e.Key.A > n.Ceiling {
 				break
 			}
@@ -92,10 +94,8 @@ func (a *Ask) Indexed(n *fleet.Need, index fleet.Index, from cow.Key, visit func
 func (a *Ask) entriesOn(list fleet.Shortlist, pool int, index fleet.Index, from cow.Key, want *cow.Trait) (entries []cow.Entry) {
 	for kind := range list.Kinds {
 		for i := 0; i < len(kind) && kind[i].Pool == pool; i++ {
-			if m := a.Fleet.Get(kind[i].ID); m.Room(fleet.Firm).Memory >= want.X {
-				if e := m.Entry(index); e.Meets(want) && !e.Key.Less(from) {
-					entries = append(entries, e)
-				}
+			if e := a.Fleet.Get(kind[i].ID).Entry(index); e.Meets(want) && !e.Key.Less(from) {
+				entries = append(entries, e)
 			}
 		}
 	}

@@ -73,7 +73,7 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 	var spent amount.Vec
 	priced := false
 	a.candidates(n, s.View, func(m *fleet.Machine) bool {
-		space := s.spaceBeside(m, others)
+		space := s.SpaceBeside(m, others)
 		fit := a.Holds(&space, n, left)
 		if fit == 0 || a.Barred(m, n, s.Fences) {
 			return true
@@ -105,7 +105,8 @@ func (s *Search) space(m *fleet.Machine) fleet.Space {
 	return m.Space(s.View)
 }
 
-func (s *Search) spaceBeside(m *fleet.Machine, others []Seat) fleet.Space {
+// SpaceBeside returns a machine as the search sees it, less what some seats would take of it.
+func (s *Search) SpaceBeside(m *fleet.Machine, others []Seat) fleet.Space {
 	space := s.space(m)
 	for _, other := range others {
 		if other.Machine == m.ID {

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // option is the victims that would make room on one machine for one more process.
@@ -275,5 +276,6 @@ func (ch *choice) hopeful(from int) bool {
 
 // like reports whether taking one suspect comes to the same as taking another.
 func (s *suspect) like(other *suspect) bool {
-	return s.class == other.class && s.holder == other.holder && s.Size.Equal(other.Size) && len(s.Ports)+len(s.Volumes)+len(other.Ports)+len(other.Volumes) == 0
+	return s.class == other.class && s.holder == other.holder && s.Size.Equal(other.Size) && len(s.Ports)+len(s.Volumes)+len(other.Ports)+len(other.Volumes) == 0 &&
+		(s.Size.GPU%quantity.WholeGPU == 0 || slices.Equal(s.GPUs, other.GPUs))
 }

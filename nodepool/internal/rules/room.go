@@ -100,8 +100,8 @@ func hostsBusy(c *Case) *Reason {
 	return nil
 }
 
-// The checks of the funnel that a job fails for want of ports or volumes that others have.
-const FreePorts, FreeVolumes = "free_ports", "free_volumes"
+// The checks of the funnel that a job fails for want of ports, volumes or devices that others have.
+const FreePorts, FreeVolumes, SplitGPUs = "free_ports", "free_volumes", "free_gpu_devices"
 
 func roomTests(c *Case, n *fleet.Need) []Test {
 	if n.Whole {
@@ -114,6 +114,7 @@ func roomTests(c *Case, n *fleet.Need) []Test {
 		tests = append(tests, Test{"free_" + a.Name, "too little free " + a.Name, func(s *fleet.Space) bool { return new(s.Free()).Get(a.Name) < a.Value }})
 	}
 	return append(tests,
+		Test{SplitGPUs, "enough free gpu only in parts of different devices, which do not add up", func(s *fleet.Space) bool { return s.Room(s.View).GPU < n.Size.GPU }},
 		Test{FreePorts, "unable to spare " + PortsText(n.Ports), func(s *fleet.Space) bool { return len(n.Ports) > 0 && s.CountPorts(n.Ports) == 0 }},
 		Test{FreeVolumes, "unable to spare " + VolumesText(n.Volumes), func(s *fleet.Space) bool { return len(n.Volumes) > 0 && s.DrawVolumes(n.Volumes, 1) == nil }})
 }

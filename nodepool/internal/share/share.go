@@ -47,6 +47,8 @@ func Unit(resource string, quantum int64) int64 {
 		return quantum
 	case quantity.Disk:
 		return 1 << 20
+	case quantity.GPU:
+		return quantity.WholeGPU
 	}
 	return 1
 }

@@ -32,7 +32,7 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 	}
 	var index int32
 	var buffer [4]*model.Process
-	for _, seat := range seats {
+	for i, seat := range seats {
 		m, n, processes := s.fleet.Get(seat.Machine), seat.Need, buffer[:0]
 		if like.Machine, like.MachineID, like.Resources, like.Whole, like.Preemptable = m.Spec.Name, m.ID, n.List, n.Whole, n.Preemptable; n.Whole {
 			like.Resources = m.Capacity.List()
@@ -48,7 +48,11 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 			}
 			processes = append(processes, p)
 		}
-		new(m.Space(view)).Equip(n, processes)
+		var rest []place.Seat // on the same machine, a driver and its workers must leave each other their GPUs
+		if c.WithDriver && n.Size.GPU > 0 {
+			rest = seats[i+1:]
+		}
+		new((&place.Search{View: view}).SpaceBeside(m, rest)).Equip(n, processes)
 		for _, p := range processes {
 			s.swap(u.Job, nil, new(s.occupy(u, p, n.Takes(m.Host), c.Account)))
 		}

@@ -97,7 +97,7 @@ func (s *State) letOff(p *model.Process) bool {
 	m := s.fleet.Get(p.MachineID)
 	o := m.Occupant(p)
 	class := s.shares.ClassOf(share.ID(o.Account))
-	if !new(m.Room(fleet.Later)).Covers(o.Size) || class.Over(class.Later.Plus(o.Charge())) != "" ||
+	if !new(m.Room(fleet.Later)).Covers(o.Size) || !m.MayKeepGPUs(o) || class.Over(class.Later.Plus(o.Charge())) != "" ||
 		slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool { return other.Phase == model.Promised && other.Clashes(p) }) {
 		return false
 	}

@@ -36,8 +36,13 @@ func startsWhole(u model.Unit) bool {
 
 // cleared reports whether the room for a promised process is free, with that of any on its machine that start with it.
 func (s *State) cleared(job *model.Job, p *model.Process) bool {
+	return s.fleet.Get(p.MachineID).Cleared(startingWith(job, p))
+}
+
+// startingWith returns a test of whether a promised process is p, or starts with it.
+func startingWith(job *model.Job, p *model.Process) func(*fleet.Occupant) bool {
 	whole := startsWhole(job.UnitOf(p))
-	return s.fleet.Get(p.MachineID).Cleared(func(o *fleet.Occupant) bool { return o.Process == p || whole && o.Job == p.Job && o.Task == p.Task })
+	return func(o *fleet.Occupant) bool { return o.Process == p || whole && o.Job == p.Job && o.Task == p.Task }
 }
 
 // honourPromises starts the processes whose victims have gone, and reports whether there were any.
@@ -101,10 +106,11 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 		s.withdraw(job.ID)
 		return true
 	}
+	gpusOf := s.detours(group)
 	u := s.editOf(group[0])
 	s.begin(u)
 	for _, p := range group {
-		s.revise(u, p, func(p *model.Process) { p.Phase, p.StartedAt, p.StopBy = model.Active, s.now, 0 })
+		s.revise(u, p, func(p *model.Process) { p.Phase, p.StartedAt, p.StopBy, p.GPUs = model.Active, s.now, 0, gpusOf(p) })
 	}
 	return true
 }
@@ -161,11 +167,7 @@ func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
 			break
 		}
 		var free *fleet.Machine
-		index := fleet.ByRoom
-		if n.Whole {
-			index = fleet.ByEmptiness
-		}
-		c.Indexed(n, index, cow.First, func(m *fleet.Machine) bool {
+		c.Roomy(n, func(m *fleet.Machine) bool {
 			joins := m.Stopping > 0 && startsWhole(c.Next) && slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Job == c.Job.ID })
 			if !joins && !c.Barred(m, n, place.AllFences) && c.Holds(new(m.Space(fleet.Now)), n, 1) > 0 {
 				free = m

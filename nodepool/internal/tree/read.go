@@ -132,9 +132,9 @@ func (v MachineView) Processes() []*model.Process {
 	return processes
 }
 
-// Free returns what a new process could have of each resource that the machine declares.
+// Free returns what is free of each resource that the machine declares.
 func (v MachineView) Free() quantity.List {
-	room, free := v.state.Room(fleet.Now), slices.Clone(v.Resources)
+	room, free := v.state.Free(fleet.Now), slices.Clone(v.Resources)
 	for i := range free {
 		free[i].Value = room.Get(free[i].Name)
 	}

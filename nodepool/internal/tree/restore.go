@@ -51,6 +51,11 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 		s.note(id, model.EventDeferred, 0, "")
 		s.edit(id)
 	}
+	for _, record := range stored.Machines {
+		if slices.ContainsFunc(s.fleet.Get(record.ID).Occupants, lacksGPUs) {
+			s.dealGPUs(record.ID)
+		}
+	}
 	for _, id := range slices.Sorted(maps.Keys(stored.Reasons)) {
 		if s.line.Get(id) == nil {
 			s.changes.RemovedCohorts = append(s.changes.RemovedCohorts, id)

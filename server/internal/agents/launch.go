@@ -7,6 +7,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // maxLaunches bounds an answer. The next heartbeat, which follows at once, gets the rest.
@@ -38,6 +39,9 @@ func (l *launches) add(p *nodepool.Process) {
 		l.list = append(l.list, l.launchOf(job))
 	}
 	launch, grant := &l.list[place], grantOf(job, p)
+	if l.protocol < client.BatchProtocol && grant.Resources.Get(quantity.GPU)%quantity.WholeGPU != 0 { // it could not read the orders
+		launch.Command, launch.DriverCommand, grant.Resources = outdated, nil, grant.Resources.With(quantity.GPU, 0)
+	}
 	launch.Processes = append(launch.Processes, grant)
 	if task := job.UnitOf(p).Task; !l.listed[task] {
 		l.listed[task] = true
@@ -62,7 +66,7 @@ func (l *launches) launchOf(job *nodepool.Job) client.Launch {
 }
 
 func grantOf(job *nodepool.Job, p *nodepool.Process) client.Grant {
-	grant := client.Grant{ID: idOf(p), Index: p.Index, Attempt: max(p.Attempt, 1), Resources: p.Resources, Ports: p.Ports, Volumes: p.Volumes}
+	grant := client.Grant{ID: idOf(p), Index: p.Index, Attempt: max(p.Attempt, 1), Resources: p.Resources, Ports: p.Ports, Volumes: p.Volumes, GPUs: p.GPUs}
 	if job.IsArray() {
 		grant.Task = job.Batch.Array.Index(p.Task)
 	}

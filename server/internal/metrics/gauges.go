@@ -135,7 +135,7 @@ func (out sink) set(gauge *prometheus.Desc, value float64, labels ...string) {
 func (out sink) setEach(gauge *prometheus.Desc, resources quantity.List, labels ...string) {
 	for _, amount := range resources {
 		value := float64(amount.Value)
-		if amount.Name == quantity.CPU {
+		if quantity.InThousandths(amount.Name) {
 			value /= 1000
 		}
 		out.set(gauge, value, slices.Concat(labels, []string{amount.Name})...)

@@ -160,7 +160,7 @@ func (c *conversion) machine(row []any) ([]any, error) {
 	m.ID = c.lastID
 	return []any{
 		m.Name, c.cluster.Config().PoolOf(m.Name, m.Labels).Name, string(m.State(c.cluster.Now())),
-		m.Resources.Get(quantity.Memory), m.Resources.Get(quantity.CPU), m.Resources.Get(quantity.GPU), record.Machine.Encode(&c.out, &m),
+		m.Resources.Get(quantity.Memory), m.Resources.Get(quantity.CPU), m.Resources.Get(quantity.GPU) / quantity.WholeGPU, record.Machine.Encode(&c.out, &m),
 	}, err
 }
 

@@ -90,7 +90,18 @@ func (r *reader) dictionary() (d map[string]string) {
 
 func (r *reader) resources() quantity.List {
 	r.count() // of bytes
-	return list(r, func() quantity.Amount { return quantity.Amount{Name: r.text(), Value: r.number()} })
+	return list(r, func() quantity.Amount {
+		name := r.text()
+		return quantity.Amount{Name: name, Value: min(r.number(), quantity.Max/unitOf(name)) * unitOf(name)}
+	})
+}
+
+// unitOf returns what 1 of a resource has become. Format 1 counted whole GPUs.
+func unitOf(resource string) int64 {
+	if resource == quantity.GPU {
+		return quantity.WholeGPU
+	}
+	return 1
 }
 
 func (r *reader) volume() nodepool.Volume { return nodepool.Volume{Name: r.text(), Size: r.size()} }
@@ -233,13 +244,18 @@ func (r *reader) account() meter.Key { return meter.Key{User: r.text(), Class: r
 
 func (r *reader) usage() []meter.Change {
 	return list(r, func() meter.Change {
-		return meter.Change{Gauge: meter.Gauge{Key: r.account(), Name: r.text()}, By: r.number()}
+		gauge := meter.Gauge{Key: r.account(), Name: r.text()}
+		return meter.Change{Gauge: gauge, By: r.number() * unitOf(gauge.Name)}
 	})
 }
 
 func (r *reader) totals() []*meter.Account {
 	wide := func() meter.Wide { return meter.Wide{High: r.number(), Low: r.number()} }
 	return list(r, func() *meter.Account {
-		return &meter.Account{Key: r.account(), Meters: list(r, func() meter.Meter { return meter.Meter{Name: r.text(), Level: wide(), Moment: wide()} })}
+		return &meter.Account{Key: r.account(), Meters: list(r, func() meter.Meter {
+			m := meter.Meter{Name: r.text(), Level: wide(), Moment: wide()}
+			m.Scale(unitOf(m.Name))
+			return m
+		})}
 	})
 }

@@ -74,6 +74,9 @@ func (m *Meter) Step(by int64, at nodepool.Time) {
 	m.Level, m.Moment = m.Level.plus(widen(by)), m.Moment.plus(widen(by).times(int64(at)))
 }
 
+// Scale changes the meter's unit, as if every step had been so many times as large.
+func (m *Meter) Scale(times int64) { m.Level, m.Moment = m.Level.times(times), m.Moment.times(times) }
+
 // Integral returns the sum over time, up to t.
 func (m *Meter) Integral(t nodepool.Time) Wide { return m.Level.times(int64(t)).Minus(m.Moment) }
 

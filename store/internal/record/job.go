@@ -157,4 +157,5 @@ var process = pointer(func(c *Codec, p *nodepool.Process) {
 		number(c, 1, &s.Count)
 		words(c, 2, &s.Latest)
 	})
+	numbers(c, 19, &p.GPUs)
 })

@@ -91,7 +91,8 @@ func allocations(w io.Writer, list []client.Allocation) {
 	for _, a := range list[:min(most, len(list))] {
 		t.Row(number(a.Serial), cmp.Or(when(a.Driver, "driver"), number(a.Index)), a.Machine, a.Resources.String(), phrase("; ",
 			when(a.Task != nil, "task "+number(*cmp.Or(a.Task, new(int32)))),
-			when(a.Whole, "whole machine"), when(len(a.Ports) > 0, "ports "+prose.ListUpTo(prose.Numbers(a.Ports), "and", 10)), volumes(a.Volumes),
+			when(a.Whole, "whole machine"), when(len(a.GPUs) > 0, "GPU "+prose.ListUpTo(prose.Numbers(a.GPUs), "and", 16)),
+			when(len(a.Ports) > 0, "ports "+prose.ListUpTo(prose.Numbers(a.Ports), "and", 10)), volumes(a.Volumes),
 			when(a.Initialized, "initialized"), when(a.PreemptedBy > 0, "being taken for job "+number(a.PreemptedBy)),
 			when(a.StopBy != nil, "must go by "+optionalTime(a.StopBy))))
 	}

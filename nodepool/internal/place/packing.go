@@ -1,0 +1,43 @@
+package place
+
+import (
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/quantity"
+)
+
+// Roomy calls visit for the machines that match the job and may have free room for a process, in the order in which
+// it would take them. It returns false as soon as visit does.
+//
+// GPUs are wasted in three ways, and a process that wants some guards against each in turn:
+//
+//  1. Parts of devices that are too small to use. So part of a GPU goes on a device that is already shared, if it can.
+//  2. Free GPUs on a machine that has run out of CPUs or memory. So it prefers a machine that has as much of both free,
+//     for each free GPU, as it asks for with each. Such a machine is no worse off afterwards: one with 24 CPUs and 4 GPUs
+//     has 6 for each, and after a process of 3 and 1 it has 7. Failing that, it takes the machine with the most to lose.
+//  3. Free GPUs that are scattered over many machines. So in each case it takes a machine whose GPUs are in use before
+//     one whose GPUs are all free. Among the balanced ones, whole GPUs go where fewest are free, and part of one goes
+//     where CPUs are shortest, which it relieves.
+func (a *Ask) Roomy(n *fleet.Need, visit func(*fleet.Machine) bool) bool {
+	switch {
+	case n.Whole:
+		return a.Indexed(n, fleet.ByEmptiness, cow.First, visit)
+	case n.Size.GPU == 0:
+		return a.Indexed(n, fleet.ByRoom, cow.First, visit)
+	}
+	room := a.probe(n)
+	balance := fleet.Balance(&n.Size, room.Tags)
+	balance.Z = room.Z
+	search := func(balanced fleet.Index, prune func(*cow.Trait) bool, due func(*fleet.Machine) bool) bool {
+		return a.indexed(n, balanced, cow.First, balance, prune, func(m *fleet.Machine) bool { return !due(m) || visit(m) }) &&
+			a.indexed(n, fleet.ByMostCPUs, cow.First, room, prune, func(m *fleet.Machine) bool {
+				return !due(m) || new(m.Entry(balanced)).Meets(&balance) || visit(m)
+			})
+	}
+	if n.Size.GPU >= quantity.WholeGPU {
+		return search(fleet.ByFreeGPUs, nil, func(*fleet.Machine) bool { return true })
+	}
+	shares := func(m *fleet.Machine) bool { return m.SharedGPU() >= n.Size.GPU }
+	return search(fleet.ByFewestCPUs, func(t *cow.Trait) bool { return t.W >= n.Size.GPU }, shares) &&
+		search(fleet.ByFewestCPUs, nil, func(m *fleet.Machine) bool { return !shares(m) })
+}
