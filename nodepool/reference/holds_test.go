@@ -80,7 +80,7 @@ func (p *picture) checkHold(pool *config.Pool) {
 	}
 }
 
-// estimates are the start times that holds have promised. An admin's change, a patch or a late pass voids them.
+// estimates are the start times that holds have promised. An admin's change, a patch, a late pass or a late agent voids them.
 type estimates map[nodepool.JobID]estimate
 
 type estimate struct {
@@ -90,7 +90,7 @@ type estimate struct {
 
 func (e estimates) check(p *picture) {
 	for _, h := range p.holds {
-		if known, ok := e[h.Job]; h.StartBy != 0 && (!ok || h.StartBy < known.by) {
+		if known, ok := e[h.Job]; h.StartBy >= p.now && (!ok || h.StartBy < known.by) {
 			e[h.Job] = estimate{h.StartBy, p.job(h.Job).Serials}
 		}
 	}

@@ -77,7 +77,9 @@ func (s step) checkVictim(victim *process, victims []*process) {
 	alone := !slices.ContainsFunc(after.processes, func(p *process) bool { return s.granted(p) && p.job != j }) &&
 		!slices.ContainsFunc(victims, func(p *process) bool { return p.PreemptedBy != j.ID }) &&
 		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.unit.deadline(after.now) <= after.now })
-	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !s.before.mayTake(s.before.job(j.ID), gain, s.before.twin(victim), nil) {
+	judged := new(*s.before)
+	judged.bouts = after.bouts // a timer, such as a drain's, ends a bout before anyone is served
+	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !judged.mayTake(s.before.job(j.ID), gain, s.before.twin(victim), nil) {
 		broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
 	}
 
