@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"io"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
@@ -42,12 +44,22 @@ func (*sharesCmd) Run(ctx context.Context, g *Globals) error {
 }
 
 type usageCmd struct {
-	From *moment `placeholder:"TIME" help:"A date, a time, or how long ago, such as 7d. Default: 30 days before --to."`
-	To   *moment `placeholder:"TIME" help:"Likewise. Default: now."`
+	From *moment           `placeholder:"TIME" help:"A date, a time, or how long ago, such as 7d. Default: 30 days before --to."`
+	To   *moment           `placeholder:"TIME" help:"Likewise. Default: now."`
+	By   []client.UsageKey `placeholder:"KEY" enum:"team,user,class,day" default:"user,class" help:"Group by any of team, user, class and day (UTC)."`
+	CSV  bool              `name:"csv" help:"Print CSV."`
 }
 
 func (cmd *usageCmd) Run(ctx context.Context, g *Globals) error {
-	return callAndShow(g, func(c *client.Client) (client.Usage, error) {
-		return c.Usage(ctx, client.Period{From: cmd.From.ago(), To: cmd.To.ago()})
-	}, render.Usage)
+	text := render.Usage
+	var unwritten error
+	if cmd.CSV && g.JSON {
+		return fail(exitUsage, "--csv and --json are two formats: keep one")
+	} else if cmd.CSV {
+		text = func(w io.Writer, usage client.Usage) { unwritten = usage.WriteCSV(w) }
+	}
+	err := callAndShow(g, func(c *client.Client) (client.Usage, error) {
+		return c.Usage(ctx, client.Period{From: cmd.From.ago(), To: cmd.To.ago()}, cmd.By...)
+	}, text)
+	return cmp.Or(err, unwritten)
 }

@@ -13,19 +13,25 @@ import (
 // inputFile is the path of a YAML or JSON file, or "-" for standard input.
 type inputFile string
 
-// read stops one byte past the largest document, which is enough for it to be refused.
-func (f inputFile) read(ctx context.Context) ([]byte, error) {
-	return interruptibly(ctx, func() (data []byte, err error) {
+func readFile[T any](ctx context.Context, f inputFile, read func(io.Reader) (T, error)) (T, error) {
+	return interruptibly(ctx, func() (content T, err error) {
 		file := os.Stdin
 		if f != "-" {
 			if file, err = os.Open(string(f)); err != nil {
-				return nil, err
+				return content, err
 			}
 			defer func() { _ = file.Close() }()
 		}
-		return io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
+		return read(file)
 	})
 }
+
+// readDocument stops one byte past the largest document, which is enough for it to be refused.
+func readDocument(r io.Reader) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(r, config.MaxBytes+1))
+}
+
+func (f inputFile) read(ctx context.Context) ([]byte, error) { return readFile(ctx, f, readDocument) }
 
 func decodeFile[T any](ctx context.Context, f inputFile) (content T, err error) {
 	data, err := f.read(ctx)

@@ -45,7 +45,7 @@ type commands struct {
 	Machines  machinesCmd  `cmd:"" group:"cluster" help:"List, import, drain and remove machines."`
 	Pools     poolsCmd     `cmd:"" group:"cluster" help:"Show the nodepools and their use."`
 	Classes   classesCmd   `cmd:"" group:"cluster" help:"Show the classes and their use."`
-	Shares    sharesCmd    `cmd:"" group:"cluster" help:"Show what each class and user wants, is due and holds."`
+	Shares    sharesCmd    `cmd:"" group:"cluster" help:"Show what each class, team and user wants, is due and holds."`
 	Usage     usageCmd     `cmd:"" group:"cluster" help:"Report resource-hours and waiting time."`
 	Events    eventsCmd    `cmd:"" group:"cluster" help:"Print changes as they happen."`
 	UI        uiCmd        `cmd:"" group:"cluster" help:"Print a one-time link that signs in to the dashboard."`

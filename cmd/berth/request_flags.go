@@ -23,6 +23,7 @@ type requestFlags struct {
 	Class     string        `help:"The class. Default: the policy's default class."`
 	Policy    config.Policy `placeholder:"POLICY" suggest:"fixed-share,reserve,fair-share" help:"fixed-share (the default), reserve or fair-share."`
 	User      string        `help:"Whose job it is (admins only)."`
+	Team      string        `help:"The team to charge. Default: your first."`
 	Processes *int          `short:"n" placeholder:"N" help:"How many processes; resources are for each."`
 	resourceFlags
 	Constraint     []string           `sep:"none" placeholder:"RULE" help:"Only machines with this label: model=A100,H100 or model!=T4 or ssd."`
@@ -55,6 +56,7 @@ type requestFlags struct {
 // layOver sets the fields that the flags state.
 func (f *requestFlags) layOver(r *client.Request) error {
 	r.Name, r.Class, r.User, r.Policy = cmp.Or(f.Name, r.Name), cmp.Or(f.Class, r.Class), cmp.Or(f.User, r.User), cmp.Or(f.Policy, r.Policy)
+	r.Team = cmp.Or(f.Team, r.Team)
 	return cmp.Or(f.layNeeds(r), f.layPace(r), f.layExec(r))
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,13 +13,15 @@ import (
 	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/ops"
 )
 
 type simulateCmd struct {
-	Workload inputFile   `arg:"" help:"The jobs, with when they arrive and how long they run; - is standard input."`
-	Machines inputFile   `required:"" placeholder:"FILE" help:"The machines, as for 'berth machines import'."`
+	Workload inputFile   `arg:"" help:"The jobs, with when they arrive and how long they run, or a log in Standard Workload Format; - is standard input."`
+	Machines inputFile   `placeholder:"FILE" help:"The machines, as for 'berth machines import'. Unset, a log gets one with all of its processors."`
 	Config   []inputFile `placeholder:"FILE" sep:"none" help:"The configuration; repeat it to compare several. Unset: that of a new installation."`
+	Each     bool        `help:"Also give each job's wait, in the workload's order."`
 }
 
 func (*simulateCmd) Help() string {
@@ -32,10 +35,28 @@ func (*simulateCmd) Help() string {
 
 func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
 	machines, machinesErr := cmd.readMachines(ctx)
-	workload, workloadErr := readWorkload(ctx, cmd.Workload)
+	source, workloadErr := readSource(ctx, cmd.Workload)
+	var workload *workload
+	if workloadErr == nil && source.log == nil {
+		workload, workloadErr = parseWorkload(ctx, cmd.Workload, source.document)
+	}
 	configs, configErr := cmd.readConfigs(ctx)
 	if err := errors.Join(machinesErr, workloadErr, configErr); err != nil {
 		return err
+	}
+	if log := source.log; log != nil {
+		shapeOf := spread
+		if machines == nil {
+			machines = make([]nodepool.MachineSpec, 1)
+			machines[0], shapeOf = ownMachine(log, configs)
+		}
+		if workload, workloadErr = workloadOf(log, shapeOf); workloadErr != nil {
+			return cmd.Workload.blame(workloadErr)
+		} else if log.NeverRan > 0 {
+			note("left out %s that never ran", prose.Count(log.NeverRan, "job"))
+		}
+	} else if machines == nil {
+		return fail(exitUsage, "give --machines FILE: only a log in Standard Workload Format brings its own")
 	}
 	answer := render.Simulation{Runs: make([]render.SimulationRun, len(configs))}
 	for i, cfg := range configs {
@@ -48,10 +69,10 @@ func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
 			bar = os.Stderr
 		}
 		progress := render.NewProgress(bar, name, workload.size)
-		report, err := simulate.Run(ctx, simulate.Scenario{Config: cfg, Machines: machines, Workload: workload.arrivals}, progress.Show)
+		report, err := simulate.Run(ctx, simulate.Scenario{Config: cfg, Machines: machines, Workload: workload.arrivals, Each: cmd.Each}, progress.Show)
 		progress.Erase()
 		if refusal, ok := errors.AsType[*nodepool.Error](err); ok {
-			return cmd.Machines.blame(fmt.Errorf("machines[%d].%w", refusal.Item, refusal))
+			return cmp.Or(cmd.Machines, cmd.Workload).blame(fmt.Errorf("machines[%d].%w", refusal.Item, refusal))
 		} else if err != nil {
 			return err
 		}
@@ -80,6 +101,9 @@ func (cmd *simulateCmd) readConfigs(ctx context.Context) (configs []*config.Reso
 }
 
 func (cmd *simulateCmd) readMachines(ctx context.Context) (specs []nodepool.MachineSpec, _ error) {
+	if cmd.Machines == "" {
+		return nil, nil
+	}
 	file, err := decodeFile[client.MachineBatch](ctx, cmd.Machines)
 	if err != nil {
 		return nil, err

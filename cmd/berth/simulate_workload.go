@@ -1,19 +1,23 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/swf"
 	"github.com/berth/berth/server/ops"
 )
 
@@ -30,6 +34,7 @@ type workloadEntry struct {
 	InitializesIn quantity.Duration `json:"initializes_in"`
 	Count         *int              `json:"count"`
 	Every         quantity.Duration `json:"every"`
+	Groups        []string          `json:"groups"`
 }
 
 // simulatedTime is a time on the simulated clock, as RFC 3339 or as a distance from the start.
@@ -61,10 +66,31 @@ type workload struct {
 // copies is the places in a workload of one entry's jobs.
 type copies struct{ first, count int }
 
-func readWorkload(ctx context.Context, name inputFile) (*workload, error) {
-	file, err := decodeFile[workloadFile](ctx, name)
-	if err != nil {
-		return nil, err
+// simulatedUser has the jobs that name no user.
+const simulatedUser = "user"
+
+// workloadSource is a log, or else the text of a workload file.
+type workloadSource struct {
+	log      *swf.Log
+	document []byte
+}
+
+func readSource(ctx context.Context, name inputFile) (workloadSource, error) {
+	return readFile(ctx, name, func(r io.Reader) (source workloadSource, err error) {
+		buffered := bufio.NewReader(r)
+		if head, _ := buffered.Peek(buffered.Size()); swf.Detect(head) {
+			source.log, err = swf.Read(buffered)
+		} else {
+			source.document, err = readDocument(buffered)
+		}
+		return source, name.blame(err)
+	})
+}
+
+func parseWorkload(ctx context.Context, name inputFile, document []byte) (*workload, error) {
+	var file workloadFile
+	if err := config.Unmarshal(document, &file); err != nil {
+		return nil, name.blame(err)
 	}
 	if len(file.Jobs) == 0 {
 		return nil, name.blame(errors.New("it lists no jobs"))
@@ -92,7 +118,8 @@ func (w *workload) add(entry *workloadEntry, stated client.Request) error {
 		return errors.New("not_before: a script's --not-before is on the real clock: leave it out, and give the entry one")
 	}
 	stated.After, stated.NotBefore = nil, entry.NotBefore.at
-	request, refusal := ops.RequestOf("user", stated)
+	request, refusal := ops.RequestOf(simulatedUser, stated)
+	request.Groups = entry.Groups
 	like := simulate.Arrival{RunsFor: entry.RunsFor, InitializesIn: entry.InitializesIn, Request: request}
 	switch {
 	case refusal != nil:

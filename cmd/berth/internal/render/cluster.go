@@ -128,6 +128,7 @@ func Shares(w io.Writer, shares client.Shares) {
 		}
 	}
 	t.Flush()
+	parties(w, "The line for non-preemptable work", shares.Teams)
 	for _, uncovered := range shares.Uncovered {
 		heading(w, "Warning: %s", uncovered.Text)
 	}
@@ -140,19 +141,15 @@ func Usage(w io.Writer, usage client.Usage) {
 		Line(w, "Nothing was used.")
 		return
 	}
-	used := map[string]float64{}
-	for _, account := range usage.Accounts {
-		maps.Copy(used, account.ResourceHours)
-	}
-	resources := slices.SortedFunc(maps.Keys(used), quantity.CompareNames)
-	header := []string{"USER", "CLASS", "JOBS", "WAITED"}
+	resources := usage.Resources()
+	header := append(prose.Each(usage.By, func(key client.UsageKey) string { return strings.ToUpper(string(key)) }), "JOBS", "WAITED")
 	for _, name := range resources {
 		header = append(header, strings.ToUpper(name)+when(name == quantity.Memory || name == quantity.Disk, " GiB")+"-HOURS")
 	}
 	t := NewTable(w, header...)
 	for _, a := range usage.Accounts {
 		waited := fmt.Sprintf("%.2fh", a.WaitingSeconds/3600) // a sum that can outgrow a Duration
-		row := []string{a.User, a.Class, number(a.Jobs), waited}
+		row := append(prose.Each(usage.By, a.Key), number(a.Jobs), waited)
 		for _, name := range resources {
 			row = append(row, fmt.Sprintf("%.2f", a.ResourceHours[name]))
 		}

@@ -18,6 +18,7 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	t := NewTable(w)
 	t.Field("Name", job.Name)
 	t.Field("User", job.User)
+	t.Field("Team", job.Team)
 	t.Field("Class", fmt.Sprintf("%s (%s)", job.Class, job.Policy))
 	t.Field("Retry of", when(job.RetryOf > 0, "job "+number(job.RetryOf)))
 	t.Field("After", prose.ListUpTo(prose.Each(job.After, func(d client.Dependency) string { return condition(d.Job, string(d.On)) }), "and", 10))

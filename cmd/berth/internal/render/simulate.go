@@ -69,6 +69,9 @@ func figuresOf(r simulate.Report) (figures []figure) {
 	add("refused", jobsIn(r.Refused))
 	add("left waiting", jobsIn(r.Unfinished))
 	add("simulated time", r.Span)
+	if r.Slowdown > 0 {
+		add("mean bounded slowdown", fmt.Sprintf("%.2f", r.Slowdown))
+	}
 	section = "Use, mean and peak"
 	for _, use := range r.Resources {
 		add(use.Resource+" ("+use.Capacity+")", fmt.Sprintf("%.1f%%, %.1f%%", 100*use.Mean, 100*use.Peak))
@@ -89,6 +92,14 @@ func figuresOf(r simulate.Report) (figures []figure) {
 		for _, reason := range class.Reasons {
 			add("job-hours as "+string(reason.Code), hoursText(reason.Hours))
 		}
+	}
+	section = "Wait of each job"
+	for i, job := range r.Each {
+		wait := ""
+		if job.Wait != nil {
+			wait = job.Wait.String()
+		}
+		add("job "+number(i+1), wait)
 	}
 	return figures
 }

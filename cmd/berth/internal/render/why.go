@@ -111,6 +111,9 @@ func prospects(w io.Writer, e client.Explanation) {
 			Line(w, "  Ahead of it in line for the same machines: %s.", prose.Count(e.Ahead, "job"))
 		}
 		Line(w, "  %s", estimate(e.Estimate))
+		if e.Ahead > 0 && len(e.Place) > 1 { // for a user in no team, the details say all of it
+			parties(w, "Its place in line goes by recent use plus what is held, over weight", e.Place)
+		}
 	}
 	needs(w, e)
 	funnel(w, e)

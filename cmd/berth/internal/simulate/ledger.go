@@ -17,6 +17,7 @@ type ledger struct {
 	cohorts   map[nodepool.CohortID]*cohort
 	refusals  map[string]int
 	started   map[nodepool.JobID][]bool // by position, so that a wait counts once however often a task starts
+	onStart   func(job *nodepool.Job, wait quantity.Duration)
 
 	settled, finished, outOfTime, cancelled int
 }
@@ -42,9 +43,9 @@ type cohort struct {
 
 func hours(d quantity.Duration) float64 { return time.Duration(d).Hours() }
 
-func newLedger(cfg *config.Resolved, machines []nodepool.MachineSpec) *ledger {
+func newLedger(cfg *config.Resolved, machines []nodepool.MachineSpec, onStart func(*nodepool.Job, quantity.Duration)) *ledger {
 	l := &ledger{
-		now: Start, resources: map[string]*meter{}, classes: map[string]*account{},
+		now: Start, onStart: onStart, resources: map[string]*meter{}, classes: map[string]*account{},
 		cohorts: map[nodepool.CohortID]*cohort{}, refusals: map[string]int{}, started: map[nodepool.JobID][]bool{},
 	}
 	for _, rules := range cfg.Classes {
@@ -178,6 +179,7 @@ func (l *ledger) noteProcesses(before, job *nodepool.Job) {
 			class.lostHours += hours(l.now.Sub(was.StartedAt))
 		} else if p != nil && p.Phase != nodepool.Promised && l.startsFirst(job, p) {
 			class.waits = append(class.waits, l.now.Sub(job.SubmittedAt))
+			l.onStart(job, l.now.Sub(job.SubmittedAt))
 		}
 	}
 	if job.Finished() {

@@ -21,6 +21,13 @@ type Report struct {
 	Unfinished []Tally           `json:"unfinished"` // still waiting when nothing else was left to happen
 	Resources  []ResourceUse     `json:"resources"`
 	Classes    []ClassReport     `json:"classes"`
+	Slowdown   float64           `json:"mean_bounded_slowdown"` // over the jobs that started; 0 if none did
+	Each       []JobReport       `json:"each,omitzero"`         // in the workload's order, an array as one
+}
+
+// JobReport is how one job fared.
+type JobReport struct {
+	Wait *quantity.Duration `json:"wait"` // until its first start; nil if it had none
 }
 
 // Tally counts the jobs that share a message.

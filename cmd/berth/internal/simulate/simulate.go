@@ -16,6 +16,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/swf"
 )
 
 // Arrival is one job of a workload.
@@ -41,6 +42,7 @@ type Scenario struct {
 	Config   *config.Resolved
 	Machines []nodepool.MachineSpec
 	Workload []Arrival
+	Each     bool // fill Report.Each
 }
 
 // Start is the time at which every run begins.
@@ -58,6 +60,10 @@ type run struct {
 	awaited map[int]*nodepool.Job
 	agenda  agenda
 	ledger  *ledger
+
+	each      []JobReport
+	slowdowns float64 // summed over the tasks that have started
+	starts    int
 }
 
 // Run plays the scenario until nothing more can happen. After each step it tells progress how many of
@@ -73,11 +79,12 @@ func Run(ctx context.Context, s Scenario, progress func(settled int)) (*Report, 
 		places:   map[nodepool.JobID]int{},
 		awaited:  map[int]*nodepool.Job{},
 		agenda:   newAgenda(),
+		each:     make([]JobReport, len(s.Workload)),
 	}
 	if err := r.cluster.PutMachines(machines); err != nil {
 		return nil, fmt.Errorf("machines: %w", err)
 	}
-	r.ledger = newLedger(s.Config, machines)
+	r.ledger = newLedger(s.Config, machines, r.noteStart)
 	for place := range s.Workload {
 		r.arrivals = append(r.arrivals, place)
 		for _, after := range s.Workload[place].After {
@@ -98,7 +105,19 @@ func Run(ctx context.Context, s Scenario, progress func(settled int)) (*Report, 
 		}
 		progress(r.ledger.settled)
 	}
-	return r.ledger.report(r.cluster), nil
+	report := r.ledger.report(r.cluster)
+	if report.Slowdown = r.slowdowns / float64(max(1, r.starts)); s.Each {
+		report.Each = r.each
+	}
+	return report, nil
+}
+
+// noteStart takes the first start of a job, or of one of its tasks.
+func (r *run) noteStart(job *nodepool.Job, wait quantity.Duration) {
+	place := r.places[job.ID]
+	length := min(r.workload[place].RunsFor, cmp.Or(job.TimeLimit, quantity.MaxDuration))
+	r.slowdowns, r.starts = r.slowdowns+swf.BoundedSlowdown(wait, length), r.starts+1
+	r.each[place].Wait = cmp.Or(r.each[place].Wait, &wait)
 }
 
 // next returns the time of the next step, or 0 if no job is to come, no process runs and no job waits for a time.

@@ -35,7 +35,7 @@ func scenario(t *testing.T, fairKeys string, workload ...Arrival) Scenario {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Scenario{cfg, []nodepool.MachineSpec{{Name: "a", Resources: memory(8).With(quantity.CPU, 8000)}}, workload}
+	return Scenario{Config: cfg, Machines: []nodepool.MachineSpec{{Name: "a", Resources: memory(8).With(quantity.CPU, 8000)}}, Workload: workload}
 }
 
 func TestRun(t *testing.T) {
