@@ -75,7 +75,11 @@ func (r *run) listenForInitialized() (err error) {
 	if r.Initialized == "" {
 		return nil
 	}
-	if r.initialized, err = makeFIFO(r.Initialized); err != nil || r.Account == nil {
+	if r.initialized, err = makeFIFO(r.Initialized); err != nil {
+		return err
+	}
+	// The job may read it too, and so take what the supervisor has been told is there.
+	if err := syscall.SetNonblock(int(r.initialized.Fd()), true); err != nil || r.Account == nil {
 		return err
 	}
 	if err := r.initialized.Chown(r.Account.UID, r.Account.GID); err != nil {

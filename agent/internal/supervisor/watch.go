@@ -112,7 +112,7 @@ func (w *watch) signalledToo() bool {
 // noteInitialized reads later writes too, so that none blocks.
 func (w *watch) noteInitialized() {
 	var buffer [512]byte
-	if n, _ := w.initialized.Read(buffer[:]); n > 0 && !w.status.Initialized {
+	if n, _ := syscall.Read(int(w.initialized.Fd()), buffer[:]); n > 0 && !w.status.Initialized {
 		w.status.Initialized = true
 		_ = w.record.write(w.status) // the last line repeats it
 		wake(wakeNews)
