@@ -73,6 +73,7 @@ type Steps struct {
 	ConfigVersion int64            `json:"config_version,omitzero" doc:"The configuration is changed only if this is still its version"`
 	Nodepool      *config.Nodepool `json:"nodepool,omitzero"`
 	Classes       []config.Class   `json:"classes,omitempty"`
+	Teams         []config.Team    `json:"teams,omitempty"`
 	User          *config.User     `json:"user,omitzero"`
 
 	Resume   []string      `json:"resume,omitempty" doc:"Machines whose drains are to end"`

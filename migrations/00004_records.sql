@@ -96,13 +96,28 @@ CREATE TABLE precedence (
 );
 INSERT INTO precedence VALUES (true, '', '');
 
--- What breaks ties in fair share. user_name is empty for a whole class.
+-- What breaks ties in fair share. user_name is empty for a whole class or team.
 CREATE TABLE turns (
     class      text COLLATE "C",
+    team       text COLLATE "C",
     user_name  text COLLATE "C",
     last_grant bigint NOT NULL,
     since      bigint NOT NULL,
-    PRIMARY KEY (class, user_name)
+    PRIMARY KEY (class, team, user_name)
+) WITH (fillfactor = 50);
+
+-- What orders the line in each tree of pools: see model.PastUse.
+CREATE TABLE past_use (
+    nodepool     text COLLATE "C",
+    team         text COLLATE "C",
+    user_name    text COLLATE "C",
+    used         bigint NOT NULL,
+    since        bigint NOT NULL,
+    served_at    bigint NOT NULL,
+    served_place bigint NOT NULL,
+    served_share bigint NOT NULL,
+    served_jobs  bigint NOT NULL,
+    PRIMARY KEY (nodepool, team, user_name)
 ) WITH (fillfactor = 50);
 
 -- One row for each commit, or several for a large one. The last row is never deleted: it holds the counters.

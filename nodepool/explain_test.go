@@ -208,7 +208,7 @@ func TestExplainsAHold(t *testing.T) {
 	e := s.why(s.submit(lasting(2*time.Hour), "cpu: 1"), nodepool.HeldForJob)
 	reads(t, []any{e.Hold.Job, e.Hold.StartBy, e.Ahead}, "[2 2030-01-01 01:00:00 +0000 UTC 1]")
 	reads(t, []any{e.Estimate.StartBy, e.Estimate.Promise}, "[2030-01-01 02:00:00 +0000 UTC false]")
-	offers(t, e, "now: Set a time limit of 44m, so that the job ends before the held machines are needed.")
+	offers(t, e, "now: Set a time limit of 44m, so that the job ends before what is held is needed.")
 }
 
 func TestExplainsFairShareAndPreemption(t *testing.T) {

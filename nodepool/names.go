@@ -12,6 +12,7 @@ type (
 	Counters     = model.Counters
 	Hold         = model.Hold
 	Turn         = model.Turn
+	PastUse      = model.PastUse
 	Bout         = model.Bout
 	Stored       = model.Stored
 	Operator     = model.Operator
@@ -94,6 +95,8 @@ const (
 	HostsUnavailable   = model.HostsUnavailable
 	AtMaximum          = model.AtMaximum
 	AllotmentReached   = model.AllotmentReached
+	UserLimitReached   = model.UserLimitReached
+	TeamLimitReached   = model.TeamLimitReached
 	LimitReached       = model.LimitReached
 	DriverShareReached = model.DriverShareReached
 	RampingUp          = model.RampingUp

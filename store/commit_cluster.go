@@ -51,17 +51,53 @@ func (tx *transaction) putPrecedence(changes *nodepool.Changes) {
 	if changes.BoutsChanged {
 		tx.Queue(`UPDATE precedence SET bouts = $1 WHERE singleton`, record.Bouts.Encode(&tx.out, &changes.Bouts))
 	}
-	for _, turn := range changes.RemovedTurns {
-		tx.Queue(`DELETE FROM turns WHERE class = $1 AND user_name = $2`, turn.Class, turn.User)
+	var turns, goneTurns, uses, goneUses partyRows
+	for _, t := range changes.RemovedTurns {
+		goneTurns.add(t.Class, t.Team, t.User)
 	}
-	var classes, users []string
-	var grants, since []int64
-	for _, turn := range changes.Turns {
-		classes, users, grants, since = append(classes, turn.Class), append(users, turn.User), append(grants, turn.LastGrant), append(since, turn.Since)
+	for _, t := range changes.Turns {
+		turns.add(t.Class, t.Team, t.User, t.LastGrant, t.Since)
 	}
-	if len(classes) > 0 {
-		tx.Queue(`
-			INSERT INTO turns SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::bigint[])
-			ON CONFLICT (class, user_name) DO UPDATE SET last_grant = excluded.last_grant, since = excluded.since`, classes, users, grants, since)
+	for _, u := range changes.RemovedUses {
+		goneUses.add(u.Nodepool, u.Team, u.User)
+	}
+	for _, u := range changes.Uses {
+		uses.add(u.Nodepool, u.Team, u.User, u.Used, u.Since, int64(u.Served.At), u.Served.Place, u.Served.Share, u.Served.Jobs)
+	}
+	const names = `unnest($1::text[]), unnest($2::text[]), unnest($3::text[])`
+	goneTurns.queue(tx, `DELETE FROM turns WHERE (class, team, user_name) IN (SELECT `+names+`)`)
+	turns.queue(tx, `
+		INSERT INTO turns SELECT `+names+`, unnest($4::bigint[]), unnest($5::bigint[])
+		ON CONFLICT (class, team, user_name) DO UPDATE SET last_grant = excluded.last_grant, since = excluded.since`)
+	goneUses.queue(tx, `DELETE FROM past_use WHERE (nodepool, team, user_name) IN (SELECT `+names+`)`)
+	uses.queue(tx, `
+		INSERT INTO past_use SELECT `+names+`, unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bigint[]), unnest($8::bigint[]), unnest($9::bigint[])
+		ON CONFLICT (nodepool, team, user_name) DO UPDATE SET used = excluded.used, since = excluded.since,
+			served_at = excluded.served_at, served_place = excluded.served_place, served_share = excluded.served_share, served_jobs = excluded.served_jobs`)
+}
+
+// partyRows is some rows of turns or past_use, by column.
+type partyRows struct {
+	scopes, teams, users []string
+	numbers              [][]int64
+}
+
+func (r *partyRows) add(scope, team, user string, numbers ...int64) {
+	r.scopes, r.teams, r.users = append(r.scopes, scope), append(r.teams, team), append(r.users, user)
+	if r.numbers == nil {
+		r.numbers = make([][]int64, len(numbers))
+	}
+	for i, n := range numbers {
+		r.numbers[i] = append(r.numbers[i], n)
+	}
+}
+
+func (r *partyRows) queue(tx *transaction, sql string) {
+	if len(r.users) > 0 {
+		args := []any{r.scopes, r.teams, r.users}
+		for _, column := range r.numbers {
+			args = append(args, column)
+		}
+		tx.Queue(sql, args...)
 	}
 }

@@ -66,6 +66,7 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 func loadCluster(ctx context.Context, db querier, in *record.Codec, s *nodepool.Stored) error {
 	var data, more pgtype.DriverBytes
 	var turn nodepool.Turn
+	var use nodepool.PastUse
 	return cmp.Or(
 		eachRow(ctx, db, `SELECT machine FROM machines ORDER BY name`, nil, []any{&data}, func() error {
 			s.Machines = append(s.Machines, new(nodepool.Machine))
@@ -74,10 +75,15 @@ func loadCluster(ctx context.Context, db querier, in *record.Codec, s *nodepool.
 		eachRow(ctx, db, `SELECT holds, bouts FROM precedence`, nil, []any{&data, &more}, func() error {
 			return cmp.Or(record.Holds.Decode(in, data, &s.Holds), record.Bouts.Decode(in, more, &s.Bouts))
 		}),
-		eachRow(ctx, db, `SELECT class, user_name, last_grant, since FROM turns`, nil, []any{&turn.Class, &turn.User, &turn.LastGrant, &turn.Since}, func() error {
+		eachRow(ctx, db, `SELECT class, team, user_name, last_grant, since FROM turns`, nil, []any{&turn.Class, &turn.Team, &turn.User, &turn.LastGrant, &turn.Since}, func() error {
 			s.Turns = append(s.Turns, turn)
 			return nil
 		}),
+		eachRow(ctx, db, `SELECT nodepool, team, user_name, used, since, served_at, served_place, served_share, served_jobs FROM past_use`, nil,
+			[]any{&use.Nodepool, &use.Team, &use.User, &use.Used, &use.Since, &use.Served.At, &use.Served.Place, &use.Served.Share, &use.Served.Jobs}, func() error {
+				s.Uses = append(s.Uses, use)
+				return nil
+			}),
 		eachReason(ctx, db, `SELECT `+reasonFields+` FROM live_reasons`, nil, func(r nodepool.ReasonChange) { s.Reasons[r.Cohort] = r.Deferral }))
 }
 

@@ -172,6 +172,7 @@ func checkReload(r *rig, seen map[string]bool) {
 	require.Equal(t, dump(machines), dump(state.Machines))
 	require.Equal(t, dump(s.Holds()), dump(state.Holds))
 	require.Equal(t, dump(s.Bouts()), dump(state.Bouts))
+	require.ElementsMatch(t, s.Uses(), state.Uses)
 	require.Equal(t, s.Counters().Job, state.Counters.Job)
 	checkReports(r)
 	require.Len(t, state.Jobs, len(slices.Collect(s.Jobs(0))))

@@ -56,7 +56,7 @@ func capLabel(c client.Cap) string {
 	switch c.Kind {
 	case "allotment":
 		return "Allotment of " + c.Of
-	case "limit":
+	case "limit", "user_limit", "team_limit":
 		return "Limit of " + c.Of
 	case "driver_share":
 		return "Driver share of " + c.Of

@@ -26,7 +26,7 @@ func readRequest(f *form) client.Request {
 		Machines: words(f.Get("machines")), DistinctHosts: f.Get("distinct_hosts") == "true", Requeue: f.Get("requeue") == "true",
 		Processes:  parsed(f, "processes", wholeNumber(1)),
 		MaxRunning: parsed(f, "max_running", wholeNumber(1)),
-		TimeLimit:  parsed(f, "time_limit", quantity.ParseDuration),
+		TimeLimit:  parsed(f, "time_limit", quantity.ParseLength),
 		Command:    parsed(f, "command", shellquote.Split),
 	}
 	var amounts []quantity.Amount

@@ -64,7 +64,7 @@ func TestInheritance(t *testing.T) {
 	stated, _ := Find(r.Document.Classes, "open")
 	inherited := Values(r.Inherited(stated))
 	assert.Subset(t, inherited, map[string]string{
-		"policy": "FAIR_SHARE", "priority": "5", "users": "ann, bob", "default_resources": "memory=1GiB, cpu=0.5",
+		"policy": "FAIR_SHARE", "priority": "5", "users": "ann, bob", "preempt_grace": "30s", "default_resources": "memory=1GiB, cpu=0.5",
 	})
 	assert.NotContains(t, inherited, "default")
 }

@@ -1,32 +1,36 @@
 package model
 
-import "github.com/berth/berth/nodepool/config"
+import (
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+)
 
 // Changes is everything that has happened since the last Commit. Storing each Changes in turn
 // keeps all that Restore needs.
 type Changes struct {
-	Jobs            []JobChange // each job once
-	Results         []Result    // by job and position; a later one for the same part corrects the earlier
-	Machines        []*Machine  // new or changed
-	MovedMachines   []*Machine  // others, which a configuration has put in another nodepool
-	RemovedMachines []string
-	Config          *config.Resolved // nil if unchanged
-	Reasons         []ReasonChange   // in order; a cohort may appear once for each pass
-	RemovedCohorts  []CohortID       // cohorts that had a reason and now have no member
-	Turns           []Turn           // new or changed
-	RemovedTurns    []Turn
-	Holds           []Hold // all of them, if HoldsChanged
-	HoldsChanged    bool
-	Bouts           []Bout // all of them, if BoutsChanged
-	BoutsChanged    bool
-	Events          []Event // in order
-	Counters        Counters
+	Jobs              []JobChange // each job once
+	Results           []Result    // by job and position; a later one for the same part corrects the earlier
+	Machines          []*Machine  // new or changed
+	MovedMachines     []*Machine  // others, which a configuration has put in another nodepool
+	RemovedMachines   []string
+	Config            *config.Resolved // nil if unchanged
+	Reasons           []ReasonChange   // in order; a cohort may appear once for each pass
+	RemovedCohorts    []CohortID       // cohorts that had a reason and now have no member
+	Turns             []Turn           // new or changed
+	RemovedTurns      []Turn           // to be removed first
+	Uses, RemovedUses []PastUse        // likewise
+	Holds             []Hold           // all of them, if HoldsChanged
+	HoldsChanged      bool
+	Bouts             []Bout // all of them, if BoutsChanged
+	BoutsChanged      bool
+	Events            []Event // in order
+	Counters          Counters
 }
 
 // Empty reports whether there is nothing to store.
 func (c *Changes) Empty() bool {
 	return len(c.Jobs)+len(c.Machines)+len(c.RemovedMachines)+len(c.Reasons)+len(c.RemovedCohorts)+len(c.Events) == 0 &&
-		len(c.Turns)+len(c.RemovedTurns) == 0 && c.Config == nil && !c.HoldsChanged && !c.BoutsChanged
+		len(c.Turns)+len(c.RemovedTurns)+len(c.Uses)+len(c.RemovedUses) == 0 && c.Config == nil && !c.HoldsChanged && !c.BoutsChanged
 }
 
 // JobChange is a job as last committed (nil if it is new) and as it is now. A job that has ended
@@ -54,22 +58,49 @@ type Counters struct {
 	Place  int64 // serves whatever needs only an order: places in line, turns and bouts
 }
 
-// Hold keeps machines of one nodepool for one job.
+// Hold keeps for one job what smaller ones would keep taking: its part of each of its caps, and once those allow it, machines.
 type Hold struct {
-	Nodepool   string
-	Job        JobID
-	Machines   []string
+	Nodepool string
+	Job      JobID
+	Since    int64         // orders the holds of one priority
+	Charge   quantity.List // what it keeps of each cap
+	ForCap   bool          // a cap is in the way, so it has no machines
+	Machines []string      // none while other holds have those that it needs
+	Seats    []int32       // how many of its processes each machine is for; nil if they are kept whole
+
 	RoomAt     Time // when the work it waits on will have ended; unset if unknown
-	StartBy    Time // RoomAt, plus any grace that its victims will need
+	OpenUntil  Time // until when short jobs may use what it keeps; never before RoomAt
+	StartBy    Time // for machines: OpenUntil, plus any grace that its victims will need
 	ProgressAt Time // when it was made, or something that it waits on last ended
-	PassedAt   Time // when it came from a job further up the line that ran out of patience; else unset
+
+	// These tell work with no time limit that is slow from work that does not end.
+	Longest quantity.Duration // the longest that such a process has been seen to run, and end
+	Overdue Time              // those that started before this are taken never to end
+	CheckAt Time              // none that it waits on can come to be so before this
+	Stuck   bool              // they leave it no room, so it keeps nothing until one has gone
 }
 
-// Turn breaks ties between fair-share holders that are equally served. User is empty for a whole class.
+// PastUse is what orders one user of one team in the line of one tree of pools.
+type PastUse struct {
+	Nodepool, Team, User string
+	Used                 int64 // see share.Party
+	Since                int64 // as Job.Place, of the job with which they came; it breaks ties
+	Served               Served
+}
+
+// Served is the last start of one of a user's jobs that had waited.
+type Served struct {
+	At    Time
+	Place int64 // the job's
+	Share int64 // the share.Share that they then held
+	Jobs  int64 // how many they then had live in its class
+}
+
+// Turn breaks ties between fair-share holders that are equally served. User is empty for a whole class or team.
 type Turn struct {
-	Class, User string
-	LastGrant   int64 // as Job.LastGrant
-	Since       int64 // as Job.Place, of the job with which the user came to the class
+	Class, Team, User string
+	LastGrant         int64 // as Job.LastGrant
+	Since             int64 // as Job.Place, of the job with which the user came to the class
 }
 
 // Bout is a run of preemptions in one tree of pools with nothing new between them. Room that has been
@@ -88,6 +119,7 @@ type Stored struct {
 	Awaited  []*Job                // the finished jobs that those have dependencies on which do not hold
 	Reasons  map[CohortID]Deferral // each cohort's latest
 	Turns    []Turn
+	Uses     []PastUse
 	Holds    []Hold
 	Bouts    []Bout
 	Counters Counters

@@ -20,6 +20,8 @@ const (
 	HostsUnavailable   Code = "hosts_unavailable"
 	AtMaximum          Code = "at_maximum"
 	AllotmentReached   Code = "allotment_reached"
+	UserLimitReached   Code = "user_limit_reached"
+	TeamLimitReached   Code = "team_limit_reached"
 	LimitReached       Code = "limit_reached"
 	DriverShareReached Code = "driver_share_reached"
 	RampingUp          Code = "ramping_up"

@@ -37,6 +37,7 @@ type Job struct {
 
 	SubmittedAt Time
 	QueuedAt    Time  // from when its wait for room counts
+	LapsedAt    Time  // when its hold last ran out of patience
 	Place       int64 // order in line within a priority
 	LastGrant   int64 // rises with each fair-share grant in the cluster; breaks ties
 	Serials     int32 // the last Process.Serial given out

@@ -82,6 +82,9 @@ func (p *picture) overCap(a ask, b bill, there view) verdict {
 	if b.isFirm && p.overAllotment(a.job, b.firm[memory], there) {
 		return verdict{code: nodepool.AllotmentReached, resource: resources[memory]}
 	}
+	if v := p.overQuota(a.job, b.all, a.opens(), there); v.code != "" {
+		return v
+	}
 	if len(a.rules.Limit) > 0 {
 		if resource := overLimit(a.rules, p.classUse(a.rules, there).plus(b.all, 1)); resource != "" {
 			return verdict{code: nodepool.LimitReached, resource: resource}

@@ -3,7 +3,6 @@ package reference
 import (
 	"cmp"
 	"math/bits"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,12 +55,12 @@ func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process
 	left := func(same func(*job) bool) amounts {
 		return p.charged(func(q *process) bool { return same(q.job) && staying(q) && !slices.Contains(gone, q) })
 	}
+	myParty, theirParty := p.parting(j, victim.job)
 	peers := func(of *job) func(*job) bool {
-		return func(k *job) bool {
-			return k.rules == of.rules && (mine != theirs || k.User == of.User && (j.User != victim.job.User || k.ID == of.ID))
-		}
+		party := map[bool]party{true: myParty, false: theirParty}[of.ID == j.ID]
+		return func(k *job) bool { return k.rules == of.rules && (mine != theirs || p.within(k, party)) }
 	}
-	weights := [2]int{1, 1}
+	weights := [2]int{myParty.weight, theirParty.weight}
 	if mine != theirs {
 		covered, held := pool == mine.Pool && withinGuarantee(mine, use(peers(j)).plus(more, 1), more), left(peers(victim.job))
 		if j.fair() && !covered { // against such work it is enough that the victim's first unit is within the guarantee
@@ -107,10 +106,10 @@ func (p *picture) checkClaims() {
 			continue
 		}
 		// Like jobs go in order, so one does not preempt while its elder waits for the machines that are held for it.
-		if h := p.hold(j.rules.Pool); h != nil && h.Job != j.ID && j.Fresh() && p.job(h.Job).Fresh() && reflect.DeepEqual(p.job(h.Job).Shape, j.Shape) {
+		a, _ := j.next()
+		if p.earmarked(a) || slices.ContainsFunc(p.holds, func(h nodepool.Hold) bool { return p.like(h.Job, j) }) {
 			continue
 		}
-		a, _ := j.next()
 		open := p.open(p.afterGrace(j))
 		// Room that is being vacated anyway is reason enough to wait.
 		if a.worker.varies() && !p.affordable(a, p.total(func(*machine) bool { return true })) || !p.affordable(a, p.leastCharge(a)) || p.fits(a, staying, open) {

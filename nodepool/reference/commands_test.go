@@ -50,6 +50,7 @@ func apply(c *nodepool.Cluster, line string) error { return archive(nil).apply(c
 // apply gives a cluster one command. Jobs go by their names, and processes by their indices.
 //
 //	pool {YAML}; class {YAML}; remove-class NAME; allotment SIZE|none [USER]
+//	team {YAML}; remove-team NAME; user {YAML}; set {YAML}, for queue_order, usage_half_life and user_limit
 //	machine NAMES RESOURCE=AMOUNT label.NAME=VALUE ports=RANGES volumes=SIZES agent[=USER]
 //	drain NAME [in=DURATION] [for=DURATION]; resume, down, up or remove NAME
 //	submit NAMES FIELD=VALUE… [+ NAMES FIELD=VALUE…]…; patch NAME FIELD=VALUE…; retry NAME NEW_NAME FIELD=VALUE…
@@ -60,7 +61,7 @@ func (a archive) apply(c *nodepool.Cluster, line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	words := strings.Fields(rest)
 	switch verb {
-	case "pool", "class", "remove-class", "allotment":
+	case "pool", "class", "remove-class", "allotment", "team", "remove-team", "user", "set":
 		return configure(c, verb, rest)
 	case "machine":
 		var specs []nodepool.MachineSpec
@@ -251,6 +252,15 @@ func configure(c *nodepool.Cluster, verb, text string) error {
 		doc.Classes = config.Put(doc.Classes, class)
 	case "remove-class":
 		doc.Classes, _ = config.Delete(doc.Classes, text)
+	case "team":
+		doc.Teams = config.Put(doc.Teams, must(config.Decode[config.Team]([]byte(text))))
+	case "remove-team":
+		doc.Teams, _ = config.Delete(doc.Teams, text)
+	case "user":
+		doc.Users = config.Put(doc.Users, must(config.Decode[config.User]([]byte(text))))
+	case "set":
+		keys := must(config.Parse([]byte(strings.Replace(text, "{", "{nodepools: [{name: default}], ", 1)))).Document
+		doc.QueueOrder, doc.UsageHalfLife, doc.UserLimit = keys.QueueOrder, keys.UsageHalfLife, keys.UserLimit
 	default:
 		var allotment *quantity.Size
 		size, user, _ := strings.Cut(text, " ")

@@ -227,7 +227,7 @@ func (p *picture) judge(j *job) []verdict {
 	}
 	var costly []verdict
 	switch {
-	case p.affords(a, everything, p.open(p.now)):
+	case p.affords(a, everything, p.open(p.now)) && !p.earmarked(a):
 		return []verdict{{}}
 	case p.sharesRoom(a):
 		return []verdict{{code: nodepool.FairShareReached}}
@@ -236,13 +236,15 @@ func (p *picture) judge(j *job) []verdict {
 	case a.worker.varies() && !p.affordable(a, p.dearestCharge(a)):
 		costly = append(costly, verdict{code: nodepool.HostsBusy}, verdict{code: nodepool.AllotmentReached, resource: resources[memory]})
 		for _, name := range resources {
-			costly = append(costly, verdict{code: nodepool.LimitReached, resource: name}, verdict{code: nodepool.GuaranteeHeadroom, resource: name})
+			for _, code := range []nodepool.Code{nodepool.UserLimitReached, nodepool.TeamLimitReached, nodepool.LimitReached, nodepool.GuaranteeHeadroom} {
+				costly = append(costly, verdict{code: code, resource: name})
+			}
 		}
 		if slices.ContainsFunc(p.machines, func(m *machine) bool { return m.online && !undrained(a.worker, m) }) {
 			costly = append(costly, verdict{code: nodepool.MaintenanceAhead}, verdict{code: nodepool.MaintenanceAhead, endless: true})
 		}
 		if p.affords(a, everything, undrained) {
-			return []verdict{{code: nodepool.HeldForJob}}
+			return []verdict{{code: nodepool.HeldForJob, several: p.earmarked(a)}}
 		}
 		return costly
 	case !p.fits(a, everything, undrained):
@@ -251,7 +253,7 @@ func (p *picture) judge(j *job) []verdict {
 	if resource := p.overHeadroom(a.rules, a.bill(p.leastCharge(a)).firm, false); resource != "" {
 		return []verdict{{code: nodepool.GuaranteeHeadroom, resource: resource}}
 	}
-	return []verdict{{code: nodepool.HeldForJob}}
+	return []verdict{{code: nodepool.HeldForJob, several: p.earmarked(a)}}
 }
 
 // dearestCharge bounds what the workers could be charged in the room that is free.

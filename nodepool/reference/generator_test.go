@@ -20,6 +20,7 @@ type profile struct {
 	always    []string // features; each of the others is in about half of the histories
 	never     []string
 	faults    bool // machines fall sick, exits are of every kind, and jobs are paused and throttled
+	teamwork  int  // the percentage that have teams, limits on users, or another order
 	batchWork int  // the percentage of histories that have arrays and dependencies
 }
 
@@ -268,14 +269,21 @@ func (g *generator) report(p *process) string {
 func history(kind profile, seed uint64) (lines []string, failure *fault) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), profile: kind, w: newWorld(), features: map[string]bool{}, classes: map[string]map[string]string{}}
 	g.batch = rand.New(rand.NewPCG(seed, 1)).IntN(100) < kind.batchWork
+	teamwork := newLine(g, seed)
 	run := func(more ...string) {
+		for i := range more {
+			more[i] = teamwork.amend(more[i])
+		}
 		if failure == nil {
 			lines, failure = append(lines, more...), g.w.run(more...)
 		}
 	}
+	run(teamwork.opening()...)
 	run(g.opening()...)
 	for given := 0; given < g.commands && failure == nil; {
-		if line := g.next(); line != "" {
+		if line := teamwork.next(); line != "" {
+			run(line)
+		} else if line := g.next(); line != "" {
 			given++
 			if run(strings.Replace(line, "%s", g.someMachine(), 1)); g.w.pending && g.IntN(3) > 0 {
 				run("pass")

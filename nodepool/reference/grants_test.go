@@ -114,6 +114,8 @@ func (s step) checkCaps(p *process) {
 		broken(rule, "%s: over max_running", p)
 	case overLimit(j.rules, after.classUse(j.rules, there)) != "":
 		broken(rule, "%s: over the limit", p)
+	case s.granted(p) && after.without(func(q *process) bool { return q == p }).overQuota(j, p.charge(), 1-min(1, count(p.unit.processes, func(q *process) bool { return q != p })), everything).code != "":
+		broken(rule, "%s: over a user's or a team's limit, or its class's on jobs", p)
 	case !p.yields() && after.overAllotment(j, 0, everything):
 		broken(rule, "%s: over the allotment", p)
 	case p.driver() && after.overDriverShare(j.rules, p.size, others) != "":
@@ -185,13 +187,13 @@ func (s step) checkOrder() {
 			if !s.granted(p) || p.job == j || len(p.job.rules.Guarantee) > 0 && p.job.rules != j.rules || p.machine.pool != j.rules.Pool {
 				return false
 			}
-			if h := s.before.hold(j.rules.Pool); h != nil && h.Job == p.Job && p.job.ahead(j) {
+			if s.before.holdOf(p.Job) != nil && p.job.rules.Rank() <= j.rules.Rank() {
 				return false
 			}
 			if j.rules.Priority != p.job.rules.Priority {
 				return j.rules.Priority < p.job.rules.Priority
 			}
-			return !j.fair() && (p.job.fair() || j.ahead(p.job))
+			return !j.fair() && (p.job.fair() || s.surelyBehind(p.job, j))
 		}
 		// A hold that has since moved may have kept it off machines while later jobs started elsewhere.
 		earlier := s.after.without(behind)

@@ -1,9 +1,7 @@
 package reference
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
@@ -12,26 +10,47 @@ import (
 
 func endlessReservation(p *process) bool { return p.Whole && staying(p) && p.job.TimeLimit == 0 }
 
-func (p *picture) lacksOnlyRoom(j *job) bool {
-	if j.deferral == nil || j.deferral.Code != nodepool.HostsBusy || j.upcoming.runs() {
-		return false
+// like reports whether a job is an earlier one of the same cohort.
+func (p *picture) like(id nodepool.JobID, j *job) bool {
+	return id != j.ID && p.job(id).Cohort == j.Cohort
+}
+
+var (
+	roomCodes = []nodepool.Code{nodepool.HostsBusy, nodepool.FairShareReached}
+	capCodes  = []nodepool.Code{nodepool.AllotmentReached, nodepool.UserLimitReached, nodepool.TeamLimitReached, nodepool.LimitReached}
+)
+
+func (j *job) lacks(codes ...nodepool.Code) bool {
+	return j.deferral != nil && slices.Contains(codes, j.deferral.Code) && len(j.upcoming.processes) == 0
+}
+
+// delay is how long a job waits before it may have a hold.
+func (j *job) delay() quantity.Duration {
+	if j.rules.HoldAfter != nil {
+		return *j.rules.HoldAfter
+	} else if j.TimeLimit == 0 {
+		return duration("1h")
 	}
-	return p.affordable(j.least(), p.leastCharge(j.least()))
+	return min(duration("1d"), duration("5m")+4*j.TimeLimit)
 }
 
 func (s step) checkHolds() {
-	for _, pool := range s.after.cfg.Pools {
-		s.after.checkHold(pool)
+	for i := range s.after.holds {
+		h := &s.after.holds[i]
+		j := s.after.job(h.Job)
+		if s.after.checkHold(h, j); s.before.holdOf(h.Job) == nil && max(j.QueuedAt, j.NotBefore).Add(j.delay()) > s.after.now {
+			broken("a job has a hold only once it has waited", "%s", j.Name)
+		}
 	}
+	s.after.checkStarving()
 	for _, p := range s.after.processes {
-		old, h := s.before.hold(p.machine.pool), s.after.hold(p.machine.pool)
-		if !s.granted(p) || old == nil || h == nil || old.Job != h.Job || old.RoomAt != h.RoomAt || !slices.Contains(old.Machines, p.Machine) {
+		old, h := s.before.holdOn(p.Machine), s.after.holdOn(p.Machine)
+		if !s.granted(p) || old == nil || h == nil || old.Since != h.Since || old.RoomAt != h.RoomAt || !slices.Equal(old.Seats, h.Seats) || !slices.Equal(old.Machines, h.Machines) {
 			continue
 		}
-		// A hold that lapsed and was made again in this pass kept nobody off in between.
-		lapsed := slices.ContainsFunc(s.events, func(e nodepool.Event) bool { return e.Kind == nodepool.EventHeld && e.Job == h.Job })
+		others := s.after.without(func(q *process) bool { return s.granted(q) && (q.unit == p.unit || q.yields()) })
 		untimed := p.yields() && s.before.shelters(p.job.rules, old)
-		if !lapsed && !untimed && s.after.keptOff(p.unit.need(p.driver()), p.machine, s.after.now) {
+		if !untimed && others.keptOff(p.unit.need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
@@ -46,37 +65,59 @@ func (p *picture) shelters(rules *config.Rules, h *nodepool.Hold) bool {
 	})
 }
 
-func (p *picture) checkHold(pool *config.Pool) {
-	h := p.hold(pool)
-	if h != nil {
-		j := p.job(h.Job)
-		if j == nil || j.rules.Pool != pool || !p.lacksOnlyRoom(j) {
-			broken("a hold is for a job that only lacks room", "job %d", h.Job)
-		}
-		held := func(_ *need, m *machine) bool {
-			return m.online && slices.Contains(h.Machines, m.Name) && !slices.ContainsFunc(m.processes, endlessReservation)
-		}
-		if !p.fits(j.least(), emptied, held) {
-			broken("held machines will suit the job", "%s: %v", j.Name, h.Machines)
-		}
-		if h.RoomAt == 0 && h.ProgressAt.Add(cmp.Or(j.rules.HoldPatience, quantity.Duration(time.Hour))) < p.now {
-			broken("a hold passes on when its patience ends", "%s", j.Name)
-		}
-		return
+func (p *picture) checkHold(h *nodepool.Hold, j *job) {
+	if j == nil || j.rules.Pool.Name != h.Nodepool || !j.lacks(slices.Concat(roomCodes, capCodes, []nodepool.Code{nodepool.HeldForJob})...) {
+		broken("a hold is for a job that only lacks room or a cap", "job %d", h.Job)
 	}
-	var first *job
+	a := j.least()
+	if capped := !p.affordable(a, p.leastCharge(a)) || p.earmarked(a); !h.Stuck && h.ForCap != capped || (h.Stuck || capped) && h.Machines != nil {
+		broken("no machine is held for a job that could not use it", "%s: %+v", j.Name, *h)
+	}
+	held := func(_ *need, m *machine) bool {
+		return m.online && slices.Contains(h.Machines, m.Name) && !slices.ContainsFunc(m.processes, endlessReservation)
+	}
+	overdue := func(q *process) bool { return q.ends() == never && q.StartedAt < h.Overdue && !q.yields() }
+	if h.Machines != nil && !p.fits(a, overdue, held) {
+		broken("held machines will suit the job", "%s: %v", j.Name, h.Machines)
+	}
+	if h.RoomAt == 0 && j.rules.HoldPatience != 0 && h.ProgressAt.Add(j.rules.HoldPatience) < p.now {
+		broken("a hold passes on when its patience ends", "%s", j.Name)
+	}
+}
+
+// checkStarving looks for a job that has waited its time, since its user was last served too, and wants nothing that
+// the job of any hold does.
+func (p *picture) checkStarving() {
 	for _, j := range p.jobs {
-		if j.rules.Pool == pool && (first == nil || j.ahead(first)) && p.lacksOnlyRoom(j) {
-			first = j
+		from := max(j.QueuedAt, j.NotBefore)
+		for _, use := range p.uses {
+			if use.User == j.User {
+				from = max(from, use.Served.At)
+			}
 		}
-	}
-	holdable := func(n *need, m *machine) bool {
-		charge, _ := roomOn(m, emptied).take(n)
-		return m.pool == pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation) &&
-			(!n.varies() || p.affordable(first.least(), amounts{}.plus(charge, first.least().workers)))
-	}
-	if first != nil && max(first.QueuedAt, first.NotBefore).Add(*cmp.Or(first.rules.HoldAfter, new(quantity.Duration(5*time.Minute)))) <= p.now && p.fits(first.least(), emptied, holdable) {
-		broken("the first job in line gets a hold", "%s has none", first.Name)
+		if !j.lacks(slices.Concat(roomCodes, capCodes)...) || from.Add(j.delay()) > p.now || p.holdOf(j.ID) != nil ||
+			j.fair() && slices.ContainsFunc(p.processes, func(q *process) bool { return q.job.User == j.User && q.job.rules == j.rules }) ||
+			slices.ContainsFunc(p.jobs, func(k *job) bool { return p.like(k.ID, j) && k.Place < j.Place }) {
+			continue
+		}
+		a := j.least()
+		if j.lacks(capCodes...) && len(p.holds) == 0 && !a.worker.varies() {
+			broken("a job that waits on a cap gets a hold", "%s has none", j.Name)
+		}
+		holdable := func(n *need, m *machine) bool {
+			charge, _ := roomOn(m, emptied).take(n)
+			return m.pool == j.rules.Pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation) &&
+				(!n.varies() || p.affordable(a, amounts{}.plus(charge, a.workers))) && !slices.ContainsFunc(p.holds, func(h nodepool.Hold) bool {
+				return !h.Stuck && !h.ForCap && (slices.Contains(h.Machines, m.Name) || p.job(h.Job).need(false).suits(m))
+			})
+		}
+		// Only the first that lacks room is tried, and a drain or its driver may leave that one no machines.
+		troubled := slices.ContainsFunc(p.jobs, func(k *job) bool {
+			return k != j && k.lacks(roomCodes...) && (k.Driver != nil || k.need(false).varies() || slices.ContainsFunc(p.machines, func(m *machine) bool { return len(m.Drains) > 0 }))
+		})
+		if j.lacks(roomCodes...) && !troubled && p.affordable(a, p.leastCharge(a)) && !p.earmarked(a) && p.fits(a, emptied, holdable) {
+			broken("a job that waits for room gets a hold", "%s has none", j.Name)
+		}
 	}
 }
 
@@ -98,7 +139,7 @@ func (e estimates) check(p *picture) {
 		known, promised := e[j.ID]
 		// Among fair-share jobs of one priority, a later one may be due more.
 		better := func(k *job) bool {
-			return k.ahead(j) && (k.deferral != nil || slices.ContainsFunc(k.processes, func(q *process) bool { return q.StartedAt == p.now })) || k != j && (len(k.rules.Guarantee) > 0 || j.fair() && k.fair() && k.rules.Priority == j.rules.Priority)
+			return k.rules.Rank() < j.rules.Rank() && (k.deferral != nil || slices.ContainsFunc(k.processes, func(q *process) bool { return q.StartedAt == p.now })) || k != j && (len(k.rules.Guarantee) > 0 || j.fair() && k.fair() && k.rules.Priority == j.rules.Priority)
 		}
 		switch {
 		case !promised:

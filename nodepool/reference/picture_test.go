@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -56,6 +57,7 @@ type picture struct {
 	processes []*process
 	holds     []nodepool.Hold
 	bouts     []nodepool.Bout
+	uses      []nodepool.PastUse
 	atRest    bool
 }
 
@@ -118,16 +120,6 @@ func (p process) revived() *process {
 
 func (j *job) fair() bool { return j.Policy == config.FairShare }
 
-// ahead reports whether j comes before other in line.
-func (j *job) ahead(other *job) bool {
-	if j.rules.Priority != other.rules.Priority {
-		return j.rules.Priority < other.rules.Priority
-	} else if j.fair() != other.fair() {
-		return other.fair()
-	}
-	return j.Place < other.Place
-}
-
 // exported copies what a store would keep of a record.
 func exported[T any](record *T) *T {
 	kept := new(T)
@@ -183,7 +175,10 @@ func copyJob(j *nodepool.Job) *nodepool.Job {
 }
 
 func pictureOf(c *nodepool.Cluster) *picture {
-	p := &picture{now: c.Now(), cfg: c.Config(), holds: c.Holds(), bouts: c.Bouts(), atRest: c.AtRest()}
+	p := &picture{now: c.Now(), cfg: c.Config(), holds: c.Holds(), bouts: c.Bouts(), uses: c.Uses(), atRest: c.AtRest()}
+	slices.SortFunc(p.uses, func(a, b nodepool.PastUse) int {
+		return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.Nodepool, b.Nodepool), cmp.Compare(a.Team, b.Team))
+	})
 	named := map[string]*machine{}
 	for view := range c.Machines("") {
 		m := &machine{Machine: new(*view.Machine), pool: p.cfg.PoolOf(view.Name, view.Labels), heldFor: view.HeldFor, free: view.Free()}
@@ -226,11 +221,16 @@ func (p *picture) twin(other *process) *process {
 	return nil
 }
 
-func (p *picture) hold(pool *config.Pool) *nodepool.Hold {
-	for i := range p.holds {
-		if p.holds[i].Nodepool == pool.Name {
-			return &p.holds[i]
-		}
+func (p *picture) holdOf(id nodepool.JobID) *nodepool.Hold {
+	if i := slices.IndexFunc(p.holds, func(h nodepool.Hold) bool { return h.Job == id }); i >= 0 {
+		return &p.holds[i]
+	}
+	return nil
+}
+
+func (p *picture) holdOn(machine string) *nodepool.Hold {
+	if i := slices.IndexFunc(p.holds, func(h nodepool.Hold) bool { return slices.Contains(h.Machines, machine) }); i >= 0 {
+		return &p.holds[i]
 	}
 	return nil
 }
@@ -261,6 +261,9 @@ func (p *picture) differs(other *picture) error {
 	}
 	if !reflect.DeepEqual(p.holds, other.holds) || !slices.Equal(p.bouts, other.bouts) {
 		return fmt.Errorf("the holds and bouts are %+v %v against %+v %v", p.holds, p.bouts, other.holds, other.bouts)
+	}
+	if !slices.Equal(p.uses, other.uses) {
+		return fmt.Errorf("past use is %+v against %+v", p.uses, other.uses)
 	}
 	for i, m := range p.machines {
 		if n := other.machines[i]; !reflect.DeepEqual(m.Machine, n.Machine) || m.heldFor != n.heldFor || !slices.Equal(m.free, n.free) {

@@ -36,6 +36,10 @@ func (a archive) amended(c *nodepool.Cluster, r nodepool.Request, words []string
 		case "warning":
 			signal, before, _ := strings.Cut(value, "@")
 			editExec(&r).Warning = &nodepool.Warning{Signal: signal, Before: duration(before)}
+		case "nice":
+			r.Nice = parseNumber(value)
+		case "team":
+			r.Team = value
 		case "not_before":
 			r.NotBefore = c.Now().Add(duration(value))
 		default:

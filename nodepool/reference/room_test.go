@@ -265,16 +265,63 @@ func (n *need) runsIntoDrain(m *machine, start nodepool.Time) bool {
 	return !n.borrows && slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return n.deadline(start) > d.At })
 }
 
+// outlasts reports whether a hold binds a job that would start at the given time.
+func (p *picture) outlasts(j *job, h *nodepool.Hold, start nodepool.Time) bool {
+	until := h.RoomAt
+	if j.TimeLimit <= duration("15m") {
+		until = h.OpenUntil
+	}
+	return h.Job != j.ID && p.job(h.Job).rules.Rank() <= j.rules.Rank() && (h.RoomAt == 0 || j.deadline(start).Add(j.rules.PreemptGrace) > until)
+}
+
 // keptOff reports whether a hold keeps a process that would start at the given time off a machine.
 func (p *picture) keptOff(n *need, m *machine, start nodepool.Time) bool {
-	h := p.hold(m.pool)
+	h := p.holdOn(m.Name)
 	switch {
-	case h == nil || !slices.Contains(h.Machines, m.Name) || !p.job(h.Job).ahead(n.job):
+	case h == nil || !p.outlasts(n.job, h, start):
 		return false
 	case h.RoomAt == 0:
-		return !n.borrows
+		return !n.borrows || p.job(h.Job).rules.Rank() == n.rules.Rank()
+	case h.Seats == nil || n.borrows || n.whole || slices.ContainsFunc(m.processes, func(q *process) bool { return q.yields() && staying(q) }):
+		return true
 	}
-	return n.deadline(start).Add(n.rules.PreemptGrace) > h.RoomAt
+	// There may be room for the holder, the work that outlasts it, and as much of this job as the machine could hold.
+	spare := m.capacity.plus(p.job(h.Job).need(false).size, -int(h.Seats[slices.Index(h.Machines, m.Name)]))
+	for _, q := range m.processes {
+		if q.ends() > h.RoomAt && q.Whole {
+			return true
+		} else if q.ends() > h.RoomAt {
+			spare = spare.plus(q.size.whole(), -1)
+		}
+	}
+	a := n.undone()
+	for i := 0; !n.fair() && i < a.workers && m.capacity.covers(amounts{}.plus(a.worker.size, i+1)); i++ {
+		spare = spare.plus(a.worker.size.whole(), -1)
+	}
+	if n.fair() && a.workers > 0 && m.capacity.covers(a.worker.size) {
+		spare = spare.plus(a.worker.size.whole(), -1)
+	}
+	if a.driver != nil && m.capacity.covers(a.driver.size) {
+		spare = spare.plus(a.driver.size.whole(), -1)
+	}
+	return !spare.covers(amounts{})
+}
+
+// whole rounds a part of a GPU up.
+func (a amounts) whole() amounts {
+	gpu := slices.Index(resources[:], quantity.GPU)
+	a[gpu] = ceiling(a[gpu], quantity.WholeGPU) * quantity.WholeGPU
+	return a
+}
+
+// ends is by when a process will have gone.
+func (p *process) ends() nodepool.Time {
+	if p.stopping() {
+		return p.StopBy
+	} else if p.job.Exec == nil {
+		return p.unit.deadline(max(p.StartedAt, p.StopBy))
+	}
+	return p.unit.deadline(max(p.StartedAt, p.StopBy)).Add(p.job.rules.PreemptGrace)
 }
 
 // open is the fence for a process that would start at the given time.

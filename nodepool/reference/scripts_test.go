@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,7 +91,7 @@ func (t *transcript) note(before, after *picture, changes nodepool.Changes) {
 		if !slices.ContainsFunc(before.holds, func(old nodepool.Hold) bool {
 			return old.Job == h.Job && old.StartBy == h.StartBy && slices.Equal(old.Machines, h.Machines)
 		}) {
-			t.add(after.now, "hold: %s for %s (job %d), to start by %s", strings.Join(h.Machines, " "), name[h.Job], h.Job, by)
+			t.add(after.now, "hold: %s for %s (job %d), to start by %s", cmp.Or(strings.Join(h.Machines, " "), "no machine"), name[h.Job], h.Job, by)
 		}
 	}
 }

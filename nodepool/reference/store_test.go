@@ -13,13 +13,15 @@ type store struct {
 	jobs     map[nodepool.JobID]*nodepool.Job
 	finished archive
 	machines map[string]*nodepool.Machine
-	turns    map[[2]string]nodepool.Turn
+	turns    map[[3]string]nodepool.Turn
+	uses     map[[3]string]nodepool.PastUse
 }
 
 func newStore(c *nodepool.Cluster) *store {
 	return &store{
 		Stored: nodepool.Stored{Config: c.Config(), Reasons: map[nodepool.CohortID]nodepool.Deferral{}},
-		jobs:   map[nodepool.JobID]*nodepool.Job{}, finished: archive{}, machines: map[string]*nodepool.Machine{}, turns: map[[2]string]nodepool.Turn{},
+		jobs:   map[nodepool.JobID]*nodepool.Job{}, finished: archive{}, machines: map[string]*nodepool.Machine{},
+		turns: map[[3]string]nodepool.Turn{}, uses: map[[3]string]nodepool.PastUse{},
 	}
 }
 
@@ -56,11 +58,17 @@ func (s *store) save(now nodepool.Time, changes nodepool.Changes) {
 	if changes.BoutsChanged {
 		s.Bouts = changes.Bouts
 	}
-	for _, turn := range changes.Turns {
-		s.turns[[2]string{turn.Class, turn.User}] = turn
-	}
 	for _, turn := range changes.RemovedTurns {
-		delete(s.turns, [2]string{turn.Class, turn.User})
+		delete(s.turns, [3]string{turn.Class, turn.Team, turn.User})
+	}
+	for _, turn := range changes.Turns {
+		s.turns[[3]string{turn.Class, turn.Team, turn.User}] = turn
+	}
+	for _, use := range changes.RemovedUses {
+		delete(s.uses, [3]string{use.Nodepool, use.Team, use.User})
+	}
+	for _, use := range changes.Uses {
+		s.uses[[3]string{use.Nodepool, use.Team, use.User}] = use
 	}
 	s.At, s.Counters = now, changes.Counters
 }
@@ -68,6 +76,7 @@ func (s *store) save(now nodepool.Time, changes nodepool.Changes) {
 func (s *store) restore(now nodepool.Time) *nodepool.Cluster {
 	stored := s.Stored
 	stored.Machines, stored.Turns = slices.Collect(maps.Values(s.machines)), slices.Collect(maps.Values(s.turns))
+	stored.Uses = slices.Collect(maps.Values(s.uses))
 	for _, j := range s.jobs {
 		stored.Jobs = append(stored.Jobs, copyJob(j))
 		for _, d := range j.Unmet {

@@ -238,7 +238,11 @@ func (w *world) checkIdle(now nodepool.Time) {
 	idle := w.snapshot.Fork()
 	idle.Advance(now)
 	idle.Pass()
-	if _, changes := idle.Commit(); !changes.Empty() {
+	_, changes := idle.Commit()
+	if step := nodepool.Time(0).Add(max(duration("1s"), w.last.cfg.HalfLife/256)); now/step != w.last.now/step {
+		changes.Uses, changes.RemovedUses = nil, nil // the past has faded
+	}
+	if !changes.Empty() {
 		broken("an idle pass changes nothing", "after %s: %+v", now.Sub(w.last.now), changes)
 	}
 }

@@ -82,7 +82,7 @@ type Miss struct {
 // Cap is the live state of one resource of an allotment, a limit, the driver share or the room that
 // other classes' guarantees leave.
 type Cap struct {
-	Kind     string   `json:"kind" enum:"allotment,limit,driver_share,guarantee_headroom"`
+	Kind     string   `json:"kind" enum:"allotment,user_limit,team_limit,limit,driver_share,guarantee_headroom"`
 	Of       string   `json:"of" doc:"The user of an allotment; otherwise the class"`
 	Resource string   `json:"resource"`
 	Limit    string   `json:"limit"`

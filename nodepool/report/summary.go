@@ -44,8 +44,8 @@ type Party struct {
 	RecentUse float64       `json:"recent_use" doc:"Its share over time, halved every usage_half_life: 1 is all of the tree for ever"`
 	Held      float64       `json:"held" doc:"Its share now. The line goes by the two together, over weight"`
 	Due       float64       `json:"due" doc:"Its share by weight, among those that have live jobs"`
-	Limit     quantity.List `json:"limit" doc:"Over all trees and policies, as is use"`
-	Use       quantity.List `json:"use" doc:"With its running jobs and tasks as jobs"`
+	Limit     quantity.List `json:"limit" doc:"Over all trees and policies"`
+	Use       quantity.List `json:"use" doc:"Of what its limit names"`
 }
 
 // Share is what a class or a user wants, is due and holds.

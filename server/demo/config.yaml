@@ -29,5 +29,8 @@ classes:
 
   - {name: web, extends: fixed, nodepool: services, guarantee: {memory: 48GiB}, hold_after: 7d}
   - {name: tools, extends: fixed, nodepool: services, hold_after: 7d}
+teams:
+  - {name: students, weight: 50, limit: {memory: 4GiB}, users: [kim, lee]}
 users:
+  - {name: kim, limit: {jobs: 1}}
   - {name: ivy, allotment: 32GiB}

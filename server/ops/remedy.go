@@ -49,9 +49,9 @@ func (s *Service) ApplyRemedy(ctx context.Context, caller Caller, stated client.
 // stepsOf makes the checks that need no state.
 func stepsOf(caller Caller, stated client.Steps) (nodepool.Steps, error) {
 	steps := nodepool.Steps{
-		Nodepool: stated.Nodepool, Classes: stated.Classes, User: stated.User, Resume: stated.Resume, Release: idsOf(stated.Release), Cancel: idsOf(stated.Cancel),
+		Nodepool: stated.Nodepool, Classes: stated.Classes, Teams: stated.Teams, User: stated.User, Resume: stated.Resume, Release: idsOf(stated.Release), Cancel: idsOf(stated.Cancel),
 	}
-	size := len(stated.Classes) + len(stated.Resume) + len(stated.Machines) + len(stated.Release) + len(stated.Cancel)
+	size := len(stated.Classes) + len(stated.Teams) + len(stated.Resume) + len(stated.Machines) + len(stated.Release) + len(stated.Cancel)
 	if err := cmp.Or(require(caller, auth.Submit, "change jobs"), checkBatch("", size)); err != nil {
 		return steps, err
 	} else if (stated.Job == 0) == (stated.Submit == nil) || stated.Submit != nil && stated.Patch != nil {
@@ -131,7 +131,7 @@ func idsOf(stated []int64) []nodepool.JobID {
 // viewSteps is the reverse of stepsOf.
 func viewSteps(steps *nodepool.Steps, job *nodepool.Job, id, configVersion int64) (view client.Steps, err error) {
 	view = client.Steps{
-		Job: id, Nodepool: steps.Nodepool, Classes: steps.Classes, User: steps.User, Resume: steps.Resume, Release: viewIDs(steps.Release), Cancel: viewIDs(steps.Cancel),
+		Job: id, Nodepool: steps.Nodepool, Classes: steps.Classes, Teams: steps.Teams, User: steps.User, Resume: steps.Resume, Release: viewIDs(steps.Release), Cancel: viewIDs(steps.Cancel),
 	}
 	if steps.Configures() {
 		view.ConfigVersion = configVersion
@@ -193,6 +193,9 @@ func requestFor(steps client.Steps) (request client.RemedyRequest, err error) {
 	add(len(steps.Cancel) > 0, call{http.MethodPost, "/jobs/cancel", "", client.Selection{IDs: steps.Cancel}})
 	for _, class := range steps.Classes {
 		add(true, call{http.MethodPut, "/classes/" + url.PathEscape(class.Name), version, class})
+	}
+	for _, team := range steps.Teams {
+		add(true, call{http.MethodPut, "/teams/" + url.PathEscape(team.Name), version, team})
 	}
 	for _, name := range steps.Resume {
 		add(true, call{http.MethodPost, "/machines/" + url.PathEscape(name) + "/resume", "", struct{}{}})

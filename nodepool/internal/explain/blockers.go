@@ -126,7 +126,7 @@ func (w *clearing) takeHolder() bool {
 	if k == nil {
 		return false
 	}
-	key := capKey{k.Kind, k.Resource}
+	key := capKey{k.Kind, k.Resource, k.Gauge()}
 	holders, known := w.holders[key]
 	if !known {
 		holders = slices.DeleteFunc(slices.Clone(w.q.holdersOf(k)), func(h holding) bool { return !w.mayTake(h.job) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -17,6 +18,7 @@ import (
 type capKey struct {
 	kind     share.CapKind
 	resource string
+	gauge    int64
 }
 
 // holding is one job's part of a cap.
@@ -27,15 +29,19 @@ type holding struct {
 
 // holdersOf returns the running jobs that count against a cap, the largest last.
 func (q *inquiry) holdersOf(k *share.Cap) []holding {
-	key := capKey{k.Kind, k.Resource}
+	key := capKey{k.Kind, k.Resource, k.Gauge()}
 	if holders, known := q.holdings[key]; known {
 		return holders
 	}
 	amounts := map[model.JobID]int64{}
 	for m := range q.Fleet.All() {
 		for i := range m.Occupants {
-			if o := &m.Occupants[i]; q.countsAgainst(k.Kind, o, m) {
+			if o := &m.Occupants[i]; !q.countsAgainst(k, o, m) {
+				continue
+			} else if k.Resource != config.Jobs {
 				amounts[o.Job] += o.Charge().Get(k.Resource)
+			} else if amounts[o.Job] == 0 {
+				amounts[o.Job] = int64(max(1, q.job(o.Job).RunningTasks()))
 			}
 		}
 	}
@@ -53,14 +59,14 @@ func (q *inquiry) holdersOf(k *share.Cap) []holding {
 	return holders
 }
 
-func (q *inquiry) countsAgainst(kind share.CapKind, o *fleet.Occupant, m *fleet.Machine) bool {
-	switch account := share.ID(o.Account); kind {
-	case share.Allotment:
-		return !o.Preemptable && q.ownsAccount(account)
+func (q *inquiry) countsAgainst(k *share.Cap, o *fleet.Occupant, m *fleet.Machine) bool {
+	switch k.Kind {
 	case share.Headroom:
 		return !o.Preemptable && m.Pool == q.Class.Pool.Index
+	case share.DriverShare:
+		return q.Shares.Get(share.ID(o.Account)).Class == q.Class.ID && o.Index == model.DriverIndex
 	default:
-		return q.Shares.Get(account).Class == q.Class.ID && (kind == share.Limit || o.Index == model.DriverIndex)
+		return q.Shares.Covered(k.Gauge(), o)
 	}
 }
 
@@ -72,7 +78,7 @@ func (q *inquiry) ownsAccount(id share.ID) bool {
 func (q *inquiry) inUse(r *rules.Reason) share.Cap {
 	k := *r.Cap
 	for held := range q.Shares.Caps(q.Fleet, q.Account, q.LeastBill(q.Least()), share.WithHoldings) {
-		if r.Code == model.ExceedsLimit && held.Kind == k.Kind && held.Resource == k.Resource && k.Kind != share.Headroom {
+		if r.Code == model.ExceedsLimit && held.Kind == k.Kind && held.Gauge() == k.Gauge() && held.Resource == k.Resource && k.Kind != share.Headroom {
 			k.Used = held.Used
 		}
 	}
@@ -112,6 +118,12 @@ func capSentence(r *rules.Reason, c *report.Cap) string {
 	switch {
 	case r.Cap.Kind == share.Allotment:
 		return "User " + c.Of + "'s allotment is " + figures
+	case r.Cap.Kind == share.UserLimit && r.Cap.Class != "":
+		return "In class " + r.Cap.Class + ", user " + c.Of + "'s limit is " + figures
+	case r.Cap.Kind == share.UserLimit:
+		return "User " + c.Of + "'s limit is " + figures
+	case r.Cap.Kind == share.TeamLimit:
+		return "Team " + c.Of + "'s limit is " + figures
 	case r.Cap.Kind == share.Limit:
 		return "Class " + c.Of + "'s limit is " + figures
 	case r.Cap.Kind == share.DriverShare:

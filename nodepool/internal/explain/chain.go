@@ -103,7 +103,7 @@ func retryFix(old *model.Job) fix {
 		peak := old.Past().PeakMemory
 		f.evidence = &report.Evidence{Jobs: []int64{int64(old.ID)}, PeakMemory: quantity.Size(peak), Longest: old.Past().Longest}
 		request.Resources = request.Resources.With(quantity.Memory, had*max(2, amount.Ceil(peak, had)))
-		more = append(more, fmt.Sprintf("%s of memory (it was killed at %s, with %s allowed)", quantity.Size(request.Resources.Get(quantity.Memory)), quantity.Size(peak), quantity.Size(had)))
+		more = append(more, fmt.Sprintf("%s of memory (it was killed at %s, with %s allowed)", quantity.Size(request.Resources.Get(quantity.Memory)), quantity.Size(amount.Ceil(peak, quantity.MiB)*quantity.MiB), quantity.Size(had)))
 	}
 	if ranOut(model.EndTimeLimit) {
 		request.TimeLimit = min(2*request.TimeLimit, quantity.MaxDuration)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -188,4 +189,55 @@ func (s *Survey) divideAmong(d divider, classes []*config.Rules, room portion) [
 		}
 	}
 	return claimants
+}
+
+// divideClass shares out a class's portion down the tree of teams, and returns each user's.
+func (s *Survey) divideClass(d divider, sums *classSums, due portion) map[string]portion {
+	type member struct {
+		workSums
+		user   string
+		weight int
+		below  []*member
+	}
+	teams := map[*config.TeamRules]*member{nil: {}}
+	var join func(*config.TeamRules, *member)
+	join = func(team *config.TeamRules, m *member) {
+		if teams[team] == nil {
+			teams[team] = &member{weight: team.Weight}
+			join(team.Parent, teams[team])
+		}
+		for teams[team].below = append(teams[team].below, m); team != nil; team = team.Parent {
+			teams[team].use.Merge(&m.use)
+			teams[team].feasible.Merge(&m.feasible)
+		}
+	}
+	if len(sums.accounts) == 0 {
+		for _, user := range slices.Sorted(maps.Keys(sums.users)) {
+			join(nil, &member{*sums.users[user], user, config.DefaultWeight, nil})
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(sums.accounts), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		join(s.inside.Config.Team(key[0]), &member{*sums.accounts[key], key[1], config.DefaultWeight, nil})
+	}
+	dues := map[string]portion{}
+	var divide func(*member, portion)
+	divide = func(m *member, due portion) {
+		if m.below == nil {
+			for i, had := range dues[m.user] {
+				due[i] += had
+			}
+			dues[m.user] = due
+			return
+		}
+		claims := make([]*claimant, len(m.below))
+		for i, child := range m.below {
+			claims[i] = d.claimant(&child.workSums, child.weight)
+		}
+		d.fill(claims, due)
+		for i, child := range m.below {
+			divide(child, claims[i].due())
+		}
+	}
+	divide(teams[nil], slices.Clone(due))
+	return dues
 }

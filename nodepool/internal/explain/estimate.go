@@ -48,6 +48,7 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
 	}
 	f := q.state.Fork()
+	f.FreezeUse()
 	for spent := 0; ; {
 		job, in := f.Job(q.Job.ID), tree.Look(f)
 		next := cmp.Or(f.NextDue(), model.Never)

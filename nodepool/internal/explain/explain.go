@@ -68,6 +68,7 @@ func Job(s, base *tree.State, job *model.Job, facts Facts) *Explanation {
 	}
 	e.Blockers = q.describeBlockers()
 	e.Ahead = q.ahead()
+	q.describePlace(&e.Findings)
 	e.Estimate = q.estimate(e.Ahead)
 	e.Remedies = q.remedies(base, e.Ahead)
 	q.follow(e)
@@ -124,7 +125,7 @@ func (q *inquiry) job(id model.JobID) *model.Job { return q.state.Job(id) }
 
 // hasRoom reports whether a case could be granted behind some fences, without preempting.
 func hasRoom(c *rules.Case, f place.Fences) bool {
-	return c.InTheWay() == nil && c.Find(place.Search{Fences: f, Affords: c.Affords()}, nil) != nil
+	return c.InTheWay() == nil && (f&place.Holds == 0 || c.Earmarked() == nil) && c.Find(place.Search{Fences: f, Affords: c.Affords()}, nil) != nil
 }
 
 // suitableMachines returns the machines that, when empty, would take one of the job's processes.

@@ -24,6 +24,7 @@ func (q *inquiry) adminFixes() []fix {
 		return []fix{q.editClass("unpause", q.Rules.Name, func(c *config.Class) { c.Paused = new(false) }, "unpause class %s", q.Rules.Name)}
 	case r.Code == model.AtMaximum && r.Resource != "":
 		return []fix{q.raiseLimit(r.Resource, new(q.Class.Used().Plus(&q.LeastBill(&q.Ask).All)).Get(r.Resource))}
+	case r.Code == model.HeldForJob && r.Kept == nil:
 	case rules.Table[rules.Position(r.Code)].Gate || r.Code == model.AwaitingPreemption:
 		return nil // no machine would help
 	}
@@ -38,6 +39,9 @@ func (q *inquiry) editClass(kind, name string, edit func(*config.Class), format 
 
 func (q *inquiry) raiseLimit(resource string, to int64) fix {
 	limit := q.Rules.Limit
+	for _, jobs := range q.Rules.JobLimit {
+		limit = limit.With(jobs.Name, jobs.Value)
+	}
 	return q.editClass("raise_limit", q.Rules.Name, func(c *config.Class) { c.Limit = limit.With(resource, to) },
 		"raise class %s's limit on %s from %s to %s", q.Rules.Name, resource, quantity.Format(resource, limit.Get(resource)), quantity.Format(resource, to))
 }
@@ -52,10 +56,23 @@ func (q *inquiry) capFixes(r *rules.Reason) []fix {
 		}
 	}
 	spell := func(value int64) string { return quantity.Format(k.Resource, value) }
-	switch k.Kind {
+	cfg, step := q.World.Config, fmt.Sprintf("from %s to %s", spell(k.Limit), spell(needed))
+	user, _ := config.Find(cfg.Document.Users, q.Job.User)
+	switch user.Name = q.Job.User; k.Kind {
 	case share.Allotment:
-		user := &config.User{Name: k.Of, Allotment: new(quantity.Size(needed))}
-		return []fix{{kind: "raise_allotment", text: fmt.Sprintf("raise user %s's allotment from %s to %s", k.Of, spell(k.Limit), spell(needed)), Steps: Steps{User: user}}}
+		user.Allotment = new(quantity.Size(needed))
+		return []fix{{kind: "raise_allotment", text: fmt.Sprintf("raise user %s's allotment %s", k.Of, step), Steps: Steps{User: &user}}}
+	case share.UserLimit:
+		if k.Class != "" {
+			return []fix{q.editClass("raise_user_limit", k.Class, func(c *config.Class) { c.UserLimit = q.Rules.UserLimit.With(k.Resource, needed) },
+				"raise each user's limit on %s in class %s %s", k.Resource, k.Class, step)}
+		}
+		user.Limit = cfg.UserLimit(k.Of).With(k.Resource, needed)
+		return []fix{{kind: "raise_user_limit", text: fmt.Sprintf("raise user %s's limit on %s %s", k.Of, k.Resource, step), Steps: Steps{User: &user}}}
+	case share.TeamLimit:
+		team, _ := config.Find(cfg.Document.Teams, k.Of)
+		team.Limit = team.Limit.With(k.Resource, needed)
+		return []fix{{kind: "raise_team_limit", text: fmt.Sprintf("raise team %s's limit on %s %s", k.Of, k.Resource, step), Steps: Steps{Teams: []config.Team{team}}}}
 	case share.Limit:
 		return []fix{q.raiseLimit(k.Resource, needed)}
 	case share.DriverShare:
@@ -85,8 +102,8 @@ const mostEarlier = 100
 func (q *inquiry) cappedEarlier(r *rules.Reason) (asked int64, few bool) {
 	earlier := 0
 	for co := range q.inside.Line.After(0) {
-		if co.Reason.Code != r.Code || co.Reason.Resource != r.Resource ||
-			r.Cap.Kind == share.Allotment && co.Shape.User != q.Job.User || r.Cap.Kind != share.Allotment && co.Shape.Class != q.Job.Class {
+		if co.Reason.Code != r.Code || co.Reason.Resource != r.Resource || r.Cap.Gauge() == 0 && co.Shape.Class != q.Job.Class ||
+			r.Cap.Gauge() != 0 && !slices.ContainsFunc(co.Watch.Asks, func(ask rules.Asked) bool { return ask.Gauge == r.Cap.Gauge() }) {
 			continue
 		}
 		jobs := q.servedFirst(co)

@@ -49,7 +49,7 @@ func (q *inquiry) measuredFixes() (fixes []fix) {
 	memory := amount.Ceil(int64(e.PeakMemory)*3/2, quantum) * quantum
 	if !q.Worker.Whole && memory <= q.Worker.Size.Memory/2 {
 		fixes = append(fixes, q.reshape("smaller_request", q.changed(func(s *model.Shape) { s.Resources = s.Resources.With(quantity.Memory, memory) }),
-			"ask for %s memory instead of %s, since %s used at most %s", quantity.Size(memory), quantity.Size(q.Worker.Asked), whose, e.PeakMemory))
+			"ask for %s memory instead of %s, since %s used at most %s", quantity.Size(memory), quantity.Size(q.Worker.Asked), whose, quantity.Size(amount.Ceil(int64(e.PeakMemory), quantity.MiB)*quantity.MiB)))
 	}
 	limit := (2 * e.Longest).Truncate(time.Minute) + quantity.Duration(time.Minute)
 	if (q.Job.IsArray() || !q.Job.Elastic()) && limit <= cmp.Or(q.Shape.TimeLimit, quantity.MaxDuration)/2 {

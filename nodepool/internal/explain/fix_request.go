@@ -122,7 +122,7 @@ func (q *inquiry) timeLimitFixes() []fix {
 	if limit = limit.Truncate(unit); limit == 0 {
 		return nil
 	}
-	before := "the held machines are needed"
+	before := "what is held is needed"
 	if drain {
 		before = "the drain"
 	}

@@ -182,7 +182,7 @@ func (s *search) gain(d draft, next *inquiry) (rest string, gained bool) {
 		return "The job starts when they have stopped.", s.served(fork.Job(s.Job.ID))
 	case was.ActionBy != model.Nobody:
 		return "", true
-	case was.Apart():
+	case was.Apart() && was.Code != model.Throttled:
 		return "The job then waits for room.", next.reason(was.Code) == nil && !now.Apart()
 	default:
 		return "The job then waits for room.", d.Configures() && was.Cap != nil && now.Cap == nil

@@ -16,6 +16,7 @@ type Steps struct {
 	Retried         *model.Job     // that job
 	Nodepool        *config.Nodepool
 	Classes         []config.Class
+	Teams           []config.Team
 	User            *config.User
 	Resume          []string
 	Machines        []model.MachineSpec
@@ -23,7 +24,9 @@ type Steps struct {
 }
 
 // Configures reports whether the steps change the configuration.
-func (s *Steps) Configures() bool { return s.Nodepool != nil || len(s.Classes) > 0 || s.User != nil }
+func (s *Steps) Configures() bool {
+	return s.Nodepool != nil || len(s.Classes)+len(s.Teams) > 0 || s.User != nil
+}
 
 // NeedsAdmin reports whether the steps change the configuration or the machines.
 func (s *Steps) NeedsAdmin() bool { return s.Configures() || len(s.Resume)+len(s.Machines) > 0 }
@@ -33,6 +36,9 @@ func (s Steps) then(more Steps) Steps {
 	s.Retry, s.Retried = cmp.Or(more.Retry, s.Retry), cmp.Or(more.Retried, s.Retried)
 	for _, class := range more.Classes {
 		s.Classes = config.Put(s.Classes, class)
+	}
+	for _, team := range more.Teams {
+		s.Teams = config.Put(s.Teams, team)
 	}
 	s.Resume, s.Machines = slices.Concat(s.Resume, more.Resume), slices.Concat(s.Machines, more.Machines)
 	s.Release, s.Cancel = slices.Concat(s.Release, more.Release), slices.Concat(s.Cancel, more.Cancel)
@@ -77,6 +83,9 @@ func (s *Steps) configure(to *tree.State) error {
 	}
 	for _, class := range s.Classes {
 		document.Classes = config.Put(document.Classes, class)
+	}
+	for _, team := range s.Teams {
+		document.Teams = config.Put(document.Teams, team)
 	}
 	if s.User != nil {
 		document.Users = config.Put(document.Users, *s.User)

@@ -102,9 +102,13 @@ func (s *Survey) Class(name string) report.ClassUse {
 }
 
 // Shares returns each class's and user's demand, entitlement and use.
-func (s *Survey) Shares() report.Shares { return s.SharesWith(func(string) bool { return true }) }
+func (s *Survey) Shares() report.Shares {
+	shares := s.SharesWith(func(string) bool { return true })
+	shares.Teams = s.parties()
+	return shares
+}
 
-// SharesWith is Shares, with the users of only some classes.
+// SharesWith is Shares, with the users of only some classes, and no teams.
 func (s *Survey) SharesWith(users func(class string) bool) report.Shares {
 	shares := report.Shares{Classes: make([]report.ClassShare, len(s.classes)), Uncovered: s.Uncovered()}
 	entitlements := s.entitlements()
@@ -147,13 +151,11 @@ func (s *Survey) classShare(rules *config.Rules, due portion, withUsers bool) re
 	if rules.Policy == config.FairShare {
 		d := s.dividerOf(rules.Pool)
 		share.Entitlement = d.list(due)
-		claims := make([]*claimant, len(names))
-		for i, name := range names {
-			claims[i] = d.claimant(sums.users[name], 1)
-		}
-		d.fill(claims, slices.Clone(due))
-		for i, claim := range claims {
-			share.Users[i].Entitlement = d.list(claim.due())
+		if withUsers {
+			dues := s.divideClass(d, sums, due)
+			for i, name := range names {
+				share.Users[i].Entitlement = d.list(dues[name])
+			}
 		}
 	}
 	return share

@@ -49,7 +49,8 @@ type workSums struct {
 
 type classSums struct {
 	workSums
-	users map[string]*workSums
+	users    map[string]*workSums
+	accounts map[[2]string]*workSums // by team and user, if there are teams
 }
 
 type groupKey struct {
@@ -80,7 +81,7 @@ func Follow(s *Survey, to *tree.State) {
 			s.pools[i].states, s.pools[i].buckets = map[model.MachineState]int{}, map[int64]bucket{}
 		}
 		for i := range s.classes {
-			s.classes[i].users = map[string]*workSums{}
+			s.classes[i].users, s.classes[i].accounts = map[string]*workSums{}, map[[2]string]*workSums{}
 		}
 	}
 	s.of, s.inside = to, in
@@ -118,7 +119,7 @@ func (s *Survey) countMachine(w *rules.World, m *fleet.Machine, sign int64) {
 	for i := range m.Occupants {
 		if o := &m.Occupants[i]; o.Phase != model.Promised {
 			pool.used.Add(o.Charge(), sign)
-			s.countWork(w.Shares.ClassOf(share.ID(o.Account)).Index, w.Shares.UserOf(share.ID(o.Account)).Name, func(w *workSums) {
+			s.countWork(w.Shares.ClassOf(share.ID(o.Account)).Index, w.Shares.PartyOf(share.ID(o.Account)).Team, w.Shares.UserOf(share.ID(o.Account)).Name, func(w *workSums) {
 				w.processes += int(sign)
 				w.use.Add(o.Charge(), sign)
 			})
@@ -143,22 +144,28 @@ func (p *poolSums) count(order int64, more bucket) {
 	}
 }
 
-// countWork applies a change to a class's sums and to its user's.
-func (s *Survey) countWork(class int, user string, change func(*workSums)) {
+// countWork applies a change to a class's sums, and to its user's and account's.
+func (s *Survey) countWork(class int, team, user string, change func(*workSums)) {
 	sums := &s.classes[class]
-	own := sums.users[user]
+	change(&sums.workSums)
+	if countIn(sums.users, user, change); len(s.inside.Config.Teams) > 0 {
+		countIn(sums.accounts, [2]string{team, user}, change)
+	}
+}
+
+func countIn[K comparable](all map[K]*workSums, key K, change func(*workSums)) {
+	own := all[key]
 	if own == nil {
 		own = new(workSums)
-		sums.users[user] = own
+		all[key] = own
 	}
-	change(&sums.workSums)
 	if change(own); own.jobs == 0 && own.waiting == 0 && own.processes == 0 {
-		delete(sums.users, user)
+		delete(all, key)
 	}
 }
 
 func (s *Survey) countJob(w *rules.World, job *model.Job, sign int64) {
-	s.countWork(w.Config.Class(job.Class).Index, job.User, func(w *workSums) {
+	s.countWork(w.Config.Class(job.Class).Index, job.SharingTeam(), job.User, func(w *workSums) {
 		w.jobs += int(sign)
 		w.running += int(sign) * min(1, job.Held())
 	})
@@ -199,7 +206,7 @@ func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 		want(co.Driver, jobs*int64(drivers))
 	}
 	g.wanted.Merge(&wanted)
-	s.countWork(class.Index, job.User, func(w *workSums) {
+	s.countWork(class.Index, job.SharingTeam(), job.User, func(w *workSums) {
 		w.waiting += int(jobs)
 		if w.wanted.Merge(&wanted); key.actor == model.Nobody && key.code != model.AtMaximum && !co.Watch.Dormant() {
 			w.feasible.Merge(&wanted)

@@ -6,11 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
-	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
-	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
@@ -22,12 +19,22 @@ func (q *inquiry) describeWait(f *report.Findings) {
 	describe := func(hold *model.Hold) *report.Hold {
 		return &report.Hold{Job: int64(hold.Job), User: q.job(hold.Job).User, Machines: hold.Machines, StartBy: hold.StartBy.Optional()}
 	}
-	if hold := q.state.HoldOf(q.Job.ID); hold != nil {
-		f.Hold = describe(hold)
-		f.Details = append(f.Details, "Held for this job: "+prose.List(hold.Machines, "and")+". Later jobs may use the room only if they cannot delay it.")
-	} else if r := q.reason(model.HeldForJob); r != nil {
+	switch own, r := q.state.HoldOf(q.Job.ID), q.reason(model.HeldForJob); {
+	case own != nil && own.Stuck:
+		f.Details = append(f.Details, "Nothing is held for this job just now: work that has run far longer than the rest, with no time limit, is in its way. Its hold resumes when that has gone.")
+	case own != nil && own.ForCap && r == nil:
+		f.Hold = describe(own)
+		f.Details = append(f.Details, "Its part of the cap is held for this job. Other jobs may use that only if they cannot delay it.")
+	case own != nil && own.Machines != nil:
+		f.Hold = describe(own)
+		f.Details = append(f.Details, "Held for this job: "+prose.List(own.Machines, "and")+". Later jobs may use the room only if they cannot delay it.")
+	case r != nil:
 		f.Hold = describe(q.state.HoldOf(r.Job))
-		text := fmt.Sprintf("Held for job %d (%s): %s.", r.Job, f.Hold.User, prose.List(f.Hold.Machines, "and"))
+		what := prose.List(f.Hold.Machines, "and")
+		if k := r.Kept; k != nil {
+			what = fmt.Sprintf("what it needs of a cap of %s, of which %s is in use", quantity.Amount{Name: k.Resource, Value: k.Limit}, quantity.Format(k.Resource, k.Used))
+		}
+		text := fmt.Sprintf("Held for job %d (%s): %s.", r.Job, f.Hold.User, what)
 		if f.Hold.StartBy != nil {
 			text += " That job will start by " + model.TimeOf(*f.Hold.StartBy).String() + "."
 		}
@@ -94,64 +101,4 @@ func (q *inquiry) describeVictims(f *report.Findings) {
 	if len(names) > 0 {
 		f.Details = append(f.Details, fmt.Sprintf("It waits for %s of %s to stop, by %s.", prose.Count(len(f.Victims), "process"), prose.List(names, "and"), last))
 	}
-}
-
-// ahead counts the waiting jobs that are served before this one and could use one of its machines.
-func (q *inquiry) ahead() (count int) {
-	if q.promised() {
-		return 0 // its room is kept for it
-	}
-	rivals := contest{inquiry: q, mine: make([]bool, q.Fleet.LastID()+1), choices: map[string][]*fleet.Host{}}
-	for _, m := range q.suitableMachines() {
-		rivals.mine[m.ID] = true
-	}
-	for co := range q.inside.Line.After(0) {
-		if co.Reason.ActionBy == model.Nobody && !co.Watch.Dormant() {
-			if jobs := q.servedFirst(co); jobs > 0 && rivals.competes(co) {
-				count += jobs
-			}
-		}
-	}
-	return count
-}
-
-// servedFirst returns how many of a cohort's jobs come before this one. Between users, fair share has no line.
-func (q *inquiry) servedFirst(co *queue.Cohort) (jobs int) {
-	switch order := share.CompareLevels(q.Shares.ClassOf(co.Account).Rules, q.Rules); {
-	case order == 0 && (!q.Job.Elastic() || co.ID == q.Job.Cohort):
-		for place := range co.Members {
-			if place >= q.Job.Place {
-				break
-			}
-			jobs++
-		}
-	case order < 0 || co.Account == q.Account && co.Turn().Less(q.inside.Line.Get(q.Job.Cohort).Turn()):
-		jobs = co.Size()
-	}
-	return jobs
-}
-
-// contest tells whether other cohorts could use any of an inquiry's suitable machines.
-type contest struct {
-	*inquiry
-	mine    []bool                   // by machine id
-	choices map[string][]*fleet.Host // by a cohort's class and conditions: one of each kind of those machines that it allows
-	key     []byte
-}
-
-func (r *contest) competes(co *queue.Cohort) bool {
-	if r.key = append(r.key[:0], co.Shape.Class...); len(co.Pinned)+len(co.Constraints) > 0 {
-		r.key = place.Key(append(r.key, 0), &model.Shape{Machines: co.Pinned, Constraints: co.Constraints}, "")
-	}
-	hosts, known := r.choices[string(r.key)]
-	if !known {
-		a := place.Ask{Demand: co.Demand, Fleet: r.Fleet, Rules: r.Shares.ClassOf(co.Account).Rules}
-		for kind := range a.Shortlist(&co.Worker).Kinds {
-			if i := slices.IndexFunc(kind, func(h *fleet.Host) bool { return r.mine[h.ID] && a.Chooses(h) }); i >= 0 {
-				hosts = append(hosts, kind[i])
-			}
-		}
-		r.choices[string(r.key)] = hosts
-	}
-	return slices.ContainsFunc(hosts, func(h *fleet.Host) bool { return co.Worker.Suits(h) && co.Equipped(h, &co.Worker) })
 }

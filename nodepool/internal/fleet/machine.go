@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
-	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -23,9 +22,10 @@ type Machine struct {
 
 // Hold is what placement needs to know of a model.Hold.
 type Hold struct {
-	Job    model.JobID
-	Place  cow.Key // the job's, in line
-	RoomAt model.Time
+	Job               model.JobID
+	Rank              int // of the job's class
+	RoomAt, OpenUntil model.Time
+	Keeps             amount.Vec // of one machine; zero for all of it
 }
 
 // Occupant is a process, with what a search needs to know of it at hand.

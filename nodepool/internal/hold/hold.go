@@ -1,4 +1,4 @@
-// Package hold chooses the machines to hold for a job that lacks only room. It owns no state, and changes nothing.
+// Package hold works out when a job could start, and on which machines, if nothing else did. It owns no state, and changes nothing.
 package hold
 
 import (
@@ -19,8 +19,16 @@ import (
 // Plan is the machines that will suit a job soonest.
 type Plan struct {
 	Machines []int64           // ascending
+	Seats    []int32           // see model.Hold
 	Last     Opening           // the latest of the openings on them that the job needs
 	Grace    quantity.Duration // how much later it may start, if it must then preempt
+	unknown  int               // how many of the openings wait on work with no time limit
+	idle     int               // how many are there now
+}
+
+// Better reports whether one plan has less to wait for than another, or else keeps less room idle.
+func (p *Plan) Better(other *Plan) bool {
+	return cmp.Or(cmp.Compare(p.unknown, other.unknown), cmp.Compare(p.Last.At, other.Last.At), cmp.Compare(p.Last.short, other.Last.short), cmp.Compare(p.idle, other.idle)) < 0
 }
 
 // Opening is when a machine will have room for one more process.
@@ -42,14 +50,16 @@ func compare(a, b Opening) int {
 // Forecast works out when machines will suit one job. Work that the job may preempt is no obstacle.
 type Forecast struct {
 	*rules.Case
+	Except   func(*fleet.Machine) bool // those that it may not have; may be nil
+	overdue  model.Time                // see model.Hold
 	outranks func(*fleet.Occupant, *fleet.Machine) bool
 	affords  func(amount.Vec) bool
 	seated   map[int64]int // workers, when it comes to the driver
 }
 
 // For begins a forecast.
-func For(c *rules.Case) *Forecast {
-	return &Forecast{Case: c, outranks: preempt.Outranks(c), affords: c.Affords()}
+func For(c *rules.Case, overdue model.Time) *Forecast {
+	return &Forecast{Case: c, overdue: overdue, outranks: preempt.Outranks(c), affords: c.Affords()}
 }
 
 // endless reports whether a machine is reserved with no time limit. A hold never waits on that.
@@ -59,16 +69,25 @@ func endless(m *fleet.Machine) bool {
 
 // usable reports whether a machine could be held for a process.
 func (f *Forecast) usable(m *fleet.Machine, n *fleet.Need) bool {
-	return m.Pool == f.Class.Pool.Index && f.Usable(m, n, place.Drains) && n.Suits(m.Host) && !endless(m)
+	return m.Pool == f.Class.Pool.Index && f.Usable(m, n, place.Drains) && n.Suits(m.Host) && !endless(m) && (f.Except == nil || !f.Except(m))
 }
 
-// Possible reports whether the machines that could be held would, when empty, hold the job's workers. Only a change
-// to the job, to a machine's record or to a reservation can turn the answer from false to true.
+// Overdue reports whether a process is taken never to end.
+func Overdue(o *fleet.Occupant, before model.Time) bool {
+	return o.Ends == model.Never && o.StartedAt < before
+}
+
+// Possible reports whether the machines that could be held would hold the job's workers in the end. Only a change
+// to the job, to a machine's record, to a reservation or to what is overdue can turn the answer from false to true.
 func (f *Forecast) Possible() bool {
 	left := f.Workers
 	for h := range f.Suitable(&f.Worker) {
 		if m := f.Fleet.Get(h.ID); f.usable(m, &f.Worker) {
-			if left -= f.Holds(new(m.Space(fleet.Empty)), &f.Worker, left); left == 0 {
+			space := m.Space(fleet.Empty)
+			if f.overdue != 0 {
+				space = f.spaceAt(m, model.Never)
+			}
+			if left -= f.Holds(&space, &f.Worker, left); left == 0 {
 				break
 			}
 		}
@@ -79,7 +98,7 @@ func (f *Forecast) Possible() bool {
 // Plan picks from some machines, or with nil from all. It returns nil if they will never suit the job.
 func (f *Forecast) Plan(among []int64) *Plan {
 	f.seated = map[int64]int{}
-	chosen := f.earliest(&f.Worker, f.Workers, among)
+	chosen := f.latest(among)
 	if len(chosen) < f.Workers {
 		return nil
 	}
@@ -102,10 +121,22 @@ func (f *Forecast) Plan(among []int64) *Plan {
 	}
 	p := &Plan{Last: slices.MaxFunc(chosen, compare)}
 	for _, o := range chosen {
-		p.Machines = append(p.Machines, o.machine)
+		if p.Machines = append(p.Machines, o.machine); o.At == model.Never {
+			p.unknown++
+		} else if o.At == 0 {
+			p.idle++
+		}
 	}
 	slices.Sort(p.Machines)
-	p.Machines = slices.Compact(p.Machines)
+	for i, id := range p.Machines {
+		if i == 0 || id != p.Machines[i-1] {
+			p.Seats = append(p.Seats, 0)
+		}
+		p.Seats[len(p.Seats)-1]++
+	}
+	if p.Machines = slices.Compact(p.Machines); f.WithDriver || f.Worker.Variable() || len(f.Worker.Ports) > 0 || f.Worker.Size.GPU%quantity.WholeGPU != 0 {
+		p.Seats = nil // sums cannot say what would leave it room
+	}
 	p.Grace = f.graceAfter(p)
 	return p
 }
@@ -128,10 +159,25 @@ func (f *Forecast) graceAfter(p *Plan) (longest quantity.Duration) {
 	return longest
 }
 
-// Improves reports whether a machine has an opening for a worker before a given one.
+// latest returns openings for the workers. Where more open at the last moment than it needs, it takes those and leaves
+// the first to others: for three processes, with one machine idle and three more free at noon, it holds the three.
+func (f *Forecast) latest(among []int64) []Opening {
+	chosen, count := f.earliest(&f.Worker, 2*f.Workers-1, among), f.Workers
+	if len(chosen) < count || count == 0 {
+		return nil
+	}
+	first, last := 0, chosen[count-1].At
+	for !f.WithDriver && last != model.Never && first+count < len(chosen) && chosen[first].At < last && chosen[first+count].At == last {
+		first++
+	}
+	return chosen[first : first+count]
+}
+
+// Improves reports whether a machine has an opening for a worker that could better a plan with a given last one.
 func (f *Forecast) Improves(m *fleet.Machine, last Opening) bool {
+	last.machine = math.MaxInt64
 	first := f.appendOpenings(nil, m, &f.Worker, 1, last)
-	return len(first) > 0 && first[0].Before(last)
+	return len(first) > 0 && (first[0].Before(last) || f.Workers > 1 && last.At != model.Never)
 }
 
 // earliest returns up to count openings for a need.
@@ -148,7 +194,7 @@ func (f *Forecast) earliest(n *fleet.Need, count int, among []int64) (best []Ope
 			trim()
 		}
 	}
-	if count == 0 {
+	if count <= 0 {
 		return nil
 	} else if among == nil {
 		for h := range f.Suitable(n) {
@@ -212,7 +258,7 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 // spaceAt returns a machine as it will be at a time, if nothing new starts.
 func (f *Forecast) spaceAt(m *fleet.Machine, at model.Time) fleet.Space {
 	s := m.Space(fleet.Empty)
-	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool { return o.Ends <= at || f.outranks(o, m) }
+	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool { return o.Ends <= at && !Overdue(o, f.overdue) || f.outranks(o, m) }
 	for i := range m.Occupants {
 		if o := &m.Occupants[i]; !s.Gone(o) {
 			s.Vacate(o, -1)
@@ -231,9 +277,9 @@ func (f *Forecast) affordable(s *fleet.Space, n *fleet.Need, seats int) int {
 	return seats
 }
 
-// Settle narrows a plan, which may be nil, to one that its own machines would give again. With a driver, the first need not be.
+// Settle narrows a plan, which may be nil, to one that its own machines would give again. The first need not be.
 func (f *Forecast) Settle(p *Plan) *Plan {
-	for p != nil && f.WithDriver {
+	for p != nil {
 		again := f.Plan(p.Machines)
 		if again == nil || len(again.Machines) == len(p.Machines) {
 			return again
@@ -241,4 +287,18 @@ func (f *Forecast) Settle(p *Plan) *Plan {
 		p = again
 	}
 	return p
+}
+
+// Oldest returns the start of the oldest process with no time limit that the job waits on among some machines, or Never.
+func (f *Forecast) Oldest(machines []string) model.Time {
+	oldest := model.Never
+	for _, name := range machines {
+		m := f.Fleet.Named(name)
+		for i := range m.Occupants {
+			if o := &m.Occupants[i]; o.Ends == model.Never && !Overdue(o, f.overdue) && !f.outranks(o, m) {
+				oldest = min(oldest, o.StartedAt)
+			}
+		}
+	}
+	return oldest
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
-	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
 )
@@ -166,9 +165,6 @@ func (a *Ask) HasWorkerOn(s *fleet.Space) bool {
 		})
 }
 
-// Place orders jobs in line: as their levels are served, and then by age.
-func (a *Ask) Place() cow.Key { return cow.Key{A: int64(a.Rules.Rank()), B: a.Job.Place} }
-
 // Deadline is when the processes would run out of time.
 func (a *Ask) Deadline() model.Time {
 	if a.Shape.TimeLimit == 0 {
@@ -194,7 +190,7 @@ const (
 // Barred reports whether a fence keeps a process off a machine.
 func (a *Ask) Barred(m *fleet.Machine, n *fleet.Need, f Fences) bool {
 	return f&Offline != 0 && !m.Online || len(m.Record.Drains) > 0 && a.DrainInTheWay(m, n, f) != nil ||
-		m.Hold != nil && f&Holds != 0 && a.KeptBy(m.Hold, n)
+		m.Hold != nil && f&Holds != 0 && a.keptFrom(m, n)
 }
 
 // DrainInTheWay returns the first drain, of the kinds that are fences, that a process would run into.
@@ -209,16 +205,4 @@ func (a *Ask) DrainInTheWay(m *fleet.Machine, n *fleet.Need, f Fences) *model.Dr
 		}
 	}
 	return nil
-}
-
-// KeptBy reports whether a hold binds a process. A later job may use what is held only if it is sure to have
-// gone when the holder could start, or, if nobody knows when that is, if it can be preempted.
-func (a *Ask) KeptBy(h *fleet.Hold, n *fleet.Need) bool {
-	switch {
-	case !h.Place.Less(a.Place()):
-		return false
-	case h.RoomAt == 0:
-		return !n.Preemptable
-	}
-	return a.Deadline().Add(a.Rules.PreemptGrace) > h.RoomAt
 }

@@ -40,8 +40,8 @@ func AtMost(t *share.Tree, class *share.Class, m *fleet.Machine) amount.Vec {
 			continue
 		}
 		theirs, upTo := t.ClassOf(share.ID(o.Account)), int64(quantity.Max)
-		if theirs.ID == class.ID && t.SpareOf(share.ID(o.Account), math.MaxUint64) == 0 {
-			continue // it is all that its user has
+		if t.Get(share.ID(o.Account)).Parent == class.ID && t.SpareOf(share.ID(o.Account), math.MaxUint64) == 0 {
+			continue // it is all that its user has, who is in no team
 		} else if rank := outranksAtBest(class, theirs, m); theirs.ID != class.ID && rank <= 0 {
 			rival := t.Get(theirs.ID)
 			if upTo = class.Basis.At(theirs.Basis.Of(new(rival.Use.Minus(o.Charge())), rival.Weight), mine.Weight).X - mine.Use.Memory; rank < 0 || upTo <= 0 {

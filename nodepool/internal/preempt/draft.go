@@ -20,6 +20,7 @@ type draft struct {
 
 func newDraft(c *claim, bill *share.Bill) *draft {
 	cl := claimWithin(c.Suppose(), bill, c.grace)
+	cl.Evicting = true
 	cl.asOf = c.Job.JoinedAt // whether it succeeds depends on the order of its choices, so that must not change as time passes
 	return &draft{claim: cl}
 }

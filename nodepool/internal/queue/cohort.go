@@ -10,6 +10,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -59,15 +60,18 @@ type Line struct {
 	open    cow.Hash[model.CohortID] // those that a new job may join, by place.Key
 	nodes   cow.Table[node]          // by share.ID
 	watches cow.Index                // see filing
+	bids    cow.Index                // see Bid
+	order   config.QueueOrder
 
-	stale  []share.ID       // nodes whose entries in their parents are out of date
-	doubts []model.CohortID // cohorts to be judged again; some may have gone
-	clock  int64            // rises with each piece of news for a node
+	stale   []share.ID       // nodes whose entries in their parents are out of date
+	doubts  []model.CohortID // cohorts to be judged again; some may have gone
+	bidders []model.CohortID // those that have a new Bid; likewise
+	clock   int64            // rises with each piece of news for a node
 }
 
 // Fork is as fleet.Fleet.Fork.
 func (l Line) Fork() Line {
-	l.owner, l.stale, l.doubts = new(cow.Owner), slices.Clip(l.stale), slices.Clip(l.doubts)
+	l.owner, l.stale, l.doubts, l.bidders = new(cow.Owner), slices.Clip(l.stale), slices.Clip(l.doubts), slices.Clip(l.bidders)
 	return l
 }
 
@@ -156,6 +160,14 @@ func (l *Line) Redemand(id model.CohortID, d *place.Demand) {
 	co.Demand, co.filed = d, filing{}
 }
 
+// Reorder empties the line, whose holders or order have changed. Every cohort must then be stirred.
+func (l *Line) Reorder(order config.QueueOrder) {
+	l.order, l.nodes, l.stale = order, cow.Table[node]{}, nil
+	for co := range l.cohorts.All() {
+		l.edit(co.ID).lineKey = cow.Key{}
+	}
+}
+
 // Stir has a cohort tried and judged afresh. job is its first; it may be nil if that is Fresh.
 func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	co := l.edit(id)
@@ -167,7 +179,12 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 		return
 	}
 	e := cow.Entry{Key: cow.Key{C: co.firstPlace}, Trait: co.Probe.Flip(), ID: int64(id)}
-	if e.Tags |= awakeTags; co.Worker.Preemptable {
+	switch e.Tags |= awakeTags; {
+	case !co.Worker.Preemptable && l.order == config.Fair:
+		e.Key.A = int64(co.Shape.Nice)
+	case !co.Worker.Preemptable:
+		e.W = int64(model.MaxNice - co.Shape.Nice)
+	default:
 		var use amount.Vec
 		basis := t.ClassOf(co.Account).Basis
 		if job != nil {
@@ -175,6 +192,9 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 				use = h.Use
 			}
 			e.Key.A, e.Key.B = int64(basis.Of(&use, 1)), job.LastGrant
+		}
+		if e.Key.B == 0 {
+			e.Key.B = int64(co.Shape.Nice - model.MaxNice) // it decides which of a user's jobs starts first
 		}
 		e.W = -after(basis, use, &e.Trait, 1)
 	}

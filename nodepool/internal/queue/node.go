@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -108,6 +109,7 @@ func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
 
 // Refresh brings each node's entry in its parent up to date. It calls moved, if that is not nil, for each entry that has a new key.
 func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.Key)) {
+	t.Shifted(l.Reconsider)
 	for i := 0; i < len(l.stale); i++ {
 		id := l.stale[i]
 		n, _ := l.nodes.Edit(l.owner, int64(id))
@@ -122,7 +124,7 @@ func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.K
 		} else if h == nil || h.Class == 0 {
 			continue
 		}
-		e := n.entry(t, h)
+		e := l.entry(t, h)
 		if moved != nil && e.Key != n.key {
 			moved(h.Parent, n.key, e.Key)
 		}
@@ -132,13 +134,22 @@ func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.K
 	l.stale = l.stale[len(l.stale):]
 }
 
-func (n *node) entry(t *share.Tree, h *share.Holder) cow.Entry {
+// standing orders a party's holders. Within it they go by tree, and then by a number of their own.
+func standing(p *share.Party, class *share.Class, own int) cow.Key {
+	return cow.Key{A: int64(p.Standing(class.Basis)), B: p.Since, C: int64(class.Pool.Root.Index)<<32 + int64(own)}
+}
+
+func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
+	n, class := l.nodes.Get(int64(h.ID)), t.Class(h.Class)
 	e := cow.Entry{Key: n.children.Find(cow.First, cow.Any).Key, Trait: n.children.Summary(), ID: int64(h.ID)}
-	if class := t.Class(h.Class); class.Fair() {
+	if class.Fair() {
 		e.Key = cow.Key{A: int64(class.Basis.Of(&h.Use, h.Weight)), B: h.LastGrant, C: h.Since}
 		e.W = -after(class.Basis, h.Use, &e.Trait, h.Weight)
-	} else if h.ID != h.Class && !e.Meets(new(t.UserOf(h.ID).Allowance().Flip())) {
-		e.Tags &^= awakeTags // so that a walk does not stop at every user who is at their allotment
+	} else if h.ID != h.Class && l.order == config.Fair {
+		e.Key = standing(t.PartyOf(h.ID), class, class.Index)
+	}
+	if !e.Meets(new(t.Allowance(h.ID, false).Flip())) {
+		e.Tags &^= awakeTags // so that a walk does not stop at every user who is at a cap
 	}
 	if n.newsAt != 0 {
 		e.Tags |= newsTag
@@ -159,6 +170,12 @@ func (l *Line) Check(t *share.Tree) error {
 			}
 			listed++
 		}
+		if e, bids := co.filed.bid.entry(co); bids {
+			if found := l.bids.Find(e.Key, cow.Any); found == nil || *found != e {
+				return fmt.Errorf("cohort %d has lost its bid", co.ID)
+			}
+			listed++
+		}
 		if co.lineKey == (cow.Key{}) {
 			continue
 		}
@@ -166,13 +183,13 @@ func (l *Line) Check(t *share.Tree) error {
 			return fmt.Errorf("cohort %d is not in line", co.ID)
 		}
 		for h := t.Get(co.Account); h.Class != 0; h = t.Get(h.Parent) {
-			want := l.nodes.Get(int64(h.ID)).entry(t, h)
+			want := l.entry(t, h)
 			if e := l.nodes.Get(int64(h.Parent)).children.Find(want.Key, cow.Any); e == nil || e.Key != want.Key || e.W != want.W || !e.Meets(&want.Trait) || want.Tags&^e.Tags != 0 {
 				return fmt.Errorf("holder %d is not in line", h.ID)
 			}
 		}
 	}
-	if watched := len(slices.Collect(l.watches.All())); watched != listed {
+	if watched := len(slices.Collect(l.watches.All())) + len(slices.Collect(l.bids.All())); watched != listed {
 		return fmt.Errorf("%d watches are kept for cohorts that have %d", watched, listed)
 	}
 	return nil

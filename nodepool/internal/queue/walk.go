@@ -2,7 +2,6 @@ package queue
 
 import (
 	"cmp"
-	"container/heap"
 	"math"
 	"slices"
 
@@ -39,6 +38,8 @@ type Guide interface {
 	// Try takes a cohort's next step if it can. With near, it could only be on a machine that has gained, or one with
 	// the work of a rival that has risen.
 	Try(co *Cohort, near bool, risen []share.ID) bool
+	// Could reports whether Try would succeed.
+	Could(*Cohort) bool
 	// Done reports whether a fair-share walk must end.
 	Done() bool
 }
@@ -71,75 +72,6 @@ func (n *node) next(from cow.Key, s *Sieve, kind Kind, leaf bool) (cow.Entry, bo
 
 func (l *Line) try(e *cow.Entry, s *Sieve, kind Kind, g Guide) bool {
 	return g.Try(l.Get(model.CohortID(e.ID)), e.Tags&uint64(kind) == 0 && !s.fresh(&e.Trait), s.risen)
-}
-
-// InOrder tries each cohort of a level that is not FAIR_SHARE once, oldest first.
-func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
-	l.Refresh(t, nil)
-	const kind = ForRoom | ForClaims
-	advance := func(c *turn, from cow.Key) (found bool) {
-		sieve := *c.sieve
-		if c.leaf {
-			sieve.Any.Narrow(new(t.UserOf(c.node).Allowance()))
-		}
-		c.next, found = l.nodes.Get(int64(c.node)).next(from, &sieve, kind, c.leaf)
-		return found
-	}
-	// A node's key is that of its oldest cohort, so it need not be opened until that cohort's turn has come.
-	var line turns
-	open := func(c turn) (found bool) {
-		if found = advance(&c, cow.First); found {
-			heap.Push(&line, new(c))
-		}
-		return found
-	}
-	for open(turn{node: level, sieve: new(g.Sieve(nil))}); len(line) > 0; {
-		c := line[0]
-		e, from := c.next, c.next.Key.Next()
-		worthy := c.sieve.passes(&e.Trait, kind, c.leaf) // room may have run short since it was found
-		if c.leaf && worthy {
-			if l.try(&e, c.sieve, kind, g) {
-				from = e.Key
-			} else {
-				*c.sieve = g.Sieve(t.ClassOf(c.node))
-			}
-		}
-		if advance(c, from) {
-			heap.Fix(&line, 0)
-		} else {
-			heap.Pop(&line)
-		}
-		if c.leaf || !worthy {
-			continue
-		}
-		child := turn{node: share.ID(e.ID), leaf: t.Get(share.ID(e.ID)).IsAccount(), sieve: c.sieve}
-		if c.node == level {
-			child.sieve = new(g.Sieve(t.Class(child.node)))
-		}
-		if !open(child) && child.leaf && e.Tags&awakeTags != 0 && l.nodes.Get(e.ID).entry(t, t.Get(child.node)).Tags != e.Tags {
-			l.Reconsider(child.node) // its user has reached their allotment since
-		}
-	}
-}
-
-// turn is a node's next child in a walk in order.
-type turn struct {
-	next  cow.Entry
-	node  share.ID
-	leaf  bool
-	sieve *Sieve // shared within a class
-}
-
-type turns []*turn
-
-func (h turns) Len() int           { return len(h) }
-func (h turns) Less(i, j int) bool { return h[i].next.Key.C < h[j].next.Key.C }
-func (h turns) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *turns) Push(x any)        { *h = append(*h, x.(*turn)) }
-
-func (h *turns) Pop() any {
-	*h = (*h)[:len(*h)-1]
-	return nil
 }
 
 // fairWalk goes through a level from the least served holder to the best. Each step is for the least served job

@@ -25,7 +25,7 @@ const (
 	onGauge // then by the amount asked
 	onClock // then by the time
 	onAnything
-	forHold // in a pool; then by place in line
+	keptOut // by the hold of a job
 )
 
 // filing is where a cohort is in Line.watches.
@@ -35,7 +35,8 @@ type filing struct {
 	witness int64
 	until   model.Time
 	asks    []rules.Asked
-	hold    int64 // its place among those that may have a hold; 0 if it may not
+	keptBy  model.JobID
+	bid     Bid
 }
 
 func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
@@ -51,7 +52,7 @@ func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
 		add(f.on&rules.FirmRoom != 0, onFirmRoom, int64(f.pool), 0)
 		add(f.until != 0, onClock, 0, int64(f.until))
 		add(f.on&rules.Anything != 0, onAnything, 0, 0)
-		add(f.hold != 0, forHold, int64(f.pool), f.hold)
+		add(f.keptBy != 0, keptOut, int64(f.keptBy), 0)
 		for _, ask := range f.asks {
 			add(true, onGauge, ask.Gauge, ask.Amount)
 		}
@@ -59,7 +60,10 @@ func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
 }
 
 func (l *Line) refile(co *Cohort, old, fresh filing) {
-	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.until == fresh.until && old.hold == fresh.hold && slices.Equal(old.asks, fresh.asks) {
+	if old.bid != fresh.bid {
+		l.rebid(co, old.bid, fresh.bid)
+	}
+	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.until == fresh.until && old.keptBy == fresh.keptBy && slices.Equal(old.asks, fresh.asks) {
 		return
 	}
 	for e := range old.entries(co) {
@@ -71,20 +75,20 @@ func (l *Line) refile(co *Cohort, old, fresh filing) {
 }
 
 // Judged records a cohort's reason, and has it sleep on what the case watches. The line must be at rest.
-func (l *Line) Judged(id model.CohortID, c *rules.Case, reason model.Deferral) {
+func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	co := l.edit(id)
 	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, until: c.Watch.Until, asks: c.Watch.Asks}
-	if reason.Code == model.HostsBusy && c.Next.Count() == 0 {
-		f.hold = HoldOrder(c.Place())
+	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
+		f.keptBy = r.Job
 	}
 	l.refile(co, co.filed, f)
 	wasDormant := co.lineKey == (cow.Key{})
-	switch co.Reason, co.Watch, co.filed, co.doubted, co.Restless = reason, c.Watch, f, false, false; {
+	switch co.Reason, co.Watch, co.filed, co.doubted, co.Restless = r.Deferral, c.Watch, f, false, false; {
 	case c.Watch.Dormant():
 		l.unlist(co)
 		co.lineKey = cow.Key{}
 	case !wasDormant:
-		l.retag(co, awakeTags, f.on&rules.Anything != 0 || c.InTheWay() != nil)
+		l.retag(co, awakeTags, f.on&rules.Anything != 0 || c.InTheWay() != nil || c.Earmarked() != nil)
 	}
 }
 
@@ -199,16 +203,10 @@ func (l *Line) Alarms(yield func(model.CohortID, model.Time) bool) {
 	}
 }
 
-// HoldOrder turns a place in line into one number.
-func HoldOrder(place cow.Key) int64 { return place.A<<41 + place.B }
-
-// Busy yields, in line order from a HoldOrder on, the cohorts of a pool that hold nothing and say hosts_busy.
-func (l *Line) Busy(pool int, from int64) iter.Seq[*Cohort] {
-	return func(yield func(*Cohort) bool) {
-		for e := range l.watching(forHold, int64(pool), from, math.MaxInt64, Boundless) {
-			if !yield(l.Get(model.CohortID(e.ID))) {
-				return
-			}
-		}
+// KeepsOut reports whether any job says that the room is held for this one.
+func (l *Line) KeepsOut(job model.JobID) bool {
+	for range l.watching(keptOut, int64(job), 0, 0, Boundless) {
+		return true
 	}
+	return false
 }

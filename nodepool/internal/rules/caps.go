@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -15,6 +16,9 @@ import (
 // Bill returns what the ask would be charged, given the charge for its workers.
 func Bill(a *place.Ask, workers amount.Vec) *share.Bill {
 	b := &share.Bill{All: workers}
+	if a.Next.Count() == 0 {
+		b.Jobs = 1
+	}
 	if a.WithDriver {
 		b.All.Add(&a.Driver.Size, 1)
 		b.Driver = &a.Driver.Size
@@ -89,7 +93,9 @@ func exceedsLimit(c *Case) *Reason {
 	switch n := &c.Worker; {
 	case !atLeast:
 		charged = "no choice of whole machines or volumes is within all of the job's caps at once: on the largest it is charged " + asked.String()
-	case k.Kind == share.DriverShare || n.Preemptable && k.Kind != share.Limit:
+	case k.Resource == config.Jobs:
+		charged = "the job counts as one running job"
+	case k.Kind == share.DriverShare || n.Preemptable && (k.Kind == share.Allotment || k.Kind == share.Headroom):
 		charged = "the driver is charged " + asked.String()
 	case n.Variable():
 		charged = "the job is charged at least " + asked.String() + " for whole machines or volumes"
@@ -98,10 +104,38 @@ func exceedsLimit(c *Case) *Reason {
 	}
 	return says(charged + map[share.CapKind]string{
 		share.Allotment:   " in class " + class + ", more than user " + k.Of + "'s whole allotment of " + limit,
+		share.UserLimit:   " in class " + class + ", more than user " + k.Of + "'s whole limit" + within(k) + " of " + limit,
+		share.TeamLimit:   " in class " + class + ", more than team " + k.Of + "'s whole limit of " + limit,
 		share.Limit:       ", more than class " + class + "'s whole limit of " + limit,
 		share.DriverShare: ", more than the " + limit + " that all drivers in class " + class + " may use",
 		share.Headroom:    ", more than the " + limit + " that guarantees, such as class " + k.Of + "'s, leave to class " + class,
 	}[k.Kind]).of(k)
+}
+
+// part spells what is asked of a cap.
+func part(k *share.Cap) string {
+	if k.Resource == config.Jobs {
+		return "a place among the running jobs"
+	}
+	return quantity.Amount{Name: k.Resource, Value: k.Asked}.String()
+}
+
+func within(k *share.Cap) string {
+	if k.Class == "" {
+		return ""
+	}
+	return " there"
+}
+
+func (c *Case) atJobLimit() bool {
+	if c.Class.JobLimit != nil {
+		for k := range c.Shares.Caps(c.Fleet, c.Account, Bill(&c.Ask, amount.Vec{}), share.WithHoldings) {
+			if k.Kind == share.Limit && k.Resource == config.Jobs {
+				return k.Passed()
+			}
+		}
+	}
+	return false
 }
 
 func (r *Reason) of(k *share.Cap) *Reason {
@@ -143,6 +177,12 @@ func (c *Case) capReason(k *share.Cap) *Reason {
 	case k.Kind == share.Allotment:
 		return c.because("user %s's other non-preemptable work leaves too little of their %s allotment for this job in class %s, which is charged %s",
 			k.Of, quantity.Size(k.Limit), class, asked).as(model.AllotmentReached, model.Nobody).of(k)
+	case k.Kind == share.UserLimit:
+		return c.because("the job needs %s in class %s, and user %s's other work leaves too little of their limit%s of %s",
+			part(k), class, k.Of, within(k), limit).as(model.UserLimitReached, model.Nobody).of(k)
+	case k.Kind == share.TeamLimit:
+		return c.because("the job needs %s in class %s, and team %s's other work leaves too little of its limit of %s",
+			part(k), class, k.Of, limit).as(model.TeamLimitReached, model.Nobody).of(k)
 	case k.Kind == share.Limit && k.Asked == 0:
 		return c.because("class %s is over its limit of %s, and starts nothing until it is back within it", class, limit).as(model.LimitReached, model.Nobody).of(k)
 	case k.Kind == share.Limit:

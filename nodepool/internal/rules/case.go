@@ -14,13 +14,14 @@ import (
 
 // World is what a case is judged against.
 type World struct {
-	Config *config.Resolved
-	Fleet  *fleet.Fleet
-	Shares *share.Tree
-	Jobs   *cow.Table[model.Job]
-	Holds  []model.Hold
-	Bouts  []model.Bout
-	Now    model.Time
+	Config   *config.Resolved
+	Fleet    *fleet.Fleet
+	Shares   *share.Tree
+	Jobs     *cow.Table[model.Job]
+	Holds    []model.Hold
+	Earmarks []Earmark // of those holds
+	Bouts    []model.Bout
+	Now      model.Time
 
 	owner *cow.Owner // of a supposed one
 }
@@ -28,12 +29,13 @@ type World struct {
 // Case is one job's next step, with what has been found out about it. The world must not change while it is in use.
 type Case struct {
 	place.Ask
-	Shares  *share.Tree
-	Class   *share.Class
-	Account share.ID
-	Now     model.Time
-	World   *World
-	Watch   Watch
+	Shares   *share.Tree
+	Class    *share.Class
+	Account  share.ID
+	Now      model.Time
+	World    *World
+	Watch    Watch
+	Evicting bool // Move takes victims, which count against their quotas until they have gone
 
 	quiet    bool        // nobody will read the messages
 	surveyed bool        // Watch.Suited has been worked out
@@ -90,6 +92,9 @@ func (c *Case) Suppose() *Case {
 // Move takes a process out of a supposed world, or puts it back if sign is 1.
 func (c *Case) Move(o *fleet.Occupant, sign int64) {
 	job, _ := c.World.Jobs.Edit(c.World.owner, int64(o.Job))
+	if !c.Evicting {
+		c.Shares.Charge(o, sign, job.UnitOf(o.Process).Count() == int(max(0, -sign)))
+	}
 	if sign < 0 {
 		job.Remove(c.World.owner, o.Process)
 		c.Fleet.Swap(o, nil)

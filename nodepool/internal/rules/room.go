@@ -146,18 +146,3 @@ func maintenanceAhead(c *Case) *Reason {
 func drainTests(c *Case, n *fleet.Need) []Test {
 	return []Test{{"maintenance", "due to be drained before the job would end", func(s *fleet.Space) bool { return c.Barred(s.Machine, n, place.Drains) }}}
 }
-
-func heldForJob(c *Case) *Reason {
-	if c.room == nil || c.raise(place.Holds) {
-		return nil
-	}
-	m, _ := c.barredSeat(place.Holds)
-	if m == nil {
-		return nil
-	}
-	return c.because("class %s has room, but it is held for job %d, which is ahead in line", c.Class.Name, m.Hold.Job).on(m.Hold.Job)
-}
-
-func holdTests(c *Case, n *fleet.Need) []Test {
-	return []Test{{"held", "held for another job", func(s *fleet.Space) bool { return c.Barred(s.Machine, n, place.Holds) }}}
-}

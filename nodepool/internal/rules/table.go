@@ -45,6 +45,8 @@ var Table = []Rule{
 	{Code: model.AwaitingPreemption, Until: FreeRoom, Check: awaitingPreemption},
 	{Code: model.AtMaximum, ActionBy: model.User, Until: Machines | Caps, Check: atMaximum},
 	{Code: model.AllotmentReached, Gate: true, Until: Caps, Check: capReached(share.Allotment)},
+	{Code: model.UserLimitReached, Gate: true, Until: Caps, Check: capReached(share.UserLimit)},
+	{Code: model.TeamLimitReached, Gate: true, Until: Caps, Check: capReached(share.TeamLimit)},
 	{Code: model.LimitReached, Gate: true, Until: Caps, Check: capReached(share.Limit)},
 	{Code: model.DriverShareReached, Gate: true, Until: Caps, Check: capReached(share.DriverShare)},
 	{Code: model.RampingUp, Gate: true, Check: rampingUp},
@@ -52,7 +54,7 @@ var Table = []Rule{
 	{Code: model.HostsBusy, Until: FreeRoom, Check: hostsBusy, Funnel: roomTests},
 	{Code: model.MaintenanceAhead, Until: FreeRoom, Check: maintenanceAhead, Funnel: drainTests},
 	{Code: model.GuaranteeHeadroom, Gate: true, Until: Caps | FreeRoom, Check: guaranteeHeadroom},
-	{Code: model.HeldForJob, Until: FreeRoom, Check: heldForJob, Funnel: holdTests},
+	{Code: model.HeldForJob, Gate: true, Until: Caps | FreeRoom, Check: heldForJob, Funnel: holdTests},
 }
 
 // Position returns a code's place in the table.
@@ -65,6 +67,7 @@ type Reason struct {
 	model.Deferral             // without Since
 	Detail         Detail      // which case of the code it is, where remedies differ
 	Cap            *share.Cap  // the one in the way
+	Kept           *share.Cap  // the one of which a hold keeps the rest
 	Driver         bool        // it is the driver that has no host
 	Machine        string      // with the drain that is in the way
 	Job            model.JobID // that it waits for, or that has the hold
@@ -143,7 +146,9 @@ func (c *Case) Hopeless() *Reason {
 func (c *Case) Gate(waived model.Code) *Rule {
 	// An elastic job may not grow while what it would need to start again is impossible.
 	regrows := c.Driver != nil && !c.WithDriver
-	c.quiet = true
+	if c.quiet = true; waived == model.LimitReached && c.atJobLimit() {
+		waived = "" // no victim would help
+	}
 	defer func() { c.quiet = false }()
 	for i := range Table {
 		if rule := &Table[i]; (rule.Gate || regrows && rule.Until == Machines) && rule.Code != waived && rule.Check(c) != nil {

@@ -58,7 +58,7 @@ func (c *Case) WatchFences(lead quantity.Duration) {
 		c.Watch.NotAfter(model.Time(e.Key.A).Add(-lead) + 1)
 	}
 	for _, h := range c.World.Holds {
-		if last := h.RoomAt.Add(-lead - c.Rules.PreemptGrace); h.RoomAt != 0 && last >= c.Now {
+		if last := c.OpenUntil(h.RoomAt, h.OpenUntil).Add(-lead - c.Rules.PreemptGrace); h.RoomAt != 0 && last >= c.Now {
 			c.Watch.NotAfter(last + 1)
 		}
 	}

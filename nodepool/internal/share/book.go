@@ -1,8 +1,6 @@
 package share
 
 import (
-	"slices"
-
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
@@ -22,6 +20,9 @@ func (t *Tree) Book(o *fleet.Occupant, job *model.Job, pool int, sign int64) {
 	if !o.Preemptable {
 		user, _ := t.users.Edit(t.owner, int64(account.user))
 		user.Charged += sign * charge.Memory
+	}
+	if !class.Fair() {
+		t.raise(account.party, 0, charge, sign)
 	}
 	if o.Phase == model.Stopping {
 		return
@@ -136,9 +137,7 @@ func (t *Tree) Turns(earlier *Tree) (changed, removed []model.Turn) {
 			changed = append(changed, is)
 		}
 	}
-	return changed, slices.DeleteFunc(removed, func(gone model.Turn) bool {
-		return gone.User != "" && t.turn(t.Get(t.Account(&model.Shape{Class: gone.Class, User: gone.User}))).Class != ""
-	})
+	return changed, removed
 }
 
 // turn returns the zero Turn for a holder that has none to store.
@@ -146,19 +145,24 @@ func (t *Tree) turn(h *Holder) model.Turn {
 	switch {
 	case h == nil || h.Class == 0 || !t.Class(h.Class).Fair():
 	case h.user != 0:
-		return model.Turn{Class: t.Class(h.Class).Name, User: t.UserOf(h.ID).Name, LastGrant: h.LastGrant, Since: h.Since}
+		return model.Turn{Class: t.Class(h.Class).Name, Team: h.team, User: t.UserOf(h.ID).Name, LastGrant: h.LastGrant, Since: h.Since}
 	case h.LastGrant != 0:
-		return model.Turn{Class: t.Class(h.Class).Name, LastGrant: h.LastGrant}
+		return model.Turn{Class: t.Class(h.Class).Name, Team: h.team, LastGrant: h.LastGrant}
 	}
 	return model.Turn{}
 }
 
 // Restore takes up a stored turn, if its holder is there.
 func (t *Tree) Restore(turn model.Turn) {
-	if account := t.Account(&model.Shape{Class: turn.Class, User: turn.User}); account != 0 {
-		h := t.touch(account)
-		h.LastGrant, h.Since = turn.LastGrant, turn.Since
-	} else if rules := t.cfg.Class(turn.Class); rules != nil && turn.User == "" {
-		t.touch(t.classIDs[rules.Index]).LastGrant = turn.LastGrant
+	id := t.find(name("h", turn.Class, turn.Team, turn.User))
+	if rules := t.cfg.Class(turn.Class); rules != nil && turn.Team+turn.User == "" {
+		id = t.classIDs[rules.Index]
+	}
+	if id == 0 {
+		return
+	}
+	h := t.touch(id)
+	if h.LastGrant = turn.LastGrant; h.IsAccount() {
+		h.Since = turn.Since
 	}
 }

@@ -17,6 +17,8 @@ type CapKind string
 // The kinds of cap, in the order in which they are tested.
 const (
 	Allotment   CapKind = "allotment"          // a user's non-preemptable memory
+	UserLimit   CapKind = "user_limit"         // all of a user's work, or all in one class
+	TeamLimit   CapKind = "team_limit"         // all of a team's, and of those below it
 	Limit       CapKind = "limit"              // all of a class's work
 	DriverShare CapKind = "driver_share"       // a class's drivers
 	Headroom    CapKind = "guarantee_headroom" // what other classes' guarantees leave to non-preemptable work
@@ -29,7 +31,8 @@ const (
 // 40GiB for b, which may have nothing more.
 type Cap struct {
 	Kind               CapKind
-	Of                 string // the user; or the class, which for Headroom is the one with most kept for it
+	Of                 string // the user, the team or the class, which for Headroom is the one with most kept for it
+	Class              string // of a UserLimit that is one class's
 	Resource           string
 	Limit, Used, Asked int64
 
@@ -44,6 +47,7 @@ type Bill struct {
 	All    amount.Vec
 	Firm   *amount.Vec // the part that cannot be preempted; nil if there is none
 	Driver *amount.Vec // nil if there is none
+	Jobs   int64       // 1 if they are the first of a job or task
 }
 
 // Holdings says whether caps are read with what is already held, or as if nothing ran and nothing were offline.
@@ -58,7 +62,7 @@ const (
 // Capped reports whether Caps could yield anything for an account.
 func (t *Tree) Capped(account ID, withDriver bool) bool {
 	class := t.ClassOf(account)
-	return withDriver || len(class.Limit) > 0 || !class.Fair() && (len(t.guaranteed[class.Pool.Index]) > 0 || t.UserOf(account).Allotment != Uncapped)
+	return withDriver || len(class.Limit) > 0 || t.Limited(account) || !class.Fair() && (len(t.guaranteed[class.Pool.Index]) > 0 || t.UserOf(account).Allotment != Uncapped)
 }
 
 // Caps yields every cap that a bill counts against, by kind and then by resource.
@@ -73,16 +77,27 @@ func (t *Tree) Caps(f *fleet.Fleet, account ID, b *Bill, h Holdings) iter.Seq[Ca
 			more = more && yield(c)
 		}
 		if b.Firm != nil && user.Allotment != Uncapped {
-			offer(Cap{Allotment, user.Name, quantity.Memory, user.Allotment, user.Charged, b.Firm.Memory, gauge(user.ID, 0)})
+			offer(Cap{Allotment, user.Name, "", quantity.Memory, user.Allotment, user.Charged, b.Firm.Memory, gauge(user.ID, 0)})
+		}
+		for q := range t.quotasOver(account) {
+			for i, limit := range q.limit {
+				c := q.cap
+				if c.Resource, c.Limit, c.Used, c.Asked, c.gauge = limit.Name, limit.Value, q.used(limit.Name), b.All.Get(limit.Name), gauge(q.id, i); limit.Name == config.Jobs {
+					c.Asked = b.Jobs
+				}
+				if c.Asked > 0 {
+					offer(c)
+				}
+			}
 		}
 		for i, limit := range class.Limit {
 			used := max(class.Held.Get(limit.Name), class.Later.Get(limit.Name))
-			offer(Cap{Limit, class.Name, limit.Name, limit.Value, used, b.All.Get(limit.Name), gauge(class.ID, i)})
+			offer(Cap{Limit, class.Name, "", limit.Name, limit.Value, used, b.All.Get(limit.Name), gauge(class.ID, i)})
 		}
 		if b.Driver != nil {
 			for _, a := range b.Driver.List() {
 				if a.Value > 0 {
-					offer(Cap{DriverShare, class.Name, a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, 0})
+					offer(Cap{DriverShare, class.Name, "", a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, 0})
 				}
 			}
 		}
@@ -138,6 +153,17 @@ func (c *Cap) Gauge() int64 { return c.gauge }
 
 func gauge(id ID, resource int) int64 { return int64(id)<<20 + int64(resource) }
 
+// Covered reports whether a process counts against the cap of a gauge.
+func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
+	id, account := ID(gauge>>20), t.Get(ID(o.Account))
+	for q := range t.quotasOver(account.ID) {
+		if q.id == id {
+			return true
+		}
+	}
+	return id == account.Class || id == account.user && !o.Preemptable
+}
+
 // Moved calls visit for each gauge that has another amount left than in an earlier tree. Only a job that
 // asks for more than the lesser, and no more than the greater, can have changed sides.
 func (t *Tree) Moved(earlier *Tree, visit func(gauge, lesser, greater int64)) {
@@ -149,6 +175,11 @@ func (t *Tree) Moved(earlier *Tree, visit func(gauge, lesser, greater int64)) {
 	for was, is := range cow.Differences(&earlier.users, &t.users) {
 		if was != nil && is != nil && is.Allotment != Uncapped {
 			report(gauge(is.ID, 0), is.Allotment-was.Charged, is.Allotment-is.Charged)
+		}
+	}
+	for was, is := range cow.Differences(&earlier.quotas, &t.quotas) {
+		for i := 0; was != nil && is != nil && i < len(is.limit); i++ {
+			report(gauge(is.id, i), is.limit[i].Value-was.used(is.limit[i].Name), is.limit[i].Value-is.used(is.limit[i].Name))
 		}
 	}
 	for was, is := range cow.Differences(&earlier.classes, &t.classes) {
@@ -169,15 +200,6 @@ func (c *Class) Allowance(use amount.Vec) cow.Trait {
 		return quantity.Max
 	}
 	return cow.Trait{X: left(quantity.Memory), Y: left(quantity.CPU), Z: left(quantity.GPU), Tags: math.MaxUint64}
-}
-
-// Allowance bounds the non-preemptable processes that a user's allotment lets start.
-func (u *User) Allowance() cow.Trait {
-	left := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: math.MaxUint64}
-	if u.Allotment != Uncapped {
-		left.X = u.Allotment - u.Charged
-	}
-	return left
 }
 
 // Over returns the first resource in which some use passes the class's limit, or "".

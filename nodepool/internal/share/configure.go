@@ -2,7 +2,6 @@ package share
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -13,12 +12,18 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// Configure takes up a configuration, in which every class that has jobs must be there with the same policy.
-// It returns the classes and the accounts whose rules are not what they were. Measure must follow.
-func (t *Tree) Configure(cfg *config.Resolved) (changed []ID) {
+// Configure takes up a configuration, in which every class that has jobs must be there with the same policy,
+// and every such team. It returns the classes and the accounts whose rules are not what they were, and whether the
+// line has another shape or order. Measure must follow.
+func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[model.Job], now model.Time) (changed []ID, regrouped bool) {
 	t.Refresh()
 	old := cmp.Or(t.layout, &layout{cfg: new(config.Resolved)})
 	t.layout = &layout{cfg: cfg, classIDs: make([]ID, len(cfg.Classes)), guaranteed: make([][]ID, len(cfg.Pools)), graces: make([][]quantity.Duration, len(cfg.Pools))}
+	t.steppedAt, regrouped = t.lastStep(now), old.cfg.QueueOrder != cfg.QueueOrder || !slices.EqualFunc(old.cfg.Teams, cfg.Teams, samePlace) ||
+		slices.ContainsFunc(old.cfg.Pools, func(was *config.Pool) bool {
+			return cfg.Pool(was.Name) == nil || cfg.Pool(was.Name).Root.Name != was.Root.Name
+		})
+	relimited := !slices.EqualFunc(old.cfg.Teams, cfg.Teams, func(a, b *config.TeamRules) bool { return slices.Equal(a.Limit, b.Limit) })
 	for _, level := range old.levels {
 		t.holders.Set(t.owner, int64(level.ID), nil)
 	}
@@ -28,6 +33,7 @@ func (t *Tree) Configure(cfg *config.Resolved) (changed []ID) {
 		} else {
 			t.holders.Set(t.owner, int64(old.classIDs[i]), nil)
 			t.classes.Set(t.owner, int64(old.classIDs[i]), nil)
+			relimited = relimited || was.JobLimit != nil
 		}
 	}
 	tree := func(rules *config.Rules) int { return rules.Pool.Root.Index }
@@ -36,12 +42,13 @@ func (t *Tree) Configure(cfg *config.Resolved) (changed []ID) {
 	}) {
 		id := &t.classIDs[rules.Index]
 		if *id == 0 {
-			*id = t.add(Holder{})
+			*id, relimited = t.add(Holder{ties: new(ties)}), relimited || rules.JobLimit != nil
 			t.classes.Set(t.owner, int64(*id), &Class{ID: *id, Basis: new(Basis)})
 		}
 		class, _ := t.classes.Edit(t.owner, int64(*id))
 		if class.Rules != nil && !sameRules(class.Rules, rules) {
-			changed = append(changed, *id)
+			changed, regrouped = append(changed, *id), regrouped || class.Pool.Root.Name != rules.Pool.Root.Name
+			relimited = relimited || !slices.Equal(class.UserLimit, rules.UserLimit) || !slices.Equal(class.JobLimit, rules.JobLimit)
 		}
 		class.Rules = rules
 		h := t.touch(*id)
@@ -55,12 +62,79 @@ func (t *Tree) Configure(cfg *config.Resolved) (changed []ID) {
 		}
 	}
 	for u := range t.users.All() {
-		if allotment := t.allotment(u.Name); allotment != u.Allotment {
+		limited := !slices.Equal(old.cfg.UserLimit(u.Name), cfg.UserLimit(u.Name))
+		if allotment := t.allotment(u.Name); allotment != u.Allotment || limited {
 			u, _ = t.users.Edit(t.owner, int64(u.ID))
-			u.Allotment, changed = allotment, append(changed, u.Accounts...)
+			u.Allotment, changed, relimited = allotment, append(changed, u.Accounts...), relimited || limited
 		}
 	}
-	return changed
+	if regrouped {
+		t.regroup(f)
+	}
+	if relimited || regrouped {
+		t.Recharge(f, jobs)
+		for h := range t.holders.All() {
+			if h.IsAccount() && !sameLimits(old.cfg.Team(h.team), cfg.Team(h.team)) {
+				changed = append(changed, h.ID)
+			}
+		}
+	}
+	return changed, regrouped
+}
+
+func samePlace(a, b *config.TeamRules) bool {
+	return a.Name == b.Name && a.Weight == b.Weight && (a.Parent == nil) == (b.Parent == nil) && (a.Parent == nil || a.Parent.Name == b.Parent.Name)
+}
+
+func sameLimits(a, b *config.TeamRules) bool {
+	return a == b || a != nil && b != nil && slices.Equal(a.Limit, b.Limit) && sameLimits(a.Parent, b.Parent)
+}
+
+// regroup makes the teams' holders and the parties afresh. Recharge must follow.
+func (t *Tree) regroup(f *fleet.Fleet) {
+	parties, holders := slices.Collect(t.parties.All()), slices.Collect(t.holders.All())
+	t.parties = cow.Table[Party]{}
+	for _, p := range parties {
+		t.named.Delete(t.owner, name("p", p.Nodepool, p.Team, p.User))
+	}
+	for _, p := range parties {
+		if p.User != "" {
+			t.RestoreUse(p.PastUse)
+		}
+	}
+	for _, h := range holders {
+		if h.ID == h.Class {
+			t.touch(h.ID).Richest = cow.Index{}
+		} else if h.Class != 0 && !h.IsAccount() {
+			t.holders.Set(t.owner, int64(h.ID), nil)
+			t.named.Delete(t.owner, name("h", t.Class(h.Class).Name, h.team, ""))
+		}
+	}
+	for _, h := range holders {
+		if !h.IsAccount() {
+			continue
+		}
+		t.attach(h.ID, h.team)
+		h = t.touch(h.ID)
+		h.key = cow.Key{}
+		for id := h.Parent; id != h.Class; id = t.Get(id).Parent {
+			team := t.edit(id)
+			team.Use.Add(&h.Use, 1)
+			team.LastGrant = max(team.LastGrant, h.LastGrant)
+		}
+	}
+	for m := range f.All() {
+		for i := range m.Occupants {
+			if account := t.Get(ID(m.Occupants[i].Account)); !t.Class(account.Class).Fair() {
+				t.raise(account.party, 0, m.Occupants[i].Charge(), 1)
+			}
+		}
+	}
+	for _, p := range slices.Collect(t.parties.All()) {
+		if p.User != "" {
+			t.dropIfSpent(t.editParty(p.ID))
+		}
+	}
 }
 
 func sameRules(a, b *config.Rules) bool {
@@ -87,7 +161,7 @@ func (t *Tree) join(class *Class) ID {
 
 // Measure takes each class's basis from the machines, and returns the fair-share classes whose shares that has changed.
 func (t *Tree) Measure(f *fleet.Fleet) (changed []ID) {
-	bases := map[*config.Pool]*Basis{}
+	bases, rebased := map[*config.Pool]*Basis{}, false
 	for class := range t.classes.All() {
 		root := class.Pool.Root
 		if bases[root] == nil {
@@ -95,13 +169,20 @@ func (t *Tree) Measure(f *fleet.Fleet) (changed []ID) {
 		}
 		if !class.Basis.total.Equal(&bases[root].total) {
 			class, _ = t.classes.Edit(t.owner, int64(class.ID))
-			if class.Basis = bases[root]; class.Fair() && class.Jobs > 0 {
+			if class.Basis, rebased = bases[root], true; class.Fair() && class.Jobs > 0 {
 				changed = append(changed, class.ID)
 			}
 		}
 	}
 	for _, id := range changed {
 		t.touchAll(id)
+	}
+	if rebased {
+		for _, p := range slices.Collect(t.parties.All()) {
+			if p.Held.Memory > 0 {
+				t.raise(p.ID, 0, nil, 0)
+			}
+		}
 	}
 	return changed
 }
@@ -118,55 +199,4 @@ func (t *Tree) Retag(o *fleet.Occupant, pool int) {
 	if o.Yields() && t.Get(OfJob(o.Job)).small.Tags&tag == 0 {
 		t.touch(OfJob(o.Job)).small.Tags |= tag
 	}
-}
-
-// Check compares every sum and order with those of books that are made afresh from the jobs and machines.
-func (t *Tree) Check(f *fleet.Fleet, jobs *cow.Table[model.Job]) error {
-	fresh := Tree{}.Fork()
-	fresh.Configure(t.cfg)
-	fresh.Measure(f)
-	twins := map[ID]ID{}
-	for job := range jobs.All() {
-		account := fresh.Admit(job)
-		twins[OfJob(job.ID)], twins[t.Account(job.Shape)] = OfJob(job.ID), account
-		for _, p := range job.List() {
-			m := f.Get(p.MachineID)
-			o := *m.Occupant(p)
-			if ID(o.Account) != t.Account(job.Shape) {
-				return fmt.Errorf("%s of job %d is in the wrong account", p.Title(), job.ID)
-			}
-			o.Account = int64(account)
-			fresh.Book(&o, job, m.Pool, 1)
-		}
-		if want, have := fresh.UserOf(account), t.UserOf(t.Account(job.Shape)); want.Allotment != have.Allotment {
-			return fmt.Errorf("user %s's allotment is wrong", job.User)
-		}
-	}
-	fresh.Refresh()
-	for u := range t.users.All() {
-		if want := fresh.UserOf(twins[u.Accounts[0]]); want.Charged != u.Charged || len(want.Accounts) != len(u.Accounts) {
-			return fmt.Errorf("user %s's sums are wrong", u.Name)
-		}
-	}
-	for _, rules := range t.cfg.Classes {
-		want, have := fresh.ClassFor(rules), t.ClassFor(rules)
-		if twins[have.ID] = want.ID; want.Jobs != have.Jobs || !want.Held.Equal(&have.Held) || !want.Later.Equal(&have.Later) ||
-			!want.Firm.Equal(&have.Firm) || !want.Drivers.Equal(&have.Drivers) || !want.Basis.total.Equal(&have.Basis.total) {
-			return fmt.Errorf("class %s's sums are wrong", rules.Name)
-		}
-	}
-	for id, twin := range twins {
-		want, have := fresh.Get(twin), t.Get(id)
-		if want == nil && have == nil {
-			continue
-		}
-		if want == nil || have == nil || !want.Use.Equal(&have.Use) || want.jobs != have.jobs {
-			return fmt.Errorf("holder %d's sums are wrong", id)
-		}
-		least, listed := fresh.entry(want), t.Get(have.Parent).Richest.Find(have.key, cow.Any)
-		if least.Tags != 0 && (listed == nil || *listed != t.entry(have) || !listed.Meets(&least.Trait) || listed.W < least.W || least.Tags&^listed.Tags != 0) {
-			return fmt.Errorf("holder %d is wrong in its parent's index", id)
-		}
-	}
-	return nil
 }

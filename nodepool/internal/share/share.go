@@ -1,8 +1,8 @@
 // Package share owns the books of who holds what: one tree of holders, and the caps on them.
 //
-// A holder is a level, a class, an account or a job. A level is the classes that are served together; an
-// account is one user's work in one class. Nothing here depends on the tree's depth but the making of it.
-// It promises that every sum follows from the processes booked, and every order from those and the stored turns.
+// A holder is a level, a class, a team, an account or a job. A level is the classes that are served together; an
+// account is one user's work in one class and team. Nothing here depends on the tree's depth but the making of it.
+// It promises that every sum follows from the processes booked, and every order from those and the stored turns and uses.
 package share
 
 import (

@@ -34,13 +34,21 @@ type Holder struct {
 	// they could keep after losing one. The traits may err, but only so as to let more through.
 	Richest cow.Index
 
-	user  ID      // of an account
-	jobs  int32   // live, in an account
-	stale bool    // its entry in its parent's Richest is out of date
-	key   cow.Key // of that entry, as are the next two
-	spare Share
-	tags  uint64
-	small cow.Trait // of a job: its trait
+	*ties           // nil for a level or a job
+	user    ID      // of an account
+	members int32   // an account's live jobs, or the holders below a team's
+	stale   bool    // its entry in its parent's Richest is out of date
+	key     cow.Key // of that entry, as are the next two
+	spare   Share
+	tags    uint64
+	small   cow.Trait // of a job: its trait
+}
+
+// ties is what a class, a team's holder or an account belongs to beyond its class. It is immutable.
+type ties struct {
+	team   string // the holder's, or the one that the account is in
+	party  ID     // 0 for a class
+	quotas []ID   // those that begin at this holder
 }
 
 // IsAccount reports whether the holder's children are jobs.
@@ -91,13 +99,17 @@ type Tree struct {
 	*layout
 	lastID ID
 
-	holders  cow.Table[Holder]
-	jobs     cow.Table[Holder] // by job
-	classes  cow.Table[Class]
-	users    cow.Table[User]
-	accounts cow.Hash[ID] // by class and user
-	userIDs  cow.Hash[ID]
-	stale    []ID
+	holders   cow.Table[Holder]
+	jobs      cow.Table[Holder] // by job
+	classes   cow.Table[Class]
+	users     cow.Table[User]
+	parties   cow.Table[Party]
+	quotas    cow.Table[quota]
+	named     cow.Hash[ID] // accounts, teams' holders, users, parties and quotas: see name
+	steppedAt model.Time   // see Step
+
+	stale   []ID
+	shifted []ID // see Shifted
 }
 
 // layout is what follows from a configuration. It is immutable.
@@ -111,7 +123,7 @@ type layout struct {
 
 // Fork is as fleet.Fleet.Fork.
 func (t Tree) Fork() Tree {
-	t.owner, t.stale = new(cow.Owner), slices.Clip(t.stale)
+	t.owner, t.stale, t.shifted = new(cow.Owner), slices.Clip(t.stale), slices.Clip(t.shifted)
 	return t
 }
 
@@ -160,65 +172,12 @@ func (t *Tree) edit(id ID) (h *Holder) {
 }
 
 func (t *Tree) add(h Holder) ID {
-	t.lastID++
-	h.ID = t.lastID
+	h.ID = t.newID()
 	t.holders.Set(t.owner, int64(h.ID), &h)
 	return h.ID
 }
 
-// Account returns the account of a job that has been counted in.
-func (t *Tree) Account(s *model.Shape) ID {
-	id, _ := t.accounts.Get(s.Class + "\x00" + s.User)
-	return id
-}
-
-// Admit counts a job into its account, which it makes if there is none.
-func (t *Tree) Admit(job *model.Job) ID {
-	id := t.Account(job.Shape)
-	if id == 0 {
-		user, known := t.userIDs.Get(job.User)
-		if !known {
-			t.lastID++
-			user = t.lastID
-			t.userIDs.Set(t.owner, job.User, user)
-			t.users.Set(t.owner, int64(user), &User{ID: user, Name: job.User, Allotment: t.allotment(job.User)})
-		}
-		class := t.classIDs[t.cfg.Class(job.Class).Index]
-		id = t.add(Holder{Parent: class, Class: class, Weight: 1, Since: job.Place, user: user})
-		t.accounts.Set(t.owner, job.Class+"\x00"+job.User, id)
-		u, _ := t.users.Edit(t.owner, int64(user))
-		u.Accounts = append(slices.Clip(u.Accounts), id)
-	}
-	t.count(id, 1)
-	return id
-}
-
-// Dismiss counts out a job that has no process. An account goes with its last job, and a user with their last account.
-func (t *Tree) Dismiss(s *model.Shape) {
-	account := t.count(t.Account(s), -1)
-	if account.jobs > 0 {
-		return
-	}
-	t.Refresh()
-	t.holders.Set(t.owner, int64(account.ID), nil)
-	t.accounts.Delete(t.owner, s.Class+"\x00"+s.User)
-	u, _ := t.users.Edit(t.owner, int64(account.user))
-	if u.Accounts = slices.DeleteFunc(slices.Clone(u.Accounts), func(id ID) bool { return id == account.ID }); len(u.Accounts) == 0 {
-		t.users.Set(t.owner, int64(u.ID), nil)
-		t.userIDs.Delete(t.owner, u.Name)
-	}
-}
-
-func (t *Tree) count(id ID, sign int) *Holder {
-	account := t.edit(id)
-	class, _ := t.classes.Edit(t.owner, int64(account.Class))
-	account.jobs, class.Jobs = account.jobs+int32(sign), class.Jobs+sign
-	return account
-}
-
-func (t *Tree) allotment(user string) int64 {
-	if bytes, capped := t.cfg.Allotment(user); capped {
-		return bytes
-	}
-	return Uncapped
+func (t *Tree) newID() ID {
+	t.lastID++
+	return t.lastID
 }

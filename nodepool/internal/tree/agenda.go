@@ -12,8 +12,9 @@ import (
 // agenda is what has happened since the scheduler was last at rest. It is why a pass costs in proportion to the change.
 // It only ever says what need not be looked at: with everything on it, a pass would decide the same.
 type agenda struct {
-	due      bool // there has been a command, or a pass has been cut short
-	cut      bool // that pass was the last thing to happen
+	due      bool   // there has been a command, or a pass has been cut short
+	freed    uint64 // as busy: a process has gone, and holds have not yet had the first choice of its room
+	cut      bool   // that pass was the last thing to happen
 	cutAt    model.Time
 	cause    string
 	spent    int
@@ -43,7 +44,6 @@ type agenda struct {
 
 	evicted    []*model.Process // since history was last written, as they were told to stop
 	newHolds   []model.JobID    // likewise
-	lapsed     []lapse
 	firstEvent int
 }
 
@@ -61,7 +61,7 @@ func (a agenda) clone() agenda {
 	a.toldOfStart, a.tasks = slices.Clip(a.toldOfStart), slices.Clone(a.tasks)
 	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clone(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
 	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
-	a.progress, a.evicted, a.newHolds, a.lapsed = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds), slices.Clip(a.lapsed)
+	a.progress, a.evicted, a.newHolds = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds)
 	return a
 }
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
-	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
 )
 
@@ -81,7 +81,7 @@ func (s *State) checkJobs() error {
 	for m := range s.fleet.All() {
 		processes -= len(m.Occupants)
 		i := slices.IndexFunc(s.holds, func(h model.Hold) bool { return slices.Contains(h.Machines, m.Spec.Name) })
-		if (i >= 0) != (m.Hold != nil) || i >= 0 && *m.Hold != (fleet.Hold{Job: s.holds[i].Job, Place: s.placeOf(s.Job(s.holds[i].Job)), RoomAt: s.holds[i].RoomAt}) {
+		if (i >= 0) != (m.Hold != nil) || i >= 0 && !reflect.DeepEqual(m.Hold, s.fenceOf(&s.holds[i], slices.Index(s.holds[i].Machines, m.Spec.Name))) {
 			return fmt.Errorf("%s and the holds disagree", m.Spec.Name)
 		}
 	}

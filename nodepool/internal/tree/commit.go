@@ -65,6 +65,7 @@ func (s *State) diff(was *books, changes *model.Changes) {
 		}
 	}
 	changes.Turns, changes.RemovedTurns = s.shares.Turns(&was.shares)
+	changes.Uses, changes.RemovedUses = s.shares.Uses(&was.shares)
 	if changes.HoldsChanged = !reflect.DeepEqual(was.holds, s.holds); changes.HoldsChanged {
 		changes.Holds = s.holds
 	}
@@ -88,7 +89,9 @@ func (s *State) conclude() {
 		}
 	}
 	for _, id := range drain(&s.agenda.newHolds) {
-		if h := s.HoldOf(id); h != nil {
+		if h := s.HoldOf(id); h != nil && h.ForCap {
+			s.note(id, model.EventHeld, 0, "its part of the cap is held for it")
+		} else if h != nil && h.Machines != nil {
 			s.note(id, model.EventHeld, 0, "machines are held for it: "+prose.List(h.Machines, "and"))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// SetConfig replaces the configuration. It refuses to remove a class that has work, or to change such a class's policy.
+// SetConfig replaces the configuration. It refuses to remove a class or a team that has work, or to change such a class's policy.
 // It ends no work, but a fair-share class that is left over its limit is preempted down to it.
 func (s *State) SetConfig(cfg *config.Resolved) error {
 	s.settle()
@@ -22,20 +22,32 @@ func (s *State) SetConfig(cfg *config.Resolved) error {
 		if s.shares.ClassFor(old).Jobs == 0 || rules != nil && rules.Policy == old.Policy {
 			continue
 		}
-		var jobs []model.JobID
-		for job := range s.jobs.All() {
-			if job.Class == old.Name {
-				jobs = append(jobs, job.ID)
-			}
-		}
+		jobs := s.jobsWhere(func(job *model.Job) bool { return job.Class == old.Name })
 		change := "removed or made abstract"
 		if rules != nil {
 			change = "given another policy"
 		}
 		return model.Refuse(model.Conflict, "classes", "class %s cannot be %s while it has live work: %s; pause it and wait, or end that work", old.Name, change, prose.Jobs(jobs))
 	}
+	if slices.ContainsFunc(s.cfg.Teams, func(team *config.TeamRules) bool { return cfg.Team(team.Name) == nil }) {
+		for _, team := range slices.Sorted(maps.Keys(s.shares.TeamsInUse())) {
+			if cfg.Team(team) == nil {
+				return model.Refuse(model.Conflict, "teams", "team %s cannot be removed while it has live work: %s; take its users out and wait, or move or end that work",
+					team, prose.Jobs(s.jobsWhere(func(job *model.Job) bool { return job.SharingTeam() == team })))
+			}
+		}
+	}
 	s.configure(cfg)
 	return nil
+}
+
+func (s *State) jobsWhere(chosen func(*model.Job) bool) (ids []model.JobID) {
+	for job := range s.jobs.All() {
+		if chosen(job) {
+			ids = append(ids, job.ID)
+		}
+	}
+	return ids
 }
 
 // configure visits only the work that the change bears on, which for a change to the pools is all.
@@ -46,9 +58,14 @@ func (s *State) configure(cfg *config.Resolved) {
 	}
 	s.cfg = cfg
 	repooled, changed := s.fleet.Configure(cfg, s.now), map[share.ID]bool{}
-	for _, id := range s.shares.Configure(cfg) {
+	ruled, regrouped := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
+	for _, id := range ruled {
 		changed[id] = true
 		s.news(s.shares.ClassOf(id).Pool)
+	}
+	if regrouped {
+		s.line.Reorder(cfg.QueueOrder)
+		s.bouts = nil
 	}
 	remeasured := s.shares.Measure(&s.fleet)
 	s.stages, s.agenda.progress, s.agenda.overLimit, s.holding.due = stagesOf(s.shares.Levels()), nil, nil, 0
@@ -83,7 +100,7 @@ func (s *State) configure(cfg *config.Resolved) {
 		}
 	}
 	// What guarantees leave of a pool is a cap on all its other classes.
-	all := repooled || !maps.EqualFunc(guarantees(was.cfg), guarantees(cfg), slices.Equal)
+	all := repooled || regrouped || !maps.EqualFunc(guarantees(was.cfg), guarantees(cfg), slices.Equal)
 	for co := range s.line.After(0) {
 		class := s.shares.ClassOf(co.Account)
 		if old := was.shares.Class(class.ID); old.Pool.Quantum != class.Pool.Quantum || changed[class.ID] &&

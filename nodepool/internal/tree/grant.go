@@ -14,6 +14,7 @@ import (
 func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 	position := s.taskFor(c, seats)
 	u, view := s.unit(s.edit(c.Job.ID), position), fleet.Now
+	waited := u.Count() == 0 && u.QueuedAt < s.now
 	like := model.Process{Job: u.ID, Task: u.Position, Index: model.DriverIndex, Attempt: u.Past().Attempts + 1, StartedAt: s.now}
 	if plan == nil {
 		s.begin(u)
@@ -59,6 +60,10 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 	}
 	if u.Elastic() {
 		s.shares.Granted(u.Job)
+	}
+	if waited {
+		s.shares.Serve(c.Account, u.Place, s.now)
+		s.recheckTurns(c.Account, true)
 	}
 }
 

@@ -3,191 +3,308 @@ package tree
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
-	"time"
 
-	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/hold"
-	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/quantity"
 )
 
-// holding is what saves planning every hold in every pass.
+// holding is what saves planning every hold, and weighing every bid, in every pass.
 type holding struct {
-	due  model.Time                   // when a hold may next ripen, lose patience or run into a drain
-	era  int64                        // rises when a job for which no hold could be made may have one
-	last map[model.JobID]hold.Opening // of each hold's plan, where it is known; replaced, never changed
+	due     model.Time                   // when a hold may next need review
+	era     int64                        // rises when a job for which no hold could be made may have one
+	last    map[model.JobID]hold.Opening // of each hold's plan, where it is known; replaced, never changed
+	unstick bool                         // what is overdue may have changed
+
+	ripens    model.Time               // when the bids must next be weighed; see chooseHolder
+	restless  bool                     // any change may let one have a hold
+	postponed cow.Sorted[postponement] // by party
+	unwanted  map[int]*unwanted        // by pool, in this era; replaced, never changed
 }
 
-func (h *holding) forget() { h.era, h.last = h.era+1, nil }
+// forget follows a change to the machines or the configuration.
+func (h *holding) forget() {
+	h.last, h.unstick = nil, true
+	h.reopen()
+}
 
 // replan has a job's hold, if it has one, planned afresh at the next review.
 func (h *holding) replan(id model.JobID) {
 	if _, known := h.last[id]; known {
 		h.last = maps.Clone(h.last)
 		delete(h.last, id)
+		h.reopen()
 	}
 }
 
-// lapse is a hold that has run out of patience, and not yet been passed on.
-type lapse struct {
-	nodepool string
-	order    int64
-}
+// reopen has every bid weighed again.
+func (h *holding) reopen() { h.era, h.ripens, h.unwanted = h.era+1, 0, nil }
 
 // HoldOf returns the hold for a job, or nil.
 func (s *State) HoldOf(id model.JobID) *model.Hold {
-	if i := slices.IndexFunc(s.holds, func(h model.Hold) bool { return h.Job == id }); i >= 0 {
+	if i, found := s.findHold(id); found {
 		return &s.holds[i]
 	}
 	return nil
 }
 
-func (s *State) placeOf(job *model.Job) cow.Key {
-	return cow.Key{A: int64(s.rulesOf(job).Rank()), B: job.Place}
+func (s *State) findHold(id model.JobID) (int, bool) {
+	return slices.BinarySearchFunc(s.holds, id, func(h model.Hold, id model.JobID) int { return cmp.Compare(h.Job, id) })
 }
 
 // setHold replaces a job's hold; nil ends it.
 func (s *State) setHold(id model.JobID, h *model.Hold) {
 	old := s.HoldOf(id)
-	if old == nil && h == nil {
+	if old == nil && h == nil || old != nil && h != nil && reflect.DeepEqual(old, h) {
 		return
 	}
 	if s.holds = without(s.holds, func(h model.Hold) bool { return h.Job == id }); h != nil {
-		s.holds = append(slices.Clone(s.holds), *h)
-		slices.SortFunc(s.holds, func(a, b model.Hold) int { return cmp.Compare(a.Job, b.Job) })
+		i, _ := s.findHold(id)
+		s.holds = slices.Insert(slices.Clone(s.holds), i, *h)
 	}
-	if old != nil && h != nil && old.RoomAt == h.RoomAt && slices.Equal(old.Machines, h.Machines) {
+	switch {
+	case old == nil || h == nil || old.Stuck != h.Stuck || old.ForCap != h.ForCap:
+		s.holding.reopen()
+	case !slices.Equal(old.Machines, h.Machines):
+		s.holding.era, s.holding.ripens = s.holding.era+1, 0
+	case old.RoomAt == h.RoomAt && old.OpenUntil == h.OpenUntil && slices.Equal(old.Seats, h.Seats):
 		return
 	}
-	fence := func(h *model.Hold, fence *fleet.Hold) {
-		for _, name := range h.Machines {
-			if m := s.fleet.Named(name); m != nil {
-				s.stir(s.cfg.Pools[m.Pool])
-				s.fleet.SetHold(m.ID, fence)
-				s.gain(m.ID)
+	s.stir(s.cfg.Pool(cmp.Or(h, old).Nodepool))
+	s.earmarks = without(s.earmarks, func(e rules.Earmark) bool { return e.Job == id })
+	fence := func(name string, fence *fleet.Hold) {
+		if m := s.fleet.Named(name); m != nil {
+			s.fleet.SetHold(m.ID, fence)
+			s.gain(m.ID)
+		}
+	}
+	for _, name := range cmp.Or(old, new(model.Hold)).Machines {
+		fence(name, nil)
+	}
+	if h == nil {
+		return
+	}
+	for i, name := range h.Machines {
+		fence(name, s.fenceOf(h, i))
+	}
+	s.earmarks = slices.Concat(s.earmarks, s.earmarksOf(h))
+	slices.SortStableFunc(s.earmarks, func(a, b rules.Earmark) int {
+		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Since, b.Since))
+	})
+}
+
+// fenceOf returns what a hold means for one of its machines, or with -1 for its caps.
+func (s *State) fenceOf(h *model.Hold, machine int) *fleet.Hold {
+	job := s.Job(h.Job)
+	fence := &fleet.Hold{Job: h.Job, Rank: s.rulesOf(job).Rank(), RoomAt: h.RoomAt, OpenUntil: h.OpenUntil}
+	if machine >= 0 && h.Seats != nil {
+		fence.Keeps = s.line.Get(job.Cohort).Worker.Size.Times(int(h.Seats[machine]))
+	}
+	return fence
+}
+
+func (s *State) earmarksOf(h *model.Hold) (earmarks []rules.Earmark) {
+	job := s.Job(h.Job)
+	bill := &share.Bill{All: amount.Of(h.Charge), Jobs: 1}
+	if !job.Elastic() {
+		bill.Firm = &bill.All
+	}
+	for k := range s.shares.Caps(&s.fleet, s.line.Get(job.Cohort).Account, bill, share.Alone) {
+		if k.Gauge() != 0 && k.Asked > 0 && !h.Stuck {
+			earmarks = append(earmarks, rules.Earmark{Asked: rules.Asked{Gauge: k.Gauge(), Amount: k.Asked}, Hold: *s.fenceOf(h, -1), Since: h.Since})
+		}
+	}
+	return earmarks
+}
+
+// reviewHolds brings the holds up to date, and reports whether that has changed any fence. Reasons must be up to date.
+func (s *State) reviewHolds() bool {
+	moves := s.agenda.moves
+	s.holding.due = model.Never
+	for _, h := range s.holdsInOrder() {
+		if s.renewHold(h); s.agenda.moves != moves {
+			return true // what it has let go is used first
+		}
+	}
+	s.agenda.changed, s.holding.unstick = nil, false
+	s.chooseHolder()
+	return s.agenda.moves != moves
+}
+
+// retarget moves holds to room that has just come free, before it is given to others. It reports whether it moved any.
+func (s *State) retarget() bool {
+	if s.agenda.freed == 0 || len(s.holds) == 0 {
+		s.agenda.freed = 0
+		return false
+	}
+	moves, changed := s.agenda.moves, slices.Clip(s.agenda.changed)
+	for _, m := range s.fleet.Since(&s.judged.fleet) {
+		if m != nil {
+			changed = append(changed, m.ID)
+		}
+	}
+	for _, h := range s.holdsInOrder() {
+		if co := s.line.Get(s.Job(h.Job).Cohort); h.Machines != nil && co.First == h.Job && s.agenda.moves == moves && s.agenda.freed&treeBit(s.cfg.Pool(h.Nodepool)) != 0 {
+			if c := s.open(s.world(), co); s.awaitRoom(&h, hold.For(&c, h.Overdue), changed) && h.Machines != nil {
+				s.setHold(h.Job, &h)
+			} else {
+				s.holding.last = nil
 			}
 		}
 	}
-	if old != nil {
-		fence(old, nil)
-	}
-	if h != nil {
-		fence(h, &fleet.Hold{Job: id, Place: s.placeOf(s.Job(id)), RoomAt: h.RoomAt})
-	}
-}
-
-// progressed tells the holds that non-preemptable work is leaving a machine.
-func (s *State) progressed(m *fleet.Machine, o *fleet.Occupant) {
-	if o.Whole {
-		s.holding.era++
-	}
-	if m.Hold != nil && o.Phase != model.Promised {
-		h := *s.HoldOf(m.Hold.Job)
-		h.ProgressAt = s.now
-		s.setHold(h.Job, &h)
-	}
-}
-
-// patienceEnds is Never for a hold whose time is known: its estimate is a promise.
-func (s *State) patienceEnds(h *model.Hold) model.Time {
-	if h.RoomAt != 0 {
-		return model.Never
-	}
-	return h.ProgressAt.Add(cmp.Or(s.rulesOf(s.Job(h.Job)).HoldPatience, quantity.Duration(time.Hour)))
-}
-
-// lapseHolds ends the holds that have run out of patience, and reports whether there were any. Others may use their
-// machines before the next is made.
-func (s *State) lapseHolds() (some bool) {
-	for _, h := range s.holds {
-		if s.patienceEnds(&h) <= s.now {
-			s.agenda.lapsed, some = append(s.agenda.lapsed, lapse{h.Nodepool, queue.HoldOrder(s.placeOf(s.Job(h.Job)))}), true
-			s.setHold(h.Job, nil)
-		}
-	}
-	return some
-}
-
-// reviewHolds brings each pool's hold up to date, and reports whether that has changed any fence. Reasons must be.
-func (s *State) reviewHolds() bool {
-	moves, changed := s.agenda.moves, drain(&s.agenda.changed)
-	s.holding.due = model.Never
-	for _, h := range s.holds {
-		s.renewHold(&h, changed)
-	}
-	for _, l := range s.agenda.lapsed {
-		if pool := s.cfg.Pool(l.nodepool); pool != nil {
-			s.chooseHolder(pool, l.order+1)
-		}
-	}
-	s.agenda.lapsed = nil
-	for _, pool := range s.cfg.Pools {
-		s.chooseHolder(pool, 0)
-	}
-	for _, h := range s.holds {
-		s.holding.due = min(s.holding.due, s.patienceEnds(&h))
+	if s.agenda.moves == moves {
+		s.agenda.freed = 0
 	}
 	return s.agenda.moves != moves
 }
 
+func (s *State) holdsInOrder() []model.Hold {
+	return slices.SortedFunc(slices.Values(s.holds), func(a, b model.Hold) int {
+		return cmp.Or(cmp.Compare(s.rulesOf(s.Job(a.Job)).Rank(), s.rulesOf(s.Job(b.Job)).Rank()), cmp.Compare(a.Since, b.Since))
+	})
+}
+
+func (s *State) reviewBy(at model.Time) { s.holding.due = min(s.holding.due, at) }
+
 // watchDrains has holds reviewed when a planned drain next comes too near for a job.
 func (s *State) watchDrains(c *rules.Case) {
 	if c.WatchFences(0); c.Watch.Until != 0 {
-		s.holding.due = min(s.holding.due, c.Watch.Until)
+		s.reviewBy(c.Watch.Until)
 	}
 }
 
-// renewHold keeps a hold's machines until others will suit its job sooner.
-func (s *State) renewHold(h *model.Hold, changed []int64) {
+// renewHold has a hold keep what its job lacks now, or ends it if waiting is no longer all that the job needs.
+func (s *State) renewHold(h model.Hold) {
 	co := s.line.Get(s.Job(h.Job).Cohort)
 	c := s.open(s.world(), co)
-	if co.First != h.Job || co.Reason.Code != model.HostsBusy || c.InTheWay() != nil {
+	k := c.InTheWay()
+	if co.First != h.Job || co.Bid().Scope == 0 && co.Reason.Code != model.HeldForJob || k != nil && k.Gauge() == 0 {
 		s.setHold(h.Job, nil)
 		return
 	}
-	s.watchDrains(&c)
-	f := hold.For(&c)
+	f := hold.For(&c, h.Overdue)
+	if h.Overdue != 0 && s.holding.unstick {
+		h.Stuck = !f.Possible() || k != nil && !f.Relief().Possible
+	}
+	switch {
+	case h.Stuck:
+		release(&h, false)
+	case k != nil:
+		s.awaitCap(&h, f)
+	case c.Earmarked() != nil:
+		release(&h, true)
+	case !s.awaitRoom(&h, f, s.agenda.changed):
+		s.setHold(h.Job, nil)
+		return
+	}
+	moves := s.agenda.moves
+	if s.setHold(h.Job, &h); s.agenda.moves == moves {
+		s.testPatience(h, f)
+	}
+}
+
+// release takes away a hold's machines and times.
+func release(h *model.Hold, forCap bool) {
+	h.ForCap, h.Machines, h.Seats, h.RoomAt, h.OpenUntil, h.StartBy = forCap, nil, nil, 0, 0, 0
+}
+
+// awaitCap works out when the caps will allow a job. That means looking at every process, so it is done only when the
+// wait for them begins, and when the time has passed.
+func (s *State) awaitCap(h *model.Hold, f *hold.Forecast) {
+	if !h.ForCap || h.RoomAt != 0 && h.OpenUntil < s.now {
+		release(h, true)
+		if at := f.Relief().At; s.now < at && at != model.Never {
+			s.schedule(h, at, false)
+		}
+		h.ProgressAt = s.now
+	}
+	if h.RoomAt != 0 {
+		s.reviewBy(h.OpenUntil + 1)
+	}
+}
+
+// schedule gives a hold a known time. Unless its class states hold_after, the first such time is a promise with room
+// for one short job, and stays though the work ends sooner.
+func (s *State) schedule(h *model.Hold, at model.Time, roomy bool) {
+	switch rules := s.rulesOf(s.Job(h.Job)); {
+	case !roomy || rules.HoldAfter != nil:
+		h.OpenUntil = at
+	case h.RoomAt == 0:
+		h.OpenUntil = at.Add(place.Short + rules.PreemptGrace)
+	}
+	h.RoomAt, h.OpenUntil = at, max(at, h.OpenUntil)
+}
+
+// awaitRoom keeps a hold's machines until others will suit its job sooner. It reports whether there ever could be any.
+func (s *State) awaitRoom(h *model.Hold, f *hold.Forecast, changed []int64) bool {
+	s.watchDrains(f.Case)
+	f.Except = func(m *fleet.Machine) bool {
+		return m.Hold != nil && m.Hold.Job != h.Job && m.Hold.Rank <= f.Rules.Rank()
+	}
 	last, known := s.holding.last[h.Job]
-	if known && !c.WithDriver && !c.Capped() && len(s.shares.Guaranteed(c.Class.Pool.Index)) == 0 && s.fleet.DrainChanges().Empty() &&
+	if known && h.Machines != nil && !f.WithDriver && f.Affords() == nil && len(s.shares.Guaranteed(f.Class.Pool.Index)) == 0 && s.fleet.DrainChanges().Empty() &&
 		!slices.ContainsFunc(changed, func(id int64) bool {
 			m := s.fleet.Get(id)
 			return m.Hold != nil && m.Hold.Job == h.Job || f.Improves(m, last)
 		}) {
-		return
+		return true
 	}
-	var ids []int64
-	for _, name := range h.Machines {
-		ids = append(ids, s.fleet.Named(name).ID)
+	var plan *hold.Plan
+	if h.Machines != nil {
+		var ids []int64
+		for _, name := range h.Machines {
+			ids = append(ids, s.fleet.Named(name).ID)
+		}
+		plan = f.Settle(f.Plan(ids))
 	}
-	plan := f.Settle(f.Plan(ids))
-	if best := f.Settle(f.Plan(nil)); plan == nil || best != nil && best.Last.Before(plan.Last) {
+	if best := f.Settle(f.Plan(nil)); plan == nil || best != nil && best.Better(plan) {
 		plan = best
 	}
-	if plan == nil {
-		s.setHold(h.Job, nil)
-	} else {
-		s.planHold(*h, plan)
+	if plan != nil {
+		s.planHold(h, plan)
+		return true
 	}
+	release(h, false)
+	f.Except = nil
+	return f.Plan(nil) != nil // it is next when those holds have ended
 }
 
-// planHold gives a hold its machines and times.
-func (s *State) planHold(h model.Hold, plan *hold.Plan) {
+// planHold gives a hold its machines and times, and ends any less urgent hold that has one of them.
+func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
 	var machines []string
 	for _, id := range plan.Machines {
-		machines = append(machines, s.fleet.Get(id).Spec.Name)
+		m := s.fleet.Get(id)
+		if machines = append(machines, m.Spec.Name); m.Hold != nil && m.Hold.Job != h.Job {
+			s.setHold(m.Hold.Job, nil)
+		}
+	}
+	seats := map[string]int32{}
+	for i, count := range plan.Seats {
+		seats[machines[i]] = count
+	}
+	if h.ForCap {
+		release(h, false)
 	}
 	// Patience starts afresh on other machines, and when a known time becomes unknown.
 	if slices.Sort(machines); !slices.Equal(machines, h.Machines) || h.RoomAt != 0 && plan.Last.At == model.Never {
-		h.ProgressAt = s.now
+		h.ProgressAt, h.CheckAt = s.now, 0
 	}
-	if h.Machines, h.RoomAt, h.StartBy = machines, 0, 0; plan.Last.At != model.Never {
-		h.RoomAt = max(plan.Last.At, h.ProgressAt)
-		h.StartBy = h.RoomAt.Add(plan.Grace)
+	if plan.Last.At == model.Never {
+		release(h, false)
+	} else {
+		s.schedule(h, max(plan.Last.At, h.ProgressAt), true)
+		h.StartBy = h.OpenUntil.Add(plan.Grace)
+	}
+	h.Machines, h.Seats = machines, nil
+	for _, name := range machines[:len(plan.Seats)] {
+		h.Seats = append(h.Seats, seats[name])
 	}
 	last := map[model.JobID]hold.Opening{h.Job: plan.Last}
 	for _, other := range s.holds {
@@ -196,49 +313,6 @@ func (s *State) planHold(h model.Hold, plan *hold.Plan) {
 		}
 	}
 	s.holding.last = last
-	s.setHold(h.Job, &h)
-}
-
-// chooseHolder gives the pool's hold to the first job in line, from a queue.HoldOrder on, that only lacks room, if that
-// job has waited long enough and is ahead of the present holder.
-func (s *State) chooseHolder(pool *config.Pool, from int64) {
-	present := model.Hold{}
-	if i := slices.IndexFunc(s.holds, func(h model.Hold) bool { return h.Nodepool == pool.Name }); i >= 0 {
-		present = s.holds[i]
-	}
-	for co := range s.line.Busy(pool.Index, from) {
-		job := s.Job(co.First)
-		ripe := max(job.QueuedAt, job.NotBefore).Add(*cmp.Or(s.shares.ClassOf(co.Account).HoldAfter, new(quantity.Duration(5*time.Minute))))
-		if present.Job != 0 && !s.placeOf(job).Less(s.placeOf(s.Job(present.Job))) {
-			return
-		} else if ripe <= present.PassedAt || co.NoHoldIn == s.holding.era {
-			continue // it has had its turn, or can have none
-		}
-		c := s.open(s.world(), co)
-		switch {
-		case c.InTheWay() != nil:
-			continue
-		case ripe > s.now:
-			s.holding.due = min(s.holding.due, ripe)
-			return
-		}
-		f := hold.For(&c)
-		if !f.Possible() {
-			s.line.NoHold(co.ID, s.holding.era)
-			continue
-		}
-		s.watchDrains(&c)
-		if plan := f.Settle(f.Plan(nil)); plan != nil {
-			h := model.Hold{Nodepool: pool.Name, Job: job.ID}
-			if from != 0 {
-				h.PassedAt = s.now
-			}
-			s.setHold(present.Job, nil)
-			s.planHold(h, plan)
-			s.agenda.newHolds = append(s.agenda.newHolds, job.ID)
-		}
-		return
-	}
 }
 
 // resumeHolds takes up holds that were made under other books, if their jobs and machines are still in their pools.

@@ -75,7 +75,7 @@ func (s *State) judge(w *rules.World, co *queue.Cohort) {
 			r.Since = earlier.Reason.Since
 		}
 	}
-	s.line.Judged(co.ID, &c, r.Deferral)
+	s.line.Judged(co.ID, &c, r)
 }
 
 // mend wakes a cohort that should not have been asleep.

@@ -34,7 +34,7 @@ func (s *State) Pass() {
 func (s *State) step() bool {
 	s.settle()
 	s.followMachines()
-	return s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() ||
+	return s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.retarget() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() ||
 		s.tell(&s.agenda.started) || s.tell(&s.agenda.backlog) || s.review()
 }
 

@@ -142,8 +142,10 @@ func (s *State) checkExtension(job *model.Job, limit quantity.Duration) *model.E
 		if drain := m.Record.NextDrain(); drain != nil && !p.Preemptable && drain.At > s.now && was <= drain.At && now > drain.At {
 			return model.Refuse(model.Conflict, "time_limit", "would run into the drain of %s planned for %s; use at most %s", p.Machine, drain.At, drain.At.Sub(u.StartedAt).Truncate(time.Second))
 		}
-		if h := m.Hold; h != nil && h.Place.Less(s.placeOf(job)) && was.Add(grace) <= h.RoomAt && now.Add(grace) > h.RoomAt {
-			return model.Refuse(model.Conflict, "time_limit", "would delay job %d, for which %s is held; use at most %s", h.Job, p.Machine, (h.RoomAt.Sub(u.StartedAt) - grace).Truncate(time.Second))
+		if h := m.Hold; h != nil && h.Job != job.ID && m.Occupant(p).Ends <= h.RoomAt && now > max(was, h.RoomAt.Add(-grace)) {
+			latest := max(was, h.RoomAt.Add(-grace))
+			return model.Refuse(model.Conflict, "time_limit", "would delay job %d, for which %s is held; it must end by %s, so use at most %s",
+				h.Job, p.Machine, latest, latest.Sub(u.StartedAt).Truncate(time.Second))
 		}
 	}
 	return nil

@@ -43,8 +43,11 @@ func (s *State) retime(u model.Unit) {
 	for _, p := range u.List() {
 		old := s.occupant(p)
 		if fresh := s.occupy(u.UnitOf(p), p, old.Size, share.ID(old.Account)); fresh != old {
-			if s.fleet.Swap(&old, &fresh); p.Whole {
-				s.holding.era++
+			if s.fleet.Swap(&old, &fresh).Hold != nil {
+				s.gain(p.MachineID)
+			}
+			if p.Whole || len(s.holds) > 0 && max(old.Ends, fresh.Ends) == model.Never {
+				s.holding.forget()
 			}
 		}
 	}
@@ -55,6 +58,9 @@ func (s *State) retime(u model.Unit) {
 func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 	s.spend()
 	m, either := s.fleet.Swap(old, fresh), cmp.Or(old, fresh)
+	if old == nil || fresh == nil {
+		s.charge(job, either, fresh != nil)
+	}
 	if old != nil {
 		job.Remove(s.owner, old.Process)
 		s.book(job, m, old, -1)
@@ -73,12 +79,16 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 	}
 	if stayed != stays {
 		s.shifted(job, class, stays)
+		s.recheckTurns(share.ID(either.Account), false)
 	}
-	if stayed && !stays && !either.Preemptable {
+	if stayed && !stays {
 		s.progressed(m, old)
 	}
 	if fresh != nil {
 		return
+	}
+	if old.Phase != model.Promised {
+		s.agenda.freed |= treeBit(s.cfg.Pools[m.Pool])
 	}
 	if !s.promises.Empty() {
 		if s.agenda.vacated = append(s.agenda.vacated, m.ID); len(class.Limit) > 0 {
@@ -89,6 +99,16 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 		for _, account := range user.Accounts {
 			s.line.Reconsider(account)
 		}
+	}
+}
+
+// charge counts a process that is about to come or go against its quotas, and one that goes as past use.
+func (s *State) charge(job *model.Job, o *fleet.Occupant, comes bool) {
+	if count := job.UnitOf(o.Process).Count(); comes {
+		s.shares.Charge(o, 1, count == 0)
+	} else {
+		s.shares.Charge(o, -1, count == 1)
+		s.shares.Accrue(o, s.now)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
+	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -27,6 +28,12 @@ func (s *State) Counters() model.Counters { return s.counters }
 
 // Holds returns every hold, by job.
 func (s *State) Holds() []model.Hold { return s.holds }
+
+// Uses returns every user's past use.
+func (s *State) Uses() []model.PastUse {
+	uses, _ := s.shares.Uses(new(share.Tree))
+	return uses
+}
 
 // Bouts returns the trees' present bouts.
 func (s *State) Bouts() []model.Bout { return s.bouts }

@@ -42,6 +42,10 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	for _, turn := range stored.Turns {
 		s.shares.Restore(turn)
 	}
+	for _, use := range stored.Uses {
+		s.shares.RestoreUse(use)
+	}
+	s.shares.Recharge(&s.fleet, &s.jobs)
 	s.resumeHolds(stored.Holds)
 	s.bouts = stored.Bouts
 	s.committed = s.freeze()
@@ -77,6 +81,8 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Vec) error {
 	if s.rulesOf(job) == nil {
 		return fmt.Errorf("its class, %s, is not in the configuration", job.Class)
+	} else if job.InTeam && s.cfg.Team(job.Team) == nil {
+		return fmt.Errorf("its team, %s, is not in the configuration", job.Team)
 	}
 	account := s.shares.Admit(job)
 	s.jobs.Set(s.owner, int64(job.ID), job)

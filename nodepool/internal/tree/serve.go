@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"slices"
+
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
@@ -79,10 +81,11 @@ func (s *State) serve() bool {
 type walk struct {
 	*State
 	stage
-	world *rules.World
-	read  int
-	given map[*config.Pool]int // processes, by tree
-	short bool                 // it has ended in some tree before all had their turn
+	world    *rules.World
+	read     int
+	given    map[*config.Pool]int // processes, by tree
+	relieved bool                 // the last step has preempted work that counts against a quota
+	short    bool                 // it has ended in some tree before all had their turn
 
 	sieves map[sieveKey]queue.Sieve
 	memo   preempt.Memo
@@ -95,7 +98,7 @@ func (w *walk) Done() bool { return w.short }
 
 func (w *walk) endedIn(pool *config.Pool) bool { return w.short && w.given[pool.Root] >= longestWalk }
 
-// count notes a step. One that has ended a hold ends the walk, since those passed over come first for its machines.
+// count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
 func (w *walk) count(pool *config.Pool, processes int, endedHold bool) {
 	if w.given == nil {
 		w.given = map[*config.Pool]int{}
@@ -107,15 +110,30 @@ func (w *walk) count(pool *config.Pool, processes int, endedHold bool) {
 	w.short = w.short || w.given[pool.Root] >= longestWalk
 }
 
+func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
+	w.world.Holds, w.world.Earmarks, w.world.Bouts = w.holds, w.earmarks, w.bouts
+	w.c = w.open(w.world, co)
+	return &w.c
+}
+
+// Could implements queue.Guide.
+func (w *walk) Could(co *queue.Cohort) bool {
+	c := w.caseOf(co)
+	if w.shares.Refresh(); c.Gate("") != nil {
+		return false
+	}
+	plan, _ := preempt.Make(c, nil)
+	return plan != nil || c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, nil) != nil
+}
+
 // Try implements queue.Guide.
 func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	if near && risen == nil && !w.nearby(co) || w.short && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
 	w.spend()
-	w.world.Holds, w.world.Bouts = w.holds, w.bouts
-	w.c = w.open(w.world, co)
-	c, holds := &w.c, len(w.holds)
+	c, holds := w.caseOf(co), len(w.holds)
+	w.relieved = false
 	var waived model.Code
 	if w.kind == queue.ForClaims {
 		waived = model.LimitReached // it may be due what another job of its class holds
@@ -129,7 +147,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 		w.line.Wake(co.ID)
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
-		w.count(c.Class.Pool, max(1, c.Workers), len(w.holds) < holds)
+		w.count(c.Class.Pool, max(1, c.Workers), len(w.holds) < holds || w.relieved)
 		clear(w.sieves)
 		w.memo = nil
 		return true
@@ -161,6 +179,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	}
 	switch {
 	case plan != nil:
+		w.relieved = slices.ContainsFunc(plan.Victims, func(p *model.Process) bool { return w.shares.Limited(share.ID(w.occupant(p).Account)) })
 		w.preempt(c, plan)
 	case unsure:
 		w.line.Restless(co.ID)

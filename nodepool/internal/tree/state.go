@@ -17,22 +17,24 @@ import (
 
 // books is the state that a commit stores, with what is derived from it. It forks in constant time.
 type books struct {
-	owner  *cow.Owner
-	cfg    *config.Resolved
-	jobs   cow.Table[model.Job] // those that are live or still hold a process
-	fleet  fleet.Fleet
-	shares share.Tree
-	line   queue.Line
-	holds  []model.Hold // by job; replaced, never changed
-	bouts  []model.Bout // likewise, by nodepool
+	owner    *cow.Owner
+	cfg      *config.Resolved
+	jobs     cow.Table[model.Job] // those that are live or still hold a process
+	fleet    fleet.Fleet
+	shares   share.Tree
+	line     queue.Line
+	holds    []model.Hold    // by job; replaced, never changed
+	earmarks []rules.Earmark // likewise, in the order in which they bind
+	bouts    []model.Bout    // likewise, by nodepool
 }
 
 // State is the whole scheduler. A pointer to a job is stale after that job has been edited.
 type State struct {
 	books
-	now      model.Time
-	counters model.Counters
-	snapshot bool
+	now       model.Time
+	counters  model.Counters
+	snapshot  bool
+	frozenUse bool
 
 	timers     cow.Index // see timer: time limits, warnings and retries, and plain allocations' graces
 	stops      cow.Index // likewise, the graces of commands, which their agents enforce
@@ -97,7 +99,14 @@ func (s *State) Atomically(commands func() error) error {
 }
 
 // Advance sets the time at which the next commands and pass happen. Time never goes back.
-func (s *State) Advance(now model.Time) { s.now = max(s.now, now) }
+func (s *State) Advance(now model.Time) {
+	if s.now = max(s.now, now); !s.frozenUse && s.shares.Step(&s.fleet, s.now) {
+		s.agenda.due, s.agenda.cut = true, false // so that it is stored
+	}
+}
+
+// FreezeUse keeps past use from fading on a fork that is run far ahead, where each step would look at every process.
+func (s *State) FreezeUse() { s.frozenUse = true }
 
 // Attribute names the admin's change that lies behind what the next pass decides.
 func (s *State) Attribute(cause string) { s.agenda.cause = cause }
@@ -129,7 +138,7 @@ func (s *State) nextPlace() int64 {
 }
 
 func (s *State) world() *rules.World {
-	return &rules.World{Config: s.cfg, Fleet: &s.fleet, Shares: &s.shares, Jobs: &s.jobs, Holds: s.holds, Bouts: s.bouts, Now: s.now}
+	return &rules.World{Config: s.cfg, Fleet: &s.fleet, Shares: &s.shares, Jobs: &s.jobs, Holds: s.holds, Earmarks: s.earmarks, Bouts: s.bouts, Now: s.now}
 }
 
 // open begins the case of a cohort's first job.

@@ -176,7 +176,7 @@ func (c *conversion) finish() error {
 		return fmt.Errorf("converting holds: %w", err)
 	}
 	for key, since := range c.turns {
-		b.Queue(`INSERT INTO turns VALUES ($1, $2, 0, $3)`, key[0], key[1], since)
+		b.Queue(`INSERT INTO turns VALUES ($1, '', $2, 0, $3)`, key[0], key[1], since)
 	}
 	for _, pool := range c.cluster.Config().Pools {
 		b.Queue(`INSERT INTO nodepools VALUES ($1, nullif($2, ''), $3)`, pool.Name, cmp.Or(pool.Parent, new(config.Pool)).Name, pool.Quantum)

@@ -68,7 +68,15 @@ var Holds Format[[]nodepool.Hold] = func(c *Codec, holds *[]nodepool.Hold) {
 		number(c, 4, &h.RoomAt)
 		number(c, 5, &h.StartBy)
 		number(c, 6, &h.ProgressAt)
-		number(c, 7, &h.PassedAt)
+		number(c, 7, &h.Since)
+		resources(c, 8, &h.Charge)
+		flag(c, 9, &h.ForCap)
+		numbers(c, 10, &h.Seats)
+		number(c, 11, &h.OpenUntil)
+		number(c, 12, &h.Longest)
+		number(c, 13, &h.Overdue)
+		number(c, 14, &h.CheckAt)
+		flag(c, 15, &h.Stuck)
 	})
 }
 

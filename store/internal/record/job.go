@@ -35,6 +35,7 @@ var Status Format[nodepool.Job] = func(c *Codec, j *nodepool.Job) {
 		indices(c, 1, &s.Met)
 		indices(c, 2, &s.Broken)
 	})
+	number(c, 16, &j.LapsedAt)
 }
 
 func withoutSets(p *nodepool.Progress) *nodepool.Progress {

@@ -1,0 +1,83 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// ahead counts the waiting jobs that are served before this one and could use one of its machines.
+func (q *inquiry) ahead() (count int) {
+	if q.promised() {
+		return 0 // its room is kept for it
+	}
+	rivals := contest{inquiry: q, mine: make([]bool, q.Fleet.LastID()+1), choices: map[string][]*fleet.Host{}}
+	for _, m := range q.suitableMachines() {
+		rivals.mine[m.ID] = true
+	}
+	for co := range q.inside.Line.After(0) {
+		if co.Reason.ActionBy == model.Nobody && !co.Watch.Dormant() {
+			if jobs := q.servedFirst(co); jobs > 0 && rivals.competes(co) {
+				count += jobs
+			}
+		}
+	}
+	return count
+}
+
+// servedFirst returns how many of a cohort's jobs would be tried before this one just now. Between users, fair share has no line.
+func (q *inquiry) servedFirst(co *queue.Cohort) (jobs int) {
+	order := share.CompareLevels(q.Shares.ClassOf(co.Account).Rules, q.Rules)
+	switch {
+	case order != 0 || co.ID == q.Job.Cohort:
+	case q.Job.Elastic() && co.Account != q.Account:
+		return 0
+	case q.Job.Elastic():
+		order = co.Turn().Compare(q.inside.Line.Get(q.Job.Cohort).Turn())
+	case q.World.Config.QueueOrder == config.Fair:
+		order = cmp.Or(queue.CompareStandings(q.Shares, co.Account, q.Account), cmp.Compare(co.Shape.Nice, q.Shape.Nice))
+	case co.Account == q.Account:
+		order = cmp.Compare(co.Shape.Nice, q.Shape.Nice)
+	}
+	if order < 0 {
+		return co.Size()
+	}
+	for place := range co.Members {
+		if order > 0 || place >= q.Job.Place {
+			break
+		}
+		jobs++
+	}
+	return jobs
+}
+
+// contest tells whether other cohorts could use any of an inquiry's suitable machines.
+type contest struct {
+	*inquiry
+	mine    []bool                   // by machine id
+	choices map[string][]*fleet.Host // by a cohort's class and conditions: one of each kind of those machines that it allows
+	key     []byte
+}
+
+func (r *contest) competes(co *queue.Cohort) bool {
+	if r.key = append(r.key[:0], co.Shape.Class...); len(co.Pinned)+len(co.Constraints) > 0 {
+		r.key = place.Key(append(r.key, 0), &model.Shape{Machines: co.Pinned, Constraints: co.Constraints}, "")
+	}
+	hosts, known := r.choices[string(r.key)]
+	if !known {
+		a := place.Ask{Demand: co.Demand, Fleet: r.Fleet, Rules: r.Shares.ClassOf(co.Account).Rules}
+		for kind := range a.Shortlist(&co.Worker).Kinds {
+			if i := slices.IndexFunc(kind, func(h *fleet.Host) bool { return r.mine[h.ID] && a.Chooses(h) }); i >= 0 {
+				hosts = append(hosts, kind[i])
+			}
+		}
+		r.choices[string(r.key)] = hosts
+	}
+	return slices.ContainsFunc(hosts, func(h *fleet.Host) bool { return co.Worker.Suits(h) && co.Equipped(h, &co.Worker) })
+}

@@ -1,0 +1,64 @@
+package hold
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// Relief is when a job's caps will allow it.
+type Relief struct {
+	At       model.Time // Never if that waits on work with no time limit
+	Oldest   model.Time // as Forecast.Oldest
+	Possible bool       // the overdue work alone would leave enough
+}
+
+// Relief looks at every process of the cluster for each cap that is in the way.
+func (f *Forecast) Relief() Relief {
+	r := Relief{Oldest: model.Never, Possible: true}
+	for k := range f.Shares.Caps(f.Fleet, f.Account, f.LeastBill(&f.Ask), share.WithHoldings) {
+		if !k.Passed() || k.Gauge() == 0 {
+			continue
+		}
+		// What each job or task holds of the cap is free when the last of that has gone.
+		type part struct {
+			amount  int64
+			ends    model.Time
+			overdue bool
+		}
+		parts := map[[2]int64]part{}
+		for m := range f.Fleet.All() {
+			for i := range m.Occupants {
+				o := &m.Occupants[i]
+				key, amount := [2]int64{int64(o.Job), int64(o.Task)}, o.Charge().Get(k.Resource)
+				if k.Resource == config.Jobs {
+					amount = 1 - parts[key].amount
+				} else if amount == 0 {
+					continue
+				}
+				if p := parts[key]; f.Shares.Covered(k.Gauge(), o) {
+					parts[key] = part{p.amount + amount, max(p.ends, o.Ends), p.overdue || Overdue(o, f.overdue)}
+					if o.Ends == model.Never && !Overdue(o, f.overdue) {
+						r.Oldest = min(r.Oldest, o.StartedAt)
+					}
+				}
+			}
+		}
+		// Those that leave last stay for as long as the cap has room for them beside the job.
+		room, stays := k.Limit-k.Asked, int64(0)
+		for _, p := range slices.SortedFunc(maps.Values(parts), func(a, b part) int { return cmp.Compare(b.ends, a.ends) }) {
+			if room -= p.amount; room < 0 {
+				r.At = max(r.At, p.ends)
+			}
+			if p.overdue {
+				stays += p.amount
+			}
+		}
+		r.Possible = r.Possible && stays <= k.Limit-k.Asked
+	}
+	return r
+}

@@ -1,0 +1,172 @@
+package queue
+
+import (
+	"container/heap"
+	"slices"
+
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
+)
+
+// inOrder is a walk of a level that is not FAIR_SHARE. Its line is kept class by class, so that a class which has no
+// room is passed over whole, and the walk merges the classes as it goes.
+type inOrder struct {
+	*Line
+	Guide
+	tree   *share.Tree
+	level  share.ID
+	groups map[share.ID]*turn // by party
+}
+
+const anyWay = ForRoom | ForClaims
+
+// turn is a place in such a walk: a node's next child, or else a party with all the nodes of it that have been opened.
+// A node's key is never after those below it, so it need not be opened until its turn has come.
+type turn struct {
+	next  cow.Entry
+	node  share.ID
+	leaf  bool
+	sieve *Sieve // shared within a class
+
+	party share.ID
+	class *share.Class // any of its tree's
+	below turns
+}
+
+type turns []*turn
+
+func (h turns) Len() int           { return len(h) }
+func (h turns) Less(i, j int) bool { return h[i].next.Key.Less(h[j].next.Key) }
+func (h turns) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *turns) Push(x any)        { *h = append(*h, x.(*turn)) }
+
+func (h *turns) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+// InOrder tries each cohort of such a level once. Each step is for the first job that can start of the user who stands
+// lowest, in the team that does, and so on up; or under fifo for the oldest.
+func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
+	l.Refresh(t, nil)
+	w := inOrder{Line: l, Guide: g, tree: t, level: level}
+	var line turns
+	if top := (&turn{node: level, sieve: new(g.Sieve(nil))}); w.advance(top, cow.First) {
+		line = turns{top}
+	}
+	for stepped := true; stepped; {
+		stepped = w.step(&line)
+	}
+}
+
+// narrowed returns a node's sieve, within its caps.
+func (w *inOrder) narrowed(c *turn) Sieve {
+	sieve := *c.sieve
+	if c.node != w.level {
+		sieve.Any.Narrow(new(w.tree.Allowance(c.node, true)))
+	}
+	return sieve
+}
+
+func (w *inOrder) advance(c *turn, from cow.Key) (found bool) {
+	c.next, found = w.nodes.Get(int64(c.node)).next(from, new(w.narrowed(c)), anyWay, c.leaf)
+	return found
+}
+
+// step takes one step for the first cohort that can, below one party or at the top.
+func (w *inOrder) step(line *turns) (stepped bool) {
+	for !stepped && len(*line) > 0 {
+		c := (*line)[0]
+		e, more := c.next, false
+		worthy := c.party == 0 && c.sieve.passes(&e.Trait, anyWay, c.leaf) // room may have run short since it was found
+		switch {
+		case c.party != 0:
+			stepped = w.step(&c.below)
+			more, c.next.Key = stepped, w.keyOf(c)
+		case !c.leaf || !worthy:
+			more = w.advance(c, e.Key.Next())
+		case w.yields(c) || w.try(&e, c.sieve, anyWay, w.Guide):
+			stepped, more = true, w.advance(c, e.Key)
+		default:
+			*c.sieve = w.Sieve(w.tree.ClassOf(c.node))
+			more = w.advance(c, e.Key.Next())
+		}
+		if more {
+			heap.Fix(line, 0)
+		} else {
+			heap.Pop(line)
+		}
+		if worthy && !c.leaf {
+			w.open(line, c, &e)
+		}
+	}
+	return stepped
+}
+
+// keyOf puts a party after all of its nodes that are still to be opened.
+func (w *inOrder) keyOf(group *turn) cow.Key {
+	return standing(w.tree.Party(group.party), group.class, config.MaxClasses)
+}
+
+// open gives a node's child a turn.
+func (w *inOrder) open(line *turns, parent *turn, e *cow.Entry) {
+	h := w.tree.Get(share.ID(e.ID))
+	child := &turn{node: h.ID, leaf: h.IsAccount(), sieve: parent.sieve}
+	if h.ID == h.Class {
+		child.sieve = new(w.Sieve(w.tree.Class(h.ID)))
+	}
+	if !w.advance(child, cow.First) {
+		if child.leaf && e.Tags&awakeTags != 0 && !w.nodes.Get(e.ID).stale && w.entry(w.tree, h).Tags != e.Tags {
+			w.Reconsider(h.ID) // its user has reached a cap since
+		}
+		return
+	} else if h.ID != h.Class && w.order == config.Fair {
+		party := w.tree.PartyOf(h.ID).ID
+		if w.groups[party] == nil {
+			if w.groups == nil {
+				w.groups = map[share.ID]*turn{}
+			}
+			group := &turn{party: party, class: w.tree.Class(h.Class)}
+			w.groups[party], group.next.Key = group, w.keyOf(group)
+			heap.Push(line, group)
+		}
+		line = &w.groups[party].below
+	}
+	heap.Push(line, child)
+}
+
+// yields reports whether, under fifo, a job that could start has given its turn to a less nice one of its account.
+func (w *inOrder) yields(c *turn) bool {
+	children := func() cow.Index { return w.nodes.Get(int64(c.node)).children }
+	keenest, sieve := children().Summary().W, w.narrowed(c)
+	if keenest <= c.next.W || !w.Could(w.Get(model.CohortID(c.next.ID))) {
+		return false
+	}
+	for keenest > c.next.W {
+		next, from := c.next.W, cow.First
+		for found := true; found; {
+			var e cow.Entry
+			found = false
+			for other := range children().Filter(from, cow.Any, func(t *cow.Trait) bool { return t.W > next && sieve.passes(t, anyWay, true) }) {
+				e, found = *other, true
+				break
+			}
+			if from = e.Key.Next(); found && e.W < keenest {
+				next = e.W
+			} else if found && e.W == keenest && w.try(&e, c.sieve, anyWay, w.Guide) {
+				return true
+			}
+		}
+		keenest = next
+	}
+	return false
+}
+
+// CompareStandings orders two accounts of one level as the line now does. It is 0 if they are one party's.
+func CompareStandings(t *share.Tree, a, b share.ID) int {
+	return slices.CompareFunc(t.Lineage(a), t.Lineage(b), func(x, y *share.Party) int {
+		return standing(x, t.ClassOf(a), 0).Compare(standing(y, t.ClassOf(b), 0))
+	})
+}
