@@ -131,6 +131,8 @@ func (s *State) noteGrants(before, job *model.Job) {
 		s.note(job.ID, model.EventStarted, 0, "started on "+hostList(hosts))
 	case len(hosts) > 0:
 		s.note(job.ID, model.EventGranted, 0, "got "+prose.Count(len(hosts), "more process")+", on "+hostList(hosts))
+	case more && job.Cohort == 0 && before.Cohort != 0 && !job.State.Ended():
+		s.note(job.ID, model.EventGranted, 0, "none of its tasks waits any more")
 	case job.Cohort != 0 && (before == nil || job.Cohort != before.Cohort):
 		s.note(job.ID, model.EventDeferred, 0, "")
 	}
