@@ -198,7 +198,7 @@ func TestExplainsHeadroom(t *testing.T) {
 }
 
 func TestExplainsAHold(t *testing.T) {
-	s := siteWith(t, `{nodepools: [{name: default}], classes: [{name: fixed, policy: FIXED_SHARE, nodepool: default, default: true, hold_after: 5m}]}`)
+	s := siteWith(t, "hold_after: 5m")
 	s.add("memory: 8GiB, cpu: 8", "a")
 	s.submit(lasting(time.Hour), "cpu: 4")
 	large := s.submit(lasting(time.Hour), "cpu: 8")

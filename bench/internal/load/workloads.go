@@ -147,6 +147,35 @@ func manyClassesConfig() string {
 	return b.String()
 }
 
+// Teams is Distinct with 10,000 users in 1,000 teams three deep. Each user, and each of the lowest teams, has a limit.
+var Teams = Workload{"teams", teamsConfig(), mixedMachine, func(random *rand.Rand, i int) *nodepool.Shape {
+	shape := Distinct.job(random, i)
+	shape.User = user(random, 10_000)
+	return shape
+}}
+
+func teamsConfig() string {
+	var b strings.Builder
+	b.WriteString(usual + "user_limit: {jobs: 12}\nteams:\n")
+	for i := range 1000 {
+		fmt.Fprintf(&b, "  - {name: team%d, weight: %d, users: [", i, 50+i%7*50)
+		for member := range 10 {
+			fmt.Fprintf(&b, "user%d, ", 10*i+member)
+		}
+		if b.WriteString("]"); i >= 100 {
+			b.WriteString(", limit: {memory: 3TiB}")
+		}
+		if i >= 10 {
+			fmt.Fprintf(&b, ", parent: team%d", i/10)
+		}
+		b.WriteString("}\n")
+	}
+	return b.String()
+}
+
+// Held is Distinct in which every waiting job may have a hold at once.
+var Held = Workload{"held", strings.Replace(usual, "FIXED_SHARE,", "FIXED_SHARE, hold_after: 0s,", 1), mixedMachine, Distinct.job}
+
 // LargeJobs is Mixed in which every thousandth job needs 5,000 processes at once.
 var LargeJobs = Workload{"large-jobs", usual, mixedMachine, func(random *rand.Rand, i int) *nodepool.Shape {
 	shape := mixedJob(random, i)
@@ -167,4 +196,4 @@ var FineQuantum = Workload{"fine-quantum", OnePool("1MiB"),
 }
 
 // Awkward lists the workloads that defeat one or another of the scheduler's short cuts.
-var Awkward = []Workload{Constrained, CPUScarce, GPUScarce, ManyClasses, LargeJobs, FineQuantum}
+var Awkward = []Workload{Constrained, CPUScarce, GPUScarce, ManyClasses, Teams, Held, LargeJobs, FineQuantum}
