@@ -21,6 +21,7 @@ type Request struct {
 	Constraints   []model.Constraint `json:"constraints,omitempty"`
 	Machines      []string           `json:"machines,omitempty" doc:"Only these machines will do"`
 	DistinctHosts bool               `json:"distinct_hosts,omitzero"`
+	Together      string             `json:"together,omitzero" doc:"A label, such as rack: all the processes go on machines that share one value of it"`
 	TimeLimit     quantity.Duration  `json:"time_limit,omitzero" doc:"Unset: the class's max_time, if any"`
 	Ports         []int              `json:"ports,omitempty" doc:"0 is any free port"`
 	Volumes       []VolumeRequest    `json:"volumes,omitempty"`

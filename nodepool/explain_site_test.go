@@ -175,6 +175,7 @@ func (r *randomSite) request() nodepool.Request {
 		func() {
 			s.Constraints = []nodepool.Constraint{{Label: "zone", Op: oneOf(r, nodepool.In, nodepool.NotIn), Values: []string{oneOf(r, "a", "b", "c")}}}
 		},
+		func() { s.Together = oneOf(r, "zone", "zone", "zone", "row") },
 		func() { s.Machines = []string{oneOf(r, "m0", "m1", "m11")} },
 		func() { s.Ports = oneOf(r, []int{80}, []int{0, 0}, []int{80, 0}, []int{99}) },
 		func() { s.Volumes = []quantity.Size{oneOf[quantity.Size](r, 50<<30, 150<<30)} },

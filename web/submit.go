@@ -116,6 +116,7 @@ func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fi
 		{Heading: "Placement, ports and volumes", Folded: true, Fields: []field{
 			{Name: "constraints", Label: "Constraints", Full: true, Rows: 2, Hint: "One a line: model=A100,H100 or model!=T4 or ssd."},
 			{Name: "machines", Label: "Only these machines"},
+			{Name: "together", Label: "Together", Hint: "A label, such as rack, of which all its machines share one value."},
 			{Name: "distinct_hosts", Label: "A machine for each process", Options: noOrYes},
 			{Name: "ports", Label: "Ports", Hint: "Such as 8080, 0. A 0 is any free port."},
 			{Name: "volumes", Label: "Whole volumes", Hint: "The least size of each, such as 500GiB."},

@@ -27,6 +27,7 @@ type fileEntry struct {
 	Nice          *int               `json:"nice"`
 	TimeLimit     *quantity.Duration `json:"time_limit"`
 	DistinctHosts *bool              `json:"distinct_hosts"`
+	Together      *string            `json:"together"`
 	Paused        *bool              `json:"paused"`
 	Requeue       *bool              `json:"requeue"`
 
@@ -104,6 +105,7 @@ func (e *fileEntry) layZeroable(r *client.Request) {
 	override(&r.Nice, e.Nice)
 	override(&r.TimeLimit, e.TimeLimit)
 	override(&r.DistinctHosts, e.DistinctHosts)
+	override(&r.Together, e.Together)
 	override(&r.Paused, e.Paused)
 	override(&r.Requeue, e.Requeue)
 }

@@ -29,6 +29,7 @@ type requestFlags struct {
 	Constraint     []string           `sep:"none" placeholder:"RULE" help:"Only machines with this label: model=A100,H100 or model!=T4 or ssd."`
 	Machine        []machineList      `sep:"none" aliases:"machines" placeholder:"NAMES" help:"Only these machines, such as gpu7,node-[1-3]."`
 	DistinctHosts  *bool              `help:"Put each process on a machine of its own."`
+	Together       *string            `placeholder:"LABEL" help:"Put all the processes on machines that share one value of this label, such as rack."`
 	TimeLimit      *quantity.Duration `short:"t" placeholder:"DURATION" help:"End it after this long, such as 90m, 01:30:00 or 1-12:00:00."`
 	Port           []int              `placeholder:"PORT" help:"A port for each process; 0 is any free one."`
 	Volume         []quantity.Size    `placeholder:"SIZE" help:"A whole volume of at least this size for each process."`
@@ -81,6 +82,7 @@ func (f *requestFlags) layNeeds(r *client.Request) (err error) {
 	replace(&r.Machines, machines)
 	replace(&r.Ports, f.Port)
 	override(&r.DistinctHosts, f.DistinctHosts)
+	override(&r.Together, f.Together)
 	override(&r.TimeLimit, f.TimeLimit)
 	if f.Driver || len(f.DriverResource)+len(f.DriverArg) > 0 {
 		r.Driver = new(*cmp.Or(r.Driver, &client.Driver{}))
@@ -150,7 +152,7 @@ func (f *requestFlags) layExec(r *client.Request) (err error) {
 // cleared lists the fields that the flags set to their zero, which a request's JSON leaves out.
 func (f *requestFlags) cleared() (fields []string) {
 	for field, cleared := range map[string]bool{
-		"distinct_hosts": isZero(f.DistinctHosts), "time_limit": isZero(f.TimeLimit), "nice": isZero(f.Nice), "paused": isZero(f.Paused), "requeue": isZero(f.Requeue),
+		"distinct_hosts": isZero(f.DistinctHosts), "together": isZero(f.Together), "time_limit": isZero(f.TimeLimit), "nice": isZero(f.Nice), "paused": isZero(f.Paused), "requeue": isZero(f.Requeue),
 	} {
 		if cleared {
 			fields = append(fields, field)

@@ -63,6 +63,7 @@ type Shape struct {
 	Constraints   []Constraint
 	Machines      []string
 	DistinctHosts bool
+	Together      string            // a label, of which the machines of all a task's processes share one value
 	TimeLimit     quantity.Duration // 0 is none
 	Ports         []int             // 0 is any free port
 	Volumes       []quantity.Size

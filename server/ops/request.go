@@ -17,7 +17,7 @@ import (
 func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Request, *nodepool.Error) {
 	shape := &nodepool.Shape{
 		User: cmp.Or(r.User, caller.Name), Class: r.Class, Policy: r.Policy, Processes: r.Processes, Resources: r.Resources,
-		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
+		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, Together: r.Together, TimeLimit: r.TimeLimit, Ports: r.Ports,
 		MaxRunning: r.MaxRunning, Nice: r.Nice, Team: r.Team,
 	}
 	shape.Groups, _ = caller.GroupsOf(shape.User)
@@ -121,7 +121,7 @@ func (e entries) find(d client.Dependency) (_ nodepool.JobID, fault string) {
 func viewRequest(r nodepool.Request) client.Request {
 	view := client.Request{
 		Name: r.Name, Class: r.Class, Policy: r.Policy, User: r.User, Processes: r.Processes, Resources: r.Resources,
-		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, TimeLimit: r.TimeLimit, Ports: r.Ports,
+		Constraints: r.Constraints, Machines: r.Machines, DistinctHosts: r.DistinctHosts, Together: r.Together, TimeLimit: r.TimeLimit, Ports: r.Ports,
 		MaxRunning: r.MaxRunning, Paused: r.Paused != nodepool.NotPaused, Nice: r.Nice, Team: r.Team,
 	}
 	if r.NotBefore != 0 {

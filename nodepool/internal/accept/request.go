@@ -165,7 +165,8 @@ func checkGPUs(field string, resources quantity.List) *model.Error {
 }
 
 func checkChoices(s *model.Shape) *model.Error {
-	if err := cmp.Or(checkCount("constraints", len(s.Constraints), maxConstraints), checkCount("machines", len(s.Machines), maxPinned)); err != nil {
+	if err := cmp.Or(checkCount("constraints", len(s.Constraints), maxConstraints), checkCount("machines", len(s.Machines), maxPinned),
+		checkText("together", s.Together, maxName)); err != nil {
 		return err
 	}
 	for i, name := range s.Machines {

@@ -111,6 +111,12 @@ func inquire(s *tree.State, job *model.Job, facts Facts) *inquiry {
 	return q
 }
 
+// within returns the inquiry with another ask, which keeps the job to one group.
+func (q inquiry) within(grouped *place.Ask) *inquiry {
+	q.Case, q.suitable = q.Within(grouped), nil
+	return &q
+}
+
 // reason returns the one with this code, or nil if that does not apply.
 func (q *inquiry) reason(code model.Code) *rules.Reason {
 	if i := slices.IndexFunc(q.reasons, func(r *rules.Reason) bool { return r.Code == code }); i >= 0 {

@@ -179,6 +179,19 @@ func (q *inquiry) resumeFixes() []fix {
 
 // enoughOf returns the fewest of some machines that make up what is missing in a view, or nil.
 func (q *inquiry) enoughOf(machines []*fleet.Machine, v fleet.View) (names []string) {
+	if q.Loose() {
+		ids := make([]int64, len(machines))
+		for i, m := range machines {
+			ids[i] = m.ID
+		}
+		for grouped := range q.Groups(ids) {
+			theirs := slices.DeleteFunc(slices.Clone(machines), func(m *fleet.Machine) bool { return !grouped.Joins(m.Host) })
+			if enough := q.within(grouped).enoughOf(theirs, v); enough != nil && (names == nil || len(enough) < len(names)) {
+				names = enough
+			}
+		}
+		return names
+	}
 	n, missing := &q.Worker, q.missing(v)
 	if missing == 0 && q.WithDriver {
 		n = q.Driver

@@ -1,8 +1,10 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -24,6 +26,9 @@ func (q *inquiry) machineFixes() []fix {
 	v := fleet.Now
 	if q.first.ActionBy != model.Nobody && q.first.Code != model.MaintenanceAhead {
 		v = fleet.Empty
+	}
+	if q.Loose() {
+		return q.inRoomiestGroup(v).machineFixes()
 	}
 	missing := q.missing(v)
 	if missing == 0 && !q.WithDriver {
@@ -63,9 +68,24 @@ func (q *inquiry) machineFixes() []fix {
 		}
 	}
 	has := &fleet.Need{List: spec.Resources, Ports: q.Worker.Ports, Volumes: q.Worker.Volumes}
+	where := pool.Name
+	if q.Group != nil {
+		where += " and " + q.Group.String()
+	}
 	f.text += fmt.Sprintf("add %s with %s to nodepool %s (applying this registers %s, which must really exist)",
-		prose.Count(count, "machine"), rules.NeedText(has), pool.Name, prose.List(names, "and"))
+		prose.Count(count, "machine"), rules.NeedText(has), where, prose.List(names, "and"))
 	return []fix{f}
+}
+
+// inRoomiestGroup returns the inquiry of a loose ask, kept to the group that lacks least, or else to a new one.
+func (q *inquiry) inRoomiestGroup(v fleet.View) *inquiry {
+	best, least := q.within(q.In(cmp.Or(q.wantedLabels(nil)[q.Together], "new"))), math.MaxInt
+	for grouped := range q.Groups(nil) {
+		if missing := q.within(grouped).missing(v); missing < least {
+			best, least = q.within(grouped), missing
+		}
+	}
+	return best
 }
 
 // workersToAMachine is as many workers as the roomiest suitable machine holds, so that a new one need be no larger.
@@ -126,6 +146,9 @@ func (q *inquiry) wantedLabels(selector map[string]string) map[string]string {
 		} else if k.Op == model.Exists && !set {
 			labels[k.Label] = "yes"
 		}
+	}
+	if q.Group != nil {
+		labels[q.Together] = q.Group.Values[0]
 	}
 	maps.Copy(labels, selector)
 	return labels

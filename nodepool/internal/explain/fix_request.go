@@ -187,6 +187,9 @@ func (q *inquiry) looserFixes() (fixes []fix) {
 	if len(q.Pinned) > 0 {
 		consider("machines", "drop the list of machines", func(s *model.Shape) { s.Machines = nil })
 	}
+	if q.Together != "" {
+		consider("together", "do not keep the processes within one "+q.Together, func(s *model.Shape) { s.Together = "" })
+	}
 	if q.Shape.DistinctHosts {
 		consider("distinct_hosts", "let the processes share machines", func(s *model.Shape) { s.DistinctHosts = false })
 	}
@@ -200,7 +203,7 @@ func (q *inquiry) looserFixes() (fixes []fix) {
 		consider("volumes", "do without volumes", func(s *model.Shape) { s.Volumes = nil })
 	}
 	if choices := q.Choices(); len(fixes) == 0 && len(choices) > 1 {
-		consider("drop_constraint", "drop the conditions "+prose.List(choices, "and"), func(s *model.Shape) { s.Constraints, s.Machines = nil, nil })
+		consider("drop_constraint", "drop the conditions "+prose.List(choices, "and"), func(s *model.Shape) { s.Constraints, s.Machines, s.Together = nil, nil, "" })
 	}
 	return fixes
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -42,7 +43,7 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 	}
 	var s fleet.Space
 	var small, busy misses
-	spread := spread{need: n, bare: fleet.Need{Size: n.Size, Whole: n.Whole, Ceiling: n.Ceiling}, wanted: count}
+	spread := spread{need: n, bare: fleet.Need{Size: n.Size, Whole: n.Whole, Ceiling: n.Ceiling}, wanted: count, groups: map[string]int{}}
 	for m := range q.Fleet.All() {
 		if !inScope[m.Pool] {
 			continue
@@ -75,7 +76,11 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 	} else if lacksRoom {
 		f.Nearest = busy.report()
 	}
-	f.Free = spread.free.List()
+	if f.Free = spread.free.List(); q.Loose() && lacksRoom && count > 1 && len(spread.groups) > 0 {
+		value := slices.MaxFunc(slices.Sorted(maps.Keys(spread.groups)), func(a, b string) int { return cmp.Compare(spread.groups[a], spread.groups[b]) })
+		spread.seats = min(spread.groups[value], count)
+		f.Details = append(f.Details, fmt.Sprintf("The processes must share one %s. The most room is in %s, for %d of the %d.", q.Together, q.In(value).Group, spread.seats, count))
+	}
 	if f.Fragmented = spread.fragmented(); f.Fragmented && lacksRoom {
 		f.Details = append(f.Details, fmt.Sprintf("Enough is free in total (%s), but it is split over %s, with room for %d of the %s needed.",
 			only(f.Free, n.List), spread.over(), spread.seats, prose.Count(count, "process")))
@@ -135,6 +140,7 @@ type spread struct {
 	free     amount.Sum
 	machines int // that have something free
 	seats    int
+	groups   map[string]int // seats, where a loose ask has any
 	split    *fleet.Machine // the first that would hold more if parts of its GPUs added up
 	each     *amount.Vec    // the least that one process takes; nil if no machine could be reserved
 }
@@ -147,7 +153,11 @@ func (t *spread) add(q *inquiry, s *fleet.Space) {
 	if t.free.Add(&free, 1); free.Memory > 0 {
 		t.machines++
 	}
-	t.seats += q.Holds(s, &t.bare, t.wanted)
+	seats := q.Holds(s, &t.bare, t.wanted)
+	if t.seats += seats; seats > 0 && q.Loose() {
+		value, _ := q.GroupOf(s.Host)
+		t.groups[value] += seats
+	}
 	if t.split == nil && t.need.Size.GPU > 0 && !t.need.Whole && s.Holds(&t.bare, t.wanted) < free.Holds(&t.need.Size, t.wanted) {
 		t.split = s.Machine
 	}

@@ -80,6 +80,9 @@ func Overdue(o *fleet.Occupant, before model.Time) bool {
 // Possible reports whether the machines that could be held would hold the job's workers in the end. Only a change
 // to the job, to a machine's record, to a reservation or to what is overdue can turn the answer from false to true.
 func (f *Forecast) Possible() bool {
+	if f.Loose() && f.Workers > 1 {
+		return f.possibleTogether()
+	}
 	left := f.Workers
 	for h := range f.Suitable(&f.Worker) {
 		if m := f.Fleet.Get(h.ID); f.usable(m, &f.Worker) {
@@ -97,6 +100,9 @@ func (f *Forecast) Possible() bool {
 
 // Plan picks from some machines, or with nil from all. It returns nil if they will never suit the job.
 func (f *Forecast) Plan(among []int64) *Plan {
+	if f.Loose() {
+		return f.planTogether(among)
+	}
 	f.seated = map[int64]int{}
 	chosen := f.latest(among)
 	if len(chosen) < f.Workers {

@@ -19,9 +19,10 @@ type Ask struct {
 	Rules      *config.Rules
 	Workers    int
 	WithDriver bool
-	OwnPool    bool       // it may not borrow just now
-	Start      model.Time // when the processes would start
-	Avoided    []string   // where this work has failed, sorted and distinct
+	OwnPool    bool              // it may not borrow just now
+	Start      model.Time        // when the processes would start
+	Avoided    []string          // where this work has failed, sorted and distinct
+	Group      *model.Constraint // the value of Together that it must keep to, once it has one
 }
 
 // NewAsk returns what a job would ask for now.
@@ -33,7 +34,9 @@ func NewAsk(f *fleet.Fleet, job *model.Job, d *Demand, rules *config.Rules, now 
 
 // Resume makes the ask that of one of the job's units.
 func (a *Ask) Resume(u model.Unit) {
-	a.Next, a.Avoided = u, nil
+	if a.Next, a.Avoided, a.Group = u, nil, nil; a.Together != "" {
+		a.Group = a.groupOf(u)
+	}
 	if a.take(u.Wants()); !a.MayAvoid() {
 		return
 	}
@@ -136,7 +139,7 @@ func (a *Ask) Chooses(h *fleet.Host) bool {
 			return false
 		}
 	}
-	return a.Pins(h) && !a.Avoids(h)
+	return a.Pins(h) && a.Joins(h) && !a.Avoids(h)
 }
 
 // Matches reports whether a host passes every test but those of pool, size and room.

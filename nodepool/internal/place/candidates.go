@@ -10,7 +10,11 @@ import (
 
 // Shortlist returns every host that a process could match, and as few others as it can.
 func (a *Ask) Shortlist(n *fleet.Need) fleet.Shortlist {
-	return a.Fleet.Shortlist(a.Pools(n), a.Pinned, a.Constraints)
+	constraints := a.Constraints
+	if a.Group != nil {
+		constraints = append(slices.Clip(constraints), *a.Group)
+	}
+	return a.Fleet.Shortlist(a.Pools(n), a.Pinned, constraints)
 }
 
 // Suitable yields the hosts that match the job and, when empty, hold one process. Each job begins at another
@@ -54,7 +58,12 @@ func (a *Ask) Indexed(n *fleet.Need, index fleet.Index, from cow.Key, visit func
 	return a.indexed(n, index, from, a.probe(n), nil, visit)
 }
 
-func (a *Ask) probe(n *fleet.Need) cow.Trait { return probe(n, a.Rules, a.Probe.Tags) }
+func (a *Ask) probe(n *fleet.Need) cow.Trait {
+	if a.Group != nil {
+		return probe(n, a.Rules, fleet.LabelTag(a.Together, a.Group.Values[0]))
+	}
+	return probe(n, a.Rules, a.Probe.Tags)
+}
 
 // indexed is Indexed for the entries that meet a trait. prune, which may be nil, only saves it some that visit would pass over.
 func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.Trait, prune func(*cow.Trait) bool, visit func(*fleet.Machine) bool) bool {
@@ -72,7 +81,7 @@ func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.T
 				continue
 			}
 			// When the job matches few machines, it is quicker to go through those than on through the index.
-			if misses++; hosts < 0 && (misses > 16 || len(a.Pinned) > 0) {
+			if misses++; hosts < 0 && (misses > 16 || len(a.Pinned) > 0 || a.Group != nil) {
 				list = a.Shortlist(n)
 				hosts = list.Len()
 			}

@@ -108,6 +108,24 @@ func (a *Ask) Charge(seats []Seat, v fleet.View) (total amount.Vec) {
 
 // LeastCharge returns, for each resource, the least that the workers could be charged on empty machines.
 func (a *Ask) LeastCharge() amount.Vec {
+	least, enough := a.leastCharge()
+	if enough && a.Loose() && a.Workers > 1 {
+		enough = false
+		for grouped := range a.Groups(nil) {
+			if charge, fits := grouped.leastCharge(); fits && enough {
+				least = least.Min(&charge)
+			} else if fits {
+				least, enough = charge, true
+			}
+		}
+	}
+	if !enough {
+		return a.Worker.Size.Times(a.Workers)
+	}
+	return least
+}
+
+func (a *Ask) leastCharge() (amount.Vec, bool) {
 	var offers []offer
 	for kind := range a.Shortlist(&a.Worker).Kinds {
 		var alike []int64
@@ -122,8 +140,5 @@ func (a *Ask) LeastCharge() amount.Vec {
 			}
 		}
 	}
-	if total, enough := cheapest(offers, a.Workers); enough {
-		return total
-	}
-	return a.Worker.Size.Times(a.Workers)
+	return cheapest(offers, a.Workers)
 }

@@ -25,12 +25,13 @@ type Demand struct {
 	Driver      *fleet.Need
 	Constraints []model.Constraint // the shape's, each one's values sorted and distinct
 	Pinned      []string           // the shape's machines, sorted and distinct
+	Together    string             // the shape's
 	Probe       cow.Trait          // room that meets this may hold one of its processes; no other room does
 }
 
 // NewDemand works out a demand.
 func NewDemand(shape *model.Shape, program string, rules *config.Rules) *Demand {
-	d := &Demand{Shape: shape, Program: program, Worker: fleet.NewNeed(shape.Resources, rules), Pinned: fleet.Distinct(shape.Machines)}
+	d := &Demand{Shape: shape, Program: program, Worker: fleet.NewNeed(shape.Resources, rules), Pinned: fleet.Distinct(shape.Machines), Together: shape.Together}
 	d.Worker.Ports, d.Worker.Volumes, d.Worker.Preemptable = shape.Ports, shape.Volumes, rules.Policy == config.FairShare
 	tags := uint64(fleet.PlainTag)
 	for _, constraint := range shape.Constraints {
@@ -90,7 +91,7 @@ func Key(key []byte, s *model.Shape, program string) []byte {
 			number(a.Value)
 		}
 	}
-	text(s.User, s.Class, program, s.Team)
+	text(s.Together, s.User, s.Class, program, s.Team)
 	text(s.Groups...)
 	key = strconv.AppendBool(key, s.InTeam)
 	amounts(s.Resources)

@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -33,6 +34,9 @@ func (a *Ask) Fits(v fleet.View, f Fences) bool {
 
 // Find returns seats for the whole ask, appended to an empty buffer, or nil.
 func (a *Ask) Find(s Search, buffer []Seat) []Seat {
+	if a.Loose() && (a.Workers > 0 || a.WithDriver) {
+		return a.findTogether(s, buffer)
+	}
 	seats, ok := a.seat(&s, &a.Worker, a.Workers, buffer)
 	if ok && !a.WithDriver {
 		return seats
@@ -119,7 +123,9 @@ func (s *Search) SpaceBeside(m *fleet.Machine, others []Seat) fleet.Space {
 // Tally counts the workers that each of some machines holds, as a search frees room on them.
 type Tally struct {
 	Holds map[int64]int
-	Total int
+	Total int // for a loose ask, in the group that holds most
+
+	groups map[string]int
 }
 
 // Count looks at a machine again.
@@ -128,13 +134,22 @@ func (t *Tally) Count(a *Ask, id int64, v fleet.View, f Fences) {
 	if a.Usable(m, &a.Worker, f) {
 		holds = a.Holds(new(m.Space(v)), &a.Worker, model.MaxProcesses)
 	}
-	t.Total += holds - t.Holds[id]
-	t.Holds[id] = holds
+	more := holds - t.Holds[id]
+	if t.Holds[id] = holds; !a.Loose() {
+		t.Total += more
+		return
+	}
+	value, _ := a.GroupOf(m.Host)
+	was := t.groups[value]
+	if t.groups[value] += more; more < 0 && was == t.Total {
+		t.Total = slices.Max(slices.Collect(maps.Values(t.groups)))
+	}
+	t.Total = max(t.Total, t.groups[value])
 }
 
 // Tally counts the machines that hold a worker in a view.
 func (a *Ask) Tally(v fleet.View, f Fences) *Tally {
-	t := &Tally{Holds: map[int64]int{}}
+	t := &Tally{Holds: map[int64]int{}, groups: map[string]int{}}
 	a.candidates(&a.Worker, v, func(m *fleet.Machine) bool {
 		t.Count(a, m.ID, v, f)
 		return true

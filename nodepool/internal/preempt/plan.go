@@ -98,6 +98,9 @@ func (c *claim) plan(memo Memo) *Plan {
 		c.remember(memo, false)
 		return nil
 	}
+	if c.Loose() {
+		return c.planTogether(search)
+	}
 	// A claim is ranked by the least that it could be charged, and must stand at the true charge too.
 	for bill := c.bill; ; {
 		d := newDraft(c, bill)
@@ -113,4 +116,23 @@ func (c *claim) plan(memo Memo) *Plan {
 		}
 		bill = &share.Bill{All: bill.All.Max(&charged.All)}
 	}
+}
+
+// planTogether returns the plan with the fewest victims, of the first few groups in which it finds one.
+func (c *claim) planTogether(search place.Search) (best *Plan) {
+	left := weighed
+	for grouped := range c.Promising(search) {
+		within := *c
+		within.Case = c.Within(grouped)
+		plan := within.plan(nil)
+		if c.unsure = c.unsure || within.unsure; plan == nil {
+			continue
+		} else if best == nil || len(plan.Victims) < len(best.Victims) {
+			best = plan
+		}
+		if left--; left == 0 {
+			break
+		}
+	}
+	return best
 }

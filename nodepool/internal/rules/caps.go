@@ -215,7 +215,7 @@ func atMaximum(c *Case) *Reason {
 		return nil
 	}
 	var buffer [2]place.Seat
-	grown, bound, resource := c.Least(), "its hosts"+c.butAvoided()+" could hold", ""
+	grown, bound, resource := c.Least(), "its hosts"+c.inGroup()+c.butAvoided()+" could hold", ""
 	grown.Workers = held + 1
 	if seats := grown.Find(place.Search{View: fleet.Empty}, buffer[:0]); seats != nil {
 		if c.Watch.restOn(seats); len(c.Class.Limit) == 0 {

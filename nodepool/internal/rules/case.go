@@ -49,6 +49,12 @@ func (w *World) Open(job *model.Job, d *place.Demand, account share.ID) Case {
 	return Case{Ask: place.NewAsk(w.Fleet, job, d, class.Rules, w.Now), Shares: w.Shares, Class: class, Account: account, Now: w.Now, World: w}
 }
 
+// Within returns the case with another ask, which keeps the job to one group.
+func (c Case) Within(grouped *place.Ask) *Case {
+	c.Ask = *grouped
+	return &c
+}
+
 // because makes a reason.
 func (c *Case) because(format string, args ...any) *Reason {
 	if c.quiet {

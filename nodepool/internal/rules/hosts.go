@@ -17,10 +17,10 @@ import (
 
 // suited reports whether the online machines could hold the job, which settles them all.
 func (c *Case) suited() bool {
-	if !c.surveyed && !c.Watch.Suited {
+	if !c.surveyed && (!c.Watch.Suited || c.Group != nil) {
 		var buffer [2]place.Seat
 		seats := c.Least().Find(place.Search{View: fleet.Empty, Fences: place.Offline}, buffer[:0])
-		if c.Watch.restOn(seats); seats == nil || c.MayAvoid() {
+		if c.Watch.restOn(seats); seats == nil || c.MayAvoid() || c.Together != "" && c.Next.Count() > 0 {
 			c.Watch.On |= Machines
 		}
 		c.surveyed, c.Watch.Suited = true, seats != nil
@@ -89,7 +89,7 @@ func (c *Case) mismatch(n *fleet.Need) *Reason {
 	}
 	some := func(pinned []string, constraints []model.Constraint, test func(*fleet.Host) bool) bool {
 		trial := c.Ask
-		trial.Demand = &place.Demand{Pinned: pinned, Constraints: constraints}
+		trial.Demand, trial.Group = &place.Demand{Pinned: pinned, Constraints: constraints}, nil
 		for kind := range trial.Shortlist(n).Kinds {
 			if (test == nil || test(kind[0])) && slices.ContainsFunc(kind, trial.Chooses) {
 				return true
@@ -100,18 +100,24 @@ func (c *Case) mismatch(n *fleet.Need) *Reason {
 	if !some(c.Pinned, nil, nil) {
 		return says(hosts + " are in the job's list of machines: " + prose.List(c.Pinned, "and"))
 	}
-	for i, k := range c.Constraints {
+	constraints := c.Constraints
+	if c.Together != "" {
+		constraints = append(slices.Clip(constraints), *cmp.Or(c.Group, &model.Constraint{Label: c.Together, Op: model.Exists}))
+	}
+	for i, k := range constraints {
 		switch {
-		case some(c.Pinned, c.Constraints[:i+1], nil):
-		case some(nil, c.Constraints[i:i+1], nil):
+		case some(c.Pinned, constraints[:i+1], nil):
+		case some(nil, constraints[i:i+1], nil):
 			return says(hosts + " match all of " + prose.List(c.Choices(), "and"))
+		case i == len(c.Constraints) && c.Loose():
+			return says(hosts + " have the label " + k.Label + ", by which the job is to be kept together")
 		case k.Op == model.Exists:
 			return says(hosts + " have the label " + k.Label)
 		default:
 			return says(hosts + " match " + k.String())
 		}
 	}
-	chosen, user := func(test func(*fleet.Host) bool) bool { return some(c.Pinned, c.Constraints, test) }, c.Shape.User
+	chosen, user := func(test func(*fleet.Host) bool) bool { return some(c.Pinned, constraints, test) }, c.Shape.User
 	switch {
 	case chosen(func(h *fleet.Host) bool { return n.FindsPorts(h) && h.Spec.Agent.LacksAccount(user) }):
 		return says(hosts+matching(c.conditions(false))+" can run user "+user+"'s command: there is no ordinary Unix account of that name on them").
@@ -136,7 +142,12 @@ func matchTests(c *Case, n *fleet.Need) []Test {
 	for _, k := range c.Constraints {
 		tests = append(tests, Test{"constraint " + k.String(), "not a match for " + k.String(), func(s *fleet.Space) bool { return !k.Allows(s.Spec) }})
 	}
+	apart := "without the label " + c.Together
+	if c.Group != nil {
+		apart = "not in " + c.Group.String() + " with the job's other processes"
+	}
 	return append(tests,
+		Test{"together", apart, func(s *fleet.Space) bool { return !c.Joins(s.Host) }},
 		Test{"port_range", "not offering " + PortsText(n.Ports), func(s *fleet.Space) bool { return !n.FindsPorts(s.Host) }},
 		Test{"account", "no account for the job's user", func(s *fleet.Space) bool { return c.Program != "" && s.Spec.Agent.LacksAccount(c.Shape.User) }},
 		Test{"agent", "no agent that can run the command", func(s *fleet.Space) bool { return !c.RunsOn(s.Host) }},
@@ -245,16 +256,40 @@ func poolTooSmall(c *Case) *Reason {
 	if c.suited() || c.Least().Fits(fleet.Empty, 0) || c.homeless(func(*fleet.Need, []*fleet.Host) *Reason { return new(Reason) }) != nil {
 		return nil
 	}
-	least, hosts, holds := c.Least(), 0, 0
-	for h := range c.Suitable(&c.Worker) {
-		hosts, holds = hosts+1, holds+c.Holds(new(c.Fleet.Get(h.ID).Space(fleet.Empty)), &c.Worker, least.Workers)
+	least := c.Least()
+	if least.Loose() {
+		return c.groupsTooSmall(least)
 	}
-	held := "only " + strconv.Itoa(holds)
-	if holds >= least.Workers {
-		held = "the workers only without the driver"
-	}
+	hosts, holds := c.capacity(least)
+	held := heldText(holds, least)
 	return c.because("class %s is too small for the job: it needs %s at once, and its %s could hold %s even when empty",
 		c.Class.Name, askText(least), prose.Count(hosts, "suitable host"), held)
+}
+
+// capacity returns the number of suitable hosts, and how many of an ask's workers they would hold when empty.
+func (c *Case) capacity(a *place.Ask) (hosts, holds int) {
+	for h := range a.Suitable(&c.Worker) {
+		hosts, holds = hosts+1, holds+c.Holds(new(c.Fleet.Get(h.ID).Space(fleet.Empty)), &c.Worker, a.Workers)
+	}
+	return hosts, holds
+}
+
+func heldText(holds int, least *place.Ask) string {
+	if holds >= least.Workers {
+		return "the workers only without the driver"
+	}
+	return "only " + strconv.Itoa(holds)
+}
+
+func (c *Case) groupsTooSmall(least *place.Ask) *Reason {
+	largest, most := least, 0
+	for grouped := range least.Groups(nil) {
+		if _, holds := c.capacity(grouped); holds > most {
+			largest, most = grouped, holds
+		}
+	}
+	return c.because("no one %s in class %s is large enough for the job: it needs %s at once, and the largest, %s, could hold %s even when empty",
+		c.Together, c.Class.Name, askText(least), largest.Group, heldText(most, least))
 }
 
 func hostsUnavailable(c *Case) *Reason {
@@ -278,7 +313,7 @@ func hostsUnavailable(c *Case) *Reason {
 	if len(offline) > prose.MostListed {
 		text = strings.Join(offline[:prose.MostListed], ", ") + ", and more are drained or down"
 	}
-	return c.because("the online hosts in class %s%s cannot hold the job even when empty: %s", c.Class.Name, c.butAvoided(), text)
+	return c.because("the online hosts in class %s%s cannot hold the job even when empty: %s", c.Class.Name, c.inGroup()+c.butAvoided(), text)
 }
 
 func onlineTests(*Case, *fleet.Need) []Test {

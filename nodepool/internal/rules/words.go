@@ -12,7 +12,14 @@ import (
 )
 
 // askText puts an ask in words, such as "2 processes of 28GiB memory and 0.5 cpu".
-func askText(a *place.Ask) (text string) {
+func askText(a *place.Ask) string {
+	if a.Loose() && (a.Workers > 1 || a.Workers > 0 && a.WithDriver) {
+		return processesText(a) + " within one " + a.Together
+	}
+	return processesText(a)
+}
+
+func processesText(a *place.Ask) (text string) {
 	switch {
 	case a.Worker.Whole && a.Worker.Asked == 0:
 		return prose.Count(a.Workers, "whole machine")
@@ -66,11 +73,16 @@ func VolumesText(sizes []quantity.Size) string {
 	return prose.List(prose.Each(sizes, func(size quantity.Size) string { return "a volume of " + size.String() }), "and")
 }
 
-// Choices puts the job's machine list and constraints in words.
+// Choices puts the job's machine list, constraints and group in words.
 func (c *Case) Choices() []string {
 	words := prose.Each(c.Constraints, model.Constraint.String)
 	if len(c.Pinned) > 0 {
 		words = slices.Insert(words, 0, "the name "+prose.List(c.Pinned, "or"))
+	}
+	if c.Group != nil {
+		words = append(words, c.Group.String()+" (where its other processes are)")
+	} else if c.Together != "" {
+		words = append(words, "the need for a "+c.Together+" label")
 	}
 	return words
 }
@@ -92,6 +104,13 @@ func (c *Case) thatMatch() string {
 		return matching(c.Choices()) + " with an agent for the job" + c.butAvoided()
 	}
 	return matching(c.Choices())
+}
+
+func (c *Case) inGroup() string {
+	if c.Group == nil {
+		return ""
+	}
+	return " with " + c.Group.String()
 }
 
 func (c *Case) butAvoided() string {

@@ -55,6 +55,7 @@ var shape = pointer(func(c *Codec, s *nodepool.Shape) {
 	number(c, 14, &s.Paused)
 	number(c, 15, &s.NotBefore)
 	number(c, 16, &s.Nice)
+	word(c, 17, &s.Together)
 	word(c, 20, &s.Team)
 	flag(c, 21, &s.InTeam)
 	words(c, 22, &s.Groups)

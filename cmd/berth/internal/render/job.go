@@ -26,7 +26,7 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	if inParts(job) {
 		t.Field("Tasks", counts(*job.Tasks))
 	}
-	t.Field("Processes", phrase(", ", number(job.Processes)+when(job.Array != "", " for each task"), when(job.MaxRunning > 0 && job.Array == "", "at most "+number(job.MaxRunning)+" at once"), when(job.DistinctHosts, "each on its own machine"), when(job.Done > 0 && !inParts(job), number(job.Done)+" done")))
+	t.Field("Processes", phrase(", ", number(job.Processes)+when(job.Array != "", " for each task"), when(job.MaxRunning > 0 && job.Array == "", "at most "+number(job.MaxRunning)+" at once"), when(job.DistinctHosts, "each on its own machine"), when(job.Together != "", "within one "+job.Together), when(job.Done > 0 && !inParts(job), number(job.Done)+" done")))
 	t.Field("Each asks for", job.Resources.String())
 	t.Field("Each is charged", job.Effective.String())
 	t.Field("Used", used(job.Used))
