@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/bench/internal/load"
@@ -26,7 +27,7 @@ func coreRows() []row {
 		{"core/distinct", "release a job and start its successor, every request different", passes(load.Distinct, holdUp, 10)},
 		{"core/fair-share", "80% fair share, 1 to 20 processes, 200 users", passes(load.FairShare, 1000, 20)},
 	}
-	for _, workload := range load.Awkward {
+	for _, workload := range append(slices.Clip(load.Awkward), load.GPUParts, load.Racks) {
 		rows = append(rows, row{"core/" + workload.Name, "first pass, idle pass and churn", passes(workload, holdUp, 20)})
 	}
 	return append(rows, row{"core/ten-times", "100,000 machines and 1,000,000 jobs, against a tenth of that", tenTimes})

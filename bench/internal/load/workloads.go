@@ -197,3 +197,32 @@ var FineQuantum = Workload{"fine-quantum", OnePool("1MiB"),
 
 // Awkward lists the workloads that defeat one or another of the scheduler's short cuts.
 var Awkward = []Workload{Constrained, CPUScarce, GPUScarce, ManyClasses, Teams, Held, LargeJobs, FineQuantum}
+
+// GPUParts has GPUs on every machine, and most of its jobs want part of one.
+var GPUParts = Workload{"gpu-parts", usual,
+	func(i int) nodepool.MachineSpec {
+		spec := mixedMachine(i)
+		spec.Resources = spec.Resources.With(quantity.GPU, quantity.WholeGPU<<(i%4))
+		return spec
+	},
+	func(random *rand.Rand, _ int) *nodepool.Shape {
+		size := resources(between(random, 1, 16)*gib, between(random, 1, 8)*cpu)
+		return &nodepool.Shape{User: user(random, 200), Resources: size.With(quantity.GPU, min(between(random, 1, 24)*50, quantity.WholeGPU))}
+	},
+}
+
+// Racks has 40 machines to a rack, and one job in a hundred wants 8 to 32 processes in one.
+var Racks = Workload{"racks", usual,
+	func(i int) nodepool.MachineSpec {
+		spec := mixedMachine(i)
+		spec.Labels = map[string]string{"rack": strconv.Itoa(i / 40)}
+		return spec
+	},
+	func(random *rand.Rand, i int) *nodepool.Shape {
+		shape := mixedJob(random, i)
+		if i%100 == 0 {
+			shape.Processes, shape.Together = int(between(random, 8, 32)), "rack"
+		}
+		return shape
+	},
+}

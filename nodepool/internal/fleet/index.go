@@ -109,6 +109,7 @@ func (m *Machine) gpuEntry(index Index) cow.Entry {
 // listing is a machine's part in its pool.
 type listing struct {
 	entries  [indexCount]cow.Entry
+	used     Index // the entries from here on are absent
 	firmFree amount.Vec
 }
 
@@ -116,7 +117,8 @@ func (m *Machine) listing() (l listing) {
 	if !m.Online {
 		return l
 	}
-	for index := range m.indexes() {
+	l.used = m.indexes()
+	for index := range l.used {
 		l.entries[index] = m.Entry(index)
 	}
 	if l.firmFree = m.Free(Firm); len(m.Spec.Volumes) > 0 {
@@ -135,7 +137,7 @@ func (h *Host) indexes() Index {
 
 func (f *Fleet) relist(pool int, before, after *listing) {
 	p, _ := f.pools.Edit(f.owner, int64(pool))
-	for i := range indexCount {
+	for i := range max(before.used, after.used) {
 		switch old, fresh := &before.entries[i], &after.entries[i]; {
 		case *old == *fresh:
 		case fresh.Tags == 0:
