@@ -158,11 +158,16 @@ func (p *picture) leastCharge(a ask) (total amounts) {
 		return total.plus(a.worker.size, a.workers)
 	}
 	a.driver = nil
-	charges := p.seatings(a, emptied, anywhere)[0]
-	for i := range total {
-		slices.SortFunc(charges, func(x, y amounts) int { return int(x[i] - y[i]) })
-		for _, charge := range charges[:a.workers] {
-			total[i] += charge[i]
+	for group, charges := range p.seatings(a, emptied, anywhere) {
+		for i := range total {
+			slices.SortFunc(charges, func(x, y amounts) int { return int(x[i] - y[i]) })
+			var sum int64
+			for _, charge := range charges[:a.workers] {
+				sum += charge[i]
+			}
+			if group == 0 || sum < total[i] {
+				total[i] = sum
+			}
 		}
 	}
 	return total

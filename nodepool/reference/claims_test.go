@@ -185,7 +185,7 @@ func (p *picture) allVictims(j *job, more amounts) (victims []*process) {
 
 // threeFigures rounds a total down, counting memory in shares and disk in MiB.
 func threeFigures(total int64, resource int, quantum int64) int64 {
-	unit := cmp.Or(map[int]int64{memory: quantum, disk: 1 << 20}[resource], 1)
+	unit := cmp.Or(map[int]int64{memory: quantum, disk: 1 << 20, gpu: oneGPU}[resource], 1)
 	digits := strconv.FormatInt(total/unit, 10)
 	if total < unit {
 		return total

@@ -94,7 +94,7 @@ func (p *picture) noHost(n *need) verdict {
 		switch v.code {
 		case nodepool.NoMatchingHost:
 			plain := *n
-			plain.job = &job{Job: new(*n.Job)}
+			plain.job = &job{Job: new(*n.Job), processes: n.processes}
 			plain.Exec = nil
 			v.account = slices.ContainsFunc(hosts, func(m *machine) bool {
 				return plain.matches(m) && m.Agent != nil && slices.Contains(m.Agent.NoAccount, n.User)

@@ -21,6 +21,7 @@ type profile struct {
 	never     []string
 	faults    bool // machines fall sick, exits are of every kind, and jobs are paused and throttled
 	teamwork  int  // the percentage that have teams, limits on users, or another order
+	topology  int  // the percentage that have racks or parts of GPUs
 	batchWork int  // the percentage of histories that have arrays and dependencies
 }
 
@@ -269,10 +270,10 @@ func (g *generator) report(p *process) string {
 func history(kind profile, seed uint64) (lines []string, failure *fault) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), profile: kind, w: newWorld(), features: map[string]bool{}, classes: map[string]map[string]string{}}
 	g.batch = rand.New(rand.NewPCG(seed, 1)).IntN(100) < kind.batchWork
-	teamwork := newLine(g, seed)
+	teamwork, topology := newLine(g, seed), newTopology(g, seed)
 	run := func(more ...string) {
 		for i := range more {
-			more[i] = teamwork.amend(more[i])
+			more[i] = topology.amend(teamwork.amend(more[i]))
 		}
 		if failure == nil {
 			lines, failure = append(lines, more...), g.w.run(more...)

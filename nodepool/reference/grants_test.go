@@ -23,6 +23,7 @@ func (s step) started(p *process) bool {
 }
 
 func (s step) checkGrants() {
+	s.checkDevices()
 	for _, p := range s.after.processes {
 		if s.started(p) || s.granted(p) {
 			s.checkPlace(p)
@@ -59,6 +60,9 @@ func (s step) checkPlace(p *process) {
 	const rule = "a process goes only where it may"
 	j := *p.unit
 	j.avoided = s.avoidedBy(p)
+	if !s.granted(p) && j.Together != "" { // the labels of its other machines may have changed since it was promised
+		j.processes = nil
+	}
 	n, m := j.need(p.driver()), p.machine
 	want := n.size
 	if n.whole {
@@ -79,7 +83,7 @@ func (s step) checkPlace(p *process) {
 		there = staying
 	}
 	r := roomOn(m, func(q *process) bool { return q != p && there(q) })
-	if n.whole && r.used || !r.free.covers(p.size) {
+	if n.whole && r.used || !r.free.covers(p.size) || !r.gpus.allow(p) {
 		broken("no admission overcommits", "%s", p)
 	}
 	for i, port := range p.Ports {

@@ -84,7 +84,7 @@ func (s step) checkVictim(victim *process, victims []*process) {
 	}
 
 	r := roomOn(victim.machine, staying)
-	spare := r.free.covers(victim.size) && r.takePorts(victim.Ports) &&
+	spare := r.free.covers(victim.size) && (r.gpus.allow(victim) || victim.size[gpu] >= oneGPU && r.gpus.take(victim.size[gpu], 0)) && r.takePorts(victim.Ports) &&
 		!slices.ContainsFunc(victim.Volumes, func(v nodepool.Volume) bool { return !slices.Contains(r.volumes, v) })
 	if spare && overLimit(rules, after.classUse(rules, staying).plus(victim.charge(), 1)) == "" {
 		broken("no victim could be spared", "%s, taken for %s", victim, j.Name)

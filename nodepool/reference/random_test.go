@@ -18,21 +18,25 @@ var (
 )
 
 var profiles = []profile{
-	{name: "mixed", histories: 150, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, always: []string{"memory", "fair"}, never: []string{"all timed"}},
-	{name: "admission", histories: 80, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, always: []string{"memory", "reservations"}, never: []string{"fair", "all timed"}},
+	{name: "mixed", histories: 150, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	{name: "admission", histories: 80, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "reservations"}, never: []string{"fair", "all timed"}},
 	{
-		name: "sharing", histories: 80, machines: 6, commands: 50, alike: 2, batchWork: 25, teamwork: 30, always: []string{"memory", "fair", "weights"},
+		name: "sharing", histories: 80, machines: 6, commands: 50, alike: 2, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "fair", "weights"},
 		never: []string{"pauses", "reservations", "lists", "all timed", "failures", "allotments", "ports", "volumes"},
 	},
 	{
-		name: "holds", histories: 80, machines: 4, commands: 60, alike: 3, batchWork: 25, teamwork: 30, always: []string{"memory", "holds", "time limits", "all timed"},
+		name: "holds", histories: 80, machines: 4, commands: 60, alike: 3, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "holds", "time limits", "all timed"},
 		never: []string{"pauses", "jumps", "drains", "failures", "resizes", "reconfiguration", "patches", "guarantees", "priorities"},
 	},
 	{
 		name: "teams", histories: 60, machines: 4, commands: 70, alike: 3, batchWork: 25, teamwork: 100, always: []string{"memory"},
 		never: []string{"pauses", "lists", "failures", "counted"},
 	},
-	{name: "faults", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
+	{
+		name: "topology", histories: 60, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
+		never: []string{"pauses", "lists", "counted", "ports", "all timed"},
+	},
+	{name: "faults", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, topology: 20, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
 	{
 		name: "batch", histories: 60, machines: 5, commands: 70, alike: 2, batchWork: 100, always: []string{"memory", "fair", "commands", "retries", "throttles"},
 		never: []string{"all timed", "lists", "constraints", "gpus", "counted", "pauses"},
@@ -42,8 +46,8 @@ var profiles = []profile{
 		never: []string{"all timed", "lists", "constraints", "gpus", "counted", "pools", "ports", "volumes"},
 	},
 	// Searches take short cuts, and walks are cut, only when there are many machines and processes.
-	{name: "large", histories: 4, machines: 90, commands: 40, alike: 6, batchWork: 25, teamwork: 30, always: []string{"memory", "fair"}, never: []string{"all timed"}},
-	{name: "huge", histories: 1, machines: 300, commands: 20, alike: 6, batchWork: 25, teamwork: 30, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
+	{name: "large", histories: 4, machines: 90, commands: 40, alike: 6, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "fair"}, never: []string{"all timed"}},
+	{name: "huge", histories: 1, machines: 300, commands: 20, alike: 6, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
 }
 
 // TestSeedsThatOnceFailed keeps to the generator as it is, so testdata/regressions has what they showed at the time.
@@ -59,7 +63,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 			}
 		}
 		replay(withBatchWork[kind.name])
-		kind.batchWork, kind.teamwork = 0, 0
+		kind.batchWork, kind.teamwork, kind.topology = 0, 0, 0
 		replay(plain[kind.name])
 	}
 }

@@ -86,6 +86,12 @@ func setShape(s *nodepool.Shape, key, value string) {
 		s.TimeLimit = duration(value)
 	case "distinct_hosts":
 		s.DistinctHosts = true
+	case "together":
+		s.Together = value
+	case "driver_gpu":
+		if s.Driver != nil {
+			s.Driver = &nodepool.Driver{Resources: s.Driver.Resources.With(quantity.GPU, must(quantity.Parse(quantity.GPU, value)))}
+		}
 	case "machines":
 		s.Machines = each(value, strings.Clone)
 	case "ports":

@@ -67,7 +67,7 @@ func (n *need) matches(m *machine) bool {
 			return false
 		}
 	}
-	if len(n.Machines) > 0 && !slices.Contains(n.Machines, m.Name) || slices.Contains(n.avoided, m.Name) {
+	if len(n.Machines) > 0 && !slices.Contains(n.Machines, m.Name) || slices.Contains(n.avoided, m.Name) || !n.joins(m) {
 		return false
 	}
 	if n.Exec != nil && (m.Agent == nil || m.Agent.OnlyUser != "" && m.Agent.OnlyUser != n.User || slices.Contains(m.Agent.NoAccount, n.User)) {
@@ -99,12 +99,14 @@ func (n *need) suits(m *machine) bool {
 
 // room is what is free on one machine.
 type room struct {
-	machine *machine
-	free    amounts
-	ports   []int
-	volumes []nodepool.Volume
-	used    bool
-	workers []taskKey // whose workers are there
+	machine  *machine
+	free     amounts
+	ports    []int
+	volumes  []nodepool.Volume
+	gpus     devices
+	firstGPU int // that the next process may have
+	used     bool
+	workers  []taskKey // whose workers are there
 }
 
 // view says which processes count as being there.
@@ -118,7 +120,7 @@ func physically(p *process) bool { return !p.promised() }
 // roomOn leaves none on a machine that is reserved, or over in any resource. Room that is being
 // vacated and is promised to another counts once.
 func roomOn(m *machine, there view) *room {
-	r := &room{machine: m, ports: m.allPorts(), volumes: slices.Clone(m.Volumes)}
+	r := &room{machine: m, ports: m.allPorts(), volumes: slices.Clone(m.Volumes), gpus: devicesOn(m, there)}
 	now, later, reserved := m.capacity, m.capacity, false
 	for _, p := range m.processes {
 		// A worker keeps others of a distinct_hosts job away until it has gone.
@@ -181,7 +183,7 @@ func (r *room) take(n *need) (charge amounts, ok bool) {
 		return charge, false
 	}
 	volumes, ok := r.takeVolumes(n.volumes)
-	if !ok || !r.takePorts(n.ports) {
+	if !ok || !r.takePorts(n.ports) || !n.whole && !r.gpus.take(n.size[gpu], r.firstGPU) {
 		return charge, false
 	}
 	if charge = n.size; n.whole {
@@ -206,10 +208,24 @@ type fence func(*need, *machine) bool
 func anywhere(*need, *machine) bool   { return true }
 func online(_ *need, m *machine) bool { return m.online }
 
-// seatings returns, for each place that the driver could have, the charge of every worker for which
+// seatings returns, for each group of machines and each place that the driver could have, the charge of every worker for which
 // there is then room, leaving out those with too few.
 func (p *picture) seatings(a ask, there view, allowed fence) (all [][]amounts) {
-	seat := func(driverOn *machine) {
+	for _, within := range p.inEachGroup(a.job, allowed) {
+		all = append(all, p.seatingsWithin(a, there, within)...)
+	}
+	return all
+}
+
+func (p *picture) seatingsWithin(a ask, there view, allowed fence) (all [][]amounts) {
+	withDriver := func(m *machine, device int) (*room, bool) {
+		r := roomOn(m, there)
+		r.firstGPU = device
+		_, ok := r.take(a.driver)
+		r.firstGPU = 0
+		return r, ok
+	}
+	seat := func(driverOn *machine, device int) {
 		var charges []amounts
 		for _, m := range p.machines {
 			if a.workers == 0 || !allowed(a.worker, m) || !a.worker.suits(m) {
@@ -217,7 +233,7 @@ func (p *picture) seatings(a ask, there view, allowed fence) (all [][]amounts) {
 			}
 			r := roomOn(m, there)
 			if m == driverOn {
-				r.take(a.driver)
+				r, _ = withDriver(m, device)
 			}
 			for range a.workers {
 				if charge, ok := r.take(a.worker); ok {
@@ -233,13 +249,15 @@ func (p *picture) seatings(a ask, there view, allowed fence) (all [][]amounts) {
 		}
 	}
 	if a.driver == nil {
-		seat(nil)
+		seat(nil, 0)
 		return all
 	}
 	for _, m := range p.machines {
 		if allowed(a.driver, m) && a.driver.suits(m) && (len(all) == 0 || a.worker.varies() && len(p.machines) < 16) {
-			if _, ok := roomOn(m, there).take(a.driver); ok {
-				seat(m)
+			for device := range max(1, int(min(1, a.driver.size[gpu])*m.size[gpu]/oneGPU)) {
+				if _, ok := withDriver(m, device); ok {
+					seat(m, device)
+				}
 			}
 		}
 	}
@@ -309,7 +327,6 @@ func (p *picture) keptOff(n *need, m *machine, start nodepool.Time) bool {
 
 // whole rounds a part of a GPU up.
 func (a amounts) whole() amounts {
-	gpu := slices.Index(resources[:], quantity.GPU)
 	a[gpu] = ceiling(a[gpu], quantity.WholeGPU) * quantity.WholeGPU
 	return a
 }

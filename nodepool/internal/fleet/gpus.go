@@ -195,35 +195,57 @@ func (s *Space) gpuRoom() (room gpuRoom) {
 	return gpuRoom{min(total, max(room.most, room.shared)), min(total, room.shared)}
 }
 
-// Detours returns, for each device that some promised processes cannot have until others have stopped, one that nobody
-// has or is promised. It reports whether there are enough.
-func (m *Machine) Detours(promised func(*Occupant) bool) (detours map[int]int, enough bool) {
+// Detours has, for some devices, the one to which what is promised of each must move.
+type Detours map[int]int
+
+// Of returns a promised process's devices after the move.
+func (d Detours) Of(p *model.Process) []int {
+	if !slices.ContainsFunc(p.GPUs, func(index int) bool { _, moves := d[index]; return moves }) {
+		return p.GPUs
+	}
+	gpus := slices.Clone(p.GPUs)
+	for i, index := range gpus {
+		if other, moves := d[index]; moves {
+			gpus[i] = other
+		}
+	}
+	slices.Sort(gpus)
+	return gpus
+}
+
+// detours pairs each device that some occupants overfill with one that others leave unused, and reports whether there are enough.
+func (m *Machine) detours(filling, using func(*Occupant) bool) (d Detours, enough bool) {
 	if m.Stopping == 0 || len(m.GPUs) == 0 {
 		return nil, true
 	}
-	unclaimed := m.freeOf(nil, func(*Occupant) bool { return true })
-	for at, free := range m.freeOf(nil, func(o *Occupant) bool { return o.Phase != model.Promised || promised(o) }) {
+	unused := m.freeOf(nil, using)
+	for at, free := range m.freeOf(nil, filling) {
 		if free >= 0 {
 			continue
 		}
-		other := slices.Index(unclaimed, wholeGPU)
+		other := slices.Index(unused, wholeGPU)
 		if other < 0 {
 			return nil, false
-		} else if detours == nil {
-			detours = map[int]int{}
+		} else if d == nil {
+			d = Detours{}
 		}
-		detours[m.GPUs[at]], unclaimed[other] = m.GPUs[other], 0
+		d[m.GPUs[at]], unused[other] = m.GPUs[other], 0
 	}
-	return detours, true
+	return d, true
 }
 
-// MayKeepGPUs reports whether a process could stay on its devices, with all the others that are not stopping.
-func (m *Machine) MayKeepGPUs(o *Occupant) bool {
-	if len(o.GPUs) == 0 {
-		return true
+// DetoursToStart moves some promised processes from devices that others have yet to leave, to ones that nobody has or is promised.
+func (m *Machine) DetoursToStart(promised func(*Occupant) bool) (d Detours, enough bool) {
+	return m.detours(func(o *Occupant) bool { return o.Phase != model.Promised || promised(o) }, func(*Occupant) bool { return true })
+}
+
+// DetoursToKeep moves all promises from the devices of a victim that is to stay after all. It leaves out one that is to
+// be dropped, which may be nil.
+func (m *Machine) DetoursToKeep(victim, dropped *model.Process) (d Detours, enough bool) {
+	stays := func(o *Occupant) bool {
+		return o.Process == victim || o.Process != dropped && o.Phase != model.Stopping
 	}
-	d := m.freeOf(nil, func(other *Occupant) bool { return other.Process == o.Process || other.Phase != model.Stopping })
-	return !slices.ContainsFunc(o.GPUs, func(index int) bool { return m.position(index) >= 0 && d[m.position(index)] < 0 })
+	return m.detours(stays, stays)
 }
 
 // Overcommits reports whether one of a process's devices is granted more than once over.

@@ -148,7 +148,7 @@ func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 			}
 		}
 	}
-	_, enough := m.Detours(promised)
+	_, enough := m.DetoursToStart(promised)
 	return enough
 }
 

@@ -65,30 +65,34 @@ func (s *State) dealGPUs(id int64) {
 	}
 }
 
-// detours returns the devices with which each of a cleared group of promised processes is to start.
-func (s *State) detours(group []*model.Process) func(*model.Process) []int {
-	var byMachine map[int64]map[int]int
+// detoursToStart returns, by machine, the devices that a cleared group of promised processes must take in place of theirs.
+func (s *State) detoursToStart(group []*model.Process) (byMachine map[int64]fleet.Detours) {
 	for _, p := range group {
 		if _, known := byMachine[p.MachineID]; known || len(p.GPUs) == 0 {
 			continue
 		} else if byMachine == nil {
-			byMachine = map[int64]map[int]int{}
+			byMachine = map[int64]fleet.Detours{}
 		}
-		byMachine[p.MachineID], _ = s.fleet.Get(p.MachineID).Detours(startingWith(s.Job(p.Job), p))
+		if byMachine[p.MachineID], _ = s.fleet.Get(p.MachineID).DetoursToStart(startingWith(s.Job(p.Job), p)); byMachine[p.MachineID] != nil {
+			s.agenda.vacated = append(s.agenda.vacated, p.MachineID)
+		}
 	}
-	return func(p *model.Process) []int {
-		detours := byMachine[p.MachineID]
-		if detours == nil {
-			return p.GPUs
-		}
-		s.agenda.vacated = append(s.agenda.vacated, p.MachineID)
-		gpus := slices.Clone(p.GPUs)
-		for i, index := range gpus {
-			if other, ok := detours[index]; ok {
-				gpus[i] = other
-			}
-		}
-		slices.Sort(gpus)
-		return gpus
+	return byMachine
+}
+
+// clearGPUs moves promises off the devices of a victim that is to stay, and reports whether it could. It leaves alone
+// a promise that is to be dropped, which may be nil.
+func (s *State) clearGPUs(victim, dropped *model.Process) bool {
+	m := s.fleet.Get(victim.MachineID)
+	detours, enough := m.DetoursToKeep(victim, dropped)
+	if detours == nil {
+		return enough
 	}
+	for _, o := range slices.Clone(m.Occupants) {
+		if gpus := detours.Of(o.Process); o.Phase == model.Promised && o.Process != dropped && !slices.Equal(gpus, o.GPUs) {
+			s.setGPUs(o.Process, gpus)
+		}
+	}
+	s.agenda.vacated = append(s.agenda.vacated, m.ID)
+	return true
 }

@@ -97,8 +97,8 @@ func (s *State) letOff(p *model.Process) bool {
 	m := s.fleet.Get(p.MachineID)
 	o := m.Occupant(p)
 	class := s.shares.ClassOf(share.ID(o.Account))
-	if !new(m.Room(fleet.Later)).Covers(o.Size) || !m.MayKeepGPUs(o) || class.Over(class.Later.Plus(o.Charge())) != "" ||
-		slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool { return other.Phase == model.Promised && other.Clashes(p) }) {
+	if !new(m.Room(fleet.Later)).Covers(o.Size) || class.Over(class.Later.Plus(o.Charge())) != "" ||
+		slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool { return other.Phase == model.Promised && other.Clashes(p) }) || !s.clearGPUs(p, nil) {
 		return false
 	}
 	s.revise(s.editOf(p), p, func(p *model.Process) { p.Phase, p.StopBy, p.PreemptedBy = model.Active, 0, 0 })
@@ -117,7 +117,7 @@ func (s *State) trade(victim *model.Process) bool {
 			continue
 		} else if slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool {
 			return other.Process != o.Process && other.Phase == model.Promised && other.Clashes(victim)
-		}) {
+		}) || !s.clearGPUs(victim, o.Process) {
 			continue
 		}
 		s.drop(s.editOf(o.Process), o.Process)

@@ -106,11 +106,13 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 		s.withdraw(job.ID)
 		return true
 	}
-	gpusOf := s.detours(group)
+	detours := s.detoursToStart(group)
 	u := s.editOf(group[0])
 	s.begin(u)
 	for _, p := range group {
-		s.revise(u, p, func(p *model.Process) { p.Phase, p.StartedAt, p.StopBy, p.GPUs = model.Active, s.now, 0, gpusOf(p) })
+		s.revise(u, p, func(p *model.Process) {
+			p.Phase, p.StartedAt, p.StopBy, p.GPUs = model.Active, s.now, 0, detours[p.MachineID].Of(p)
+		})
 	}
 	return true
 }
