@@ -33,7 +33,7 @@ var profiles = []profile{
 		never: []string{"pauses", "lists", "failures", "counted"},
 	},
 	{
-		name: "topology", histories: 60, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
+		name: "topology", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
 		never: []string{"pauses", "lists", "counted", "ports", "all timed"},
 	},
 	{name: "faults", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, topology: 20, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},

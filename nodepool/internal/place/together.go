@@ -61,7 +61,9 @@ func (a *Ask) Groups(among []int64) iter.Seq[*Ask] {
 		return true
 	}
 	for _, id := range among {
-		add(a.Fleet.Get(id).Host)
+		if m := a.Fleet.Get(id); m != nil {
+			add(m.Host)
+		}
 	}
 	if among == nil {
 		n, _ := a.leading()
@@ -128,6 +130,17 @@ func (a *Ask) Promising(s Search) iter.Seq[*Ask] {
 		})
 		settle()
 	}
+}
+
+// FitsNear reports whether a loose ask fits in the group of one of some machines. If it had no room before they changed,
+// it has none elsewhere, which saves a search of every group.
+func (a *Ask) FitsNear(machines []int64, v fleet.View) bool {
+	for grouped := range a.Groups(machines) {
+		if grouped.Fits(v, 0) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *Ask) findTogether(s Search, buffer []Seat) []Seat {

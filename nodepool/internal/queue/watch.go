@@ -153,7 +153,7 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 	doubt := func(entries iter.Seq[*cow.Entry], hosts []*fleet.Host) {
 		for e := range entries {
 			co := l.Get(model.CohortID(e.ID))
-			if len(hosts) == 0 || slices.ContainsFunc(hosts, (&place.Ask{Demand: co.Demand}).Chooses) {
+			if len(hosts) == 0 || slices.ContainsFunc(hosts, (&place.Ask{Demand: co.Demand}).Chooses) && !stillApart(w, co, hosts) {
 				l.Doubt(co.ID)
 			}
 		}
@@ -192,6 +192,19 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 	})
 	doubt(l.watching(onAnything, 0, 0, 0, Boundless), nil)
 	return changed
+}
+
+// stillApart reports whether a cohort that lacks only room in one group still does, though some hosts have changed.
+func stillApart(w *rules.World, co *Cohort, hosts []*fleet.Host) bool {
+	if co.Together == "" || co.doubted || co.Reason.Code != model.HostsBusy || co.Watch.On != rules.FreeRoom {
+		return false
+	}
+	ids := make([]int64, len(hosts))
+	for i, h := range hosts {
+		ids[i] = h.ID
+	}
+	c := w.Open(w.Jobs.Get(int64(co.First)), co.Demand, co.Account)
+	return c.Loose() && !c.FitsNear(ids, fleet.Now)
 }
 
 // Alarms yields the cohorts whose reason time alone may alter, the soonest first, with the time.

@@ -13,10 +13,14 @@ import (
 
 // askText puts an ask in words, such as "2 processes of 28GiB memory and 0.5 cpu".
 func askText(a *place.Ask) string {
-	if a.Loose() && (a.Workers > 1 || a.Workers > 0 && a.WithDriver) {
+	if severalTogether(a) {
 		return processesText(a) + " within one " + a.Together
 	}
 	return processesText(a)
+}
+
+func severalTogether(a *place.Ask) bool {
+	return a.Loose() && (a.Workers > 1 || a.Workers > 0 && a.WithDriver)
 }
 
 func processesText(a *place.Ask) (text string) {
@@ -100,10 +104,14 @@ func (c *Case) conditions(agent bool) []string {
 }
 
 func (c *Case) thatMatch() string {
-	if c.Program != "" {
-		return matching(c.Choices()) + " with an agent for the job" + c.butAvoided()
+	choices := c.Choices()
+	if severalTogether(&c.Ask) {
+		choices = choices[:len(choices)-1] // askText names the label
 	}
-	return matching(c.Choices())
+	if c.Program != "" {
+		return matching(choices) + " with an agent for the job" + c.butAvoided()
+	}
+	return matching(choices)
 }
 
 func (c *Case) inGroup() string {

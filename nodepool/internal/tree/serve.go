@@ -141,6 +141,9 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	if near && w.kind == queue.ForClaims && !preempt.Near(c, w.gained(), risen, w.failures()) {
 		return false
 	}
+	if near && risen == nil && c.Loose() && !c.FitsNear(w.gained(), w.view()) {
+		return false
+	}
 	rule := c.Gate(waived)
 	switch c.OwnPool = w.ownPool; {
 	case rule != nil && rule.Until&rules.Caps != 0:
