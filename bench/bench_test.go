@@ -44,6 +44,7 @@ func TestALogIsReplayed(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, bench(t.Context(), options{Rows: []string{"log/*"}, Scale: 1, SWF: path}, &out), out.String())
 	assert.Len(t, regexp.MustCompile(`longest wait +90 s`).FindAllString(out.String(), -1), 6, out.String())
+	assert.Contains(t, out.String(), "no forecast was made") // nothing had finished
 }
 
 func TestSlurmOutputIsRead(t *testing.T) {

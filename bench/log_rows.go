@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/berth/berth/bench/internal/replay"
 	"github.com/berth/berth/bench/internal/report"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/swf"
 )
@@ -19,6 +21,7 @@ func logRows() []row {
 		{"log/one-machine", "the log on one machine, beside EASY", withLog(logOn(replay.Berth{OneMachine: true}))},
 		{"log/machines-untimed", "on one-processor machines with no time limits, beside first-come-first-served", withLog(logOn(replay.Berth{NoLimits: true}))},
 		{"log/one-untimed", "on one machine with no time limits, beside first-come-first-served", withLog(logOn(replay.Berth{OneMachine: true, NoLimits: true}))},
+		{"log/forecast", "the error of forecasts made on arrival, on one machine with no time limits", withLog(logForecast)},
 	}
 }
 
@@ -85,4 +88,59 @@ func logOn(berth replay.Berth) func(*run, *swf.Log) error {
 		r.record(report.Time("the replay took", took))
 		return nil
 	}
+}
+
+func logForecast(r *run, log *swf.Log) error {
+	cfg, err := config.Resolve(config.Default())
+	if err != nil {
+		return err
+	}
+	var took report.Samples
+	forecasts, bounded := map[int]time.Duration{}, 0
+	waits, err := replay.Berth{Config: cfg, OneMachine: true, NoLimits: true, Deferred: func(place int, explain func() *nodepool.Explanation) {
+		var e *nodepool.Explanation
+		if took = append(took, r.timed("explain", func() { e = explain() })); e.Estimate.Forecast != nil {
+			forecasts[place] = e.Estimate.Forecast.LikelyStart.Sub(e.At)
+		} else if e.Estimate.StartBy != nil { // as when only a hold that will lapse is in its way
+			bounded++
+		}
+	}}.Play(r.ctx, log)
+	if err != nil || len(forecasts) == 0 {
+		r.say("  no forecast was made")
+		return err
+	}
+	var actual report.Samples
+	for place := range forecasts {
+		actual = append(actual, time.Duration(waits[place]))
+	}
+	usual := actual.Percentile(50)
+	r.record(report.Amount("waited", float64(len(took)), report.Jobs),
+		report.Amount("of those, had a start_by", 100*float64(bounded)/float64(len(took)), report.Percent),
+		report.Amount("of those, had a forecast", 100*float64(len(forecasts))/float64(len(took)), report.Percent),
+		report.Amount("their median wait", usual.Seconds(), report.Seconds))
+	// The best constant needs hindsight, and is what a forecast has to beat to be worth showing.
+	for _, guess := range []struct {
+		name string
+		of   func(place int) time.Duration
+	}{{"forecast", func(place int) time.Duration { return forecasts[place] }}, {"always the median", func(int) time.Duration { return usual }}} {
+		var misses report.Samples
+		var sum, near, late float64
+		for place := range forecasts {
+			said, was := guess.of(place), time.Duration(waits[place])
+			misses, sum = append(misses, (said-was).Abs()), sum+(said-was).Abs().Seconds()
+			if max(said, was) <= 2*min(said, was) {
+				near++
+			}
+			if was > said {
+				late++
+			}
+		}
+		n := float64(len(forecasts))
+		r.record(report.Amount(guess.name+": median error", misses.Percentile(50).Seconds(), report.Seconds),
+			report.Amount(guess.name+": mean error", sum/n, report.Seconds),
+			report.Amount(guess.name+": within a factor of two", 100*near/n, report.Percent),
+			report.Amount(guess.name+": the job started later", 100*late/n, report.Percent))
+	}
+	r.recordTail("explanation", took, 100)
+	return nil
 }

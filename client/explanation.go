@@ -38,6 +38,7 @@ type (
 	Preemption  = report.Preemption
 	Blocker     = report.Blocker
 	Estimate    = report.Estimate
+	Forecast    = report.Forecast
 	Party       = report.Party
 	Link        = report.Link
 	Evidence    = report.Evidence

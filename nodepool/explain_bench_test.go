@@ -51,10 +51,14 @@ var crowds = []struct {
 }
 
 func eachCrowd(b *testing.B, run func(b *testing.B, s *site, document string)) {
+	eachCrowdOf(b, 10_000, run)
+}
+
+func eachCrowdOf(b *testing.B, size int, run func(b *testing.B, s *site, document string)) {
 	for _, crowd := range crowds {
 		b.Run(crowd.name, func(b *testing.B) {
 			r := rand.New(rand.NewPCG(1, 1))
-			machines, requests := make([]nodepool.MachineSpec, 10_000), make([]nodepool.Request, 100_000)
+			machines, requests := make([]nodepool.MachineSpec, size), make([]nodepool.Request, 10*size)
 			for i := range machines {
 				machines[i] = nodepool.MachineSpec{
 					Name: fmt.Sprint("node", i), Labels: map[string]string{"rack": fmt.Sprint(i / 40)},

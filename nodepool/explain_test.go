@@ -228,7 +228,7 @@ func TestSaysWhyAStartCannotBeEstimated(t *testing.T) {
 	s.submit(lasting(time.Hour), "cpu: 8")
 	endless := s.submit(nodepool.Shape{}, "cpu: 8")
 	reads(t, s.why(endless, nodepool.HostsBusy).Estimate.StartBy, "2030-01-01 01:00:00 +0000 UTC")
-	reads(t, s.why(s.submit(nodepool.Shape{}, "cpu: 7"), nodepool.HostsBusy).Estimate, "{<nil> work that is in its way, or ahead of it in line, has no time limit false}")
+	reads(t, s.why(s.submit(nodepool.Shape{}, "cpu: 7"), nodepool.HostsBusy).Estimate, "{<nil> work that is in its way, or ahead of it in line, has no time limit false <nil>}")
 }
 
 func TestJoinsFixesThatNeedEachOther(t *testing.T) {

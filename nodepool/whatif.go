@@ -12,6 +12,10 @@ type (
 	Steps = explain.Steps
 	// Facts is what an explanation may ask for that is not in a snapshot.
 	Facts = explain.Facts
+	// Run is how long a finished job's work took.
+	Run = explain.Run
+	// Runs is one user's latest runs.
+	Runs = explain.Runs
 	// Impact is what a command would do to live jobs.
 	Impact = explain.Impact
 )
@@ -20,6 +24,9 @@ type (
 func (c *Cluster) Explain(job *Job, facts Facts) *Explanation {
 	return explain.Job(c.State, c.State, job, facts)
 }
+
+// RunOf returns a finished job's Run, if it ever started.
+func RunOf(job *Job) (_ Run, ran bool) { return explain.RunOf(job) }
 
 // Apply gives all of a remedy's commands, for someone, or none. With a job of 0 it submits one. It returns the job.
 func (c *Cluster) Apply(steps *Steps, job JobID, by string) (JobID, error) {

@@ -98,6 +98,24 @@ func (s *Store) LatestNamed(ctx context.Context, user, name string) ([]*nodepool
 		WHERE name = $2 ORDER BY id DESC LIMIT 10`, record.Text(user), record.Text(name))
 }
 
+// LatestRuns returns each user's latest runs among so many of the newest finished jobs. It reads only columns,
+// so an array or a fair-share job counts from its first start to its end.
+func (s *Store) LatestRuns(ctx context.Context, jobs int) (map[string]nodepool.Runs, error) {
+	ctx, cancel := s.bounded(ctx)
+	defer cancel()
+	byUser := map[string]nodepool.Runs{}
+	var id, micros int64
+	var user, name string
+	err := eachRow(ctx, s.pool, `
+		SELECT id, user_name, name, (extract(epoch FROM ended_at - started_at) * 1e6)::bigint FROM (
+			SELECT id, user_name, name, started_at, ended_at FROM finished_jobs ORDER BY id DESC LIMIT $1) AS latest
+		WHERE ended_at > started_at ORDER BY ended_at, id`, []any{jobs}, []any{&id, &user, &name, &micros}, func() error {
+		byUser[user] = byUser[user].With(nodepool.Run{Job: nodepool.JobID(id), Name: name, Length: nodepool.Time(micros).Sub(0)})
+		return nil
+	})
+	return byUser, unavailable(err)
+}
+
 func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*nodepool.Job, error) {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()

@@ -54,3 +54,14 @@ classes: [{name: lab, policy: FIXED_SHARE, nodepool: default, users: [ann, bob, 
 users: [{name: ann, limit: {gpu: 16}}]`)
 	assert.Equal(t, c.ask(c.AdminToken, "/admin/document.yaml", nil).body, saved)
 }
+
+func TestAJobsPageShowsItsTeamAndAForecast(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	const whole = `{"resources": {"cpu": 16}, "team": "<b>optics"}`
+	first, _, last := c.submit(whole), c.submit(whole), c.submit(whole)
+	c.ask(c.AdminToken, first+"/release", fields()).expect(t, http.StatusSeeOther)
+	c.ask(c.AdminToken, last, nil).expect(t, http.StatusOK, "<b>optics", "Forecast, not a promise: may start")
+	c.submit(`{}`)
+	c.ask(c.AdminToken, "/usage?by=team", nil).expect(t, http.StatusOK, "<b>optics", "No team")
+}

@@ -150,7 +150,14 @@ type Blocker struct {
 
 // Estimate is when a job will have started, going by time limits.
 type Estimate struct {
-	StartBy *time.Time `json:"start_by"`
-	Basis   string     `json:"basis" doc:"How it was worked out, or why it cannot be known"`
-	Promise bool       `json:"promise" doc:"Machines are held for the job, so no later job can delay it"`
+	StartBy  *time.Time `json:"start_by"`
+	Basis    string     `json:"basis" doc:"How it was worked out, or why it cannot be known"`
+	Promise  bool       `json:"promise" doc:"Machines are held for the job, so no later job can delay it"`
+	Forecast *Forecast  `json:"forecast" doc:"Only where time limits give no start_by, and like jobs have run"`
+}
+
+// Forecast is a guess at a job's start, from how long like jobs have run. It promises nothing.
+type Forecast struct {
+	LikelyStart time.Time `json:"likely_start" doc:"The job may start much sooner or much later"`
+	Basis       string    `json:"basis"`
 }

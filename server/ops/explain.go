@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -82,7 +83,12 @@ func (s *Service) factsFor(ctx context.Context, cluster *nodepool.Cluster) (_ no
 		return jobs
 	}
 	finished, like := map[nodepool.JobID]*nodepool.Job{}, map[[2]string][]*nodepool.Job{}
+	recallRuns := sync.OnceFunc(func() { failure = cmp.Or(failure, s.runs.recall(ctx, s.store)) })
 	return nodepool.Facts{
+		Runs: func(user string) nodepool.Runs {
+			recallRuns()
+			return s.runs.of(user)
+		},
 		Standing: func(class, user string) *client.Standing {
 			return surveyed(s, cluster, func(survey *nodepool.Survey) *client.Standing { return survey.Standing(class, user) })
 		},

@@ -45,6 +45,7 @@ type Service struct {
 
 	lanes    lanes
 	surveyor surveyor
+	runs     recentRuns
 	// dailyReport lets one report by day be worked out at a time, since each may take much memory.
 	dailyReport chan struct{}
 }
@@ -55,6 +56,7 @@ func New(options Options) *Service {
 	s.quota.maxJobs, s.quota.maxProcesses = cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs), cmp.Or(options.MaxLiveProcesses, DefaultMaxLiveProcesses)
 	s.lanes, s.dailyReport = newLanes(), make(chan struct{}, 1)
 	s.loop.Observe(s.quota.observe)
+	s.loop.Observe(s.runs.observe)
 	return s
 }
 

@@ -18,6 +18,8 @@ type Berth struct {
 	Config     *config.Resolved
 	OneMachine bool // has all the processors; otherwise each is a machine, and a job has a process on each
 	NoLimits   bool // users state no time limits
+	// Deferred, if set, is told of each job that does not start as it arrives, by its place in the log.
+	Deferred func(place int, explain func() *nodepool.Explanation)
 }
 
 var (
@@ -65,6 +67,8 @@ func (b Berth) Play(ctx context.Context, log *swf.Log) (Waits, error) {
 		waits         = make(Waits, len(log.Jobs))
 		endings       []ending // by time
 		busy, started int
+		runs          = map[string]nodepool.Runs{}
+		facts         = nodepool.Facts{Runs: func(user string) nodepool.Runs { return runs[user] }}
 	)
 	// Ids count from 1 in order of submission, so a job is log.Jobs[id-1].
 	for next := 0; next < len(log.Jobs) || len(endings) > 0; {
@@ -93,8 +97,14 @@ func (b Berth) Play(ctx context.Context, log *swf.Log) (Waits, error) {
 			}
 		}
 		cluster.Pass()
-		_, changes := cluster.Commit()
+		snapshot, changes := cluster.Commit()
 		for _, change := range changes.Jobs {
+			if job := change.After; job.Finished() {
+				run, _ := nodepool.RunOf(job)
+				runs[job.User] = runs[job.User].With(run)
+			} else if change.Before == nil && job.State == nodepool.Deferred && b.Deferred != nil {
+				b.Deferred(int(job.ID-1), func() *nodepool.Explanation { return snapshot.Explain(job, facts) })
+			}
 			if change.After.State != nodepool.Running || change.Before != nil && change.Before.State == nodepool.Running {
 				continue
 			}

@@ -51,25 +51,23 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 	f.FreezeUse()
 	for spent := 0; ; {
 		job, in := f.Job(q.Job.ID), tree.Look(f)
-		next := cmp.Or(f.NextDue(), model.Never)
-		if e := in.Stops.Find(cow.First, cow.Any); e != nil {
-			next = min(next, model.Time(e.Key.A))
-		}
+		next := nextChange(f)
 		switch {
 		case job == nil || job.State.Ended():
 			return unknown("it will run out of time before it gets more")
 		case q.served(job):
 			return report.Estimate{StartBy: f.Now().Optional(), Basis: "if every job uses all of its time limit and no other comes first"}
 		case next == model.Never || still(in) && f.Reason(job).Code != model.HeldForJob:
-			return unknown("%s", stuckBecause(f.Reason(job)))
+			e := unknown("%s", stuckBecause(f.Reason(job)))
+			if f.Reason(job).ActionBy == model.Nobody {
+				e.Forecast = q.forecast(ahead)
+			}
+			return e
 		}
 		if spent += max(1, len(dueBy(in.Timers, next, mostForeseen+1))); spent > mostForeseen || next > q.Now.Horizon() {
 			return unknown("its turn is too far off to foresee: it would still be waiting at %s", min(max(f.Now(), next-1), q.Now.Horizon()))
 		}
-		f.Advance(next)
-		for _, key := range dueBy(in.Stops, next, math.MaxInt) {
-			f.Exited(model.JobID(key.B), int32(key.C), killed)
-		}
+		stopBy(f, next)
 		f.Pass()
 		_, changes := f.Commit()
 		for _, event := range changes.Events {
@@ -77,6 +75,23 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 				spent += q.Fleet.Len() / machinesPerEnding
 			}
 		}
+	}
+}
+
+// nextChange returns when time alone will next change a fork, or Never.
+func nextChange(f *tree.State) model.Time {
+	next := cmp.Or(f.NextDue(), model.Never)
+	if e := tree.Look(f).Stops.Find(cow.First, cow.Any); e != nil {
+		next = min(next, model.Time(e.Key.A))
+	}
+	return next
+}
+
+// stopBy advances a fork, and ends the processes whose grace is over by then.
+func stopBy(f *tree.State, now model.Time) {
+	f.Advance(now)
+	for _, key := range dueBy(tree.Look(f).Stops, now, math.MaxInt) {
+		f.Exited(model.JobID(key.B), int32(key.C), killed)
 	}
 }
 

@@ -31,6 +31,7 @@ type Facts struct {
 	Standing func(class, user string) *report.Standing // for a fair-share job: see Survey.Standing
 	Finished func(model.JobID) *model.Job              // nil if there is no record of it
 	Like     func(*model.Job) []*model.Job             // its user's latest jobs of its name that have succeeded
+	Runs     func(user string) Runs                    // for a forecast
 }
 
 func (f Facts) finished(id model.JobID) *model.Job {

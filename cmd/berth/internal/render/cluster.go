@@ -128,7 +128,7 @@ func Shares(w io.Writer, shares client.Shares) {
 		}
 	}
 	t.Flush()
-	parties(w, "The line for non-preemptable work", shares.Teams)
+	parties(w, shares.Teams)
 	for _, uncovered := range shares.Uncovered {
 		heading(w, "Warning: %s", uncovered.Text)
 	}

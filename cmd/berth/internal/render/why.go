@@ -111,8 +111,8 @@ func prospects(w io.Writer, e client.Explanation) {
 			Line(w, "  Ahead of it in line for the same machines: %s.", prose.Count(e.Ahead, "job"))
 		}
 		Line(w, "  %s", estimate(e.Estimate))
-		if e.Ahead > 0 && len(e.Place) > 1 { // for a user in no team, the details say all of it
-			parties(w, "Its place in line goes by recent use plus what is held, over weight", e.Place)
+		if f := e.Estimate.Forecast; f != nil {
+			Line(w, "  Forecast, not a promise: in about %s, around %s, %s.", quantity.Rough(f.LikelyStart.Sub(e.At)), Time(f.LikelyStart), f.Basis)
 		}
 	}
 	needs(w, e)
