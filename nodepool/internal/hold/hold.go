@@ -222,7 +222,7 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 	var buffer [32]model.Time
 	ends := append(buffer[:0], 0)
 	for i := range m.Occupants {
-		if o := &m.Occupants[i]; o.Ends <= worst.At && o.Ends != ends[len(ends)-1] && !f.outranks(o, m) {
+		if o := &m.Occupants[i]; o.Ends <= worst.At && o.Ends != ends[len(ends)-1] && (!o.Preemptable || !f.outranks(o, m)) {
 			ends = append(ends, o.Ends)
 		}
 	}
@@ -263,11 +263,14 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 
 // spaceAt returns a machine as it will be at a time, if nothing new starts.
 func (f *Forecast) spaceAt(m *fleet.Machine, at model.Time) fleet.Space {
-	s := m.Space(fleet.Empty)
-	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool { return o.Ends <= at && !Overdue(o, f.overdue) || f.outranks(o, m) }
+	s := m.Space(fleet.Later)
+	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool { return o.Ends <= at && !Overdue(o, f.overdue) || o.Preemptable && f.outranks(o, m) }
 	for i := range m.Occupants {
-		if o := &m.Occupants[i]; !s.Gone(o) {
+		switch o := &m.Occupants[i]; {
+		case o.Phase == model.Stopping && !s.Gone(o):
 			s.Vacate(o, -1)
+		case o.Phase != model.Stopping && s.Gone(o):
+			s.Vacate(o, 1)
 		}
 	}
 	return s
