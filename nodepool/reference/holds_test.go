@@ -70,7 +70,7 @@ func (p *picture) checkHold(h *nodepool.Hold, j *job) {
 		broken("a hold is for a job that only lacks room or a cap", "job %d", h.Job)
 	}
 	a := j.least()
-	if capped := !p.affordable(a, p.leastCharge(a)) || p.earmarked(a); !h.Stuck && h.ForCap != capped || (h.Stuck || capped) && h.Machines != nil {
+	if capped := !p.affordable(a, p.leastCharge(a)) || p.earmarkedFrom(a, never); !h.Stuck && h.ForCap != capped || (h.Stuck || capped) && h.Machines != nil {
 		broken("no machine is held for a job that could not use it", "%s: %+v", j.Name, *h)
 	}
 	held := func(_ *need, m *machine) bool {
@@ -115,7 +115,7 @@ func (p *picture) checkStarving() {
 		troubled := slices.ContainsFunc(p.jobs, func(k *job) bool {
 			return k != j && k.lacks(roomCodes...) && (k.Driver != nil || k.need(false).varies() || slices.ContainsFunc(p.machines, func(m *machine) bool { return len(m.Drains) > 0 }))
 		})
-		if j.lacks(roomCodes...) && !troubled && p.affordable(a, p.leastCharge(a)) && !p.earmarked(a) && p.fits(a, emptied, holdable) {
+		if j.lacks(roomCodes...) && !troubled && p.affordable(a, p.leastCharge(a)) && !p.earmarkedFrom(a, never) && p.fits(a, emptied, holdable) {
 			broken("a job that waits for room gets a hold", "%s has none", j.Name)
 		}
 	}

@@ -129,7 +129,9 @@ func (p *picture) overQuota(j *job, more amounts, jobs int, there view) verdict 
 func (a ask) opens() int { return 1 - min(1, len(a.processes)) }
 
 // earmarked reports whether an ask is within each cap, but not within some beside what holds keep of it.
-func (p *picture) earmarked(a ask) bool {
+func (p *picture) earmarked(a ask) bool { return p.earmarkedFrom(a, p.now) }
+
+func (p *picture) earmarkedFrom(a ask, start nodepool.Time) bool {
 	own, b := p.holdOf(a.ID), a.bill(p.leastCharge(a))
 	short := func(resource string, asked, left int64, covers func(*job) bool) bool {
 		kept := int64(0)
@@ -137,7 +139,7 @@ func (p *picture) earmarked(a ask) bool {
 			h := &p.holds[i]
 			holder := p.job(h.Job)
 			later := own != nil && !own.Stuck && holder.rules.Rank() == a.rules.Rank() && h.Since > own.Since
-			if !h.Stuck && !later && covers(holder) && p.outlasts(a.job, h, p.now) {
+			if !h.Stuck && !later && covers(holder) && p.outlasts(a.job, h, start) {
 				kept += amountsOf(h.Charge).of(resource, 1)
 			}
 		}

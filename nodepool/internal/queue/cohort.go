@@ -29,7 +29,7 @@ type Cohort struct {
 	Reason  model.Deferral // has no code until the cohort is first judged
 	Watch   rules.Watch    // of that reason
 
-	NoHoldIn int64 // see Line.NoHold; forgotten when it is stirred
+	NoHoldIn int64 // see Line.NoHold; forgotten when it is stirred or bids anew
 	Restless bool  // see Line.Restless; forgotten when it is judged
 	doubted  bool  // it is in Line.doubts
 

@@ -114,7 +114,7 @@ func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.K
 		id := l.stale[i]
 		n, _ := l.nodes.Edit(l.owner, int64(id))
 		h := t.Get(id)
-		if n.stale = false; n.key != (cow.Key{}) && (n.children.Empty() || h.Parent != n.parent) {
+		if n.stale = false; n.key != (cow.Key{}) && (n.children.Empty() || h == nil || h.Parent != n.parent) {
 			l.touch(nil, n.parent).children.Delete(l.owner, n.key)
 			n.key = cow.Key{}
 		}

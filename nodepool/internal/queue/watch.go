@@ -81,6 +81,9 @@ func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
 		f.keptBy = r.Job
 	}
+	if f.bid != co.filed.bid {
+		co.NoHoldIn = 0
+	}
 	l.refile(co, co.filed, f)
 	wasDormant := co.lineKey == (cow.Key{})
 	switch co.Reason, co.Watch, co.filed, co.doubted, co.Restless = r.Deferral, c.Watch, f, false, false; {

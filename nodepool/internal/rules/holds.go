@@ -72,6 +72,13 @@ func (c *Case) Earmarked() *Reason {
 	return nil
 }
 
+// Outbid reports whether the job would be Earmarked if it started after every hold's time, as it may if it must wait for room.
+func (c *Case) Outbid() bool {
+	later := *c
+	later.Start = model.Never
+	return later.Earmarked() != nil
+}
+
 func capName(k *share.Cap) string {
 	switch limit := (quantity.Amount{Name: k.Resource, Value: k.Limit}).String(); k.Kind {
 	case share.Allotment:

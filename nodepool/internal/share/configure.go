@@ -135,6 +135,7 @@ func (t *Tree) regroup(f *fleet.Fleet) {
 			t.dropIfSpent(t.editParty(p.ID))
 		}
 	}
+	t.Refresh()
 }
 
 func sameRules(a, b *config.Rules) bool {

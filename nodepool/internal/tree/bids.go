@@ -124,7 +124,7 @@ func (s *State) qualifies(co *queue.Cohort) bool {
 	}
 	switch k := c.InTheWay(); {
 	case all >= mostHoldsInAll || like >= mostHolds:
-	case forCap != (k != nil) || forCap && k.Gauge() == 0 || !forCap && c.Earmarked() != nil:
+	case forCap != (k != nil) || forCap && k.Gauge() == 0 || !forCap && c.Outbid():
 		s.holding.restless = true
 		return false
 	case forCap || s.forecastBeside(&c).Possible():

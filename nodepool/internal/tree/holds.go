@@ -198,7 +198,7 @@ func (s *State) renewHold(h model.Hold) {
 		release(&h, false)
 	case k != nil:
 		s.awaitCap(&h, f)
-	case c.Earmarked() != nil:
+	case c.Outbid():
 		release(&h, true)
 	case !s.awaitRoom(&h, f, s.agenda.changed):
 		s.setHold(h.Job, nil)
