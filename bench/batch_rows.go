@@ -165,16 +165,20 @@ func (r *run) waitingArrayMemory(indices string, resources quantity.List) error 
 	if err != nil {
 		return err
 	}
-	c.pass() // which lets go of the first pass's changes
-	requests, before := make([]nodepool.Request, 100), heapInUse()
-	for i := range requests {
-		requests[i] = nodepool.Request{Shape: &nodepool.Shape{User: "sweeper", Resources: resources}, Batch: &nodepool.Batch{Array: array}}
+	const arrays = 100
+	var heaps [2]float64 // the first round also frees what filling the cluster left behind
+	for round := range heaps {
+		requests := make([]nodepool.Request, arrays)
+		for i := range requests {
+			requests[i] = nodepool.Request{Shape: &nodepool.Shape{User: "sweeper", Resources: resources}, Batch: &nodepool.Batch{Array: array}}
+		}
+		if err := c.submit(requests); err != nil {
+			return err
+		}
+		c.pass()
+		heaps[round] = heapInUse()
 	}
-	if err := c.submit(requests); err != nil {
-		return err
-	}
-	c.pass()
-	r.record(report.Amount("memory of one that waits", 1000*(heapInUse()-before)/float64(len(requests)), report.Kilobytes).AtMost(1000))
+	r.record(report.Amount("memory of one that waits", 1000*(heaps[1]-heaps[0])/arrays, report.Kilobytes).AtMost(1000))
 	runtime.KeepAlive(c)
 	return nil
 }
