@@ -50,6 +50,6 @@ func (s *site) applyRemedy(v *visit) (answer, error) {
 		if i < 0 {
 			return client.Job{}, ops.Refuse(http.StatusConflict, "the cluster has changed and that remedy is no longer offered, so nothing was done: go back for the present ones")
 		}
-		return s.ops.Remedy(v.Context(), v.caller, all[i].Steps)
+		return s.ops.ApplyRemedy(v.Context(), v.caller, all[i].Steps)
 	})
 }

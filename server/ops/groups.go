@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -9,8 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth/berth/client"
-	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/internal/loop"
@@ -68,21 +65,4 @@ func requireGroups(tx *loop.Tx, caller Caller) error {
 		return nil
 	}
 	return Later(http.StatusServiceUnavailable, "the configuration's groups have just changed, so nothing was done: try again")
-}
-
-// Remedy is ApplyRemedy, with the present groups of the user whose job the steps submit or patch.
-func (s *Service) Remedy(ctx context.Context, caller Caller, steps client.Steps) (client.Job, error) {
-	var users []string
-	if steps.Submit != nil {
-		users = append(users, cmp.Or(steps.Submit.User, caller.Name))
-	} else if snapshot, err := s.loop.Snapshot(); err == nil && steps.Patch != nil {
-		if job := snapshot.Cluster.Job(nodepool.JobID(steps.Job)); job != nil {
-			users = append(users, job.User)
-		}
-	}
-	caller, err := s.WithGroups(ctx, caller, users...)
-	if err != nil {
-		return client.Job{}, err
-	}
-	return s.ApplyRemedy(ctx, caller, steps)
 }

@@ -21,6 +21,10 @@ import (
 
 // ApplyRemedy takes all of some steps or none, and returns the job that they are for.
 func (s *Service) ApplyRemedy(ctx context.Context, caller Caller, stated client.Steps) (client.Job, error) {
+	caller, err := s.WithGroups(ctx, caller, s.ownerIn(caller, stated)...)
+	if err != nil {
+		return client.Job{}, err
+	}
 	steps, err := stepsOf(caller, stated)
 	if err != nil {
 		return client.Job{}, err
@@ -44,6 +48,18 @@ func (s *Service) ApplyRemedy(ctx context.Context, caller Caller, stated client.
 		return client.Job{}, err
 	}
 	return viewJob(result.Cluster, caller, jobs[0]), nil
+}
+
+// ownerIn returns the user whose job the steps submit or patch, if they do.
+func (s *Service) ownerIn(caller Caller, steps client.Steps) []string {
+	if steps.Submit != nil {
+		return []string{cmp.Or(steps.Submit.User, caller.Name)}
+	} else if snapshot, err := s.loop.Snapshot(); err == nil && steps.Patch != nil {
+		if job := snapshot.Cluster.Job(nodepool.JobID(steps.Job)); job != nil {
+			return []string{job.User}
+		}
+	}
+	return nil
 }
 
 // stepsOf makes the checks that need no state.

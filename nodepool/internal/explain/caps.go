@@ -70,10 +70,6 @@ func (q *inquiry) countsAgainst(k *share.Cap, o *fleet.Occupant, m *fleet.Machin
 	}
 }
 
-func (q *inquiry) ownsAccount(id share.ID) bool {
-	return slices.Contains(q.Shares.UserOf(q.Account).Accounts, id)
-}
-
 // inUse returns a reason's cap with what is used of it, which one that the request passes by itself leaves out.
 func (q *inquiry) inUse(r *rules.Reason) share.Cap {
 	k := *r.Cap

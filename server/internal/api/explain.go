@@ -13,7 +13,7 @@ func (a *API) explanationRoutes() {
 		Summary: "Say why a job waits, with remedies that were tried on the scheduler"}, onJob(a.ops.Explain))
 	add(a, route{Method: http.MethodPost, Path: "/remedies", ID: "apply-remedy", Tag: tag, Summary: "Take all of a remedy's steps or none, and get its job"},
 		func(c *call, _ none, steps client.Steps) (client.Job, error) {
-			return a.ops.Remedy(c.ctx, c.caller, steps)
+			return a.ops.ApplyRemedy(c.ctx, c.caller, steps)
 		})
 	add(a, route{Method: http.MethodGet, Path: "/deferrals", ID: "get-deferrals", Tag: tag, Summary: "Get the waiting work, summed by class and code", Cost: pageCost},
 		func(c *call, _ none, _ none) (client.Deferrals, error) { return a.ops.Deferrals(c.ctx, c.caller) })
