@@ -168,3 +168,21 @@ func TestAnAgentCorrectsTheDevicesOfWhatItRuns(t *testing.T) {
 	require.Equal(t, "a:2", s.place("gpu: 1"))
 	require.NoError(t, s.now.Check())
 }
+
+func TestWorkThatCouldGoAnywhereLeavesASoughtModelAlone(t *testing.T) {
+	s := siteWith(t, "")
+	for name, gpus := range map[string]string{"scarce": "2", "plenty": "8"} {
+		s.do(func(c *nodepool.Cluster) error {
+			return c.PutMachines([]nodepool.MachineSpec{{Name: name, Resources: s.amounts(gpuMachine + gpus), Labels: map[string]string{"model": name}}})
+		})
+	}
+	free := s.copy()
+	free.submit(nodepool.Shape{Machines: []string{"scarce"}}, "gpu: 1")
+	require.Equal(t, "scarce:1", free.place("gpu: 1"))
+
+	s.submit(nodepool.Shape{Constraints: []nodepool.Constraint{{Label: "model", Op: nodepool.In, Values: []string{"scarce"}}}}, "gpu: 1")
+	require.Equal(t, "plenty:0", s.place("gpu: 1"))
+	require.Equal(t, "plenty:1,2,3,4,5,6,7", s.place("gpu: 7"))
+	require.Equal(t, "scarce:1", s.place("gpu: 1"))
+	require.NoError(t, s.now.Check())
+}

@@ -42,6 +42,7 @@ type Process struct {
 	Ports       []int         // in the order asked for
 	Volumes     []Volume      // in the order asked for
 	GPUs        []int         // its devices' indices, ascending; it has all of each, or with a charge below 1, that much of one
+	Insists     string        // with GPUs, the label of the first "in" constraint under which it was granted
 	Whole       bool          // a reservation: nothing else may use the machine
 	Preemptable bool          // a FAIR_SHARE worker
 	Phase       Phase

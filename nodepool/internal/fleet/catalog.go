@@ -14,6 +14,7 @@ type catalog struct {
 	once    sync.Once
 	pools   []Shelf
 	byLabel sync.Map // label name → map[labelled]Shelf
+	models  sync.Map // pool and label name → []*Model
 }
 
 type labelled struct {

@@ -28,6 +28,7 @@ type Fleet struct {
 	pools    cow.Table[Pool]         // by config.Pool.Index
 	drains   cow.Index               // machines by each time at which a drain is to begin or end
 	shunned  map[model.Work][]string // the machines that shun it, sorted; replaced, never changed
+	insisted cow.Map[int64]          // GPUs held by work that insists on a label, by insistedKey; without zeros
 	catalog  *catalog                // replaced when any Host changes
 }
 
@@ -37,6 +38,8 @@ type Pool struct {
 	Total    amount.Vec // online or not
 	FirmFree amount.Vec // what non-preemptable work leaves of those that are online
 	indexes  [indexCount]cow.Index
+	heldGPUs int64
+	insisted amount.Vec // of those, by the name of the label that their work insists on
 }
 
 // Fork returns a copy that may be written to. Writing to f would then show in the copy, so a writer that
@@ -53,6 +56,7 @@ func (f *Fleet) Configure(cfg *config.Resolved, now model.Time) bool {
 		return false
 	}
 	f.subtrees, f.pools, f.drains, f.catalog = subtrees(cfg), cow.Table[Pool]{}, cow.Index{}, new(catalog)
+	f.insisted = cow.Map[int64]{}
 	for i := range cfg.Pools {
 		f.pools.Set(f.owner, int64(i), new(Pool))
 	}
@@ -203,6 +207,9 @@ func (f *Fleet) mount(m *Machine, now model.Time) {
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines++
 	pool.Total.Add(&m.Total, 1)
+	for i := range m.Occupants {
+		f.insist(m, &m.Occupants[i], 1)
+	}
 	for _, d := range m.Record.Drains {
 		for _, at := range [...]model.Time{d.At, d.Until} {
 			if at > now {
@@ -217,6 +224,9 @@ func (f *Fleet) unmount(m *Machine) {
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines--
 	pool.Total.Add(&m.Total, -1)
+	for i := range m.Occupants {
+		f.insist(m, &m.Occupants[i], -1)
+	}
 	for _, d := range m.Record.Drains {
 		f.drains.Delete(f.owner, cow.Key{A: int64(d.At), B: m.ID})
 		f.drains.Delete(f.owner, cow.Key{A: int64(d.Until), B: m.ID})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -25,7 +26,7 @@ const (
 	ByFirmRoom
 	// ByLaterRoom has those with processes that are stopping, best fit first in the Later view.
 	ByLaterRoom
-	// ByFreeGPUs has those that are empty or whose GPUs are partly in use, the latter first, and then by free GPUs and
+	// ByFreeGPUs has those whose GPUs are partly in use, by free GPUs and then memory; and then those that are empty, by
 	// memory. In place of room it has their Balance. From this index on, W is Machine.SharedGPU.
 	ByFreeGPUs
 	// ByFewestCPUs is like ByFreeGPUs, but by the free CPUs for each free GPU.
@@ -98,7 +99,9 @@ func (m *Machine) gpuEntry(index Index) cow.Entry {
 	case free.Memory == 0 || index != ByMostCPUs && left == allGPUs && len(m.Occupants) > 0:
 		return cow.Entry{}
 	case index == ByFreeGPUs:
-		e.Key.A, e.Key.B, e.Trait = left<<32+free.GPU, free.Memory, balance
+		if e.Key.A, e.Key.B, e.Trait = free.GPU, free.Memory, balance; left == allGPUs {
+			e.Key.A = math.MaxInt64
+		}
 	case index == ByFewestCPUs:
 		e.Key.B, e.Trait = balance.Y, balance
 	}
@@ -187,9 +190,13 @@ func (f *Fleet) Check(now model.Time) error {
 	for i, pool := range f.cfg.Pools {
 		want, have := fresh.Pool(i), f.Pool(i)
 		if want.Machines != have.Machines || !want.Total.Equal(&have.Total) || !want.FirmFree.Equal(&have.FirmFree) ||
+			want.heldGPUs != have.heldGPUs || !want.insisted.Equal(&have.insisted) ||
 			!slices.EqualFunc(want.indexes[:], have.indexes[:], cow.Index.Equal) {
 			return fmt.Errorf("the sums or indexes of nodepool %s are wrong", pool.Name)
 		}
+	}
+	if !maps.Equal(maps.Collect(fresh.insisted.From("")), maps.Collect(f.insisted.From(""))) {
+		return errors.New("the sums of GPUs that work insists on are wrong")
 	}
 	if !fresh.drains.Equal(f.drains) || !maps.EqualFunc(fresh.shunned, f.shunned, slices.Equal) {
 		return errors.New("the index of drains or of shuns is wrong")

@@ -170,6 +170,8 @@ func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 		m.count(fresh, 1)
 		m.Occupants = slices.Insert(m.Occupants, i, *fresh)
 	}
+	f.insist(m, old, -1)
+	f.insist(m, fresh, 1)
 	if len(m.GPUs) > 0 {
 		m.measureGPUs()
 	}

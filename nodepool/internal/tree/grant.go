@@ -38,6 +38,7 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 		if like.Machine, like.MachineID, like.Resources, like.Whole, like.Preemptable = m.Spec.Name, m.ID, n.List, n.Whole, n.Preemptable; n.Whole {
 			like.Resources = m.Capacity.List()
 		}
+		like.Insists = c.Insists(n)
 		for range seat.Count {
 			p := new(like)
 			u.Serials++

@@ -159,4 +159,5 @@ var process = pointer(func(c *Codec, p *nodepool.Process) {
 		words(c, 2, &s.Latest)
 	})
 	numbers(c, 19, &p.GPUs)
+	word(c, 20, &p.Insists)
 })
