@@ -84,8 +84,8 @@ func TestTogetherPreemptsInTheRackWithFewestVictims(t *testing.T) {
 func TestTogetherHoldsTheRackThatIsFreeSoonest(t *testing.T) {
 	s := siteWith(t, "hold_after: 0s")
 	s.rack("a1", "a2", "b1", "b2")
-	for machine, hours := range map[string]time.Duration{"a1": 1, "a2": 9, "b1": 2, "b2": 3} {
-		s.submit(nodepool.Shape{Machines: []string{machine}, TimeLimit: quantity.Duration(hours * time.Hour)}, wholeMachine)
+	for machine, limit := range map[string]time.Duration{"a1": time.Hour, "a2": 9 * time.Hour, "b1": 2 * time.Hour, "b2": 3 * time.Hour} {
+		s.submit(nodepool.Shape{Machines: []string{machine}, TimeLimit: quantity.Duration(limit)}, wholeMachine)
 	}
 	id := s.submit(nodepool.Shape{Processes: 2, Together: "rack"}, wholeMachine)
 	require.Equal(t, []string{"b1", "b2"}, s.now.HoldOf(id).Machines)

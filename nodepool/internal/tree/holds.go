@@ -252,7 +252,7 @@ func (s *State) awaitRoom(h *model.Hold, f *hold.Forecast, changed []int64) bool
 	if known && h.Machines != nil && !f.WithDriver && f.Affords() == nil && len(s.shares.Guaranteed(f.Class.Pool.Index)) == 0 && s.fleet.DrainChanges().Empty() &&
 		!slices.ContainsFunc(changed, func(id int64) bool {
 			m := s.fleet.Get(id)
-			return m.Hold != nil && m.Hold.Job == h.Job || f.Improves(m, last)
+			return m != nil && (m.Hold != nil && m.Hold.Job == h.Job || f.Improves(m, last))
 		}) {
 		return true
 	}
