@@ -41,6 +41,14 @@ func actorOf(actionBy *string) actor {
 	return actor{"The owner must act", "warn", "wanted"}
 }
 
+// decisive returns the explanation that says who must act: for a job that waits for another, that one's.
+func decisive(e *client.Explanation) *client.Explanation {
+	if e.Deferral.ActionBy == nil && e.Stuck != nil && e.Stuck.Deferral != nil {
+		return e.Stuck
+	}
+	return e
+}
+
 var stateTones = map[string]string{
 	string(nodepool.Deferred):  "warn",
 	string(nodepool.Running):   "good",

@@ -24,7 +24,7 @@ func readRequest(f *form) client.Request {
 	r := client.Request{
 		Name: f.text("name"), Class: f.text("class"), User: f.text("user"), Team: f.text("team"), Workdir: f.text("workdir"),
 		Machines: words(f.Get("machines")), DistinctHosts: f.Get("distinct_hosts") == "true", Requeue: f.Get("requeue") == "true",
-		Together:   f.Get("together"),
+		Together:   f.text("together"),
 		Processes:  parsed(f, "processes", wholeNumber(1)),
 		MaxRunning: parsed(f, "max_running", wholeNumber(1)),
 		TimeLimit:  parsed(f, "time_limit", quantity.ParseLength),

@@ -65,3 +65,29 @@ func TestAJobsPageShowsItsTeamAndAForecast(t *testing.T) {
 	c.submit(`{}`)
 	c.ask(c.AdminToken, "/usage?by=team", nil).expect(t, http.StatusOK, "<b>optics", "No team")
 }
+
+func TestAJobsPageNamesTheJobThatIsStuck(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.submit(`{"resources": {"cpu": 16}}`)
+	c.submit(`{"paused": true}`)
+	c.submit(`{"after": [{"job": 2}]}`)
+	page := c.ask(c.AdminToken, c.submit(`{"after": [{"job": 3}]}`), nil)
+	page.expect(t, http.StatusOK, "The owner must act", "Job 2 is the one in the way: the job is paused")
+	assert.NotRegexp(t, "Only needs time|in line|In its way", page.text())
+}
+
+func TestPagesShowAnArrayWithAHoldOnACap(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.configure(`
+user_limit: {cpu: 5}
+nodepools: [{name: default}]
+classes: [{name: fixed, policy: FIXED_SHARE, nodepool: default, default: true, hold_after: 0}]`)
+	c.submit(`{"resources": {"cpu": 4}}`)
+	const held = "its part of each cap, and no machine yet"
+	c.ask(c.AdminToken, c.submit(`{"resources": {"cpu": 1}, "processes": 2, "array": "1-9"}`), nil).expect(t, http.StatusOK, "Held for this job "+held)
+	c.ask(c.AdminToken, "/nodepools", nil).expect(t, http.StatusOK, "holds "+held)
+	c.ask(c.AdminToken, "/jobs/1/release", fields()).expect(t, http.StatusSeeOther)
+	c.ask(c.AdminToken, "/", nil).expect(t, http.StatusOK, "has 4 processes; each task 2 × 1GiB")
+}

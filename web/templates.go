@@ -54,6 +54,7 @@ var functions = template.FuncMap{
 
 	"reasonLabel": reasonLabel,
 	"actor":       actorOf,
+	"decisive":    decisive,
 	"stateTone":   func(state string) string { return stateTones[state] },
 	"capLabel":    capLabel,
 	"indent":      func(depth int) int { return min(depth, 4) },

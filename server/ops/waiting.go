@@ -50,6 +50,7 @@ type WaitingJob struct {
 	ID                int64
 	Name, User, Class string
 	Processes, Held   int
+	Array             bool // Processes is then for one task, and Held for all
 	Each              quantity.List
 	Deferral          *client.Deferral
 	Since             time.Time // when it began to wait
@@ -118,7 +119,7 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 		job := cluster.Job(c.id)
 		each, _ := cluster.Effective(job)
 		row := WaitingJob{
-			ID: int64(job.ID), Name: job.Name, User: job.User, Class: job.Class, Processes: job.Processes, Each: each,
+			ID: int64(job.ID), Name: job.Name, User: job.User, Class: job.Class, Processes: job.Processes, Array: job.IsArray(), Each: each,
 			Deferral: viewDeferral(cluster.Deferral(job)), Since: job.WaitingSince().UTC(),
 		}
 		if row.Held = job.In(nodepool.Active).Len(); job.DriverProcess() != nil && job.DriverProcess().Phase == nodepool.Active {
