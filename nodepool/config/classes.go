@@ -98,6 +98,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 		r.problems.add(path+".default", "class %s is abstract, so it takes no jobs and cannot be a default", prose.Quote(class.Name))
 	}
 	r.checkUsers(path, class.Users)
+	r.checkLimit(path+".user_limit", class.UserLimit)
 	inRange := func(key string, value *int, least, most int) {
 		if value != nil && (*value < least || *value > most) {
 			r.problems.add(keyPath(path, key), "%d is out of range: use %d to %d", *value, least, most)

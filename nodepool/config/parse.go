@@ -153,6 +153,7 @@ var syntaxHints = []struct {
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^\s*//`), "a comment starts with #"},
 	{regexp.MustCompile(`\x{A0}`), "replace the no-break space with an ordinary one"},
+	{regexp.MustCompile(`([\[,:-] +|[\[,])@`), "put the @group in single quotes"},
 	{regexp.MustCompile(`host_pattern: +([^' ].*)?[*\\\[]`), "put the pattern in single quotes"},
 }
 

@@ -110,9 +110,14 @@ func (r *resolver) resolveUsers() {
 	users := r.Document.Users
 	r.indexNames("users", "user", Names(users), textFault)
 	r.allotments, r.userLimits = make(map[string]int64, len(users)), map[string]quantity.List{}
-	for _, user := range users {
+	r.checkLimit("user_limit", r.Document.UserLimit)
+	for i, user := range users {
 		if user.Limit != nil {
 			r.userLimits[user.Name] = user.Limit
+			path := itemPath("users", i)
+			if r.checkLimit(path+".limit", user.Limit); strings.HasPrefix(user.Name, "@") {
+				r.problems.add(path+".name", "%s is a group, and this limit is for one user: give the group a team with a limit, or a class with a user_limit", prose.Quote(user.Name))
+			}
 		}
 		if user.Allotment != nil {
 			r.allotments[user.Name] = int64(*user.Allotment)

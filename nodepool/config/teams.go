@@ -81,6 +81,7 @@ func (r *resolver) resolveTeams() {
 		if r.checkUsers(path, team.Users); rules.Weight < 1 || rules.Weight > maxWeight {
 			r.problems.add(path+".weight", "%d is out of range: use 1 to %d", rules.Weight, maxWeight)
 		}
+		r.checkLimit(path+".limit", team.Limit)
 		for _, user := range team.Users {
 			r.rosters[user] = append(r.rosters[user], rules)
 		}
@@ -94,6 +95,18 @@ func (r *resolver) resolveTeams() {
 			r.problems.add(itemPath("teams", i)+".parent", "teams may be nested %d deep: move team %s up", maxTeamDepth, prose.Quote(names[i]))
 		}
 	})
+}
+
+// misnamed has what people write in a limit, and what they mean.
+var misnamed = map[string]string{"gpus": quantity.GPU, "cpus": quantity.CPU, "mem": quantity.Memory, "job": Jobs}
+
+// checkLimit refuses a name that would pass for a resource that nobody asks for, and so cap nothing.
+func (r *resolver) checkLimit(path string, limit quantity.List) {
+	for _, amount := range limit {
+		if meant := misnamed[amount.Name]; meant != "" {
+			r.problems.add(keyPath(path, amount.Name), "would not limit %s: write %[1]s", meant)
+		}
+	}
 }
 
 // checkUsers checks a users list, and notes the groups that it names.

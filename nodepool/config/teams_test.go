@@ -76,6 +76,11 @@ func TestFaultsOfTeams(t *testing.T) {
 		"teams: [{name: a/b}]":                                "cannot name a team",
 		"teams: [{name: a, weight: 0}]":                       "teams[0].weight",
 		"teams: [{name: a, users: ['@']}]":                    "teams[0].users[0]",
+		"teams: [{name: a, users: [ann, @lab]}]":              "put the @group in single quotes",
+		"teams: [{name: a, limit: {gpus: 8}}]":                "teams[0].limit.gpus: would not limit gpu: write gpu",
+		"user_limit: {job: 8}":                                "write jobs",
+		"users: [{name: ann, limit: {cpus: 8}}]":              "write cpu",
+		"users: [{name: '@lab', limit: {gpu: 8}}]":            "give the group a team",
 		"queue_order: lifo":                                   "use fair or fifo",
 		"usage_half_life: 0":                                  "is under a second",
 	} {
