@@ -114,7 +114,7 @@ func only[T any](file inputFile, jobs []T, err error) (job T, _ error) {
 	if err != nil {
 		return job, err
 	} else if len(jobs) > 1 {
-		return job, file.blame(fmt.Errorf("it lists %d jobs, and this command takes one", len(jobs)))
+		return job, file.blame(fmt.Errorf("it lists %d jobs, and only one can be run, changed or tried at a time: to submit them all, use berth submit without --dry-run", len(jobs)))
 	}
 	return jobs[0], nil
 }

@@ -21,7 +21,7 @@ func standing(job client.Job) string {
 	case job.State.Ended():
 		return phrase(": ", when(job.State == nodepool.Cancelled, "was ")+string(job.State), job.Cause)
 	case job.Array != "" && job.Tasks != nil && job.State == nodepool.Running:
-		return phrase("; the rest wait: ", "is running "+prose.Count(job.Tasks.Total(), "task")+": "+counts(*job.Tasks), optionalReason(job.Deferral))
+		return phrase("; the rest wait: ", "is running, with "+prose.Count(job.Tasks.Total(), "task")+": "+counts(*job.Tasks), optionalReason(job.Deferral))
 	case job.Deferral == nil:
 		return phrase(" on ", "is running", machinesOf(job.Allocations))
 	case job.State == nodepool.Deferred:

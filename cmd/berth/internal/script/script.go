@@ -47,8 +47,10 @@ func Clean(data []byte) (string, error) {
 			return "", errors.New("line 1 ends in a bare carriage return: save it with Unix or Windows line endings")
 		}
 	}
-	if strings.TrimSpace(text) == "" {
+	if body := strings.TrimSpace(text); body == "" {
 		return "", errors.New("it is empty")
+	} else if strings.HasPrefix(body, "#!") && !strings.HasPrefix(text, "#!") {
+		return "", errors.New("its #! line is not at the very start, so /bin/sh would run it: remove the blank space before that")
 	}
 	return text, nil
 }
@@ -73,6 +75,7 @@ var comment = regexp.MustCompile(`[ \t]#`)
 
 // Words splits the directive as a shell would, with nothing expanded, and leaves out a trailing comment.
 func (d Directive) Words() ([]string, error) {
+	d.Text = strings.ReplaceAll(d.Text, "\u00A0", " ") // as copied from a web page
 	for _, start := range comment.FindAllStringIndex(d.Text, -1) {
 		if words, err := shellquote.Split(d.Text[:start[0]]); err == nil { // else the # is quoted or escaped
 			return words, nil
