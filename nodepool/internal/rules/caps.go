@@ -47,7 +47,7 @@ func (c *Case) LeastBill(a *place.Ask) *share.Bill {
 func (c *Case) Passed(b *share.Bill, kind share.CapKind, h share.Holdings) *share.Cap {
 	for k := range c.Shares.Caps(c.Fleet, c.Account, b, h) {
 		if (kind == "" || k.Kind == kind) && k.Passed() {
-			return &k
+			return new(k) // a copy, so that the caps which pass are not allocated
 		}
 	}
 	return nil
@@ -146,7 +146,7 @@ func (r *Reason) of(k *share.Cap) *Reason {
 // capReached makes the check for one kind of cap.
 func capReached(kind share.CapKind) func(*Case) *Reason {
 	return func(c *Case) *Reason {
-		if !c.Capped() {
+		if c.withinCaps || !c.Capped() {
 			return nil
 		}
 		return c.reached(c.LeastBill(&c.Ask), kind)
@@ -165,7 +165,7 @@ func (c *Case) reached(b *share.Bill, kind share.CapKind) *Reason {
 			c.Watch.Asks = append(c.Watch.Asks, Asked{k.Gauge(), k.Asked})
 		}
 		if k.Passed() {
-			return c.capReason(&k)
+			return c.capReason(new(k))
 		}
 	}
 	return nil

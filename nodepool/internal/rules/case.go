@@ -37,10 +37,11 @@ type Case struct {
 	Watch    Watch
 	Evicting bool // Move takes victims, which count against their quotas until they have gone
 
-	quiet    bool        // nobody will read the messages
-	surveyed bool        // Watch.Suited has been worked out
-	charge   *amount.Vec // the least that the workers could be charged, where that had to be searched for
-	room     *room       // set by hosts_busy as it passes
+	quiet      bool        // nobody will read the messages
+	withinCaps bool        // Gate has found so for every kind of cap at once
+	surveyed   bool        // Watch.Suited has been worked out
+	charge     *amount.Vec // the least that the workers could be charged, where that had to be searched for
+	room       *room       // set by hosts_busy as it passes
 }
 
 // Open begins a case.

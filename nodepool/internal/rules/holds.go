@@ -63,8 +63,9 @@ func (c *Case) Earmarked() *Reason {
 			if e.Gauge != k.Gauge() || e.Rank == c.Rules.Rank() && e.Since >= since || !c.Outlasts(&e.Hold) {
 				continue
 			} else if left -= e.Amount; left < 0 {
-				r := c.because("class %s has room, but what is left of %s is held for job %d, which has waited long for it", c.Class.Name, capName(&k), e.Job)
-				r.Kept = &k
+				kept := new(k)
+				r := c.because("class %s has room, but what is left of %s is held for job %d, which has waited long for it", c.Class.Name, capName(kept), e.Job)
+				r.Kept = kept
 				return r.about(k.Resource).on(e.Job)
 			}
 		}

@@ -149,7 +149,8 @@ func (c *Case) Gate(waived model.Code) *Rule {
 	if c.quiet = true; waived == model.LimitReached && c.atJobLimit() {
 		waived = "" // no victim would help
 	}
-	defer func() { c.quiet = false }()
+	c.withinCaps = c.InTheWay() == nil
+	defer func() { c.quiet, c.withinCaps = false, false }()
 	for i := range Table {
 		if rule := &Table[i]; (rule.Gate || regrows && rule.Until == Machines) && rule.Code != waived && rule.Check(c) != nil {
 			return rule

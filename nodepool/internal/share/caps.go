@@ -67,45 +67,47 @@ func (t *Tree) Capped(account ID, withDriver bool) bool {
 
 // Caps yields every cap that a bill counts against, by kind and then by resource.
 func (t *Tree) Caps(f *fleet.Fleet, account ID, b *Bill, h Holdings) iter.Seq[Cap] {
-	return func(yield func(Cap) bool) {
-		class, user, pool := t.ClassOf(account), t.UserOf(account), f.Pool(t.ClassOf(account).Pool.Index)
-		more := true
-		offer := func(c Cap) {
-			if h == Alone {
-				c.Used = 0
+	return func(yield func(Cap) bool) { t.offerCaps(f, account, b, h, yield) } // small enough to be inlined, and so to allocate nothing
+}
+
+func (t *Tree) offerCaps(f *fleet.Fleet, account ID, b *Bill, h Holdings, yield func(Cap) bool) {
+	class, user, pool := t.ClassOf(account), t.UserOf(account), f.Pool(t.ClassOf(account).Pool.Index)
+	more := true
+	offer := func(c Cap) {
+		if h == Alone {
+			c.Used = 0
+		}
+		more = more && yield(c)
+	}
+	if b.Firm != nil && user.Allotment != Uncapped {
+		offer(Cap{Allotment, user.Name, "", quantity.Memory, user.Allotment, user.Charged, b.Firm.Memory, gauge(user.ID, 0)})
+	}
+	for q := range t.quotasOver(account) {
+		for i, limit := range q.limit {
+			c := q.cap
+			if c.Resource, c.Limit, c.Used, c.Asked, c.gauge = limit.Name, limit.Value, q.used(limit.Name), b.All.Get(limit.Name), gauge(q.id, i); limit.Name == config.Jobs {
+				c.Asked = b.Jobs
 			}
-			more = more && yield(c)
-		}
-		if b.Firm != nil && user.Allotment != Uncapped {
-			offer(Cap{Allotment, user.Name, "", quantity.Memory, user.Allotment, user.Charged, b.Firm.Memory, gauge(user.ID, 0)})
-		}
-		for q := range t.quotasOver(account) {
-			for i, limit := range q.limit {
-				c := q.cap
-				if c.Resource, c.Limit, c.Used, c.Asked, c.gauge = limit.Name, limit.Value, q.used(limit.Name), b.All.Get(limit.Name), gauge(q.id, i); limit.Name == config.Jobs {
-					c.Asked = b.Jobs
-				}
-				if c.Asked > 0 {
-					offer(c)
-				}
-			}
-		}
-		for i, limit := range class.Limit {
-			used := max(class.Held.Get(limit.Name), class.Later.Get(limit.Name))
-			offer(Cap{Limit, class.Name, "", limit.Name, limit.Value, used, b.All.Get(limit.Name), gauge(class.ID, i)})
-		}
-		if b.Driver != nil {
-			for _, a := range b.Driver.List() {
-				if a.Value > 0 {
-					offer(Cap{DriverShare, class.Name, "", a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, 0})
-				}
+			if c.Asked > 0 {
+				offer(c)
 			}
 		}
-		if b.Firm != nil && len(t.guaranteed[class.Pool.Index]) > 0 {
-			for _, a := range b.Firm.List() {
-				if c := t.headroom(class, pool, a, h); c.Of != "" {
-					offer(c)
-				}
+	}
+	for i, limit := range class.Limit {
+		used := max(class.Held.Get(limit.Name), class.Later.Get(limit.Name))
+		offer(Cap{Limit, class.Name, "", limit.Name, limit.Value, used, b.All.Get(limit.Name), gauge(class.ID, i)})
+	}
+	if b.Driver != nil {
+		for _, a := range b.Driver.List() {
+			if a.Value > 0 {
+				offer(Cap{DriverShare, class.Name, "", a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, 0})
+			}
+		}
+	}
+	if b.Firm != nil && len(t.guaranteed[class.Pool.Index]) > 0 {
+		for _, a := range b.Firm.List() {
+			if c := t.headroom(class, pool, a, h); c.Of != "" {
+				offer(c)
 			}
 		}
 	}
