@@ -50,7 +50,10 @@ func (s step) checkHolds() {
 		}
 		others := s.after.without(func(q *process) bool { return s.granted(q) && (q.unit == p.unit || q.yields()) })
 		untimed := p.yields() && s.before.shelters(p.job.rules, old)
-		if !untimed && others.keptOff(p.unit.need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
+		gotStuck := h.Overdue != old.Overdue // it let go, and has resumed since that work was preempted
+		// A hold that has moved away comes back to a machine where work with a time limit has displaced work with none.
+		cameBack := h.RoomAt == 0 && h.ProgressAt == s.after.now && p.Phase == nodepool.Promised && p.job.TimeLimit != 0
+		if !untimed && !gotStuck && !cameBack && others.keptOff(p.unit.need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}

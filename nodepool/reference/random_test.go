@@ -33,7 +33,7 @@ var profiles = []profile{
 		never: []string{"pauses", "lists", "failures", "counted"},
 	},
 	{
-		name: "topology", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
+		name: "topology", histories: 60, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
 		never: []string{"pauses", "lists", "counted", "ports", "all timed"},
 	},
 	{name: "faults", histories: 20, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 30, topology: 20, faults: true, always: []string{"memory", "commands", "failures"}, never: []string{"all timed"}},
@@ -55,7 +55,9 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 	t.Parallel()
 	plain := map[string][]uint64{"mixed": {1021, 5025, 9068}, "large": {9017, 9049, 9051, 9052, 9053, 9099}, "sharing": {1331, 9136}, "admission": {5199}}
 	withBatchWork := map[string][]uint64{"batch": {1234, 1251, 1346, 3118, 3320, 3438, 5136, 5167, 8008, 8156}, "batch_faults": {1067, 1183, 1228, 1282, 3451, 3499}}
-	withTeams := map[string][]uint64{"holds": {1053, 1114}, "teams": {1062, 1145, 1153, 1168, 1216, 1222, 1261, 1332}}
+	withAll := map[string][]uint64{
+		"holds": {1053, 1114}, "teams": {1062, 1145, 1153, 1168, 1216, 1222, 1261, 1332}, "topology": {21, 37, 183, 318, 1022, 1158, 1188, 3120, 3974},
+	}
 	for _, kind := range profiles {
 		replay := func(seeds []uint64) {
 			for _, seed := range seeds {
@@ -64,7 +66,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 			}
 		}
 		replay(withBatchWork[kind.name])
-		replay(withTeams[kind.name])
+		replay(withAll[kind.name])
 		kind.batchWork, kind.teamwork, kind.topology = 0, 0, 0
 		replay(plain[kind.name])
 	}

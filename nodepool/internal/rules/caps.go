@@ -34,7 +34,7 @@ func (c *Case) Capped() bool { return c.Shares.Capped(c.Account, c.Driver != nil
 
 // LeastBill is the least that an ask of this job could be charged, as far as any cap or guarantee could care.
 func (c *Case) LeastBill(a *place.Ask) *share.Bill {
-	if !c.Worker.Variable() || a.Workers == 0 || !c.Capped() {
+	if !c.Worker.Variable() || a.Workers == 0 || !c.Capped() && len(c.Class.Guarantee) == 0 {
 		return Bill(a, c.Worker.Size.Times(a.Workers))
 	}
 	if c.charge == nil {

@@ -13,7 +13,7 @@ import (
 // It only ever says what need not be looked at: with everything on it, a pass would decide the same.
 type agenda struct {
 	due      bool   // there has been a command, or a pass has been cut short
-	freed    uint64 // as busy: a process has gone, and holds have not yet had the first choice of its room
+	freed    uint64 // as busy: a process has gone, or taken a held machine, and holds have not yet had the first choice of room
 	cut      bool   // that pass was the last thing to happen
 	cutAt    model.Time
 	cause    string

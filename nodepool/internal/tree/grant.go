@@ -39,6 +39,9 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 			like.Resources = m.Capacity.List()
 		}
 		like.Insists = c.Insists(n)
+		if m.Hold != nil && m.Hold.Rank > c.Rules.Rank() {
+			s.agenda.freed |= treeBit(c.Class.Pool) // the hold chooses again before its own level is served
+		}
 		for range seat.Count {
 			p := new(like)
 			u.Serials++

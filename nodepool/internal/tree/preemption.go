@@ -75,13 +75,55 @@ func (s *State) reprieve() (some bool) {
 	}
 	for i := 0; !some && i < len(s.agenda.evicted); i++ {
 		if p := s.agenda.evicted[i]; s.current(p) && p.PreemptedBy != 0 {
-			if heir := s.heirOf(p); heir != p.PreemptedBy {
+			switch heir := s.heirOf(p); {
+			case heir == p.PreemptedBy:
+			case s.announced(p) && p.Won.Bout != s.bout(s.rulesOf(s.Job(p.Job)).Pool):
+				s.contest(p, heir)
+				some = true
+			default:
 				s.agenda.evicted[i] = s.revise(s.editOf(p), p, func(p *model.Process) { p.PreemptedBy = heir })
 			}
 		}
 	}
 	s.settle()
 	return some
+}
+
+// contest has a job that has come by a victim's room give it back, and claim it in its own right if it can. The victim
+// then counts as won, so that this happens once in a bout.
+func (s *State) contest(victim *model.Process, heir model.JobID) {
+	for _, o := range slices.Clone(s.fleet.Get(victim.MachineID).Occupants) {
+		if o.Job != heir || o.Phase != model.Promised || !s.isNew(o.Process) || !s.current(o.Process) {
+			continue
+		}
+		u, promised := s.editOf(o.Process), []*model.Process{o.Process}
+		if startsWhole(u) {
+			promised = u.List(model.Promised)
+		}
+		for _, p := range promised {
+			s.drop(u, p)
+		}
+	}
+	s.letOff(victim)
+	s.settle()
+	s.shares.Refresh()
+	if co := s.line.Get(s.Job(heir).Cohort); co != nil && co.First == heir && s.Job(heir).WantsMore() {
+		if c := s.open(s.world(), co); c.Gate("") == nil {
+			if plan, _ := preempt.Make(&c, nil); plan != nil {
+				s.preempt(&c, plan)
+			}
+		}
+	}
+	p, bout := s.Job(victim.Job).Process(victim.Serial), s.bout(s.rulesOf(s.Job(victim.Job)).Pool)
+	if p = s.revise(s.editOf(p), p, func(p *model.Process) { p.Won = model.Win{Bout: bout} }); p.Phase == model.Stopping {
+		s.agenda.evicted = append(s.agenda.evicted, p)
+	}
+}
+
+// isNew reports whether a process has been granted since history was last written.
+func (s *State) isNew(p *model.Process) bool {
+	before := s.concluded.jobs.Get(int64(p.Job))
+	return before == nil || p.Serial > before.Serials
 }
 
 func (s *State) current(p *model.Process) bool {
@@ -130,12 +172,8 @@ func (s *State) trade(victim *model.Process) bool {
 
 // heirOf returns the job for which a victim must go.
 func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
-	isNew := func(p *model.Process) bool {
-		before := s.concluded.jobs.Get(int64(p.Job))
-		return before == nil || p.Serial > before.Serials
-	}
 	for _, o := range s.fleet.Get(victim.MachineID).Occupants {
-		if o.Job != victim.Job && isNew(o.Process) && (o.Job == victim.PreemptedBy || heir == 0 && o.Phase == model.Promised) {
+		if o.Job != victim.Job && s.isNew(o.Process) && (o.Job == victim.PreemptedBy || heir == 0 && o.Phase == model.Promised) {
 			heir = o.Job
 		}
 	}
@@ -148,7 +186,7 @@ func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
 		job := s.Job(id)
 		for _, phase := range [...]model.Phase{model.Promised, model.Active} {
 			for _, p := range job.In(phase).DownFrom(math.MaxInt64) {
-				if isNew(p) {
+				if s.isNew(p) {
 					return job.Class == class.Name && id != victim.Job
 				}
 				break
