@@ -50,13 +50,26 @@ func (s step) checkHolds() {
 		}
 		others := s.after.without(func(q *process) bool { return s.granted(q) && (q.unit == p.unit || q.yields()) })
 		untimed := p.yields() && s.before.shelters(p.job.rules, old)
-		gotStuck := h.Overdue != old.Overdue // it let go, and has resumed since that work was preempted
-		// A hold that has moved away comes back to a machine where work with a time limit has displaced work with none.
-		cameBack := h.RoomAt == 0 && h.ProgressAt == s.after.now && p.Phase == nodepool.Promised && p.job.TimeLimit != 0
-		if !untimed && !gotStuck && !cameBack && others.keptOff(p.unit.need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
+		if !untimed && !s.cameBack(old, h, p) && others.keptOff(p.unit.need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
+}
+
+// cameBack reports whether a hold, though it ends the step as it began it, had let a process's machine go in between.
+func (s step) cameBack(old, h *nodepool.Hold, p *process) bool {
+	holder := s.after.job(h.Job)
+	switch {
+	case h.Overdue != old.Overdue: // it was stuck, until that work was preempted
+		return true
+	case h.ProgressAt != s.after.now:
+		return false
+	case h.RoomAt != 0: // a more urgent job has taken the machine to which it had moved
+		return slices.ContainsFunc(s.after.processes, func(q *process) bool { return s.granted(q) && q.job.rules.Rank() < holder.rules.Rank() })
+	}
+	// Work with a time limit can undo what let it in: by displacing work with none, it draws back a hold that had
+	// moved away, and by taking the holder's class past its guarantee, it makes a known time unknown again.
+	return p.job.TimeLimit != 0 && (p.Phase == nodepool.Promised || p.job.rules == holder.rules && len(holder.rules.Guarantee) > 0)
 }
 
 // shelters reports whether a class is within its guarantee and has work with no time limit on held machines. Nobody knows

@@ -72,7 +72,7 @@ func (w *world) run(lines ...string) (failure *fault) {
 		case *fault:
 			failure = cause
 		default:
-			failure = &fault{"panic", fmt.Sprintf("%v\n%s", cause, debug.Stack())}
+			failure = &fault{fmt.Sprint("panic: ", cause), string(debug.Stack())}
 		}
 	}()
 	for _, line := range lines {

@@ -26,9 +26,8 @@ func (f *Forecast) Relief() Relief {
 		}
 		// What each job or task holds of the cap is free when the last of that has gone.
 		type part struct {
-			amount  int64
-			ends    model.Time
-			overdue bool
+			amount, overdue int64
+			ends            model.Time
 		}
 		parts := map[[2]int64]part{}
 		for m := range f.Fleet.All() {
@@ -41,10 +40,15 @@ func (f *Forecast) Relief() Relief {
 					continue
 				}
 				if p := parts[key]; f.Shares.Covered(k.Gauge(), o) {
-					parts[key] = part{p.amount + amount, max(p.ends, o.Ends), p.overdue || Overdue(o, f.overdue)}
-					if o.Ends == model.Never && !Overdue(o, f.overdue) {
+					switch p.amount, p.ends = p.amount+amount, max(p.ends, o.Ends); {
+					case Overdue(o, f.overdue) && k.Resource == config.Jobs:
+						p.overdue = 1
+					case Overdue(o, f.overdue):
+						p.overdue += amount
+					case o.Ends == model.Never:
 						r.Oldest = min(r.Oldest, o.StartedAt)
 					}
+					parts[key] = p
 				}
 			}
 		}
@@ -54,9 +58,7 @@ func (f *Forecast) Relief() Relief {
 			if room -= p.amount; room < 0 {
 				r.At = max(r.At, p.ends)
 			}
-			if p.overdue {
-				stays += p.amount
-			}
+			stays += p.overdue
 		}
 		r.Possible = r.Possible && stays <= k.Limit-k.Asked
 	}

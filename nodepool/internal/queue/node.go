@@ -110,13 +110,18 @@ func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
 // Refresh brings each node's entry in its parent up to date. It calls moved, if that is not nil, for each entry that has a new key.
 func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.Key)) {
 	t.Shifted(l.Reconsider)
+	// Holders that have gone leave first, since one that has taken their place may have the same key.
+	for i := 0; i < len(l.stale); i++ {
+		if t.Get(l.stale[i]) == nil {
+			l.detach(l.touch(nil, l.stale[i]))
+		}
+	}
 	for i := 0; i < len(l.stale); i++ {
 		id := l.stale[i]
 		n, _ := l.nodes.Edit(l.owner, int64(id))
 		h := t.Get(id)
-		if n.stale = false; n.key != (cow.Key{}) && (n.children.Empty() || h == nil || h.Parent != n.parent) {
-			l.touch(nil, n.parent).children.Delete(l.owner, n.key)
-			n.key = cow.Key{}
+		if n.stale = false; n.children.Empty() || h != nil && h.Parent != n.parent {
+			l.detach(n)
 		}
 		if n.children.Empty() {
 			l.nodes.Set(l.owner, int64(id), nil)
@@ -132,6 +137,14 @@ func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.K
 		n.parent, n.key = h.Parent, e.Key
 	}
 	l.stale = l.stale[len(l.stale):]
+}
+
+// detach takes a node's entry, if it has one, from its parent.
+func (l *Line) detach(n *node) {
+	if n.key != (cow.Key{}) {
+		l.touch(nil, n.parent).children.Delete(l.owner, n.key)
+		n.key = cow.Key{}
+	}
 }
 
 // standing orders a party's holders. Within it they go by tree, and then by a number of their own.

@@ -69,7 +69,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 		}
 	}
 	if regrouped {
-		t.regroup(f)
+		t.regroup(f, jobs)
 	}
 	if relimited || regrouped {
 		t.Recharge(f, jobs)
@@ -91,7 +91,14 @@ func sameLimits(a, b *config.TeamRules) bool {
 }
 
 // regroup makes the teams' holders and the parties afresh. Recharge must follow.
-func (t *Tree) regroup(f *fleet.Fleet) {
+func (t *Tree) regroup(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
+	// A new party comes with its first live job, since only a fair-share account's Since is stored.
+	dated := map[ID]bool{}
+	for job := range jobs.All() {
+		if id := t.Account(job.Shape); !job.Elastic() && (!dated[id] || job.Place < t.Get(id).Since) {
+			t.edit(id).Since, dated[id] = job.Place, true
+		}
+	}
 	parties, holders := slices.Collect(t.parties.All()), slices.Collect(t.holders.All())
 	t.parties = cow.Table[Party]{}
 	for _, p := range parties {

@@ -186,12 +186,13 @@ func (t *Tree) Serve(account ID, place int64, now model.Time) {
 	p.Served = model.Served{At: now, Place: place, Share: int64(t.ClassOf(account).Basis.Of(&p.Held, 1)), Jobs: int64(t.Get(account).members)}
 }
 
-// Uses returns the users' records that have changed since an earlier tree, and those that have gone.
+// Uses returns the users' records that have changed since an earlier tree, and those that have gone. A step changes
+// even one that it leaves the same, since two steps do not round as one does.
 func (t *Tree) Uses(earlier *Tree) (changed, removed []model.PastUse) {
 	for was, is := range cow.Differences(&earlier.parties, &t.parties) {
 		if is == nil && was.User != "" {
 			removed = append(removed, was.PastUse)
-		} else if is != nil && is.User != "" && (was == nil || was.PastUse != is.PastUse) {
+		} else if is != nil && is.User != "" && (was == nil || was.PastUse != is.PastUse || is.Used > 0 && t.steppedAt != earlier.steppedAt) {
 			changed = append(changed, is.PastUse)
 		}
 	}

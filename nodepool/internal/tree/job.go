@@ -173,6 +173,10 @@ func (s *State) requeue() (some bool) {
 		default:
 			s.requeueJob(s.edit(job.ID))
 		}
+		// It may have been promised a held machine by the deadline that it had.
+		if job.TimeLimit != 0 && slices.ContainsFunc(s.Job(job.ID).List(model.Promised), func(p *model.Process) bool { return s.fleet.Get(p.MachineID).Hold != nil }) {
+			s.withdraw(job.ID)
+		}
 		s.stir(s.rulesOf(job).Pool)
 		last, some = job.ID, true
 	}
