@@ -264,7 +264,9 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 // spaceAt returns a machine as it will be at a time, if nothing new starts.
 func (f *Forecast) spaceAt(m *fleet.Machine, at model.Time) fleet.Space {
 	s := m.Space(fleet.Later)
-	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool { return o.Ends <= at && !Overdue(o, f.overdue) || o.Preemptable && f.outranks(o, m) }
+	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool {
+		return o.Ends <= at && !Overdue(o, f.overdue) || o.Preemptable && f.outranks(o, m)
+	}
 	for i := range m.Occupants {
 		switch o := &m.Occupants[i]; {
 		case o.Phase == model.Stopping && !s.Gone(o):

@@ -79,7 +79,8 @@ func (w *inOrder) advance(c *turn, from cow.Key) (found bool) {
 func (w *inOrder) step(line *turns) (stepped bool) {
 	for !stepped && len(*line) > 0 {
 		c := (*line)[0]
-		e, more := c.next, false
+		e := c.next
+		var more bool
 		worthy := c.party == 0 && c.sieve.passes(&e.Trait, anyWay, c.leaf) // room may have run short since it was found
 		switch {
 		case c.party != 0:
