@@ -24,8 +24,12 @@ classes:
   - {name: fixed, policy: FIXED_SHARE, nodepool: default, default: true, hold_after: 1s, hold_patience: 20000d}
   - {name: urgent, extends: fixed, nodepool: run, users: [ann], limit: {gpu: 8}}
   - {name: normal, policy: FAIR_SHARE, nodepool: run, weight: 100, default: true, preempt_grace: 1h}
+user_limit: {jobs: 500}
+teams:
+  - {name: physics, weight: 300, limit: {gpu: 64}}
+  - {name: optics, parent: physics, users: [ann]}
 users:
-  - {name: ann, allotment: 1TiB}
+  - {name: ann, allotment: 1TiB, limit: {gpu: 16}}
 `
 
 // keyedSubmission was sent once with an idempotency key before the dump was taken.
@@ -62,6 +66,7 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	submit(ann, `{"name": "café", "resources": {"memory": "28GiB", "cpu": 0.5, "gpu": 1}, "distinct_hosts": true,
 		"constraints": [{"label": "model", "op": "in", "values": ["A100"]}], "machines": ["node1"],
 		"ports": [0, 8080], "volumes": [{"size": "500GiB"}], "driver": {"resources": {"memory": "2GiB"}}}`)
+	submit(ann, `{"processes": 2, "resources": {"gpu": 0.25}, "together": "model"}`)
 
 	// Retention is what saves usage totals in so small a database.
 	snapshot, err := s.Loop.Snapshot()
