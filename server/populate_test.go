@@ -108,7 +108,7 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	sweep := submit(ann, `{"name": "sweep", "class": "urgent", "array": "1,5,10-90:10", "max_running": 2, "max_failures": 5, "retries": 0, "nice": 3,
 		"script": "#!/bin/sh\nwork", "args": ["fast"], "umask": "027", "stdout": "%x-%a.out", "stderr": "%j.err", "warning": {"signal": "USR2", "before": "90s"}}`)
 	tasks := started()
-	report(client.ProcessReport{ID: tasks[0].ID, Exit: &client.Exit{}})
+	report(client.ProcessReport{ID: tasks[0].ID, Offset: 1 << 30, Skipped: true, Output: []byte("the end\n"), File: "/var/lib/berth/output/sweep", Exit: &client.Exit{}})
 	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/cancel", sweep.ID), `{"tasks": "80-90"}`)
 	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/signal", sweep.ID), `{"signal": "USR1"}`)
 	submit(ann, fmt.Sprintf(`{"array": "1,5", "not_before": "2080-01-01T00:00:00Z", "after": [{"job": %d, "on": "each"}]}`, sweep.ID))
