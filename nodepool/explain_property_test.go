@@ -83,9 +83,13 @@ func TestFunnelCountsEachMachineOnce(t *testing.T) {
 	})
 }
 
-// startsAfterEnding ends some jobs, with every other waiting job held back, and reports whether the
-// job gets room that it did not have to preempt for.
+// startsAfterEnding reports whether the job gets room that it did not have to preempt for.
 func startsAfterEnding(s *site, job *nodepool.Job, ended []nodepool.JobID) bool {
+	return gotMore(afterEnding(s, job, ended), job)
+}
+
+// afterEnding ends some jobs, with every other waiting job held back.
+func afterEnding(s *site, job *nodepool.Job, ended []nodepool.JobID) *nodepool.Cluster {
 	fork := s.now.Fork()
 	for other := range s.now.Jobs(0) {
 		switch {
@@ -98,7 +102,7 @@ func startsAfterEnding(s *site, job *nodepool.Job, ended []nodepool.JobID) bool 
 		}
 	}
 	after, _ := fork.Commit()
-	return gotMore(after, job)
+	return after
 }
 
 func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
@@ -135,9 +139,7 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 			for _, blocker := range e.Blockers {
 				ids = append(ids, nodepool.JobID(blocker.Job))
 			}
-			if job.NotBefore > r.now.Now() || job.Paused != nodepool.NotPaused {
-				continue // its blockers are those that it would meet next
-			} else if slices.Index(nodepool.Codes, e.Deferral.Code) <= slices.Index(nodepool.Codes, nodepool.HostsUnavailable) {
+			if slices.Index(nodepool.Codes, e.Deferral.Code) <= slices.Index(nodepool.Codes, nodepool.HostsUnavailable) {
 				if len(ids) > 0 {
 					r.t.Fatalf("job %d waits as %s, but has blockers %v", job.ID, e.Deferral.Code, ids)
 				}
@@ -157,7 +159,7 @@ func TestEndingTheBlockersMakesRoomAndNoneIsSpare(t *testing.T) {
 				continue
 			}
 			checked++
-			if !startsAfterEnding(r.site, job, ids) {
+			if afterEnding(r.site, job, ids).Job(job.ID).Count() == 0 { // it may have to preempt as well
 				r.t.Fatalf("ending %v does not start job %d: %s", ids, job.ID, e.Deferral.Message)
 			}
 			for i := range ids {

@@ -119,6 +119,22 @@ func TestExplainsFragmentedCPU(t *testing.T) {
 	offers(t, e, "now: Ask for 0.5 cpu instead of 1.")
 }
 
+func TestNamesNoBlockerWhoseEndingWouldChangeNothing(t *testing.T) {
+	s := siteWith(t, "hold_after: 1s", fairClass, "user_limit: {gpu: 2}")
+	s.add("memory: 8GiB, cpu: 4, gpu: 4", "a")
+	s.submit(nodepool.Shape{}, "cpu: 1, gpu: 1")
+	s.submit(nodepool.Shape{}, "cpu: 1, gpu: 2")
+	s.wait(2 * time.Second)
+	s.submit(nodepool.Shape{User: "bob", Class: "fair", Processes: 3}, "cpu: 1")
+
+	e := s.why(s.submit(nodepool.Shape{}, "cpu: 1, gpu: 1"), nodepool.HostsBusy)
+	reads(t, []any{e.Also[0].Code, e.Blockers}, "[held_for_job []]")
+	e = s.why(s.submit(nodepool.Shape{User: "cho", Paused: nodepool.PausedByOwner}, "cpu: 4"), nodepool.JobPaused)
+	reads(t, []any{e.Blockers, e.Ahead}, "[[] 0]")
+	e = s.why(s.submit(nodepool.Shape{User: "cho"}, "cpu: 4"), nodepool.HostsBusy)
+	reads(t, blockerIDs(e), "[1]")
+}
+
 func TestExplainsWhoHasThePortOrVolume(t *testing.T) {
 	s := siteWith(t, "")
 	s.add("memory: 64GiB, cpu: 16", "a")

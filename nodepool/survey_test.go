@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -67,6 +68,16 @@ func TestSummaries(t *testing.T) {
 	reads(t, pool.Buckets, "[{24 24GiB 0 2 0} {30 30GiB 0 0 2} {64 64GiB 2 0 0} {96 96GiB 0 0 1}]")
 	reads(t, []any{survey.Class("fixed").Over, survey.Class("fixed").Headroom}, "[3 cpu 120GiB memory]")
 	reads(t, survey.Shares().Uncovered[0].Text, "nodepool all guarantees 200GiB memory to fixed, but its online machines have 128GiB")
+}
+
+func TestAJobWantsNoMoreThanItsMaxRunning(t *testing.T) {
+	s := siteWith(t, "")
+	s.add("memory: 8GiB, cpu: 1", "a")
+	survey := surveyOf(s)
+	shape := &nodepool.Shape{User: "ann", MaxRunning: 3, Resources: s.amounts("memory: 1GiB, cpu: 1")}
+	s.submitAll(nodepool.Request{Shape: shape, Batch: &nodepool.Batch{Array: model.Numbered(1000)}})
+	survey.Update(s.now)
+	reads(t, survey.Class("fixed").Wanted, "2GiB memory, 2 cpu")
 }
 
 func TestWantedResourcesDoNotOverflow(t *testing.T) {

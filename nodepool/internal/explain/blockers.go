@@ -7,6 +7,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -185,8 +186,16 @@ func (w *clearing) spare() []blocker {
 	return w.order
 }
 
+// describeBlockers names no job whose ending would change nothing, because the wait is for something else or it could be preempted.
 func (q *inquiry) describeBlockers() (blockers []report.Blocker) {
+	if q.outOfLine() || q.Earmarked() != nil {
+		return nil
+	}
+	outranks, capped := preempt.Outranks(q.Case), q.InTheWay() != nil
 	for _, b := range q.blockers(func(*model.Job) bool { return true }, place.Drains) {
+		if !capped && !slices.ContainsFunc(b.occupants, func(o fleet.Occupant) bool { return !outranks(&o, q.Fleet.Get(o.MachineID)) }) {
+			continue
+		}
 		at := slices.IndexFunc(b.occupants, func(o fleet.Occupant) bool {
 			h := q.Fleet.Get(o.MachineID).Host
 			return q.Matches(h, &q.Worker) && q.Worker.Suits(h)

@@ -126,6 +126,12 @@ func (q *inquiry) reason(code model.Code) *rules.Reason {
 	return nil
 }
 
+// outOfLine reports whether the job waits for something of its own, such as a dependency, and so competes with nobody yet.
+func (q *inquiry) outOfLine() bool {
+	at := rules.Position(q.first.Code)
+	return rules.Position(model.DependencyFailed) <= at && at <= rules.Position(model.Throttled)
+}
+
 func (q *inquiry) promised() bool { return q.Job.In(model.Promised).Len() > 0 }
 
 func (q *inquiry) job(id model.JobID) *model.Job { return q.state.Job(id) }

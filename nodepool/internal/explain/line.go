@@ -16,6 +16,8 @@ import (
 func (q *inquiry) ahead() (count int) {
 	if q.promised() {
 		return 0 // its room is kept for it
+	} else if q.outOfLine() {
+		return 0
 	}
 	rivals := contest{inquiry: q, mine: make([]bool, q.Fleet.LastID()+1), choices: map[string][]*fleet.Host{}}
 	for _, m := range q.suitableMachines() {

@@ -192,18 +192,25 @@ func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 	}
 
 	var wanted amount.Sum
-	want := func(n *fleet.Need, processes int64) {
+	want := func(n *fleet.Need, lacking, atOnce int) {
 		charge := n.Size
 		for _, size := range n.Volumes {
 			charge = charge.WithDisk(int64(size))
 		}
-		g.processes += processes
+		processes := jobs * int64(min(lacking, atOnce))
+		g.processes += jobs * int64(lacking)
 		wanted.Add(&charge, processes)
 		s.pools[class.Pool.Index].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
 	}
 	workers, drivers := job.Lacks()
-	if want(&co.Worker, jobs*int64(workers)); drivers > 0 {
-		want(co.Driver, jobs*int64(drivers))
+	moreWorkers, moreDrivers := workers, drivers // as far as max_running lets it use room
+	if job.MaxRunning > 0 && job.IsArray() {
+		moreWorkers, moreDrivers = max(0, job.MaxRunning*job.Processes-job.HeldWorkers()), max(0, job.MaxRunning-job.RunningTasks())
+	} else if job.MaxRunning > 0 && job.Elastic() {
+		moreWorkers = max(0, job.MaxRunning-job.HeldWorkers())
+	}
+	if want(&co.Worker, workers, moreWorkers); drivers > 0 {
+		want(co.Driver, drivers, moreDrivers)
 	}
 	g.wanted.Merge(&wanted)
 	s.countWork(class.Index, job.SharingTeam(), job.User, func(w *workSums) {

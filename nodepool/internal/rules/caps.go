@@ -172,16 +172,20 @@ func (c *Case) reached(b *share.Bill, kind share.CapKind) *Reason {
 }
 
 func (c *Case) capReason(k *share.Cap) *Reason {
-	class, limit, asked := c.Class.Name, quantity.Amount{Name: k.Resource, Value: k.Limit}, quantity.Format(k.Resource, k.Asked)
+	class, limit, asked := c.Class.Name, limitText(k), quantity.Format(k.Resource, k.Asked)
 	switch {
 	case k.Kind == share.Allotment:
 		return c.because("user %s's other non-preemptable work leaves too little of their %s allotment for this job in class %s, which is charged %s",
 			k.Of, quantity.Size(k.Limit), class, asked).as(model.AllotmentReached, model.Nobody).of(k)
+	case k.Kind == share.TeamLimit && k.Asked > k.Limit:
+		return c.because("the job needs %s in class %s, which is over team %s's whole limit of %s", part(k), class, k.Of, limit).as(model.TeamLimitReached, model.Nobody).of(k)
+	case k.Kind == share.UserLimit && k.Asked > k.Limit:
+		return c.because("the job needs %s in class %s, which is over user %s's whole limit%s of %s", part(k), class, k.Of, within(k), limit).as(model.UserLimitReached, model.Nobody).of(k)
 	case k.Kind == share.UserLimit:
-		return c.because("the job needs %s in class %s, and user %s's other work leaves too little of their limit%s of %s",
+		return c.because("the job needs %s in class %s, and user %s's running work leaves too little of their limit%s of %s",
 			part(k), class, k.Of, within(k), limit).as(model.UserLimitReached, model.Nobody).of(k)
 	case k.Kind == share.TeamLimit:
-		return c.because("the job needs %s in class %s, and team %s's other work leaves too little of its limit of %s",
+		return c.because("the job needs %s in class %s, and team %s's running work leaves too little of its limit of %s",
 			part(k), class, k.Of, limit).as(model.TeamLimitReached, model.Nobody).of(k)
 	case k.Kind == share.Limit && k.Asked == 0:
 		return c.because("class %s is over its limit of %s, and starts nothing until it is back within it", class, limit).as(model.LimitReached, model.Nobody).of(k)
@@ -191,8 +195,15 @@ func (c *Case) capReason(k *share.Cap) *Reason {
 		return c.because("drivers in class %s may use %s together, and those running leave too little for this job's, which needs %s",
 			class, limit, asked).as(model.DriverShareReached, model.Nobody).of(k)
 	}
-	limit.Value = c.World.Config.Class(k.Of).Guarantee.Get(k.Resource)
-	return c.because("class %s has room, but it is kept for class %s's guarantee of %s", class, k.Of, limit).of(k)
+	guarantee := quantity.Amount{Name: k.Resource, Value: c.World.Config.Class(k.Of).Guarantee.Get(k.Resource)}
+	return c.because("class %s has room, but it is kept for class %s's guarantee of %s", class, k.Of, guarantee).of(k)
+}
+
+func limitText(k *share.Cap) string {
+	if k.Resource == config.Jobs {
+		return prose.Count(int(k.Limit), "job")
+	}
+	return quantity.Amount{Name: k.Resource, Value: k.Limit}.String()
 }
 
 // guaranteeHeadroom is told as a reason only when there is room, which hosts_busy has then found.

@@ -64,7 +64,8 @@ func (c *Case) Earmarked() *Reason {
 				continue
 			} else if left -= e.Amount; left < 0 {
 				kept := new(k)
-				r := c.because("class %s has room, but what is left of %s is held for job %d, which has waited long for it", c.Class.Name, capName(kept), e.Job)
+				r := c.because("what is left of %s is held for job %d, which has waited long for it, so this job in class %s may not use it",
+					capName(kept), e.Job, c.Class.Name)
 				r.Kept = kept
 				return r.about(k.Resource).on(e.Job)
 			}
@@ -81,7 +82,7 @@ func (c *Case) Outbid() bool {
 }
 
 func capName(k *share.Cap) string {
-	switch limit := (quantity.Amount{Name: k.Resource, Value: k.Limit}).String(); k.Kind {
+	switch limit := limitText(k); k.Kind {
 	case share.Allotment:
 		return "user " + k.Of + "'s allotment of " + limit
 	case share.UserLimit:
@@ -89,16 +90,16 @@ func capName(k *share.Cap) string {
 	case share.TeamLimit:
 		return "team " + k.Of + "'s limit of " + limit
 	default:
-		return "its limit of " + limit
+		return "class " + k.Of + "'s limit of " + limit
 	}
 }
 
-// heldForJob is told as a reason only when there is room, which hosts_busy has then found.
+// heldForJob tells of held machines only when there is room, which hosts_busy has then found.
 func heldForJob(c *Case) *Reason {
 	if c.quiet {
 		return c.Earmarked()
 	} else if c.room == nil {
-		return nil
+		return c.Earmarked()
 	} else if c.raise(place.Holds) {
 		c.Watch.On |= Anything
 		return c.Earmarked()

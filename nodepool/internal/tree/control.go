@@ -73,7 +73,7 @@ func (s *State) EndTasks(id model.JobID, indices model.Array, how model.End, by 
 	}
 	whole, outcome := s.command(id).Whole(), ending(job, how, by)
 	outcome.At = s.now
-	s.note(id, model.EventChanged, 0, prose.Clip(indices.String(), 200)+": "+outcome.Cause)
+	s.note(id, model.EventChanged, 0, "index "+prose.Clip(indices.String(), 200)+": "+outcome.Cause)
 	for _, u := range whole.Units() {
 		if u.IsTask() && chosen.Has(u.Position) && whole.TaskAt(u.Position).Outcome == nil {
 			s.end(s.unit(whole.Job, u.Position), outcome)
