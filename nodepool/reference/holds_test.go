@@ -67,9 +67,10 @@ func (s step) cameBack(old, h *nodepool.Hold, p *process) bool {
 	case h.RoomAt != 0: // a more urgent job has taken the machine to which it had moved
 		return slices.ContainsFunc(s.after.processes, func(q *process) bool { return s.granted(q) && q.job.rules.Rank() < holder.rules.Rank() })
 	}
-	// Work with a time limit can undo what let it in: by displacing work with none, it draws back a hold that had
-	// moved away, and by taking the holder's class past its guarantee, it makes a known time unknown again.
-	return p.job.TimeLimit != 0 && (p.Phase == nodepool.Promised || p.job.rules == holder.rules && len(holder.rules.Guarantee) > 0)
+	// Work with a time limit that displaces work with none draws back a hold that had moved away. Work that takes the
+	// holder's class past its guarantee changes what it could preempt, and so where and when it could start.
+	return p.job.TimeLimit != 0 && p.Phase == nodepool.Promised ||
+		len(holder.rules.Guarantee) > 0 && slices.ContainsFunc(s.after.processes, func(q *process) bool { return s.granted(q) && q.job.rules == holder.rules })
 }
 
 // shelters reports whether a class is within its guarantee and has work with no time limit on held machines. Nobody knows

@@ -79,6 +79,9 @@ func (s *State) EndTasks(id model.JobID, indices model.Array, how model.End, by 
 			s.end(s.unit(whole.Job, u.Position), outcome)
 		}
 	}
+	if !job.IsArray() && startsWhole(whole) {
+		s.withdraw(id) // or its driver might start alone
+	}
 	for _, p := range whole.List() {
 		if !job.IsArray() && p.Preemptable && chosen.Has(p.Index) && whole.Past().EndOf(p.Index) == "" {
 			s.endProcess(whole, p, outcome, model.Used{})

@@ -301,6 +301,9 @@ func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
 	} else {
 		s.schedule(h, max(plan.Last.At, h.ProgressAt), true)
 		h.StartBy = h.OpenUntil.Add(plan.Grace)
+		if len(s.shares.Guaranteed(s.cfg.Pool(h.Nodepool).Index)) > 0 && !s.fleet.DrainChanges().Empty() {
+			h.StartBy = 0 // a drain elsewhere may leave a guarantee needing its room
+		}
 	}
 	h.Machines, h.Seats = machines, nil
 	for _, name := range machines[:len(plan.Seats)] {

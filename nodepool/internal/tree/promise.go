@@ -164,6 +164,7 @@ func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
 			continue
 		}
 		c.Resume(c.Job.UnitOf(waiting))
+		c.Workers, c.WithDriver = c.Next.Remaining() // a hold reckons with all of it
 		for _, p := range c.Next.In(model.Promised).DownFrom(math.MaxInt64) {
 			c.Start = max(c.Now, p.StopBy) // others of the unit may still wait
 			break
