@@ -165,8 +165,22 @@ func TestAMigrationThatIsKilledChangesNothing(t *testing.T) {
 	openDump(t, base, url)
 }
 
+func BenchmarkMigratingTwoMillionFinishedJobs(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		url := loadDump(b, "testdata/dumps/format1")
+		pgtest.Exec(b, url, `
+			INSERT INTO public.finished_jobs SELECT 1000 + 4 * n + rank, ended_at, state, user_name, class, name, request, status, events
+			FROM generate_series(1, 500000) AS n, (SELECT *, row_number() OVER () AS rank FROM public.finished_jobs LIMIT 4) AS kinds`)
+		b.StartTimer()
+		s, err := store.Open(b.Context(), url)
+		require.NoError(b, err)
+		s.Close()
+	}
+}
+
 // loadDump returns the URL of a new database.
-func loadDump(t *testing.T, base string) string {
+func loadDump(t testing.TB, base string) string {
 	sql, err := os.ReadFile(base + ".sql")
 	require.NoError(t, err)
 	url := pgtest.URL(t)

@@ -27,9 +27,11 @@ type claim struct {
 	grace quantity.Duration // the longest that a victim may have
 	asOf  model.Time        // when the work that victims would lose is measured
 
-	first  *share.Holder // the job of the first process that a search came to
-	picky  bool          // a search has passed over a machine of its pools, or a process, that other jobs might use
-	unsure bool          // a search has passed over a process only because it was won in this bout
+	first *share.Holder // the job of the first process that a search came to
+	picky bool          // a search has passed over a machine of its pools, or a process, that other jobs might use
+	Doubt
+
+	losses []loss // scratch space
 }
 
 // rung is one of the claimant's holders.

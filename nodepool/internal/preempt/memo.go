@@ -22,8 +22,9 @@ type siblings struct {
 }
 
 type failure struct {
-	need  *amount.Vec
-	after share.Share
+	need   *amount.Vec
+	after  share.Share
+	inBout bool // see Doubt
 }
 
 func (c *claim) siblingsAt(r *rung, near bool) siblings {
@@ -32,23 +33,32 @@ func (c *claim) siblingsAt(r *rung, near bool) siblings {
 
 // remember notes a failure, unless anything but the size of the process has had a part in it.
 func (c *claim) remember(memo Memo, near bool) {
-	if memo == nil || c.picky || c.unsure || len(c.Worker.Ports) > 0 || c.Shape.DistinctHosts {
+	if memo == nil || c.picky || c.Unsure || len(c.Worker.Ports) > 0 || c.Shape.DistinctHosts {
 		return
 	}
 	for i := range c.path {
-		if r := &c.path[i]; r.before < r.after {
+		if r := &c.path[i]; r.before < r.after && c.recall(memo, r, near) == nil {
 			key := c.siblingsAt(r, near)
-			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.Worker.Size) }), failure{&c.Worker.Size, r.after})
+			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.Worker.Size) }), failure{&c.Worker.Size, r.after, c.InBout})
 		}
 	}
+}
+
+// recall returns a failure that rules out the claimant's rivals from one rung up, or nil.
+func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
+	failures := memo[c.siblingsAt(r, near)]
+	if i := slices.IndexFunc(failures, func(f failure) bool { return f.after <= r.after && c.Worker.Size.Covers(f.need) }); i >= 0 {
+		return &failures[i]
+	}
+	return nil
 }
 
 // foredoomed reports whether a remembered failure leaves only the claimant's nearer rivals, and those cannot help.
 func (c *claim) foredoomed(memo Memo, near bool) bool {
 	for i := 0; len(memo) > 0 && i < len(c.path); i++ {
-		r := &c.path[i]
-		if slices.ContainsFunc(memo[c.siblingsAt(r, near)], func(f failure) bool { return f.after <= r.after && c.Worker.Size.Covers(f.need) }) {
-			return c.rivals(i-1, false, math.MaxUint64, c.untilServed)
+		if f := c.recall(memo, &c.path[i], near); f != nil {
+			c.InBout = c.InBout || f.inBout
+			return c.rivals(i-1, false, math.MaxUint64, c.untilServed())
 		}
 	}
 	return false
@@ -58,33 +68,40 @@ func (c *claim) foredoomed(memo Memo, near bool) bool {
 func (c *claim) serves(id int64) bool {
 	m, one := c.Fleet.Get(id), goal{workers: 1}
 	return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && c.usable(m, &c.Worker) &&
-		(c.met(m.Space(fleet.Later), one) || c.optionOn(m, one) != nil || c.unsure)
+		(c.met(m.Space(fleet.Later), one) || c.optionOn(m, one) != nil)
 }
 
-func (c *claim) untilServed(p *model.Process) next {
-	if c.serves(p.MachineID) {
-		return stop
+// untilServed returns a visitor that stops at the first process whose machine serves.
+func (c *claim) untilServed() visitor {
+	seen := map[int64]bool{}
+	return func(p *model.Process) next {
+		if !seen[p.MachineID] && c.serves(p.MachineID) {
+			return stop
+		}
+		seen[p.MachineID] = true
+		return goOn
 	}
-	return goOn
 }
 
 // Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
 // of some rivals, when no other machine could give it any.
-func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) bool {
+func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
 	if !c.Single() || len(c.Class.Limit) > 0 {
-		return true
+		return true, Doubt{}
 	}
 	cl, reach := newClaim(c, c.LeastBill(&c.Ask)), ReachOf(c.Fleet, c.Class)
 	if cl.foredoomed(memo, true) {
-		return false
+		cl.remember(memo, true)
+		return false, cl.Doubt
 	}
+	visit := cl.untilServed()
 	found := slices.ContainsFunc(machines, cl.serves) || slices.ContainsFunc(rivals, func(id share.ID) bool {
 		h := c.Shares.Get(id)
 		mine := &cl.path[slices.IndexFunc(cl.path, func(r rung) bool { return r.parent == h.Parent })]
-		return !cl.spares(mine, h, reach.Home|reach.Borrowed|reach.Guests, cl.untilServed)
+		return !cl.spares(mine, h, reach.Home|reach.Borrowed|reach.Guests, visit)
 	})
 	if !found {
 		cl.remember(memo, true)
 	}
-	return found
+	return found, cl.Doubt
 }

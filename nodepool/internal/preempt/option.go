@@ -148,7 +148,7 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 	}
 	all := len(suspects)
 	if suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return c.safe(&s, m) }); len(suspects) < all {
-		if c.unsure = true; !c.within(m, g, suspects) {
+		if c.InBout = true; !c.within(m, g, suspects) {
 			return nil
 		}
 	}
@@ -190,14 +190,14 @@ func (c *claim) within(m *fleet.Machine, g goal, suspects []suspect) bool {
 	if c.Worker.Whole || len(suspects) == 0 {
 		return len(suspects) > 0 && len(suspects) == len(m.Occupants)-int(m.Stopping)
 	}
-	var buffer [8]loss
-	losses, space := buffer[:0], m.Space(fleet.Later)
+	losses, space := c.losses[:0], m.Space(fleet.Later)
 	for i := range suspects {
 		s := &suspects[i]
 		if space.Vacate(s.Occupant, 1); s.holder != nil && c.byShareAlone(s, m) {
 			lossOf(&losses, s.holder.ID).sum.Add(s.Size, 1)
 		}
 	}
+	c.losses = losses
 	room, want := space.Free(), c.Worker.Size.Times(g.workers)
 	if g.driver {
 		want.Add(&c.Driver.Size, 1)

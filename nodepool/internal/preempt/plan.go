@@ -19,28 +19,37 @@ type Plan struct {
 	Guaranteed bool             // the claim is within its class's guarantee
 }
 
-// Make returns a plan for a job that has no free room, or nil. A failure is final unless it is unsure: only more room,
-// a shift in shares or a change to the job could then alter it. share.Tree.Refresh must have been called.
-func Make(c *rules.Case, memo Memo) (plan *Plan, unsure bool) {
+// Doubt is what could alter a failure, other than more room, a shift in shares or a change to the job.
+type Doubt struct {
+	Unsure bool // any change
+	InBout bool // the end of the bout: a search has passed over a process only because it was won in that
+}
+
+func (d Doubt) or(other Doubt) Doubt {
+	return Doubt{d.Unsure || other.Unsure, d.InBout || other.InBout}
+}
+
+// Make returns a plan for a job that has no free room, or nil. share.Tree.Refresh must have been called.
+func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 	graces := Graces(c)
 	for _, grace := range graces {
 		// Room that work leaves of its own accord is for whoever is first in line when it has gone.
 		if cl := claimWithin(c, c.LeastBill(&c.Ask), grace); cl.withinLimit() {
 			if seats := cl.seats(); seats != nil && slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }) {
-				return &Plan{Seats: seats, Guaranteed: cl.covered}, false
+				return &Plan{Seats: seats, Guaranteed: cl.covered}, Doubt{}
 			} else if seats != nil {
-				return nil, true
+				return nil, Doubt{Unsure: true}
 			}
 		}
 	}
 	for _, grace := range graces {
 		cl := claimWithin(c, c.LeastBill(&c.Ask), grace)
 		if plan := cl.plan(memo); plan != nil {
-			return plan, false
+			return plan, Doubt{}
 		}
-		unsure = unsure || cl.unsure
+		doubt = doubt.or(cl.Doubt)
 	}
-	return nil, unsure
+	return nil, doubt
 }
 
 // Graces returns how long the job may have to wait for victims, longest first. A drain or a hold may leave it time
@@ -86,14 +95,14 @@ func (c *claim) plan(memo Memo) *Plan {
 		search.Affords = c.Affords()
 	}
 	if c.Find(search, nil) == nil {
-		c.unsure = search.Affords != nil
+		c.Unsure = search.Affords != nil
 		return nil
 	}
 	if c.Single() && c.withinLimit() {
-		if c.foredoomed(memo, false) {
-			return nil
-		} else if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
-			return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
+		if !c.foredoomed(memo, false) {
+			if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
+				return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
+			}
 		}
 		c.remember(memo, false)
 		return nil
@@ -107,7 +116,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		plan := d.plan()
 		if plan == nil {
 			// One victim may have ruled out a better, so any change could matter.
-			c.unsure = c.Class.Fair() || c.Worker.Variable() || len(c.Shares.Guaranteed(c.Class.Pool.Index)) > 0
+			c.Unsure = c.Class.Fair() || c.Worker.Variable() || len(c.Shares.Guaranteed(c.Class.Pool.Index)) > 0
 			return nil
 		}
 		charged := rules.Bill(&d.Ask, d.Charge(plan.Seats, fleet.Later))
@@ -125,7 +134,7 @@ func (c *claim) planTogether(search place.Search) (best *Plan) {
 		within := *c
 		within.Case = c.Within(grouped)
 		plan := within.plan(nil)
-		if c.unsure = c.unsure || within.unsure; plan == nil {
+		if c.Doubt = c.or(within.Doubt); plan == nil {
 			continue
 		} else if best == nil || len(plan.Victims) < len(best.Victims) {
 			best = plan

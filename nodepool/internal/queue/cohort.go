@@ -32,6 +32,7 @@ type Cohort struct {
 	NoHoldIn int64 // see Line.NoHold; forgotten when it is stirred or bids anew
 	Restless bool  // see Line.Restless; forgotten when it is judged
 	doubted  bool  // it is in Line.doubts
+	inBout   bool  // it is in Line.inBout
 
 	key        string // its entry in Line.open; empty if no other job may join
 	firstPlace int64
@@ -66,12 +67,14 @@ type Line struct {
 	stale   []share.ID       // nodes whose entries in their parents are out of date
 	doubts  []model.CohortID // cohorts to be judged again; some may have gone
 	bidders []model.CohortID // those that have a new Bid; likewise
+	inBout  []model.CohortID // those whose claims have failed for a bout; likewise
 	clock   int64            // rises with each piece of news for a node
 }
 
 // Fork is as fleet.Fleet.Fork.
 func (l Line) Fork() Line {
 	l.owner, l.stale, l.doubts, l.bidders = new(cow.Owner), slices.Clip(l.stale), slices.Clip(l.doubts), slices.Clip(l.bidders)
+	l.inBout = slices.Clip(l.inBout)
 	return l
 }
 
@@ -241,6 +244,24 @@ func (l *Line) Restless(id model.CohortID) {
 	l.Doubt(id)
 	l.edit(id).Restless = true
 	l.Wake(id)
+}
+
+// AwaitBout notes that a cohort has failed on room that was won in the present bout.
+func (l *Line) AwaitBout(id model.CohortID) {
+	if !l.Get(id).inBout {
+		l.edit(id).inBout, l.inBout = true, append(l.inBout, id)
+	}
+}
+
+// EndBout wakes those cohorts.
+func (l *Line) EndBout() {
+	for _, id := range l.inBout {
+		if l.Get(id) != nil {
+			l.edit(id).inBout = false
+			l.Wake(id)
+		}
+	}
+	l.inBout = nil
 }
 
 // NoHold notes that no machines could be held for a cohort in an era.

@@ -84,15 +84,24 @@ type fairWalk struct {
 	kind    Kind
 	began   int64
 	cursors map[share.ID]cow.Key // children before it have been passed over
-	missed  bool                 // a child has moved behind a cursor
+	fallen  map[share.ID]cow.Key // the child whose turn it is, if preemption within it has moved it behind the cursor
+	missed  bool                 // another child has moved behind a cursor
 }
 
 // Fairly walks a FAIR_SHARE level. It reports whether every cohort has had its turn.
 func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, g Guide) bool {
-	w := fairWalk{Line: l, Guide: g, tree: t, kind: kind, began: l.clock, cursors: map[share.ID]cow.Key{}}
+	w := fairWalk{Line: l, Guide: g, tree: t, kind: kind, began: l.clock, cursors: map[share.ID]cow.Key{}, fallen: map[share.ID]cow.Key{}}
 	moved := func(parent share.ID, from, to cow.Key) {
-		cursor, begun := w.cursors[parent]
-		w.missed = w.missed || begun && to.Less(cursor) && !from.Less(cursor)
+		switch cursor, begun := w.cursors[parent]; {
+		case !begun:
+		case from != cmp.Or(w.fallen[parent], cursor):
+			w.missed = w.missed || to.Less(cursor) && !from.Less(cursor)
+		case to.Less(cursor) && !t.Get(parent).IsAccount():
+			w.fallen[parent] = to
+		default:
+			w.missed = w.missed || to.Less(cursor)
+			delete(w.fallen, parent)
+		}
 	}
 	for !g.Done() {
 		sieve := g.Sieve(nil)
@@ -113,6 +122,12 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	leaf := h.IsAccount()
 	if claims && h.Class != 0 {
 		s.among(w.tree, n, share.Share(h.Richest.Summary().W), math.MaxUint64)
+	}
+	if key, fell := w.fallen[id]; fell {
+		if e, found := n.next(key, s, w.kind, leaf); found && e.Key == key && w.step(share.ID(e.ID), w.below(n, h, &e, *s)) {
+			return true
+		}
+		delete(w.fallen, id)
 	}
 	for from := cmp.Or(w.cursors[id], cow.First); ; {
 		e, found := w.nodes.Get(int64(id)).next(from, s, w.kind, leaf)

@@ -87,6 +87,7 @@ func (s *State) gain(machine int64) {
 // news notes something that comes from outside a tree's own preemptions, and so ends their bout.
 func (s *State) news(pool *config.Pool) {
 	s.stir(pool)
+	s.line.EndBout()
 	s.bouts = without(s.bouts, func(b model.Bout) bool { return b.Nodepool == pool.Root.Name })
 }
 

@@ -66,6 +66,7 @@ func (s *State) configure(cfg *config.Resolved) {
 	if regrouped {
 		s.line.Reorder(cfg.QueueOrder)
 		s.bouts = nil
+		s.line.EndBout()
 	}
 	remeasured := s.shares.Measure(&s.fleet)
 	s.stages, s.agenda.progress, s.agenda.overLimit, s.holding.due = stagesOf(s.shares.Levels()), nil, nil, 0

@@ -138,8 +138,11 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	if w.kind == queue.ForClaims {
 		waived = model.LimitReached // it may be due what another job of its class holds
 	}
-	if near && w.kind == queue.ForClaims && !preempt.Near(c, w.gained(), risen, w.failures()) {
-		return false
+	if near && w.kind == queue.ForClaims {
+		if found, doubt := preempt.Near(c, w.gained(), risen, w.failures()); !found {
+			w.awaitBout(co, doubt)
+			return false
+		}
 	}
 	if near && risen == nil && c.Loose() && !c.FitsNear(w.gained(), w.view()) {
 		return false
@@ -176,9 +179,10 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	unsure := c.Affords() != nil
 	if w.contested(c.Class, c.Pools(&c.Worker)).Tags != 0 || len(c.Class.Limit) > 0 && c.Class.Fair() {
 		w.shares.Refresh()
-		var maybe bool
-		plan, maybe = preempt.Make(c, w.failures())
-		unsure = unsure || maybe
+		var doubt preempt.Doubt
+		plan, doubt = preempt.Make(c, w.failures())
+		unsure = unsure || doubt.Unsure
+		w.awaitBout(co, doubt)
 	}
 	switch {
 	case plan != nil:
@@ -190,6 +194,12 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return plan != nil
+}
+
+func (w *walk) awaitBout(co *queue.Cohort, doubt preempt.Doubt) {
+	if doubt.InBout {
+		w.line.AwaitBout(co.ID)
+	}
 }
 
 func (w *walk) failures() preempt.Memo {
