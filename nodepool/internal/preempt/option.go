@@ -136,6 +136,9 @@ type choice struct {
 
 // optionOn finds the least harmful victims after whom a machine meets a goal, or returns nil.
 func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
+	if c.Spent != nil {
+		*c.Spent++
+	}
 	var buffer [16]suspect
 	suspects := buffer[:0]
 	for i := range m.Occupants {

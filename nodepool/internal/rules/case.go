@@ -35,6 +35,7 @@ type Case struct {
 	Now      model.Time
 	World    *World
 	Watch    Watch
+	Spent    *int // the pass's steps, to which a search for victims adds the machines that it weighs; may be nil
 	Evicting bool // Move takes victims, which count against their quotas until they have gone
 
 	quiet      bool        // nobody will read the messages

@@ -113,6 +113,7 @@ func (w *walk) count(pool *config.Pool, processes int, endedHold bool) {
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
 	w.world.Holds, w.world.Earmarks, w.world.Bouts = w.holds, w.earmarks, w.bouts
 	w.c = w.open(w.world, co)
+	w.c.Spent = &w.agenda.spent
 	return &w.c
 }
 
