@@ -154,7 +154,7 @@ func (s *State) trade(victim *model.Process) bool {
 	}
 	m, job := s.fleet.Get(victim.MachineID), s.Job(victim.Job)
 	for _, o := range m.Occupants {
-		if o.Job != job.ID || o.Phase != model.Promised || o.Serial <= s.concluded.jobs.Get(int64(job.ID)).Serials ||
+		if o.Job != job.ID || o.Phase != model.Promised || !s.isNew(o.Process) ||
 			startsWhole(job.UnitOf(o.Process)) || !o.Charge().Equal(m.Occupant(victim).Charge()) {
 			continue
 		} else if slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool {
