@@ -45,6 +45,9 @@ type Request struct {
 	Stdout      string         `json:"stdout,omitzero" doc:"A file to write, in which %j is the job, %a the index, %t the process, %x the name, %u the user and %N the machine"`
 	Stderr      string         `json:"stderr,omitzero" doc:"Likewise. Unset: stdout"`
 	Warning     *model.Warning `json:"warning,omitzero" doc:"A signal that is sent before the time limit, and first when it is preempted"`
+
+	Notify   []model.Occasion `json:"notify,omitempty" doc:"When to have the server run its notify command: start, end, failure or action_needed"`
+	NotifyTo string           `json:"notify_to,omitzero" doc:"Where the owner would like notices, such as a mail address. The notify command decides whether to heed it"`
 }
 
 // Runs reports whether agents run something for the request, so that it is no plain allocation.
@@ -73,7 +76,8 @@ type Job struct {
 	ID    int64       `json:"id"`
 	State model.State `json:"state" enum:"deferred,running,succeeded,failed,cancelled"`
 	Request
-	Redacted bool `json:"redacted,omitzero" doc:"It has a command, which like its environment is hidden from this caller"`
+	Redacted bool     `json:"redacted,omitzero" doc:"It has a command, which like its environment is hidden from this caller"`
+	Warnings []string `json:"warnings,omitempty" doc:"Only in the answer to a submission or patch: what was accepted, but will not be done"`
 
 	ShareOrder  int64         `json:"share_order" doc:"The memory shares that each process is charged"`
 	Effective   quantity.List `json:"effective" doc:"Each process's resources after defaults and rounding"`

@@ -52,12 +52,16 @@ type requestFlags struct {
 	Retries *int         `placeholder:"N" help:"Run a failed task or job again, up to this many times."`
 	Requeue *bool        `help:"Wait again, rather than fail, when a machine is lost."`
 	Warning *warningFlag `placeholder:"SIGNAL@DURATION" help:"Send a signal this long before the time limit, and when preempted, such as USR2@90s."`
+
+	Notify   []model.Occasion `placeholder:"WHEN" suggest:"start,end,failure,action_needed" help:"Send a notice at its start, end or failure, or on action_needed: when it waits for you or an admin."`
+	NotifyTo string           `placeholder:"ADDRESS" help:"Where to send notices, if the site allows a choice."`
 }
 
 // layOver sets the fields that the flags state.
 func (f *requestFlags) layOver(r *client.Request) error {
 	r.Name, r.Class, r.User, r.Policy = cmp.Or(f.Name, r.Name), cmp.Or(f.Class, r.Class), cmp.Or(f.User, r.User), cmp.Or(f.Policy, r.Policy)
-	r.Team = cmp.Or(f.Team, r.Team)
+	r.Team, r.NotifyTo = cmp.Or(f.Team, r.Team), cmp.Or(f.NotifyTo, r.NotifyTo)
+	replace(&r.Notify, f.Notify)
 	return cmp.Or(f.layNeeds(r), f.layPace(r), f.layExec(r))
 }
 

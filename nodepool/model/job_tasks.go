@@ -206,7 +206,8 @@ func (j *Job) KeepsDone() bool {
 // Again returns the request for a retry of a finished job: the tasks that did not succeed, after what did not hold.
 func (j *Job) Again() Request {
 	r := j.Request
-	r.Shape, r.Batch = new(*r.Shape), &Batch{MaxFailures: j.StatedBatch().MaxFailures, RetryOf: j.ID}
+	r.Shape, r.Batch = new(*r.Shape), new(*j.StatedBatch())
+	r.Batch.After, r.Batch.RetryOf = nil, j.ID
 	if r.Paused, r.NotBefore = NotPaused, 0; j.IsArray() {
 		r.Batch.Array = j.Batch.Array.Subset(j.Done().Gaps(int32(j.Batch.Array.Len())))
 	}

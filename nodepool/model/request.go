@@ -19,12 +19,14 @@ type Request struct {
 	unused *Exec // a plain allocation's environment and directory, kept in case a patch adds a command
 }
 
-// Batch is the part of a request that makes it many tasks, or part of a pipeline.
+// Batch is the part of a request that makes it many tasks, part of a pipeline, or one to be left unwatched.
 type Batch struct {
 	Array       Array // empty unless the job is an array
 	MaxFailures int   // of its parts, after which the rest are cancelled; 0 is no bound
 	After       []Dependency
 	RetryOf     JobID
+	Notify      Occasions
+	NotifyTo    string // passed on with its notices
 }
 
 var noBatch Batch

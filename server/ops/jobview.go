@@ -25,7 +25,9 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 		view.Redacted = request.Exec != nil
 		request.SetExec(nil)
 	}
-	view.Request = viewRequest(request)
+	if view.Request = viewRequest(request); view.NotifyTo != "" && !caller.ActsFor(job.User) {
+		view.NotifyTo = ""
+	}
 	view.Effective, view.ShareOrder = cluster.Effective(job)
 	if !job.State.Ended() {
 		view.Deferral = viewDeferral(cluster.Deferral(job))

@@ -56,12 +56,15 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 }
 
 func batchOf(r *client.Request, earlier entries) (*nodepool.Batch, *nodepool.Error) {
-	if r.Array == "" && r.MaxFailures == 0 && len(r.After) == 0 {
+	if r.Array == "" && r.MaxFailures == 0 && len(r.After)+len(r.Notify)+len(r.NotifyTo) == 0 {
 		return nil, nil
 	}
-	batch := &nodepool.Batch{MaxFailures: r.MaxFailures}
+	batch := &nodepool.Batch{MaxFailures: r.MaxFailures, NotifyTo: strings.TrimSpace(r.NotifyTo)}
+	var err error
+	if batch.Notify, err = model.OccasionsOf(r.Notify); err != nil {
+		return nil, model.Refuse(nodepool.Invalid, "notify", "%v", err)
+	}
 	if r.Array != "" {
-		var err error
 		if batch.Array, err = model.ParseArray(r.Array); err != nil {
 			return nil, model.Refuse(nodepool.Invalid, "array", "%v", err)
 		}
@@ -128,7 +131,7 @@ func viewRequest(r nodepool.Request) client.Request {
 		view.NotBefore = r.NotBefore.UTC()
 	}
 	if b := r.Batch; b != nil {
-		view.Array, view.MaxFailures = b.Array.String(), b.MaxFailures
+		view.Array, view.MaxFailures, view.Notify, view.NotifyTo = b.Array.String(), b.MaxFailures, b.Notify.List(), b.NotifyTo
 		for _, d := range b.After {
 			view.After = append(view.After, client.Dependency{Job: int64(d.Job), On: d.On})
 		}

@@ -1,6 +1,7 @@
 package accept
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -55,5 +56,5 @@ func checkBatch(r *model.Request, s *model.Shape) *model.Error {
 			return model.Refuse(model.Invalid, field, "a job may wait for at most %d arrays task by task", maxEach)
 		}
 	}
-	return checkCount("after", len(r.After()), maxAfter)
+	return cmp.Or(checkCount("after", len(r.After()), maxAfter), checkText("notify_to", r.Batch.NotifyTo, maxName))
 }

@@ -128,7 +128,9 @@ func patchRunning(rules *config.Rules, job *model.Job, request *model.Request) (
 		switch {
 		case field == "name":
 			err = checkText(field, request.Name, maxName)
-		case field == "paused":
+		case field == "paused", field == "notify":
+		case field == "notify_to":
+			err = checkBatch(request, shape)
 		case field == "max_running", field == "max_failures", field == "nice", field == "not_before" && job.IsArray():
 			err = checkPace(shape, request)
 		case field == "retries" && request.Exec != nil:
@@ -142,7 +144,7 @@ func patchRunning(rules *config.Rules, job *model.Job, request *model.Request) (
 		case field == "processes" && job.Elastic():
 			err = cmp.Or(checkProcesses(shape.Processes, rules), checkResources("resources", shape.Resources, shape.Processes))
 		default:
-			err = model.Refuse(model.Conflict, field, "cannot be changed while job %d runs; only name, time_limit, paused, nice, retries, max_running and max_failures can, "+
+			err = model.Refuse(model.Conflict, field, "cannot be changed while job %d runs; only name, time_limit, paused, nice, retries, notify, notify_to, max_running and max_failures can, "+
 				"a FAIR_SHARE job's processes, and an array's resources, constraints, machines, after and not_before", job.ID)
 		}
 		if err != nil {

@@ -32,6 +32,8 @@ func batch(c *Codec, b *nodepool.Batch) {
 		word(c, 2, &d.On)
 	})
 	number(c, 4, &b.RetryOf)
+	number(c, 5, &b.Notify)
+	word(c, 6, &b.NotifyTo)
 }
 
 var shape = pointer(func(c *Codec, s *nodepool.Shape) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 )
 
@@ -59,6 +60,7 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	t.Field("Gives up after", when(job.MaxFailures > 0, prose.Count(job.MaxFailures, "failure")))
 	t.Field("Requeue", when(job.Requeue, "if a machine is lost"))
 	t.Field("Paused", when(job.Paused, "yes"))
+	t.Field("Notices", phrase(", to ", prose.List(prose.Each(job.Notify, func(o model.Occasion) string { return string(o) }), "and"), job.NotifyTo))
 	t.Field("Submitted", Time(job.SubmittedAt))
 	t.Field("Started", optionalTime(job.StartedAt))
 	t.Field("Ended", phrase(", ", optionalTime(job.EndedAt), string(job.End)))
