@@ -122,6 +122,7 @@ type field struct {
 	Options                        []option // makes it a <select>
 	Rows                           int      // makes it a <textarea>
 	Full, ReadOnly                 bool
+	Private                        bool // kept out of the address, which may be shared
 
 	Value, Problem string
 	Inherited      string // says what applies if it is left empty

@@ -4,7 +4,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -26,16 +25,6 @@ func count(n any, noun string) string {
 	}
 	return digits + " " + noun
 }
-
-// relative is "5m ago" or "in 2h".
-func relative(t time.Time) string {
-	if d := time.Until(t); d > time.Second {
-		return "in " + quantity.Rough(d)
-	}
-	return quantity.Rough(time.Since(t)) + " ago"
-}
-
-func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
 
 // rounded spells a sum for reading at a glance: 1.46TiB rather than 1498GiB. Requests, shortfalls and
 // limits are shown exactly instead.

@@ -149,9 +149,12 @@ func TestPagesSayWhenTheServerIsAwayAndRecover(t *testing.T) {
 	watching.sees("#outage", "Berth is not answering")
 	watching.sees("#pulse", "Offline")
 	typing.click("#submit .primary")
-	typing.sees("#outage", "What you typed is still here")
+	typing.until(`document.querySelector("#unsent").checkVisibility()`)
+	typing.sees("#pulse", "Offline")
 
 	c.Restart()
+	typing.sees("#pulse", "Live")
+	typing.until(`document.querySelector("#unsent").checkVisibility()`)
 	typing.click("#submit .primary")
 	typing.sees("h1", "patient")
 	watching.sees("#job-1", "patient")

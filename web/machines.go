@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/prose"
-	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/ops"
 )
 
@@ -70,8 +68,6 @@ var drainFields = []field{
 	{Name: "until", Label: "Until", Placeholder: "Resumed by hand", Hint: "In UTC; or after the start, such as 4h."},
 }
 
-const typedTime = "2006-01-02 15:04"
-
 func (s *site) drain(v *visit) (answer, error) {
 	machine, err := s.ops.Machine(v.Context(), v.caller, v.PathValue("name"))
 	if err != nil {
@@ -89,8 +85,8 @@ func (s *site) drain(v *visit) (answer, error) {
 			f.Set("until", drain.Until.Format(typedTime))
 		}
 	}
-	request := client.DrainRequest{ID: id, Reason: f.text("reason"), At: parsed(f, "at", timeAfter(now))}
-	request.Until = parsed(f, "until", timeAfter(cmp.Or(request.At, now)))
+	request := client.DrainRequest{ID: id, Reason: f.text("reason"), At: parsed(f, "at", timeAfter(now, time.UTC))}
+	request.Until = parsed(f, "until", timeAfter(cmp.Or(request.At, now), time.UTC))
 
 	p := drainPage{Name: machine.Name, ID: id, Form: f}
 	switch {
@@ -108,22 +104,6 @@ func (s *site) drain(v *visit) (answer, error) {
 	err = f.absorb(err, among(drainFields...))
 	p.Fields = f.fill(drainFields...)
 	return page{Template: "drain", Title: "Drain " + machine.Name, Status: f.status(), Data: p}, err
-}
-
-// timeAfter reads a time in UTC, or a length of time after start.
-func timeAfter(start time.Time) func(string) (time.Time, error) {
-	return func(text string) (time.Time, error) {
-		for _, layout := range []string{typedTime, "2006-01-02T15:04", time.DateTime, time.DateOnly, time.RFC3339} {
-			if t, err := time.Parse(layout, text); err == nil {
-				return t, nil
-			}
-		}
-		length, err := quantity.ParseDuration(text)
-		if err != nil {
-			return start, errors.New("write a time in UTC, such as 2030-05-01 18:00, or a length of time, such as 4h")
-		}
-		return start.Add(time.Duration(length)), nil
-	}
 }
 
 func (s *site) resume(v *visit) (answer, error) {

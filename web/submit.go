@@ -20,6 +20,7 @@ type submitPage struct {
 	Key       string
 	Form      *form
 	Fieldsets []fieldset
+	Plain     bool // it has no command
 	Plan      *client.JobPlan
 	Machines  []string
 }
@@ -30,15 +31,18 @@ func (s *site) submit(v *visit) (answer, error) {
 		return nil, err
 	}
 	f := v.typed()
+	fieldsets := submitFields(v.caller, snapshot.Config.Resolved, f.text("class"))
 	if !v.posted() {
 		// A link may suggest a request, but not slip a command into one.
-		f.Del("command")
-		f.Del("env")
+		for _, one := range fieldsOf(fieldsets) {
+			if one.Private {
+				f.Del(one.Name)
+			}
+		}
 		f.Del("key")
 	}
-	p := submitPage{Key: cmp.Or(f.Get("key"), rand.Text()), Form: f}
-	fieldsets := submitFields(v.caller, snapshot.Config.Resolved, f.text("class"))
 	request := readRequest(f)
+	p := submitPage{Key: cmp.Or(f.Get("key"), rand.Text()), Form: f, Plain: len(request.Command) == 0}
 	switch {
 	case f.Refused():
 	case v.posted() && f.Get("step") != "preview":
@@ -72,7 +76,7 @@ func (s *site) submit(v *visit) (answer, error) {
 	if f.Get("step") == "preview" {
 		status = http.StatusOK // half-typed text is no failure
 	}
-	return page{Template: "submit", Title: "Submit a job", Status: status, Data: p}, err
+	return page{Template: "submit", Title: "Submit a job", Status: status, Live: true, Data: p}, err
 }
 
 func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fieldset {
@@ -123,9 +127,9 @@ func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fi
 			{Name: "driver", Label: "Driver", Hint: "A coordinating process, such as memory=2GiB."},
 		}},
 		{Heading: "Command", Folded: true, Fields: []field{
-			{Name: "command", Label: "Command", Full: true, Rows: 2, Hint: "Quotes keep words together, but no shell runs it. With no command, the job holds its room until released."},
-			{Name: "env", Label: "Environment", Full: true, Rows: 2, Hint: "One NAME=value a line."},
-			{Name: "workdir", Label: "Directory"},
+			{Name: "command", Label: "Command", Private: true, Full: true, Rows: 2, Hint: "Quotes keep words together, but no shell runs it. With no command, the job holds its room until released."},
+			{Name: "env", Label: "Environment", Private: true, Full: true, Rows: 2, Hint: "One NAME=value a line."},
+			{Name: "workdir", Label: "Directory", Private: true},
 			{Name: "max_running", Label: "Most at once", Hint: "Of a fair-share job's processes. The rest run later."},
 			{Name: "requeue", Label: "Wait again if a machine is lost", Options: noOrYes},
 		}},

@@ -45,8 +45,7 @@ func (s *site) tokens(v *visit) (answer, error) {
 	slices.Reverse(tokens)
 	p.Tokens, p.Pager = paged(v, "tokens", pageSize, tokens)
 	p.Fields = p.Form.fill(tokenFields...)
-	// A refresh would take away a new secret, or a refusal, before it has been read.
-	return page{Template: "tokens", Title: "Tokens", Status: p.Form.status(), Live: !v.posted(), Data: p}, nil
+	return page{Template: "tokens", Title: "Tokens", Status: p.Form.status(), Live: true, Data: p}, nil
 }
 
 func (s *site) revokeToken(v *visit) (answer, error) {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/nodepool/config"
@@ -109,6 +111,11 @@ func (s *site) admit(v *visit, r route) (err error) {
 	if err != nil {
 		return ops.Refuse(http.StatusBadRequest, "the form could not be read: %v", err)
 	}
+	for _, values := range v.PostForm {
+		for i := range values {
+			values[i] = strings.ReplaceAll(values[i], "\r\n", "\n") // as a browser sends each new line
+		}
+	}
 	return nil
 }
 
@@ -119,6 +126,9 @@ var problemTitles = map[int]string{
 	http.StatusInternalServerError: "Something went wrong",
 	http.StatusServiceUnavailable:  "Berth is not available",
 }
+
+// passing are the problems whose page turns into the one that was asked for, once that can be shown.
+var passing = []int{http.StatusNotFound, http.StatusTooManyRequests, http.StatusServiceUnavailable}
 
 func (s *site) fail(v *visit, err error) {
 	problem := ops.ProblemOf(err)
@@ -135,8 +145,7 @@ func (s *site) fail(v *visit, err error) {
 		}
 		a = page{
 			Template: "problem", Title: title, Status: problem.Status,
-			// It turns into the page that was asked for when the server recovers.
-			Live: !v.posted() && (problem.Status == http.StatusServiceUnavailable || problem.Status == http.StatusTooManyRequests),
+			Live: !v.posted() && slices.Contains(passing, problem.Status),
 			Data: struct{ Title, Detail, Back string }{title, problem.Detail, v.back()},
 		}
 	}

@@ -115,14 +115,21 @@ func (d Duration) Truncate(unit time.Duration) Duration {
 
 // Rough spells a length of time in at most two units, for reading at a glance.
 func Rough(d time.Duration) string {
-	unit := time.Second
-	switch {
-	case d >= day:
-		unit = time.Hour
-	case d >= 10*time.Minute:
-		unit = time.Minute
-	case d < time.Second:
+	if d < time.Second {
 		return "<1s"
 	}
-	return Duration(d.Truncate(unit)).String()
+	return Duration(d.Truncate(roughUnit(d))).String()
+}
+
+// RoughUp is Rough for a bound, which must not be understated.
+func RoughUp(d time.Duration) string { return Rough(d + roughUnit(d) - 1) }
+
+func roughUnit(d time.Duration) time.Duration {
+	switch {
+	case d >= day:
+		return time.Hour
+	case d >= 10*time.Minute:
+		return time.Minute
+	}
+	return time.Second
 }
