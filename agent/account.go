@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os/exec"
 	"os/user"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -78,7 +80,7 @@ func (a *accounts) of(jobUser string) (account, error) {
 		return a.find(a.runAs)
 	}
 	found, err := a.find(jobUser)
-	if err == nil && (found.ids.UID < a.firstUID || isNobody(found.ids.UID)) {
+	if err == nil && !a.isPersonal(found.ids.UID) {
 		return account{}, noAccountError(jobUser + " is a system account")
 	}
 	return found, err
@@ -89,7 +91,29 @@ type noAccountError string
 
 func (e noAccountError) Error() string { return string(e) }
 
-func isNobody(uid int) bool { return uid == 65534 || uid == 65535 || uid >= 1<<32-2 }
+// isPersonal leaves out root, the system's accounts and nobody.
+func (a *accounts) isPersonal(uid int) bool {
+	return uid != 0 && uid >= a.firstUID && uid != 65534 && uid != 65535 && uid < 1<<32-2
+}
+
+// personWith returns the name of an account that a login machine may vouch for.
+func (a *accounts) personWith(uid int) (string, error) {
+	if !a.isPersonal(uid) {
+		return "", errors.New("a login machine vouches for neither root nor the system's accounts")
+	}
+	fields, err := passwdEntry(strconv.Itoa(uid))
+	if err != nil {
+		return "", err
+	} else if len(fields) < 3 || fields[2] != strconv.Itoa(uid) {
+		return "", fmt.Errorf("the machine has no account with the id %d", uid)
+	}
+	if a.runAs != "" {
+		if shared, err := a.find(a.runAs); err != nil || shared.ids.UID == uid {
+			return "", cmp.Or(err, fmt.Errorf("every user's jobs run as %s, so that account is no one person's", a.runAs))
+		}
+	}
+	return fields[0], nil
+}
 
 // find looks up any account but root's.
 func (a *accounts) find(name string) (account, error) {
@@ -110,27 +134,42 @@ func (a *accounts) find(name string) (account, error) {
 	return found, nil
 }
 
-// lookUp asks the system's own tools, since without cgo package user does not know of LDAP and the like.
-func lookUp(name string) (account, error) {
+// passwdEntry takes a name or an id, and returns the fields of /etc/passwd, or fewer if there is no such account.
+// It asks the system's own tools, since without cgo package user does not know of LDAP and the like.
+func passwdEntry(key string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
 	// musl's getent takes "--" for a name, so a name that could pass for an option is not looked up at all.
-	if strings.HasPrefix(name, "-") {
-		return account{}, noAccountError("the machine has no account named " + name)
+	if strings.HasPrefix(key, "-") {
+		return nil, nil
 	}
-	entry, homeField := exec.CommandContext(ctx, "getent", "passwd", name), 5
+	entry := exec.CommandContext(ctx, "getent", "passwd", key)
 	if runtime.GOOS == "darwin" {
-		entry, homeField = exec.CommandContext(ctx, "id", "-P", name), 8
+		entry = exec.CommandContext(ctx, "id", "-P", key)
 	}
 	line, err := entry.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !exit.Exited()) {
-		return account{}, fmt.Errorf("cannot look up account %s: %w", name, err)
+		return nil, fmt.Errorf("cannot look up account %s: %w", key, err)
 	}
-	// Both tools also take a number, and a user named 1000 is not the account with that id.
 	fields := strings.Split(strings.TrimSpace(string(line)), ":")
+	if runtime.GOOS == "darwin" && len(fields) > 7 {
+		fields = slices.Delete(fields, 4, 7) // the class, and two times
+	}
+	return fields, nil
+}
+
+func lookUp(name string) (account, error) {
+	const homeField = 5
+	fields, err := passwdEntry(name)
+	if err != nil {
+		return account{}, err
+	}
+	// A user named 1000 is not the account with that id.
 	if len(fields) <= homeField || fields[0] != name {
 		return account{}, noAccountError("the machine has no account named " + name)
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+	defer cancel()
 	groups, err := exec.CommandContext(ctx, "id", "-G", name).Output()
 	if err != nil {
 		return account{}, fmt.Errorf("cannot look up the groups of %s: %w", name, err)

@@ -50,6 +50,7 @@ type agent struct {
 	watermark *watermark
 	pool      *supervisor.Pool
 	accounts  *accounts
+	desk      *desk
 	join      client.Join
 	cgroups   supervisor.Cgroups // none if memory is watched instead
 
@@ -80,6 +81,8 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer a.data.close()
 	a.join.Instance, a.join.Session, a.join.OnlyUser = a.data.Instance, rand.Text(), a.accounts.onlyUser
+	a.desk = a.newDesk()
+	a.join.Key = a.desk.key.Public()
 	a.join.NotRoot = a.accounts.onlyUser == "" && a.accounts.runAs == ""
 	if a.cgroups, err = prepareCgroups(ctx); err != nil {
 		a.Log.Info().Str("why", err.Error()).Msg("enforcing memory by watching processes, not by cgroups")
@@ -102,6 +105,11 @@ func Run(ctx context.Context, options Options) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
+	if listener, err := a.desk.listen(); err != nil {
+		a.Log.Warn().Err(err).Msg("cannot vouch for jobs or people here, so they will need tokens")
+	} else {
+		background.Go(func() { a.desk.serve(ctx, listener) })
+	}
 	background.Go(func() { a.report(ctx) })
 	background.Go(func() { a.nurse(ctx) })
 	return a.obey(ctx)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ type identity struct {
 	Machine  string        `json:"machine"`
 	Instance string        `json:"instance"`
 	Leader   client.Leader `json:"leader"`
+	Key      string        `json:"key"` // the secret behind its vouchers
 }
 
 // dataDir is an agent's directory, locked for as long as it is open.
@@ -57,6 +59,7 @@ func openDataDir(path, machine string) (*dataDir, error) {
 	d := &dataDir{Spool: supervisor.Spool(path)}
 	if err = d.own(); err == nil {
 		err = d.identify(machine)
+		d.Key = cmp.Or(d.Key, rand.Text())
 	}
 	if err != nil {
 		d.close()

@@ -139,6 +139,7 @@ func (a *agent) start(ctx context.Context, p *process, launch *launch, grant cli
 }
 
 func (a *agent) watch(p *process) {
+	leave := a.desk.admit(p.handle.SupervisorPID(), p.id, p.handle.Account)
 	exit := p.handle.Watch(func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -147,6 +148,7 @@ func (a *agent) watch(p *process) {
 			a.wakeReporter()
 		}
 	})
+	leave() // before its supervisor can be given another command
 	a.ended(p, exit)
 }
 

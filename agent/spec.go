@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/client/local"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
@@ -102,6 +103,7 @@ func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, err
 		"BERTH_GPU_FRACTION":   quantity.Format(quantity.GPU, grant.Resources.Get(quantity.GPU)),
 		"CUDA_VISIBLE_DEVICES": prose.Join(grant.GPUs, ",", strconv.Itoa),
 		"BERTH_INITIALIZED":    initialized,
+		local.SocketVariable:   a.desk.socket,
 	})
 	for _, key := range slices.Sorted(maps.Keys(env)) {
 		spec.Env = append(spec.Env, key+"="+env[key])

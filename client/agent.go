@@ -26,6 +26,7 @@ const BatchProtocol = 1
 type Join struct {
 	Instance  string            `json:"instance" minLength:"1" maxLength:"64" doc:"Names the agent's data directory; a machine has one at a time"`
 	Session   string            `json:"session" minLength:"1" maxLength:"64" doc:"New each time the agent starts"`
+	Key       string            `json:"key,omitzero" maxLength:"64" doc:"The Ed25519 key that checks its vouchers, in base64url"`
 	Resources quantity.List     `json:"resources"`
 	Labels    map[string]string `json:"labels,omitempty" doc:"Constraints see these, but they cannot choose a nodepool"`
 	Ports     []string          `json:"ports,omitempty"`

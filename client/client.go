@@ -11,8 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
-	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -31,8 +32,16 @@ const MaxPage = 1000
 
 // Options configures a Client.
 type Options struct {
-	URLs  []string // of the instances, such as http://127.0.0.1:7470
+	// URLs are those of the instances, such as http://127.0.0.1:7470. A pin after any of them, as in
+	// https://head:7470#sha256-…, is for them all.
+	URLs []string
+	// Token may be empty inside a job or on a login machine. The machine's agent then vouches for this process, and
+	// says where its server is and how to trust it; any URLs only choose among agents.
 	Token string
+	// CACert has the certificates to trust in place of the system's, in PEM form.
+	CACert string
+	// Dial makes the connections, with no proxy. It is optional.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 	// HTTPClient should have no Timeout, which would cut streams short.
 	HTTPClient *http.Client
@@ -45,8 +54,9 @@ type Options struct {
 
 // Client calls the API. It is safe for concurrent use.
 type Client struct {
+	server         Access
 	urls           []string
-	authorization  string
+	credential     *credential
 	http           *http.Client
 	retryFor       time.Duration
 	attemptTimeout time.Duration
@@ -55,31 +65,32 @@ type Client struct {
 	reached atomic.Bool  // some instance has accepted a connection
 }
 
-// New returns a client. It makes no connection yet.
+// New returns a client. It makes no connection to a server yet.
 func New(options Options) (*Client, error) {
 	c := &Client{
-		authorization:  "Bearer " + strings.TrimSpace(options.Token),
-		http:           options.HTTPClient,
+		credential:     &credential{secret: strings.TrimSpace(options.Token)},
 		retryFor:       cmp.Or(options.RetryFor, 45*time.Second),
 		attemptTimeout: cmp.Or(options.AttemptTimeout, 15*time.Second),
 	}
-	for _, text := range options.URLs {
-		text = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(text), "/"), Prefix)
-		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, fmt.Errorf("%q is not a server's URL: write it like http://127.0.0.1:7470", text)
+	urls, pins, err := splitURLs(options.URLs)
+	if err == nil && c.credential.secret == "" {
+		var access Access
+		if c.credential.socket, access, err = findAgent(urls, c.retryFor); err == nil {
+			c.credential.secret, options.URLs, options.CACert = access.Token, access.URLs, access.CACert
+			urls, pins, err = splitURLs(access.URLs)
 		}
-		c.urls = append(c.urls, text)
 	}
-	if len(c.urls) == 0 {
+	switch {
+	case err != nil:
+		return nil, err
+	case len(urls) == 0:
 		return nil, errors.New("no server URL was given")
-	}
-	if strings.ContainsFunc(c.authorization, func(r rune) bool { return r < ' ' || r > '~' }) {
+	case strings.ContainsFunc(c.credential.secret, func(r rune) bool { return r < ' ' || r > '~' }):
 		return nil, errors.New("the token has a line break or another character that no token has")
 	}
-	if c.http == nil {
-		transport := http.DefaultTransport.(*http.Transport).Clone()
-		transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-		c.http = &http.Client{Transport: transport}
+	c.urls, c.server = urls, Access{URLs: slices.Clone(options.URLs), CACert: options.CACert}
+	if c.http, err = newHTTPClient(options, pins); err != nil {
+		return nil, err
 	}
 	return c, nil
 }

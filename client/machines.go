@@ -17,6 +17,7 @@ type MachineSpec struct {
 	Labels    map[string]string `json:"labels,omitempty" doc:"Only those that an admin sets can choose a nodepool"`
 	Ports     []string          `json:"ports,omitempty" doc:"Ports and ranges, such as 8080 and 31000-32000"`
 	Volumes   []model.Volume    `json:"volumes,omitempty"`
+	Login     bool              `json:"login,omitzero" doc:"Its agent may vouch for the people logged in to it. Only an admin sets this"`
 }
 
 // Machine is a machine and its live state.
@@ -33,6 +34,7 @@ type Machine struct {
 	Ports       []string           `json:"ports"`
 	Volumes     []model.Volume     `json:"volumes"`
 	Agent       bool               `json:"agent" doc:"An agent has joined, so it can run commands"`
+	Login       bool               `json:"login" doc:"Its agent may vouch for the people logged in to it"`
 	OnlyUser    string             `json:"only_user,omitzero" doc:"Its agent runs only this user's commands"`
 	NoAccount   []string           `json:"no_account,omitempty" doc:"Users whose commands its agent has found no account for"`
 	BusyPorts   []int              `json:"busy_ports,omitempty" doc:"Those of its ports that other programs are using"`

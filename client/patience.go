@@ -4,7 +4,7 @@ import "time"
 
 // RetryingFor returns a client like c, but with another Options.RetryFor.
 func (c *Client) RetryingFor(d time.Duration) *Client {
-	other := &Client{urls: c.urls, authorization: c.authorization, http: c.http, retryFor: d, attemptTimeout: c.attemptTimeout}
+	other := &Client{server: c.server, urls: c.urls, credential: c.credential, http: c.http, retryFor: d, attemptTimeout: c.attemptTimeout}
 	other.current.Store(c.current.Load())
 	other.reached.Store(c.reached.Load())
 	return other

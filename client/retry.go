@@ -33,7 +33,7 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 	giveUp, pause := time.Now().Add(c.retryFor), firstPause
 	for tries := 1; ; tries++ {
 		instance := c.current.Load()
-		err := c.attempt(ctx, c.urls[instance], call, header, body, accept)
+		err := c.attemptRenewing(ctx, c.urls[instance], call, header, body, accept)
 		if err == nil || ctx.Err() != nil || !transient(err) {
 			return err
 		}
@@ -63,7 +63,7 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 }
 
 func (c *Client) prepare(call Call) (body []byte, header http.Header, err error) {
-	header = http.Header{"Authorization": {c.authorization}}
+	header = http.Header{}
 	switch value := call.Body.(type) {
 	case nil:
 	case []byte:
@@ -81,6 +81,21 @@ func (c *Client) prepare(call Call) (body []byte, header http.Header, err error)
 	}
 	maps.Copy(header, call.Header)
 	return body, header, nil
+}
+
+// attemptRenewing tries once more if a voucher is refused, as one is when it has expired.
+func (c *Client) attemptRenewing(ctx context.Context, base string, call Call, header http.Header, body []byte, accept func(*http.Response) error) error {
+	with := func(secret string) error {
+		signed := http.Header{"Authorization": {"Bearer " + secret}}
+		maps.Copy(signed, header)
+		return c.attempt(ctx, base, call, signed, body, accept)
+	}
+	secret := c.credential.get()
+	err := with(secret)
+	if StatusOf(err) == http.StatusUnauthorized && c.credential.renew(ctx, secret, c.retryFor) {
+		return with(c.credential.get())
+	}
+	return err
 }
 
 func (c *Client) attempt(ctx context.Context, base string, call Call, header http.Header, body []byte, accept func(*http.Response) error) error {

@@ -45,9 +45,11 @@ type TokenList struct {
 
 // Identity is who a token stands for.
 type Identity struct {
-	Name    string `json:"name"`
-	Role    Role   `json:"role"`
-	TokenID string `json:"token_id"`
+	Name      string `json:"name"`
+	Role      Role   `json:"role"`
+	TokenID   string `json:"token_id" doc:"Empty for a caller whom an agent vouches for"`
+	VouchedBy string `json:"vouched_by,omitzero" doc:"The machine whose agent does"`
+	OnlyJob   int64  `json:"only_job,omitzero" doc:"The one job that the caller may change"`
 }
 
 // SignInLink signs one browser in to the dashboard, once.

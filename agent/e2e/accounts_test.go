@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -26,6 +27,8 @@ func credentialOf(t *testing.T, name string) *syscall.Credential {
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 }
 
+var accountsMade atomic.Int64
+
 // ordinaryAccount returns the developer's or, under root, one that lasts as long as the test.
 func ordinaryAccount(r *rig) string {
 	if !isRoot() {
@@ -34,7 +37,7 @@ func ordinaryAccount(r *rig) string {
 	if runtime.GOOS == "darwin" {
 		return os.Getenv("SUDO_USER")
 	}
-	name := fmt.Sprint("berth-test-", os.Getpid())
+	name := fmt.Sprint("berth-test-", os.Getpid(), "-", accountsMade.Add(1))
 	output, err := exec.Command("useradd", "--no-create-home", "--groups", "users", name).CombinedOutput()
 	require.NoError(r, err, "%s", output)
 	r.Cleanup(func() { require.NoError(r, exec.Command("userdel", "--force", name).Run()) })

@@ -2,11 +2,10 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -27,61 +26,64 @@ type Globals struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-// connect returns a client for the server that the flags and environment name.
+// connect returns a client for the server that the flags and environment name, or else that this machine's agent does.
 func (g *Globals) connect() (*client.Client, error) {
 	options, err := g.clientOptions()
 	if err != nil {
 		return nil, err
 	}
-	return client.New(options)
+	c, err := client.New(options)
+	if !errors.Is(err, client.ErrNoVoucher) {
+		return c, err
+	} else if client.InJob() {
+		return nil, fail(exitDenied, "%v", err)
+	}
+	return nil, fail(exitDenied, "BERTH_TOKEN is not set, this account has no server running at %s, and %v\n"+
+		"Start one with 'berth serve', or set BERTH_URL and BERTH_TOKEN. An admin makes tokens with 'berth token create'.",
+		strings.Join(g.servers(), ", "), err)
 }
 
+func (g *Globals) statedServers() []string { return strings.Fields(strings.Join(g.URL, " ")) }
+
+func (g *Globals) servers() []string {
+	if stated := g.statedServers(); len(stated) > 0 {
+		return stated
+	}
+	return []string{defaultURL}
+}
+
+// clientOptions leaves the token out if the agent is to be asked.
 func (g *Globals) clientOptions() (client.Options, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-	options := client.Options{
-		URLs:  strings.Fields(strings.Join(g.URL, " ")),
-		Token: strings.TrimSpace(os.Getenv("BERTH_TOKEN")),
-		HTTPClient: &http.Client{
-			Transport: transport,
-			// Following a redirect would turn a write into a GET, and report success.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	}
-	if len(options.URLs) == 0 {
-		options.URLs = []string{defaultURL}
-	}
-	if g.CACert != "" {
-		pem, err := os.ReadFile(g.CACert)
-		if err != nil {
-			return options, fmt.Errorf("--ca-cert: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return options, fmt.Errorf("--ca-cert: %s holds no certificate in PEM form", g.CACert)
-		}
-	}
-	if options.Token != "" {
+	options := client.Options{URLs: g.statedServers(), Token: strings.TrimSpace(os.Getenv("BERTH_TOKEN"))}
+	if options.Token == "" && client.InJob() { // before anything in its home, which may be an admin's
 		return options, nil
 	}
-	if _, err := client.New(options); err != nil { // a misspelt URL is the likelier cause
-		return options, err
+	if g.CACert != "" {
+		if err := trustFile(x509.NewCertPool(), g.CACert); err != nil {
+			return options, fmt.Errorf("--ca-cert: %w", err)
+		}
+		pem, _ := os.ReadFile(g.CACert)
+		options.CACert = string(pem)
 	}
-	for _, server := range options.URLs {
+	if options.Token != "" {
+		options.URLs = g.servers()
+		return options, nil
+	}
+	for _, server := range g.servers() {
 		if token, ok := localtoken.Lookup(addressOf(server)); ok {
-			options.URLs, options.Token = []string{server}, token
-			transport.Proxy, transport.DialContext = nil, dialIssuer(addressOf(server), token)
-			return options, nil
+			options.URLs, options.Token, options.Dial = []string{server}, token, dialIssuer(addressOf(server), token)
+			break
 		}
 	}
-	return options, fail(exitDenied, "BERTH_TOKEN is not set, and this account has no server running at %s\n"+
-		"Start one with 'berth serve', or set BERTH_URL and BERTH_TOKEN. An admin makes tokens with 'berth token create'.",
-		strings.Join(options.URLs, ", "))
+	return options, nil
 }
 
-// addressOf returns the host and port of a valid URL.
+// addressOf returns the host and port of a URL, or nothing if it is not one.
 func addressOf(server string) string {
-	parsed, _ := url.Parse(server)
+	parsed, err := url.Parse(server)
+	if err != nil {
+		return ""
+	}
 	host, port := parsed.Hostname(), parsed.Port()
 	if strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"

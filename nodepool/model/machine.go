@@ -17,6 +17,7 @@ type MachineSpec struct {
 	Labels    map[string]string // set by an admin; only these choose a nodepool
 	Ports     []PortRange
 	Volumes   []Volume
+	Login     Time   // since when an admin has let its agent vouch for people; 0 if none has
 	Agent     *Agent // nil if no agent has joined
 }
 
@@ -48,6 +49,8 @@ type Agent struct {
 	OnlyUser string            // if set, it can run only this user's commands
 	NotRoot  bool              // it runs each command as the job's user, so never one of root's
 	Instance string            // names its data directory, so that a second agent of the same name is told apart
+	Key      string            // checks its vouchers
+	Token    string            // the id of the one that it joined with, without which they are void
 
 	// Which parts of the MachineSpec it stated. The rest are an admin's.
 	Resources      []string
@@ -182,5 +185,5 @@ func (m *MachineSpec) Label(name string) (string, bool) {
 // Equal reports whether two specs of one machine say the same.
 func (m *MachineSpec) Equal(other *MachineSpec) bool {
 	return reflect.DeepEqual(m.Agent, other.Agent) && slices.Equal(m.Resources, other.Resources) && maps.Equal(m.Labels, other.Labels) &&
-		slices.Equal(m.Ports, other.Ports) && slices.Equal(m.Volumes, other.Volumes)
+		slices.Equal(m.Ports, other.Ports) && slices.Equal(m.Volumes, other.Volumes) && m.Login == other.Login
 }

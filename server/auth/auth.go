@@ -3,6 +3,7 @@ package auth
 
 import (
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,8 +15,11 @@ import (
 type Caller struct {
 	Name    string
 	Role    client.Role
-	TokenID string
+	TokenID string      // or, for a caller whom an agent vouches for, what that rests on
 	Groups  *Membership // nil until some are looked up
+
+	VouchedBy string // a machine
+	OnlyJob   int64  // set for a process whose Unix account other users' jobs share
 }
 
 // Membership has the Unix groups of the users that a call is made for.
@@ -55,7 +59,12 @@ func (c Caller) IsAdmin() bool { return c.Role == client.RoleAdmin }
 
 // ActsFor reports whether the caller may change a user's jobs, and see their commands and output.
 func (c Caller) ActsFor(user string) bool {
-	return c.IsAdmin() || c.Role == client.RoleUser && c.Name == user
+	return c.IsAdmin() || c.Role == client.RoleUser && c.Name == user && c.OnlyJob == 0
+}
+
+// Owns is ActsFor, for one of a user's jobs.
+func (c Caller) Owns(job int64, user string) bool {
+	return c.ActsFor(user) || c.OnlyJob != 0 && c.OnlyJob == job
 }
 
 // IsAgentOf reports whether the caller is that machine's agent.
@@ -66,7 +75,9 @@ func (c Caller) IsAgentOf(machine string) bool {
 // Account is what the caller's idempotency keys and allowances are kept under. A machine or a viewer
 // that has a user's name is not that user.
 func (c Caller) Account() string {
-	if c.May(Submit) {
+	if c.OnlyJob != 0 {
+		return fmt.Sprint("job ", c.OnlyJob)
+	} else if c.May(Submit) {
 		return c.Name
 	}
 	return string(c.Role) + " " + c.Name

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/berth/berth/client"
@@ -38,12 +37,15 @@ func (s *Service) Join(ctx context.Context, caller Caller, name string, join cli
 	if err := cmp.Or(requireAgent(caller, name), checkAgentID("instance", join.Instance), checkAgentID("session", join.Session), nodepool.CheckHealth(join.Health)); err != nil {
 		return client.Machine{}, err
 	}
+	if len(join.Key) > maxAgentID {
+		return client.Machine{}, Invalid("key", "must be an Ed25519 public key in base64url")
+	}
 	stated, refusal := specOf(client.MachineSpec{Name: name, Resources: join.Resources, Ports: join.Ports, Volumes: join.Volumes})
 	if refusal != nil {
 		return client.Machine{}, refusal
 	}
 	stated.Agent = &nodepool.Agent{
-		Labels: join.Labels, OnlyUser: join.OnlyUser, NotRoot: join.NotRoot, Instance: join.Instance,
+		Labels: join.Labels, OnlyUser: join.OnlyUser, NotRoot: join.NotRoot, Instance: join.Instance, Key: join.Key, Token: caller.TokenID,
 		Ports: len(join.Ports) > 0, Volumes: len(join.Volumes) > 0,
 		GPUs: join.GPUs, GPUError: join.GPUError, NoAccount: join.Health.NoAccount, BusyPorts: join.Health.BusyPorts,
 	}
@@ -82,10 +84,10 @@ func heldGPUs(cluster *nodepool.Cluster, stated []client.HeldGPUs) (held []nodep
 	return held
 }
 
-// withAdminParts keeps the labels, and whatever else of a machine its agent neither states now nor stated before.
+// withAdminParts keeps the labels and the login mark, and whatever else of a machine its agent neither states now nor stated before.
 func withAdminParts(spec, old nodepool.MachineSpec) nodepool.MachineSpec {
 	before := cmp.Or(old.Agent, &nodepool.Agent{})
-	spec.Labels = old.Labels
+	spec.Labels, spec.Login = old.Labels, old.Login
 	for _, amount := range old.Resources {
 		if !slices.Contains(before.Resources, amount.Name) && !slices.Contains(spec.Agent.Resources, amount.Name) {
 			spec.Resources = spec.Resources.With(amount.Name, amount.Value)
@@ -110,18 +112,6 @@ func (s *Service) Heartbeat(ctx context.Context, caller Caller, name string, bea
 		return client.Orders{}, err
 	}
 	return orders, s.requireUnrevoked(caller)
-}
-
-// requireUnrevoked is for a call that has waited since its token was checked.
-func (s *Service) requireUnrevoked(caller Caller) error {
-	snapshot, err := s.loop.Snapshot()
-	if err != nil {
-		return err
-	}
-	if _, ok := snapshot.Tokens.ByID(caller.TokenID); !ok {
-		return Refuse(http.StatusUnauthorized, "this token has been revoked")
-	}
-	return nil
 }
 
 // Report takes an agent's news of its machine and processes.

@@ -99,7 +99,9 @@ func chooseByID(caller Caller, stated []int64) chooser {
 }
 
 func chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
-	if !caller.IsAdmin() {
+	if err := requireWholeUser(caller); err != nil {
+		return nil, err
+	} else if !caller.IsAdmin() {
 		if filter.User = cmp.Or(filter.User, caller.Name); filter.User != caller.Name {
 			return nil, Refuse(http.StatusForbidden, "only an admin may end the jobs of %s", prose.Quote(filter.User))
 		}

@@ -47,7 +47,7 @@ func (e *EventStream) Position() int64 { return int64(e.stream.Position()) }
 // caller's token has been revoked, so nothing committed after that gets through.
 func (e *EventStream) Next(ctx context.Context) (iter.Seq[client.Event], error) {
 	events, err := e.stream.Next(ctx)
-	if _, revoked := e.service.callerByID(e.caller.TokenID); revoked != nil {
+	if revoked := e.service.requireUnrevoked(e.caller); revoked != nil {
 		return nil, revoked
 	}
 	return func(yield func(client.Event) bool) {
@@ -58,7 +58,7 @@ func (e *EventStream) Next(ctx context.Context) (iter.Seq[client.Event], error) 
 
 func viewEvent(caller Caller, event *store.Event) client.Event {
 	return client.Event{
-		ID: int64(event.ID), Subject: string(event.Subject), JobEvent: viewStep(caller, event.User, event.Event),
+		ID: int64(event.ID), Subject: string(event.Subject), JobEvent: viewStep(caller.Owns(int64(event.Job), event.User), event.Event),
 		Job: int64(event.Job), Jobs: event.Jobs, User: event.User, Class: event.Class, Deferral: viewDeferral(event.Deferral),
 		Machine: event.Machine, MachineState: event.MachineState, ConfigVersion: event.ConfigVersion,
 	}

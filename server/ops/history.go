@@ -36,7 +36,7 @@ func (s *Service) History(ctx context.Context, caller Caller, id int64) (client.
 	}
 	shown := map[string]string{} // a span repeats the text of the event that began it
 	for i, event := range stored.Events {
-		history.Events[i] = viewStep(caller, job.User, event)
+		history.Events[i] = viewStep(owns(caller, job), event)
 		if job.Exec == nil {
 			history.Events[i].Text = event.Text
 		}

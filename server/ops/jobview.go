@@ -21,7 +21,7 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 		StartedAt:   optionalTime(job.StartedAt),
 	}
 	request := job.Request
-	if !caller.ActsFor(job.User) {
+	if !owns(caller, job) {
 		view.Redacted = request.Exec != nil
 		request.SetExec(nil)
 	}
@@ -114,10 +114,10 @@ func viewDeferral(d *nodepool.Deferral) *client.Deferral {
 	return view
 }
 
-// viewStep returns a step in the life of the user's job as the caller may see it.
-func viewStep(caller Caller, user string, event nodepool.Event) client.JobEvent {
+// viewStep returns a step in the life of a job, whole only for one who owns it.
+func viewStep(owned bool, event nodepool.Event) client.JobEvent {
 	step := client.JobEvent{At: event.At.UTC(), Kind: event.Kind, State: event.State, Other: int64(event.Other), Text: event.Text, Cause: event.Cause}
-	if caller.ActsFor(user) {
+	if owned {
 		return step
 	}
 	// These may carry an agent's account of a failure, which may quote the command.

@@ -82,7 +82,7 @@ func viewMachine(cluster *nodepool.Cluster, caller Caller, m nodepool.MachineVie
 	view := client.Machine{
 		Name: m.Name, Nodepool: m.Nodepool, State: m.State(cluster.Now()), ShareOrder: m.ShareOrder, FreeShares: m.FreeShares,
 		Resources: m.Resources, Free: m.Free(), AdminLabels: m.Labels, Ports: viewPorts(m.Ports), Volumes: orEmpty(m.Volumes),
-		HeldFor: int64(m.HeldFor), Jobs: []int64{},
+		HeldFor: int64(m.HeldFor), Jobs: []int64{}, Login: m.Login != 0,
 	}
 	if view.AdminLabels == nil {
 		view.AdminLabels = map[string]string{}
@@ -128,6 +128,9 @@ func viewPorts(ranges []nodepool.PortRange) []string {
 func (s *Service) PutMachine(ctx context.Context, caller Caller, spec client.MachineSpec) (client.Machine, error) {
 	if err := requireMachine(caller, spec.Name, auth.Administer, "change machines"); err != nil {
 		return client.Machine{}, err
+	}
+	if spec.Login && !caller.IsAdmin() {
+		return client.Machine{}, Refuse(http.StatusForbidden, "only an admin may mark a login machine")
 	}
 	machines, err := s.putMachines(ctx, caller, []client.MachineSpec{spec}, spec.Name+" set by "+caller.Name)
 	if err != nil {
@@ -181,24 +184,29 @@ func (s *Service) putMachines(ctx context.Context, caller Caller, stated []clien
 }
 
 // mergeSpec keeps the part of a machine that is not the caller's to state: the agent's from an
-// admin, and the admin's labels, which choose the nodepool, from an agent.
+// admin, and the admin's labels, which choose the nodepool, and login mark from an agent.
 func mergeSpec(cluster *nodepool.Cluster, caller Caller, spec nodepool.MachineSpec) nodepool.MachineSpec {
 	var old nodepool.MachineSpec
 	if machine, found := cluster.Machine(spec.Name); found {
 		old = machine.MachineSpec
 	}
 	if caller.IsAdmin() {
-		spec.Agent = old.Agent
+		if spec.Agent = old.Agent; spec.Login != 0 {
+			spec.Login = cmp.Or(old.Login, cluster.Now())
+		}
 		return spec
 	}
 	spec.Agent = new(*cmp.Or(old.Agent, &nodepool.Agent{}))
-	spec.Agent.Labels, spec.Labels = spec.Labels, old.Labels
+	spec.Agent.Labels, spec.Labels, spec.Login = spec.Labels, old.Labels, old.Login
 	return spec
 }
 
 // specOf converts a machine's description. The scheduler checks all else.
 func specOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) {
 	spec := nodepool.MachineSpec{Name: stated.Name, Resources: stated.Resources, Labels: stated.Labels, Volumes: stated.Volumes}
+	if stated.Login {
+		spec.Login = 1 // mergeSpec puts in the time
+	}
 	for i, text := range stated.Ports {
 		ports, ok := nodepool.ParsePortRange(text)
 		if !ok {

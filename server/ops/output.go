@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -79,8 +80,8 @@ func (s *Service) outputOwner(ctx context.Context, caller Caller, id nodepool.Jo
 		return nil, nil, err
 	}
 	job, err := s.findJob(ctx, snapshot.Cluster, id)
-	if err == nil && !caller.ActsFor(job.User) {
-		err = Refuse(http.StatusForbidden, "job %d belongs to %s: only they or an admin may see its output", job.ID, job.User)
+	if err == nil && !owns(caller, job) {
+		err = cmp.Or[error](requireWholeUser(caller), Refuse(http.StatusForbidden, "job %d belongs to %s: only they or an admin may see its output", job.ID, job.User))
 	}
 	return job, snapshot, err
 }

@@ -22,7 +22,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 	var from, to nodepool.Request
 	var known recollection
 	if snapshot, err := s.loop.Snapshot(); err == nil {
-		if job := snapshot.Cluster.Job(nodepool.JobID(id)); job != nil && caller.ActsFor(job.User) {
+		if job := snapshot.Cluster.Job(nodepool.JobID(id)); job != nil && owns(caller, job) {
 			// Groups have no say in what may change of a running job, so that needs no directory.
 			if job.State != nodepool.Running {
 				if caller, err = s.WithGroups(ctx, caller, job.User); err != nil {
@@ -57,6 +57,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 
 // patched returns a request after a merge patch.
 func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Request, error) {
+	caller.OnlyJob = 0 // the request is of a job that it owns
 	var members map[string]jsontext.Value
 	if err := Decode(patch, &members); err != nil {
 		return request, err

@@ -108,12 +108,24 @@ func Require(caller Caller, permission auth.Permission, action string) error {
 	return require(caller, permission, action)
 }
 
+func owns(caller Caller, job *nodepool.Job) bool { return caller.Owns(int64(job.ID), job.User) }
+
 // requireOwner refuses a caller who may not change a job.
 func requireOwner(caller Caller, job *nodepool.Job) error {
-	if caller.ActsFor(job.User) {
+	if owns(caller, job) {
 		return nil
+	} else if err := requireWholeUser(caller); err != nil {
+		return err
 	}
 	return Refuse(http.StatusForbidden, "job %d belongs to %s: only they or an admin may do that", job.ID, job.User)
+}
+
+// requireWholeUser refuses a credential that is for one job.
+func requireWholeUser(caller Caller) error {
+	if caller.OnlyJob == 0 {
+		return nil
+	}
+	return Refuse(http.StatusForbidden, "this credential covers job %d only, because all jobs on %s share one Unix account", caller.OnlyJob, caller.VouchedBy)
 }
 
 func checkBatch(field string, size int) error {

@@ -28,7 +28,9 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 		shape.Paused = nodepool.PausedByOwner
 	}
 	request := nodepool.Request{Name: r.Name, Shape: shape}
-	if !caller.ActsFor(shape.User) {
+	if err := requireWholeUser(caller); err != nil {
+		return request, &nodepool.Error{Kind: nodepool.Forbidden, Message: err.Error() + ": it cannot submit others"}
+	} else if !caller.ActsFor(shape.User) {
 		message := fmt.Sprintf("only an admin may submit for someone else: leave it out to submit as %s", caller.Name)
 		return request, &nodepool.Error{Kind: nodepool.Forbidden, Field: "user", Message: message}
 	}

@@ -25,7 +25,7 @@ func (s *Service) Tasks(ctx context.Context, caller Caller, id int64, q client.T
 	if err != nil {
 		return list, err
 	}
-	roll, chosen := rollOf(job, !caller.ActsFor(job.User) && job.Exec != nil), job.Indices()
+	roll, chosen := rollOf(job, !owns(caller, job) && job.Exec != nil), job.Indices()
 	if q.Tasks != "" {
 		if chosen, err = chosenTasks(&q.Tasks); err != nil {
 			return list, err

@@ -3,12 +3,14 @@ package ops
 import (
 	"cmp"
 	"context"
+	"github.com/go-json-experiment/json"
 	"net/http"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/client/local"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
@@ -16,21 +18,37 @@ import (
 
 var errBadToken = Refuse(http.StatusUnauthorized, "this token is not known, or has been revoked: ask an admin for a new one")
 
-// Authenticate returns who a token stands for. It makes no database call.
+// Authenticate returns who a token or a voucher stands for. It makes no database call.
 func (s *Service) Authenticate(secret string) (Caller, error) {
-	return s.callerBy(func(tokens loop.Tokens) (store.Token, bool) { return tokens.ByHash(store.HashOf(secret)) })
-}
-
-func (s *Service) callerByID(id string) (Caller, error) {
-	return s.callerBy(func(tokens loop.Tokens) (store.Token, bool) { return tokens.ByID(id) })
-}
-
-func (s *Service) callerBy(find func(loop.Tokens) (store.Token, bool)) (Caller, error) {
 	snapshot, err := s.loop.Snapshot()
 	if err != nil {
 		return Caller{}, err
 	}
-	token, found := find(snapshot.Tokens)
+	if voucher, ok := local.ParseVoucher(secret); ok {
+		return s.accept(snapshot, voucher)
+	}
+	return s.callerOf(snapshot.Tokens.ByHash(store.HashOf(secret)))
+}
+
+// callerByID takes a Caller's TokenID.
+func (s *Service) callerByID(id string) (Caller, error) {
+	snapshot, err := s.loop.Snapshot()
+	if err != nil {
+		return Caller{}, err
+	}
+	if v := (vouched{}); strings.HasPrefix(id, "{") && json.Unmarshal([]byte(id), &v) == nil {
+		return s.callerVouched(snapshot, v)
+	}
+	return s.callerOf(snapshot.Tokens.ByID(id))
+}
+
+// requireUnrevoked is for a call that has waited since its token was checked.
+func (s *Service) requireUnrevoked(caller Caller) error {
+	_, err := s.callerByID(caller.TokenID)
+	return err
+}
+
+func (s *Service) callerOf(token store.Token, found bool) (Caller, error) {
 	if !found {
 		return Caller{}, errBadToken
 	}
@@ -42,9 +60,19 @@ func (s *Service) callerBy(find func(loop.Tokens) (store.Token, bool)) (Caller, 
 		case client.RoleAdmin:
 			s.agents.TurnedAway()
 		}
-		return Caller{}, Refuse(http.StatusUnauthorized, "this token has been suspended since the database was restored from a backup: ask an admin to run 'berth token reinstate %s'", token.ID)
+	}
+	if err := s.lapse(token); err != nil {
+		return Caller{}, err
 	}
 	return auth.CallerOf(token), nil
+}
+
+// lapse says why a token that exists does not work.
+func (s *Service) lapse(token store.Token) error {
+	if token.Suspended {
+		return unauthorized("this token has been suspended since the database was restored from a backup: ask an admin to run 'berth token reinstate %s'", token.ID)
+	}
+	return nil
 }
 
 func requireTokens(caller Caller) error { return require(caller, auth.Administer, "manage tokens") }

@@ -48,6 +48,14 @@ func (s Spool) Attach(dir string) (*Process, error) {
 // ID is the name that the command was started under.
 func (p *Process) ID() string { return cmp.Or(p.Name, p.dir) }
 
+// SupervisorPID returns the process from which all of the command's descend, or 0 if that has gone or is not known.
+func (p *Process) SupervisorPID() int {
+	if p.pid != 0 || p.stop == nil {
+		return p.pid
+	}
+	return p.Status().Supervisor
+}
+
 // Watch calls news whenever there may be more output or a new Status. It returns once the command's
 // whole tree has gone.
 func (p *Process) Watch(news func()) Exit {

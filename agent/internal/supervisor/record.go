@@ -62,7 +62,8 @@ type Account struct {
 
 // Status is how far a command has got.
 type Status struct {
-	Name        string `json:"name,omitzero"` // the Spec's, since a crash can leave parts of two commands in a record
+	Name        string `json:"name,omitzero"`       // the Spec's, since a crash can leave parts of two commands in a record
+	Supervisor  int    `json:"supervisor,omitzero"` // its process id
 	Initialized bool   `json:"initialized,omitzero"`
 	Exit        *Exit  `json:"exit,omitzero"` // set once its whole tree has gone
 }

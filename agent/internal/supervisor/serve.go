@@ -86,7 +86,7 @@ func (s *supervisor) runNext(size int64) (err error) {
 	if r.Spec, err = readSpec(s.file, size); err != nil {
 		return err
 	}
-	r.status.Name = r.Name
+	r.status.Name, r.status.Supervisor = r.Name, os.Getpid()
 	if err := r.record.write(r.status); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/server/ops"
 )
 
 func (a *API) tokenRoutes() {
@@ -30,7 +31,7 @@ func (a *API) tokenRoutes() {
 		})
 	add(a, route{Method: http.MethodGet, Path: "/whoami", ID: "whoami", Tag: tag, Summary: "Get who this token stands for"},
 		func(c *call, _ none, _ none) (client.Identity, error) {
-			return client.Identity{Name: c.caller.Name, Role: c.caller.Role, TokenID: c.caller.TokenID}, nil
+			return ops.WhoAmI(c.caller), nil
 		})
 	add(a, route{Method: http.MethodPost, Path: "/signin-links", ID: "create-signin-link", Tag: tag, Summary: "Make a one-time link to the dashboard", Status: http.StatusCreated},
 		func(c *call, _ none, _ none) (client.SignInLink, error) { return a.ops.SignInLink(c.ctx, c.caller) })

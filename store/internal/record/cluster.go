@@ -34,6 +34,7 @@ var Machine Format[nodepool.Machine] = func(c *Codec, m *nodepool.Machine) {
 		number(c, 5, &s.Until)
 	})
 	flag(c, 11, &m.Down)
+	number(c, 12, &m.Login)
 }
 
 func volume(c *Codec, v *nodepool.Volume) {
@@ -57,6 +58,8 @@ func agent(c *Codec, a *nodepool.Agent) {
 	word(c, 9, &a.GPUError)
 	words(c, 10, &a.NoAccount)
 	numbers(c, 11, &a.BusyPorts)
+	word(c, 12, &a.Key)
+	word(c, 13, &a.Token)
 }
 
 // Holds is all of them.
