@@ -76,6 +76,13 @@ groups:
         annotations:
           summary: "Jobs' output is being left on machines for want of room ({{ $labels.why }}); the log names the users."
 
+      - alert: BerthNoticesFailing
+        expr: sum(increase(berth_notices_total{result="failed"}[90m])) > 0
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: The notify command keeps failing; the log has its output.
+
       - alert: BerthGuaranteeNotCovered
         expr: max(berth_uncovered_guarantees) > 0
         for: 30m

@@ -31,6 +31,9 @@ type Options struct {
 	StallAfter       time.Duration // see loop.Options
 	MaxConnections   int           // 0 means DefaultMaxConnections
 
+	NotifyCommand string        // see notices.Options
+	NotifyTimeout time.Duration // likewise
+
 	// Groups returns the Unix groups that a user is in; nil asks the system.
 	Groups func(ctx context.Context, user string) ([]string, error)
 

@@ -106,7 +106,8 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	report(client.ProcessReport{ID: started()[0].ID, Output: []byte("2 tests failed\n\xff"), Exit: &client.Exit{Code: 2}})
 
 	sweep := submit(ann, `{"name": "sweep", "class": "urgent", "array": "1,5,10-90:10", "max_running": 2, "max_failures": 5, "retries": 0, "nice": 3,
-		"script": "#!/bin/sh\nwork", "args": ["fast"], "umask": "027", "stdout": "%x-%a.out", "stderr": "%j.err", "warning": {"signal": "USR2", "before": "90s"}}`)
+		"script": "#!/bin/sh\nwork", "args": ["fast"], "umask": "027", "stdout": "%x-%a.out", "stderr": "%j.err", "warning": {"signal": "USR2", "before": "90s"},
+		"notify": ["start", "end"], "notify_to": "ann@example.org"}`)
 	tasks := started()
 	report(client.ProcessReport{ID: tasks[0].ID, Offset: 1 << 30, Skipped: true, Output: []byte("the end\n"), File: "/var/lib/berth/output/sweep", Exit: &client.Exit{}})
 	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/cancel", sweep.ID), `{"tasks": "80-90"}`)

@@ -22,6 +22,7 @@ import (
 	"github.com/berth/berth/server/internal/api"
 	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/server/internal/metrics"
+	"github.com/berth/berth/server/internal/notices"
 	"github.com/berth/berth/server/ops"
 	"github.com/berth/berth/store"
 	"github.com/berth/berth/web"
@@ -79,6 +80,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 	})
 	s.Ops = ops.New(ops.Options{
 		Loop: s.Loop, Store: db, Agents: s.agents, Groups: options.Groups, MaxLiveJobs: options.MaxLiveJobs, MaxLiveProcesses: options.MaxLiveProcesses,
+		Notifies: options.NotifyCommand != "",
 	})
 	s.api = api.New(api.Options{Ops: s.Ops, Metrics: measures, Log: options.Log, Version: options.Version})
 	s.router = &router{
@@ -93,6 +95,12 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		}
 	})
 	s.workers.Go(func() { s.agents.Run(s.life) })
+	s.workers.Go(func() {
+		notices.Run(s.life, notices.Options{
+			Loop: s.Loop, Store: db, Log: options.Log, Command: options.NotifyCommand, Timeout: options.NotifyTimeout, Interval: options.Interval,
+			Describe: s.Ops.Notice, Count: measures.Noticed,
+		})
+	})
 	s.workers.Go(func() { s.router.forwarder.run(s.life) })
 	return s, nil
 }

@@ -66,6 +66,7 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 	for some := range slices.Chunk(changes, jobsPerStatement) {
 		tx.putJobRows(some, histories)
 		tx.putPages(some)
+		tx.putNotices(some)
 		tx.spill()
 	}
 	tx.putHistories(histories)

@@ -38,7 +38,7 @@ func (l *Lease) Expire(ctx context.Context) error {
 }
 
 // Prune deletes the jobs that finished before the cutoff, with their history and output, and the
-// events and usage from before it. Every job that stays keeps its whole history.
+// events and usage from before it. Every job that stays keeps its whole history. One stays while a notice of it is unsent.
 func (l *Lease) Prune(ctx context.Context, cutoff nodepool.Time) error {
 	if err := l.pruneJournal(ctx, cutoff); err != nil {
 		return err
@@ -81,7 +81,8 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 		in, old := record.NewReader(), 0
 		err := l.store.consistently(ctx, func(ctx context.Context, db querier) error {
 			return eachRow(ctx, db, `
-				SELECT id, submitted_at, $4 AND ended_at < $3, events || coalesce((SELECT string_agg(e.events, '') FROM job_events e WHERE job = id), '')
+				SELECT id, submitted_at, $4 AND ended_at < $3 AND NOT EXISTS (SELECT FROM notices WHERE job = id AND due IS NOT NULL),
+					events || coalesce((SELECT string_agg(e.events, '') FROM job_events e WHERE job = id), '')
 				FROM `+table+` WHERE id > $1 ORDER BY id LIMIT $2`,
 				[]any{id, sweepRows, timestamp(cutoff), table == "finished_jobs"}, []any{&id, &submitted, &gone, &data}, func() error {
 					if nodepool.TimeOf(submitted) >= cutoff {

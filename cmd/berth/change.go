@@ -13,7 +13,7 @@ type changeCmd struct {
 }
 
 func (*changeCmd) Help() string {
-	return "A waiting job may change anything. A running job may change its name, time limit, --nice, --retries, --max-running and --max-failures; " +
+	return "A waiting job may change anything. A running job may change its name, time limit, --nice, --retries, --notify, --max-running and --max-failures; " +
 		"in a fair-share class, its processes; and if it is an array, the resources, constraints, machines, --after and --not-before of the tasks to come."
 }
 
@@ -32,5 +32,9 @@ func (cmd *changeCmd) Run(ctx context.Context, g *Globals) error {
 	} else if string(patch) == "{}" {
 		return fail(exitUsage, "say what to change, such as --memory 8GiB, --processes 4 or --unset time_limit")
 	}
-	return callAndShow(g, func(c *client.Client) (client.Job, error) { return c.Patch(ctx, id, patch) }, render.StatusLine)
+	return callAndShow(g, func(c *client.Client) (client.Job, error) {
+		job, err := c.Patch(ctx, id, patch)
+		noteWarnings(job)
+		return job, err
+	}, render.StatusLine)
 }

@@ -30,6 +30,7 @@ var mayImport = map[string][]string{
 	"server/auth":             {"client", "store"},
 	"server/internal/agents":  {"nodepool", "client", "store", "server/internal/loop"},
 	"server/internal/metrics": {"nodepool", "client", "server/internal/loop"},
+	"server/internal/notices": {"nodepool", "client", "store", "server/internal/loop"},
 	"server/ops":              {"nodepool", "client", "store", "server/internal/loop", "server/auth", "server/internal/agents"},
 	"server/internal/api":     {"nodepool", "client", "server/ops", "server/internal/metrics"},
 	"server/demo":             {"nodepool", "client", "server/ops"},

@@ -46,6 +46,7 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 	if err != nil {
 		return err
 	}
+	noteWarnings(job)
 	// Jobs outlast an outage, so following one does too.
 	patient := c.RetryingFor(365 * 24 * time.Hour)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe, as after "| head", then fails a write

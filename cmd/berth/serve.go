@@ -33,6 +33,8 @@ type serveCmd struct {
 
 	DownAfter quantity.Duration `env:"BERTH_DOWN_AFTER" default:"60s" placeholder:"DURATION" help:"Mark a machine down when its agent has been silent this long (default 60s)."`
 
+	NotifyCommand string `env:"BERTH_NOTIFY_COMMAND" placeholder:"COMMAND" help:"A shell command that sends a job's notice, which it reads as JSON."`
+
 	logFlags
 }
 
@@ -122,7 +124,7 @@ func (cmd *serveCmd) serve(ctx context.Context, options server.Options, listener
 }
 
 func (cmd *serveCmd) options(g *Globals) (options server.Options, err error) {
-	options.Version = versionText()
+	options.Version, options.NotifyCommand = versionText(), strings.TrimSpace(cmd.NotifyCommand)
 	if options.MaxLiveJobs, err = positive("--max-live-jobs", cmd.MaxLiveJobs); err != nil {
 		return options, err
 	}

@@ -72,6 +72,7 @@ func (f *followFlags) check() error {
 }
 
 func (f *followFlags) follow(ctx context.Context, g *Globals, c *client.Client, jobs []client.Job, batch bool) (err error) {
+	noteWarnings(jobs...)
 	if f.Wait {
 		if len(jobs) == 1 {
 			note("submitted job %d", jobs[0].ID)
@@ -90,6 +91,19 @@ func (f *followFlags) follow(ctx context.Context, g *Globals, c *client.Client, 
 		text = render.JobIDs
 	}
 	return cmp.Or(showJobs(g, jobs, batch, text), err)
+}
+
+// noteWarnings tells of what the server has accepted and will not do, once however many jobs it bears on.
+func noteWarnings(jobs ...client.Job) {
+	told := map[string]bool{}
+	for _, job := range jobs {
+		for _, warning := range job.Warnings {
+			if !told[warning] {
+				told[warning] = true
+				note("warning: %s", warning)
+			}
+		}
+	}
 }
 
 // showJobs prints one job's JSON, or a list's, as the API would.

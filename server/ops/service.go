@@ -32,6 +32,7 @@ type Options struct {
 	Groups           groups.Lookup // nil asks the system
 	MaxLiveJobs      int           // for each user; 0 means DefaultMaxLiveJobs
 	MaxLiveProcesses int           // likewise
+	Notifies         bool          // there is a notify command
 }
 
 // Service carries out operations.
@@ -42,6 +43,7 @@ type Service struct {
 	quota  quota
 
 	directory *groups.Directory
+	notifies  bool
 
 	lanes    lanes
 	surveyor surveyor
@@ -52,7 +54,7 @@ type Service struct {
 
 // New returns a Service.
 func New(options Options) *Service {
-	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, directory: groups.New(options.Groups)}
+	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, directory: groups.New(options.Groups), notifies: options.Notifies}
 	s.quota.maxJobs, s.quota.maxProcesses = cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs), cmp.Or(options.MaxLiveProcesses, DefaultMaxLiveProcesses)
 	s.lanes, s.dailyReport = newLanes(), make(chan struct{}, 1)
 	s.loop.Observe(s.quota.observe)

@@ -22,7 +22,7 @@ type Metrics struct {
 
 	passTime, commitTime                      prometheus.Histogram
 	commands, submitted, started, preemptions prometheus.Counter
-	ended, refused, unstored                  *prometheus.CounterVec
+	ended, refused, unstored, notices         *prometheus.CounterVec
 }
 
 // New starts observing the loop.
@@ -50,6 +50,10 @@ func New(l *loop.Loop) *Metrics {
 		ended:       counters("berth_jobs_ended_total", "Jobs ended, by final state.", "state"),
 		refused:     counters("berth_api_refusals_total", "API requests refused, by HTTP status.", "status"),
 		unstored:    counters("berth_output_unstored_bytes_total", "Output left on machines for want of room: in a user's budget, or in the database.", "why"),
+		notices:     counters("berth_notices_total", "Runs of the notify command, sent or failed; and notices that expired unsent.", "result"),
+	}
+	for _, result := range []string{"sent", "failed", "expired"} {
+		m.notices.WithLabelValues(result)
 	}
 	m.unstored.WithLabelValues("budget")
 	m.unstored.WithLabelValues("database")
@@ -89,6 +93,11 @@ func (m *Metrics) Refused(status int) { m.refused.WithLabelValues(strconv.Itoa(s
 // Unstored counts output that the database has not taken.
 func (m *Metrics) Unstored(why string, bytes int) {
 	m.unstored.WithLabelValues(why).Add(float64(bytes))
+}
+
+// Noticed counts what came of notices.
+func (m *Metrics) Noticed(result string, notices int) {
+	m.notices.WithLabelValues(result).Add(float64(notices))
 }
 
 // Serve answers a scrape.
