@@ -28,7 +28,7 @@ func TestAnOldEpochCannotWrite(t *testing.T) {
 	require.NoError(t, r.cluster.PutMachines([]nodepool.MachineSpec{machine("late", 1)}))
 	r.cluster.Pass()
 	snapshot, changes := r.cluster.Commit()
-	_, err := r.lease.Commit(snapshot, &Update{Changes: changes})
+	_, err := r.lease.Commit(&Update{After: snapshot, Changes: changes})
 	require.ErrorIs(t, err, ErrUnavailable)
 	require.False(t, r.lease.Valid())
 	require.Zero(t, r.count(`SELECT count(*) FROM machines`))
@@ -60,7 +60,7 @@ func TestACommitSentInPartsIsAllOrNone(t *testing.T) {
 	require.NoError(t, err)
 	r.cluster.Pass()
 	snapshot, changes := r.cluster.Commit()
-	_, err = r.lease.Commit(snapshot, &Update{Changes: changes})
+	_, err = r.lease.Commit(&Update{After: snapshot, Changes: changes})
 	require.ErrorContains(t, err, "refuse")
 	r.lease.Release()
 
@@ -228,7 +228,7 @@ func TestReceiptsLastADay(t *testing.T) {
 		r.cluster.Advance(r.Now() - nodepool.Time(age.Microseconds()))
 		r.after(0, nil)
 		receipts = append(receipts, Receipt{ReceiptKey("ann", age.String()), HashOf("body"), []byte("memo")})
-		_, err := r.lease.Commit(r.snapshot, &Update{Receipts: receipts[len(receipts)-1:]})
+		_, err := r.lease.Commit(&Update{After: r.snapshot, Receipts: receipts[len(receipts)-1:]})
 		require.NoError(t, err)
 	}
 	require.NoError(t, r.lease.Expire(t.Context()))

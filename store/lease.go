@@ -88,8 +88,13 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 	if err != nil {
 		return nil, "", unavailable(err)
 	}
+	reader, err := c.store.connect(ctx)
+	if err != nil {
+		hangUp(writer)
+		return nil, "", unavailable(err)
+	}
 	lease = &Lease{
-		Epoch: epoch, store: c.store, writer: writer,
+		Epoch: epoch, store: c.store, writer: writer, reader: reader,
 		tokensChanged: make(chan struct{}, 1), kept: make(chan struct{}),
 	}
 	lease.ctx, lease.end = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -118,7 +123,8 @@ func hangUp(conn *pgx.Conn) {
 }
 
 // Lease is the right to change the cluster and to serve it from memory. It renews itself until it
-// is released or lost. Load, Commit, Recall and Release are for one goroutine; the rest is for any.
+// is released or lost. Load, Commit and Finished are for one goroutine at a time, and Recall for
+// one other. Release follows them all. The rest is for any.
 type Lease struct {
 	Epoch int64 // rises with each taking of the lease
 
@@ -130,6 +136,7 @@ type Lease struct {
 	kept          chan struct{} // closed when keep has returned
 
 	writer *pgx.Conn
+	reader *pgx.Conn // for Recall, which neither commits nor slow reads may delay
 	head   head
 }
 
@@ -149,6 +156,7 @@ func (l *Lease) TokensChanged() <-chan struct{} { return l.tokensChanged }
 func (l *Lease) Release() {
 	l.end(ErrReleased)
 	hangUp(l.writer)
+	hangUp(l.reader)
 	<-l.kept
 }
 

@@ -20,6 +20,7 @@ type State struct {
 	nodepool.Stored               // without its Config, which comes from Version
 	Version         ConfigVersion // the latest; version 0 in a new database
 	Tokens          []Token
+	Endings         []Ending
 	LastEvent       EventID
 	RestoredFrom    nodepool.Time // if set, this is a backup of that time, and its jobs have yet to be marked
 }
@@ -55,6 +56,9 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	}
 	if state.Tokens, err = loadTokens(ctx, db); err != nil {
 		return nil, fmt.Errorf("loading tokens: %w", err)
+	}
+	if state.Endings, err = loadEndings(ctx, db); err != nil {
+		return nil, fmt.Errorf("loading endings: %w", unavailable(err))
 	}
 	state.Version, err = configVersion(ctx, db, `ORDER BY version DESC LIMIT 1`)
 	if err != nil && !errors.Is(err, ErrNotFound) {

@@ -31,8 +31,7 @@ func (tx *transaction) putReceipts(receipts []Receipt) {
 		keys, tx.at, bodies, memos)
 }
 
-// Recall returns the receipts that exist for the keys. Only the caller commits, so none can appear
-// before its next commit. A failure ends the lease.
+// Recall returns the receipts that exist for the keys. A failure ends the lease.
 func (l *Lease) Recall(keys []Hash) (map[Hash]Receipt, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout)
 	defer cancel()
@@ -42,7 +41,7 @@ func (l *Lease) Recall(keys []Hash) (map[Hash]Receipt, error) {
 	}
 	receipts := map[Hash]Receipt{}
 	var key, body, memo []byte
-	err := eachRow(ctx, l.writer, `SELECT key, body, memo FROM idempotency_keys WHERE key = ANY($1)`,
+	err := eachRow(ctx, l.reader, `SELECT key, body, memo FROM idempotency_keys WHERE key = ANY($1)`,
 		[]any{wanted}, []any{&key, &body, &memo}, func() error {
 			receipts[Hash(key)] = Receipt{Hash(key), Hash(body), memo}
 			return nil

@@ -56,9 +56,10 @@ func (r *rig) after(wait time.Duration, change func(c *nodepool.Cluster)) nodepo
 	r.cluster.Pass()
 	var u Update
 	if r.snapshot, u.Changes = r.cluster.Commit(); !u.Empty() {
-		events, err := r.lease.Commit(r.snapshot, &u)
+		u.After = r.snapshot
+		events, err := r.lease.Commit(&u)
 		require.NoError(r.t, err)
-		r.events = append(r.events, events...)
+		r.events = append(r.events, events[0]...)
 	}
 	for _, result := range u.Results {
 		if r.results[result.Job] == nil {

@@ -31,12 +31,12 @@ func (s *Service) endJob(ctx context.Context, caller Caller, id int64, how nodep
 	return job, err
 }
 
-// ReleaseJobs releases the selected jobs in one step.
+// ReleaseJobs releases the selected jobs, all or none.
 func (s *Service) ReleaseJobs(ctx context.Context, caller Caller, jobs client.Selection) (client.Ended, error) {
 	return s.endJobs(ctx, caller, jobs, nodepool.EndReleased)
 }
 
-// CancelJobs cancels the selected jobs in one step.
+// CancelJobs cancels the selected jobs, all or none.
 func (s *Service) CancelJobs(ctx context.Context, caller Caller, jobs client.Selection) (client.Ended, error) {
 	return s.endJobs(ctx, caller, jobs, nodepool.EndCancelled)
 }
@@ -49,14 +49,19 @@ func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.S
 	if err != nil {
 		return client.Ended{}, err
 	}
-	ids, _, err := decide(ctx, s, loop.Command{Urgent: true, Weight: len(selection.IDs)}, func(tx *loop.Tx) ([]int64, error) {
-		ids, err := choose(tx.Cluster)
-		for _, id := range ids {
-			tx.End(nodepool.JobID(id), how, caller.Name)
+	ids, result, err := decide(ctx, s, loop.Command{Urgent: true, Weight: len(selection.IDs)}, func(tx *loop.Tx) ([]nodepool.JobID, error) {
+		chosen, err := choose(tx.Cluster)
+		ids := make([]nodepool.JobID, len(chosen))
+		for i, id := range chosen {
+			ids[i] = nodepool.JobID(id)
 		}
+		tx.EndAll(ids, how, caller.Name)
 		return ids, err
 	})
-	return client.Ended{Count: len(ids), IDs: orEmpty(ids)}, err
+	if err == nil {
+		_, err = s.loop.Await(ctx, result.Commit, func(s *loop.Snapshot) bool { return s.Ended(ids) })
+	}
+	return client.Ended{Count: len(ids), IDs: viewIDs(ids)}, err
 }
 
 // A chooser returns the live jobs that are selected, by rising id, or none and an error.

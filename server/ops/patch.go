@@ -49,7 +49,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 			return err
 		}
 		if err = tx.Patch(job.ID, request); err == nil {
-			s.quota.grant(job.User, more)
+			s.quota.grant(tx, job.User, more)
 		}
 		return err
 	})

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/berth/berth/nodepool"
@@ -30,6 +31,13 @@ type quota struct {
 	mu      sync.Mutex        // dry runs read what the loop writes
 	weights map[string]weight // of each user's live jobs, as of the last commit
 	granted map[string]weight // to commands since
+	grants  []grant           // those, in order
+}
+
+type grant struct {
+	turn nodepool.Time
+	user string
+	weight
 }
 
 // weight is what some requests may cost in memory.
@@ -76,24 +84,28 @@ func (q *quota) check(user string, more weight) error {
 	return nil
 }
 
-// grant counts what a command has added, so that the others of its turn see it.
-func (q *quota) grant(user string, more weight) {
+// grant counts what a command has added, so that others see it before it has been committed.
+func (q *quota) grant(tx *loop.Tx, user string, more weight) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.granted[user] = q.granted[user].plus(more, 1)
+	q.granted[user], q.grants = q.granted[user].plus(more, 1), append(q.grants, grant{tx.Now(), user, more})
 }
 
 func (q *quota) observe(commit *loop.Commit) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if commit.Loaded || q.weights == nil {
-		q.weights, q.granted = map[string]weight{}, map[string]weight{}
+		q.weights, q.granted, q.grants = map[string]weight{}, map[string]weight{}, nil
 		for job := range commit.Cluster.Jobs(0) {
 			q.count(job, +1)
 		}
 		return
 	}
 	clear(q.granted)
+	q.grants = slices.DeleteFunc(q.grants, func(g grant) bool { return g.turn <= commit.Cluster.Now() })
+	for _, g := range q.grants {
+		q.granted[g.user] = q.granted[g.user].plus(g.weight, 1)
+	}
 	for _, change := range commit.Changes.Jobs {
 		if before, after := change.Before, change.After; before == nil || before.Request != after.Request || after.State.Ended() {
 			q.count(before, -1)

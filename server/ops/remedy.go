@@ -128,7 +128,7 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 		return 0, err
 	}
 	for user, added := range more {
-		s.quota.grant(user, added)
+		s.quota.grant(tx, user, added)
 	}
 	for _, name := range steps.Resume {
 		s.agents.Forgive(name)

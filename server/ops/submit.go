@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -48,6 +49,9 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 	return s.admit(ctx, caller, requests)
 }
 
+// patiencePerJob is how long a batch's answer waits for a pass that takes several turns.
+const patiencePerJob = 200 * time.Microsecond
+
 // admit submits requests that the caller may make.
 func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.Request) ([]client.Job, error) {
 	added := map[string]weight{}
@@ -81,13 +85,16 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 			return 0, err
 		}
 		for user, more := range added {
-			s.quota.grant(user, more)
+			s.quota.grant(tx, user, more)
 		}
 		return ids[0], nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	// It has been committed, so if the wait fails the answer is only less complete.
+	patience := time.Now().Add(time.Duration(len(requests)-1) * patiencePerJob)
+	result.Commit, _ = s.loop.Await(ctx, result.Commit, func(s *loop.Snapshot) bool { return s.Cluster.AtRest() || time.Now().After(patience) })
 	jobs, err := s.jobsAfter(ctx, result.Commit, first, len(requests))
 	if err != nil {
 		return nil, err

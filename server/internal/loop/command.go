@@ -8,7 +8,8 @@ import (
 
 // Command is a change to make.
 type Command struct {
-	// Apply runs on the loop's goroutine. If it returns an error it must have changed nothing.
+	// Apply runs on the goroutine that decides, on a state that may be ahead of the latest Snapshot.
+	// If it returns an error it must have changed nothing.
 	// It runs again if another command panics, so it should assign its results, not add to them.
 	Apply func(tx *Tx) error
 	// Weight is how many jobs or machines it touches. It bounds batches and the queue.
@@ -38,7 +39,7 @@ type Result struct {
 type request struct {
 	Command
 	abandoned <-chan struct{}
-	key       store.Hash // if it has Idempotency
+	freeKey   func() // set once it has taken its idempotency key
 	result    Result
 	err       error
 	done      chan struct{}
@@ -54,11 +55,14 @@ func (l *Loop) Do(ctx context.Context, command Command) (Result, error) {
 	}
 	r := &request{Command: command, abandoned: ctx.Done(), done: make(chan struct{})}
 	r.Weight = min(max(r.Weight, 1), batchWeight)
-	if once := command.Idempotency; once != nil {
-		r.key = store.ReceiptKey(once.User, once.Key)
+	if r.Idempotency != nil {
+		receipt, err := s.keys.take(ctx, r)
+		if err != nil || receipt != nil {
+			return l.replay(r, receipt, err)
+		}
 	}
 	if !s.queue.push(r) {
-		return Result{}, ErrBusy
+		r.fail(ErrBusy)
 	}
 	select {
 	case <-r.done:
@@ -73,6 +77,32 @@ func (l *Loop) Do(ctx context.Context, command Command) (Result, error) {
 		return Result{}, r.err
 	}
 	return r.result, nil
+}
+
+// Await follows a command whose work goes on in later turns. It returns the first commit, from that command's on,
+// that is done; or with an error, the last that it saw.
+func (l *Loop) Await(ctx context.Context, commit *Commit, done func(*Snapshot) bool) (*Commit, error) {
+	for !done(commit.Snapshot) {
+		next, err := l.Do(ctx, Command{Urgent: true, Apply: func(*Tx) error { return nil }})
+		if err != nil {
+			return commit, err
+		}
+		commit = next.Commit
+	}
+	return commit, nil
+}
+
+// finish hands a request back to its caller.
+func (r *request) finish() {
+	if r.freeKey != nil {
+		r.freeKey()
+	}
+	close(r.done)
+}
+
+func (r *request) fail(err error) {
+	r.err = err
+	r.finish()
 }
 
 func closed(c <-chan struct{}) bool {

@@ -1,6 +1,6 @@
 // Package loop is the single writer. It takes the commands that are queued, applies them to the
 // cluster, runs a pass, commits commands and decisions together, publishes a snapshot, and only
-// then answers.
+// then answers. One goroutine decides and another commits, so the next turn can be decided meanwhile.
 //
 // A command that is refused or panics fails alone. When a commit fails or the lease is lost,
 // callers get ErrUnavailable, memory is thrown away, and the loop contends for the lease again;
@@ -150,7 +150,8 @@ func (l *Loop) Queued() int {
 }
 
 // Observe has a function called after every pass, once its snapshot is published and before its
-// commands are answered. It runs on the loop's goroutine, so it must be quick and must not call Do.
+// commands are answered. It holds up later commits, so it must be quick and must not call Do. Later
+// commands may be being applied meanwhile.
 func (l *Loop) Observe(observer func(*Commit)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

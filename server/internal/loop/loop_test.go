@@ -230,17 +230,34 @@ func TestAnIdempotentCommandTakesEffectOnce(t *testing.T) {
 	in := leader(t, url, Options{})
 	first, other := once(submit(1, 1), "ann", "key", "body"), once(submit(1, 1), "ann", "key", "other")
 	refused := once(Command{Apply: func(*Tx) error { return errors.New("no") }}, "ann", "key", "refused")
-	answers := in.together(refused, first, first, other, once(submit(1, 1), "bob", "key", "body"))
+	_, err := in.Do(t.Context(), refused)
+	require.EqualError(t, err, "no")
+
+	// The first caller gives up while its command is being applied, and the repeats come before that is stored.
+	ctx, giveUp := context.WithCancel(t.Context())
+	slow, gate := first, make(chan struct{})
+	slow.Apply = func(tx *Tx) error { giveUp(); <-gate; return first.Apply(tx) }
+	_, err = in.Do(ctx, slow)
+	require.ErrorIs(t, err, context.Canceled)
+	repeats := make(chan answer)
+	for range 8 {
+		go func() {
+			result, err := in.Do(t.Context(), first)
+			repeats <- answer{result, err}
+		}()
+	}
+	bobs := in.enqueue(once(submit(1, 1), "bob", "key", "body"))
+	close(gate)
 	outcome := func(r Result) string { return fmt.Sprint(string(r.Memo), " ", r.Replayed) }
-	require.Equal(t, "1 false", outcome(answers[1].Result))
-	require.Equal(t, "1 true", outcome(answers[2].Result))
-	require.ErrorIs(t, answers[3].err, ErrKeyReused)
-	require.Equal(t, "2 false", outcome(answers[4].Result))
+	for range 8 {
+		require.Equal(t, "1 true", outcome((<-repeats).Result))
+	}
+	require.Equal(t, "2 false", outcome((<-bobs).Result))
 
 	in.stop()
 	in = leader(t, url, Options{})
 	require.Equal(t, "1 true", outcome(in.do(first)))
-	_, err := in.Do(t.Context(), other)
+	_, err = in.Do(t.Context(), other)
 	require.ErrorIs(t, err, ErrKeyReused)
 	require.EqualValues(t, 2, in.await().Cluster.Counters().Job)
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"context"
 	"slices"
 	"sync"
 )
@@ -23,6 +24,8 @@ type queue struct {
 	waiting          []*request
 	ordinary, urgent load
 	lastCause        string // of the last batch taken
+	owed             bool   // a turn is wanted even if no command comes
+	least            int    // the weight that is worth a turn at present: see writer.pace
 }
 
 type load struct{ commands, weight int }
@@ -57,7 +60,34 @@ func (q *queue) push(r *request) bool {
 	return true
 }
 
+// owe asks for a turn.
+func (q *queue) owe() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.owed = true
+	q.signal()
+}
+
+// gather keeps commands back until they weigh so much.
+func (q *queue) gather(least int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.least = least
+	q.signal()
+}
+
+func (q *queue) due() bool {
+	weight := q.ordinary.weight + q.urgent.weight
+	if q.owed {
+		weight += overlapWeight
+	}
+	return weight >= max(1, q.least)
+}
+
 func (q *queue) signal() {
+	if !q.due() {
+		return
+	}
 	select {
 	case q.ready <- struct{}{}:
 	default:
@@ -67,11 +97,13 @@ func (q *queue) signal() {
 // take returns commands with one Cause, oldest first, as many as fit in a turn. Admins' changes
 // need a turn each, so the other commands get one between any two of them.
 // It drops the commands whose callers have gone.
-func (q *queue) take() (batch []*request) {
+func (q *queue) take() (batch []*request, due bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.waiting) == 0 {
-		return nil
+	if !q.due() {
+		return nil, false
+	} else if q.owed = false; len(q.waiting) == 0 {
+		return nil, true
 	}
 	room, cause := batchWeight+smallWeight, q.waiting[0].Cause
 	if q.lastCause != "" && slices.ContainsFunc(q.waiting, func(r *request) bool { return r.Cause == "" }) {
@@ -85,14 +117,14 @@ func (q *queue) take() (batch []*request) {
 			}
 			room -= r.Weight
 			batch = append(batch, r)
+		} else {
+			r.fail(context.Canceled)
 		}
 		load := q.loadOf(r)
 		load.commands--
 		load.weight -= r.Weight
 		return true
 	})
-	if len(q.waiting) > 0 {
-		q.signal()
-	}
-	return batch
+	q.signal()
+	return batch, true
 }

@@ -17,8 +17,10 @@ type Snapshot struct {
 	Lease        *store.Lease
 	LeadingSince nodepool.Time
 
-	queue *queue
-	feed  *feed
+	endings []store.Ending // without the jobs that have been seen to
+	queue   *queue
+	keys    *keys
+	feed    *feed
 }
 
 // Config is a version of the configuration.

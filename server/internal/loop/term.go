@@ -21,8 +21,8 @@ const defaultAuthor = "berth"
 type term struct {
 	*Loop
 	cluster *nodepool.Cluster // the working copy
-	last    Snapshot          // what the next turn starts from; it has no Cluster before the first
-	log     *decisionLog
+	last    Snapshot          // what the next turn starts from, which may not be stored yet; it has no Cluster before the first
+	writer  *writer
 
 	restoredFrom nodepool.Time // see store.State
 	sweepDue     bool
@@ -32,9 +32,23 @@ type term struct {
 // lead serves until ctx ends or something fails, and then releases the lease. The work is done on another
 // goroutine, which is left behind if it is stuck: without the lease it can change nothing.
 func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
-	t := &term{Loop: l, last: Snapshot{Lease: lease, queue: newQueue(l.options.QueueSize)}}
+	t := &term{Loop: l, last: Snapshot{Lease: lease, queue: newQueue(l.options.QueueSize), keys: newKeys(lease)}}
+	t.writer = &writer{Loop: l, lease: lease, queue: t.last.queue, ready: make(chan struct{}, 1), stopped: make(chan struct{})}
+	t.writer.log = newDecisionLog(l.options.Log)
+	defer t.writer.log.close()
 	defer l.published.Store(nil)
 	defer lease.Release()
+	ctx, stop := context.WithCancelCause(ctx)
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	defer stop(nil)
+	beside.Go(func() {
+		err := ErrPanic
+		l.survive("a commit", func() { err = t.writer.serve(ctx) })
+		stop(err)
+	})
+	keys := t.last.keys
+	beside.Go(func() { keys.serve(ctx) })
 	over := make(chan error, 1)
 	go func() { over <- t.work(ctx) }()
 	for checks := time.Tick(min(time.Second, l.options.StallAfter/4)); ; {
@@ -70,8 +84,6 @@ func (t *term) watched(what string, work func()) bool {
 }
 
 func (t *term) work(ctx context.Context) error {
-	t.log = newDecisionLog(t.options.Log)
-	defer t.log.close()
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -109,8 +121,9 @@ func (t *term) begin(ctx context.Context) error {
 		if tx.update.RestoreSettled = t.restoredFrom != 0; tx.update.RestoreSettled {
 			tx.Restored(t.restoredFrom)
 		}
-		if commit := (&Commit{Loaded: true}); t.pass(tx, commit) {
-			return t.commit(tx, commit)
+		if commit := (&Commit{Loaded: true}); t.pass(tx, commit, batchWeight) {
+			t.commit(tx, commit, nil)
+			return t.writer.flush()
 		}
 	}
 	return ErrPanic
@@ -135,7 +148,7 @@ func (t *term) load(ctx context.Context, rewind bool) error {
 	}
 	t.last.Config = &Config{Version: version.Version, At: version.At, Author: version.Author, Resolved: state.Config}
 	t.last.Tokens = newTokens(state.Tokens)
-	t.last.LastEvent, t.restoredFrom = state.LastEvent, state.RestoredFrom
+	t.writer.lastEvent, t.last.endings, t.restoredFrom = state.LastEvent, state.Endings, state.RestoredFrom
 	t.last.feed = newFeed(state.LastEvent)
 	return nil
 }
@@ -146,37 +159,35 @@ func (t *term) serve(ctx context.Context) error {
 	defer ticker.Stop()
 	var err error
 	for err == nil {
-		if !t.last.Cluster.AtRest() {
-			queue.signal() // a pass that was cut short goes on at once, with whatever has come meanwhile
-		}
 		select {
 		case <-queue.ready:
-			if batch := queue.take(); len(batch) > 0 {
-				err = t.run(batch)
-			} else if !t.last.Cluster.AtRest() {
-				err = t.turn(nil, t.Now())
+			if batch, due := queue.take(); due {
+				t.run(batch)
 			}
 		case <-ticker.C:
 			t.sweepDue = true
-			err = t.turn(nil, t.Now())
+			queue.owe()
 		case <-lease.TokensChanged():
 			err = t.reloadTokens(ctx)
 		case <-lease.Done():
 			err = lease.Err()
 		case <-ctx.Done():
-			err = ctx.Err()
+			err = context.Cause(ctx)
 		}
 	}
 	return err
 }
 
 func (t *term) reloadTokens(ctx context.Context) error {
+	if err := t.writer.flush(); err != nil {
+		return err
+	}
 	tokens, err := t.options.Store.Tokens(ctx)
 	if err != nil {
 		return err
 	}
 	t.last.Tokens = newTokens(tokens)
-	t.published.Store(new(t.last))
+	t.run(nil)
 	return nil
 }
 

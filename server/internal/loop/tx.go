@@ -15,12 +15,12 @@ import (
 type Tx struct {
 	*nodepool.Cluster
 
-	lease      *store.Lease
+	writer     *writer
+	endings    []store.Ending
 	config     *Config
 	tokens     Tokens
 	ownsTokens bool // they are a copy that no snapshot shares
 	update     store.Update
-	receipts   map[store.Hash]store.Receipt // made in this turn
 	memo       []byte
 	cause      string
 }
@@ -32,7 +32,10 @@ func (tx *Tx) Remember(memo []byte) { tx.memo = memo }
 // Fetch reads some finished jobs and gives them to Recall. All other commands wait meanwhile, so it is
 // only for jobs that could not be read beforehand.
 func (tx *Tx) Fetch(ids []nodepool.JobID) error {
-	jobs, err := tx.lease.Finished(ids)
+	if err := tx.writer.flush(); err != nil {
+		return err
+	}
+	jobs, err := tx.writer.lease.Finished(ids)
 	tx.Recall(jobs...)
 	return err
 }
@@ -113,30 +116,14 @@ func (tx *Tx) editTokens() Tokens {
 	return tx.tokens
 }
 
-// apply runs a command, unless a receipt shows that it has taken effect already.
-func (tx *Tx) apply(r *request, stored map[store.Hash]store.Receipt) (Result, error) {
-	if r.Idempotency != nil {
-		receipt, ok := stored[r.key]
-		if !ok {
-			receipt, ok = tx.receipts[r.key]
-		}
-		if ok && receipt.Body != r.Idempotency.Body {
-			return Result{}, ErrKeyReused
-		} else if ok {
-			return Result{Replayed: true, Memo: receipt.Memo}, nil
-		}
-	}
+// apply runs a command, and makes its receipt if it needs one.
+func (tx *Tx) apply(r *request) (Result, error) {
 	tx.memo = nil
 	if err := r.Apply(tx); err != nil {
 		return Result{}, err
 	}
-	if r.Idempotency != nil {
-		if tx.receipts == nil {
-			tx.receipts = map[store.Hash]store.Receipt{}
-		}
-		receipt := store.Receipt{Key: r.key, Body: r.Idempotency.Body, Memo: tx.memo}
-		tx.receipts[r.key] = receipt
-		tx.update.Receipts = append(tx.update.Receipts, receipt)
+	if once := r.Idempotency; once != nil {
+		tx.update.Receipts = append(tx.update.Receipts, store.Receipt{Key: once.key(), Body: once.Body, Memo: tx.memo})
 	}
 	return Result{Memo: tx.memo}, nil
 }

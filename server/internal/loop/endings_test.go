@@ -1,0 +1,54 @@
+package loop
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/pgtest"
+)
+
+func TestAMassEndingGoesInSlicesAndOutlivesItsLeader(t *testing.T) {
+	t.Parallel()
+	const jobs, running = 5 * sliceWeight, 3 * sliceWeight / 2
+	url := pgtest.URL(t)
+	in := leader(t, url, Options{})
+	in.do(addMachine("node", running))
+	in.do(submit(jobs, 1))
+	ids := make([]nodepool.JobID, jobs)
+	for i := range ids {
+		ids[i] = nodepool.JobID(i + 1)
+	}
+
+	// The leader loses its lease as soon as the first slice has been stored.
+	in.Observe(func(commit *Commit) {
+		if len(commit.endings) > 0 && commit.Commands > 0 {
+			commit.Lease.Release()
+		}
+	})
+	result, err := in.Do(t.Context(), Command{Apply: func(tx *Tx) error {
+		tx.EndAll(ids, nodepool.EndCancelled, "ann")
+		return nil
+	}})
+	if err == nil {
+		require.Len(t, result.Changes.Jobs, sliceWeight)
+		require.False(t, result.Ended(ids))
+	}
+	in.stop()
+
+	in = leader(t, url, Options{})
+	commit, err := in.Await(t.Context(), &Commit{Snapshot: in.await()}, func(s *Snapshot) bool { return s.Ended(ids) })
+	require.NoError(t, err)
+	require.Empty(t, commit.endings)
+	finished, err := in.store.FinishedJobsByID(t.Context(), ids)
+	require.NoError(t, err)
+	require.Len(t, finished, jobs)
+	for _, job := range finished {
+		require.Equal(t, "cancelled by ann", job.Outcome.Cause)
+		require.Equal(t, job.ID <= running, job.StartedAt != 0, "job %d: one that waited must not start in the room of another", job.ID)
+	}
+
+	in.stop()
+	require.Empty(t, leader(t, url, Options{}).await().endings)
+}
