@@ -165,7 +165,7 @@ func (a *agent) register(ctx context.Context) error {
 }
 
 func (a *agent) heartbeat() client.Heartbeat {
-	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.BatchProtocol}
+	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.EntryProtocol}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for id, p := range a.processes {
@@ -207,6 +207,9 @@ func (a *agent) exchange(ctx context.Context, beat client.Heartbeat) error {
 	}
 	for _, order := range orders.Stop {
 		a.stop(order)
+	}
+	for _, order := range orders.Enter {
+		a.enter(ctx, order)
 	}
 	if !cleared {
 		return nil // their room is still in use; the orders to start will come again

@@ -28,6 +28,8 @@ type process struct {
 	gpus     []int
 	addedAt  time.Time
 	reported chan struct{} // closed when the server has its exit
+	begun    chan struct{} // closed when it has a handle or an exit
+	gone     chan struct{} // closed when it has an exit
 
 	handle  *supervisor.Process // nil until it starts, and for ever if it does not
 	killAt  time.Time           // set once it has been told to stop
@@ -43,7 +45,7 @@ type process struct {
 
 // add needs a.mu.
 func (a *agent) add(id client.ProcessID, gpus []int) *process {
-	p := &process{id: id, gpus: gpus, addedAt: time.Now(), reported: make(chan struct{})}
+	p := &process{id: id, gpus: gpus, addedAt: time.Now(), reported: make(chan struct{}), begun: make(chan struct{}), gone: make(chan struct{})}
 	a.processes[id] = p
 	return p
 }
@@ -79,7 +81,7 @@ func (a *agent) adopt() error {
 
 // launch does not wait for the processes to start, since looking up an account can be slow.
 func (a *agent) launch(ctx context.Context, order *client.Launch) {
-	launch := newLaunch(order)
+	launch := newLaunch(order, a.Name)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, grant := range launch.Processes {
@@ -107,10 +109,10 @@ func lost() *supervisor.Exit { return &supervisor.Exit{Code: 128 + int(syscall.S
 
 // start returns nil if there now is a supervisor.
 func (a *agent) start(ctx context.Context, p *process, launch *launch, grant client.Grant) *supervisor.Exit {
-	if a.watermark.mayHaveRun(p.id.Granted) {
+	if !launch.Plain && a.watermark.mayHaveRun(p.id.Granted) {
 		return lost()
 	}
-	if busy := slices.DeleteFunc(slices.Clone(grant.Ports), func(port int) bool { return !portIsBusy(port) }); len(busy) > 0 {
+	if busy := slices.DeleteFunc(portsToBind(launch, grant), func(port int) bool { return !portIsBusy(port) }); len(busy) > 0 {
 		a.changeHealth(func(h *health) { h.BusyPorts = union(h.BusyPorts, busy...) })
 		return declined("another program is listening on port %d", busy[0])
 	}
@@ -140,6 +142,7 @@ func (a *agent) start(ctx context.Context, p *process, launch *launch, grant cli
 
 func (a *agent) watch(p *process) {
 	leave := a.desk.admit(p.handle.SupervisorPID(), p.id, p.handle.Account)
+	close(p.begun)
 	exit := p.handle.Watch(func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -158,6 +161,9 @@ func (a *agent) ended(p *process, exit supervisor.Exit) {
 	}
 	a.mu.Lock()
 	p.exit, p.unsent = &exit, true
+	if close(p.gone); p.handle == nil {
+		close(p.begun)
+	}
 	told := p.told()
 	a.mu.Unlock()
 	line := a.Log.Info().Int64("job", p.id.Job).Int32("serial", p.id.Serial).Str("kind", string(told.Kind)).Int("code", told.Code)
@@ -190,6 +196,12 @@ func (p *process) told() *client.Exit {
 		return tell(nodepool.ExitShutdown, "was interrupted by the machine's shutdown")
 	case e.Interrupted, p.handle.OutputBudget == 0 && e.Signaled && !p.killAt.IsZero():
 		return tell(nodepool.ExitInterrupted, "")
+	case e.CutOff:
+		exit := tell(nodepool.ExitSignal, "was killed, because the stream of its input broke")
+		exit.Code = 128 + int(syscall.SIGKILL)
+		return exit
+	case e.Unattended:
+		return tell(nodepool.ExitSignal, "was hung up: no client came to give it input within "+quantity.Duration(supervisor.AwaitTime).String())
 	case e.MemoryUsed > p.handle.Memory:
 		used := (e.MemoryUsed + mebibyte - 1) / mebibyte * mebibyte
 		return tell(nodepool.ExitOutOfMemory, fmt.Sprintf("killed for memory: it used %s, over its limit of %s", quantity.Size(used), quantity.Size(p.handle.Memory)))

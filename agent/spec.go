@@ -30,16 +30,17 @@ const (
 type launch struct {
 	*client.Launch
 	peers map[int32]map[string]string // variables, by task
+	gangs map[int32]gang              // likewise
 }
 
-func newLaunch(order *client.Launch) *launch {
+func newLaunch(order *client.Launch, machine string) *launch {
 	byTask := make(map[int32][]client.Peer)
 	for _, peer := range order.Peers {
 		byTask[peer.Task] = append(byTask[peer.Task], peer)
 	}
-	l := &launch{order, make(map[int32]map[string]string, len(byTask))}
+	l := &launch{order, make(map[int32]map[string]string, len(byTask)), make(map[int32]gang, len(byTask))}
 	for task, peers := range byTask {
-		l.peers[task] = peerVariables(peers)
+		l.peers[task], l.gangs[task] = peerVariables(peers), newGang(peers, machine)
 	}
 	return l
 }
@@ -54,6 +55,7 @@ func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, err
 	spec := supervisor.Spec{
 		Name: name, Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
 		Stdout: supervisor.Redirect(grant.Stdout), Stderr: supervisor.Redirect(grant.Stderr),
+		Idle: grant.Idle, Awaits: grant.Awaits,
 		Marker: "BERTH_PROCESS_ID=" + name,
 		Memory: grant.Resources.Get(quantity.Memory), GPUs: grant.GPUs,
 		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,
@@ -81,33 +83,38 @@ func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, err
 	}
 
 	env := map[string]string{"PATH": defaultPath, "HOME": account.home, "USER": account.name, "LOGNAME": account.name, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+	if gang := launch.gangs[grant.Task]; grant.Master.Port != 0 {
+		spec.Hostfile, spec.Hosts = openPath("hosts"), gang.hosts
+		maps.Copy(env, gang.variables(launch.Count, grant, spec.Hostfile))
+	}
+	if launch.Threads > 0 && grant.Index != nodepool.DriverIndex {
+		env["OMP_NUM_THREADS"] = strconv.FormatInt(launch.Threads, 10)
+	}
 	maps.Copy(env, launch.Env)
 	maps.Copy(env, launch.peers[grant.Task])
 	if launch.Array {
 		env["BERTH_ARRAY_INDEX"] = strconv.Itoa(int(grant.Task))
 	}
 	maps.Copy(env, map[string]string{
-		"BERTH_JOB_ID":         strconv.FormatInt(grant.ID.Job, 10),
-		"BERTH_JOB_NAME":       launch.Name,
-		"BERTH_JOB_USER":       launch.User,
-		"BERTH_PROCESS_ID":     name,
-		"BERTH_PROCESS_INDEX":  strconv.Itoa(int(grant.Index)),
-		"BERTH_PROCESS_COUNT":  strconv.Itoa(launch.Count),
-		"BERTH_ATTEMPT":        strconv.Itoa(int(grant.Attempt)),
-		"BERTH_MACHINE":        a.Name,
-		"BERTH_MEMORY_BYTES":   strconv.FormatInt(spec.Memory, 10),
-		"BERTH_CPU":            quantity.Format(quantity.CPU, cpu),
-		"BERTH_PORTS":          prose.Join(grant.Ports, ",", strconv.Itoa),
-		"BERTH_VOLUMES":        prose.Join(grant.Volumes, ",", func(v nodepool.Volume) string { return v.Name }),
-		"BERTH_GPUS":           prose.Join(grant.GPUs, ",", strconv.Itoa),
-		"BERTH_GPU_FRACTION":   quantity.Format(quantity.GPU, grant.Resources.Get(quantity.GPU)),
-		"CUDA_VISIBLE_DEVICES": prose.Join(grant.GPUs, ",", strconv.Itoa),
-		"BERTH_INITIALIZED":    initialized,
-		local.SocketVariable:   a.desk.socket,
+		"BERTH_JOB_ID":        strconv.FormatInt(grant.ID.Job, 10),
+		"BERTH_JOB_NAME":      launch.Name,
+		"BERTH_JOB_USER":      launch.User,
+		"BERTH_PROCESS_ID":    name,
+		"BERTH_PROCESS_INDEX": strconv.Itoa(int(grant.Index)),
+		"BERTH_PROCESS_COUNT": strconv.Itoa(launch.Count),
+		"BERTH_ATTEMPT":       strconv.Itoa(int(grant.Attempt)),
+		"BERTH_MACHINE":       a.Name,
+		"BERTH_MEMORY_BYTES":  strconv.FormatInt(spec.Memory, 10),
+		"BERTH_CPU":           quantity.Format(quantity.CPU, cpu),
+		"BERTH_PORTS":         prose.Join(grant.Ports, ",", strconv.Itoa),
+		"BERTH_VOLUMES":       prose.Join(grant.Volumes, ",", func(v nodepool.Volume) string { return v.Name }),
+		"BERTH_GPUS":          prose.Join(grant.GPUs, ",", strconv.Itoa),
+		"BERTH_GPU_FRACTION":  quantity.Format(quantity.GPU, grant.Resources.Get(quantity.GPU)),
+		devicesVariable:       prose.Join(grant.GPUs, ",", strconv.Itoa),
+		"BERTH_INITIALIZED":   initialized,
+		local.SocketVariable:  a.desk.socket,
 	})
-	for _, key := range slices.Sorted(maps.Keys(env)) {
-		spec.Env = append(spec.Env, key+"="+env[key])
-	}
+	spec.Env = listed(env)
 	return spec, nil
 }
 

@@ -78,16 +78,16 @@ func TestVisibleDevicesAreReadAsCUDADoes(t *testing.T) {
 }
 
 func TestAgentSetsJustTheVariablesThatJobsMayNot(t *testing.T) {
-	a := &agent{accounts: &accounts{onlyUser: "ann"}}
+	a := &agent{desk: new(desk), accounts: &accounts{onlyUser: "ann"}}
 	peers := []client.Peer{{Index: nodepool.DriverIndex}, {Ports: []int{1}}}
 	stated := make(map[string]string)
-	plain, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers}), client.Grant{})
+	plain, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers}, "node"), client.Grant{})
 	require.NoError(t, err)
 	for _, variable := range plain.Env {
 		name, _, _ := strings.Cut(variable, "=")
 		stated[name] = "stated"
 	}
-	spec, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers, Env: stated}), client.Grant{})
+	spec, err := a.specOf(newLaunch(&client.Launch{User: "ann", Array: true, Peers: peers, Env: stated}, "node"), client.Grant{})
 	require.NoError(t, err)
 	var overridden []string
 	for _, variable := range spec.Env {

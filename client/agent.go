@@ -88,7 +88,7 @@ type Heartbeat struct {
 	Running  []ProcessID `json:"running,omitempty"`
 	Stopping []ProcessID `json:"stopping,omitempty" doc:"Those that it has been told to stop"`
 
-	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files and signals"`
+	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files and signals; 2 if of streams too"`
 	Signalled []Signalled `json:"signalled,omitempty"`
 }
 
@@ -114,6 +114,7 @@ type Orders struct {
 	Stop   []Stop       `json:"stop,omitempty"`
 	Start  []Launch     `json:"start,omitempty"`
 	Read   []ReadOrder  `json:"read,omitempty"`
+	Enter  []EnterOrder `json:"enter,omitempty"`
 }
 
 // ReadOrder asks for part of an output file. Someone is waiting for the Excerpt.
@@ -149,6 +150,8 @@ type Launch struct {
 	Workdir       string            `json:"workdir,omitzero"`
 	Umask         string            `json:"umask,omitzero"`
 	Attached      bool              `json:"attached,omitzero"`
+	Plain         bool              `json:"plain,omitzero" doc:"It is a plain allocation, which has been entered"`
+	Threads       int64             `json:"threads,omitzero" doc:"The cpu that the job states for each worker, rounded up"`
 	Count         int               `json:"count" doc:"How many processes the job, or each of its tasks, asks for"`
 	Elastic       bool              `json:"elastic,omitzero" doc:"It matters when a process has initialised"`
 	Grace         quantity.Duration `json:"grace" doc:"For children that outlive the command"`
@@ -176,8 +179,17 @@ type Grant struct {
 	Ports     []int          `json:"ports,omitempty"`
 	Volumes   []model.Volume `json:"volumes,omitempty"`
 	GPUs      []int          `json:"gpus,omitempty" doc:"The indices of its devices"`
+	Idle      bool           `json:"idle,omitzero" doc:"It has no command, and only holds its room to be entered"`
+	Awaits    bool           `json:"awaits,omitzero" doc:"Its command starts when a client has come to give it input"`
+	Master    Master         `json:"master,omitzero" doc:"Set for a gang of two or more"`
 	Stdout    Redirect       `json:"stdout,omitzero"`
 	Stderr    Redirect       `json:"stderr,omitzero" doc:"Unset: wherever stdout goes"`
+}
+
+// Master is where the processes of a gang meet.
+type Master struct {
+	Machine string `json:"machine" doc:"Process 0's"`
+	Port    int    `json:"port"`
 }
 
 // Redirect sends a stream to a file of the job's own.

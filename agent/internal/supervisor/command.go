@@ -44,16 +44,16 @@ var machineErrors = []syscall.Errno{syscall.EAGAIN, syscall.ENFILE, syscall.EMFI
 // privateUmask is the supervisor's own.
 const privateUmask = 0o077
 
-// start starts the root of a tree. Whatever happens, it leaves the supervisor with its own account, umask and directory.
-func (r *run) start(t *tree) (failure *Exit) {
+// start starts the root of a tree, or an entry into it. Whatever happens, it leaves the supervisor with its own account, umask and directory.
+func (r *run) start(t *tree, root bool) (pid int, failure *Exit) {
 	defer func() {
 		r.closeOpened()
 		syscall.Umask(privateUmask)
 		_ = syscall.Chdir("/")
 	}()
-	attributes := &syscall.SysProcAttr{Setsid: true} // so that the supervisor does not share its CPU weight
+	attributes := &syscall.SysProcAttr{Setsid: true, Setctty: r.terminal} // so that the supervisor does not share its CPU weight
 	if err := r.confine(attributes); err != nil {
-		return new(fault(err))
+		return 0, new(fault(err))
 	}
 	if a := r.Account; a != nil {
 		attributes.Credential = &syscall.Credential{Uid: uint32(a.UID), Gid: uint32(a.GID)}
@@ -63,20 +63,20 @@ func (r *run) start(t *tree) (failure *Exit) {
 	}
 	program, files, err := r.prepareAsAccount()
 	if err != nil {
-		return refusal(err)
+		return 0, refusal(err)
 	}
-	err = t.plant(program, r.Command, &syscall.ProcAttr{Env: r.Env, Files: files, Sys: attributes})
+	pid, err = t.plant(root, program, r.Command, &syscall.ProcAttr{Env: r.Env, Files: files, Sys: attributes})
 	switch errno, _ := errors.AsType[syscall.Errno](err); {
 	case err == nil:
-		return nil
+		return pid, nil
 	case errno == syscall.EAGAIN && r.Account != nil && !r.Account.Shared && canFork():
-		return refusal(errors.New("its account has as many processes as it may on this machine (ulimit -u)"))
+		return 0, refusal(errors.New("its account has as many processes as it may on this machine (ulimit -u)"))
 	case slices.Contains(machineErrors, errno):
-		return new(fault(os.NewSyscallError("starting a process", err))) // everyone may read a fault, so it does not name the program
+		return 0, new(fault(os.NewSyscallError("starting a process", err))) // everyone may read a fault, so it does not name the program
 	case errno == syscall.ENOENT:
-		return refusal(fmt.Errorf("%s: its interpreter is missing: %w", program, err))
+		return 0, refusal(fmt.Errorf("%s: its interpreter is missing: %w", program, err))
 	}
-	return refusal(fmt.Errorf("%s: %w", program, err))
+	return 0, refusal(fmt.Errorf("%s: %w", program, err))
 }
 
 // canFork tells the machine's want of processes from an account's, by starting what cannot be run.
@@ -119,8 +119,11 @@ func (r *run) prepare() (program string, files []uintptr, err error) {
 		return "", nil, err
 	}
 	syscall.Umask(r.Umask)
-	stdout, stderr, err := r.redirect()
-	return program, []uintptr{uintptr(syscall.Stdin), uintptr(stdout), uintptr(stderr)}, err
+	standard := [...]int{syscall.Stdin, 0, 0}
+	if copy(standard[:], r.given) < len(standard) {
+		standard[1], standard[2], err = r.redirect()
+	}
+	return program, []uintptr{uintptr(standard[0]), uintptr(standard[1]), uintptr(standard[2])}, err
 }
 
 func (s *Spec) enter() error {

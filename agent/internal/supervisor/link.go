@@ -68,6 +68,11 @@ func (l *link) spawn(spec *Spec, cgroup string) error {
 		return err
 	}
 	defer func() { _ = work.Close() }()
+	door, err := makeDoor(l.spool.supervisorDir(l.dir))
+	if err != nil {
+		return err
+	}
+	defer closeAll(door)
 	if err := errors.Join(l.connect(), l.assign(spec)); err != nil {
 		return err
 	}
@@ -85,7 +90,7 @@ func (l *link) spawn(spec *Spec, cgroup string) error {
 	}
 	// With a second processor, copying output never waits for the runtime to notice that the main thread is asleep.
 	l.pid, err = startLax(program, []string{programName, l.spool.supervisorDir(l.dir)},
-		&syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=2"}, Files: append(files, work.Fd()), Sys: attributes})
+		&syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=2"}, Files: append(files, work.Fd(), uintptr(door)), Sys: attributes})
 	return os.NewSyscallError("starting a supervisor", err)
 }
 

@@ -24,8 +24,13 @@ type Spec struct {
 	Account *Account `json:"account"` // nil keeps the agent's own
 	Umask   int      `json:"umask"`
 
+	Idle   bool `json:"idle,omitzero"`   // there is no command, only what enters
+	Awaits bool `json:"awaits,omitzero"` // the command is started by an Entry
+
 	Script    string   `json:"script,omitzero"`
 	ScriptDir string   `json:"script_dir,omitzero"` // a directory to make for it
+	Hosts     string   `json:"hosts,omitzero"`
+	Hostfile  string   `json:"hostfile,omitzero"` // a file to make for them
 	Stdout    Redirect `json:"stdout,omitzero"`
 	Stderr    Redirect `json:"stderr,omitzero"` // unset to go where Stdout does
 
@@ -80,6 +85,8 @@ type Exit struct {
 	MemoryUsed  int64  `json:"memory_used,omitzero"` // set if it was killed for memory
 	Lost        bool   `json:"lost,omitzero"`        // the supervisor died, so the code is unknown
 	Deleted     bool   `json:"deleted,omitzero"`     // it was stopped because its directory had gone
+	CutOff      bool   `json:"cut_off,omitzero"`     // it was killed because the Entry that started it was
+	Unattended  bool   `json:"unattended,omitzero"`  // no Entry came to start it
 
 	Written [streams]int64 `json:"written,omitzero"` // bytes of output, kept or not
 	Used    Used           `json:"used,omitzero"`

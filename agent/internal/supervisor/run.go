@@ -20,6 +20,8 @@ type run struct {
 	keeping     sync.WaitGroup
 	initialized *os.File // the FIFO, if there is one
 	opened      []int    // descriptors that are closed when the command has started
+	given       []int    // the first of its standard files, if an Entry brought them
+	terminal    bool     // those are one
 }
 
 // execute returns when the command's whole tree has gone.
@@ -28,14 +30,17 @@ func (r *run) execute() Exit {
 		return fault(errors.New("the machine is shutting down"))
 	}
 	defer r.tidy()
-	if err := errors.Join(r.makePipes(), r.listenForInitialized()); err != nil {
+	if err := errors.Join(r.makePipes(), r.listenForInitialized(), r.writeHostfile()); err != nil {
 		return fault(err)
 	}
 	w := newWatch(r)
-	if failure := r.start(w.tree); failure != nil {
-		return *failure
+	if !r.Idle && !r.Awaits {
+		if _, failure := r.start(w.tree, true); failure != nil {
+			return *failure
+		}
 	}
 	exit := w.untilGone()
+	r.closeOpened() // if no command was started
 	for _, k := range r.keepers {
 		k.finish()
 	}
@@ -88,10 +93,21 @@ func (r *run) listenForInitialized() (err error) {
 	return nil
 }
 
-func (r *run) closeOpened() {
-	for _, fd := range r.opened {
-		_ = syscall.Close(fd)
+// writeHostfile makes a file that every account may read, and no job can replace.
+func (r *run) writeHostfile() error {
+	if r.Hostfile == "" {
+		return nil
 	}
+	file, err := os.OpenFile(r.Hostfile, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(r.Hosts)
+	return errors.Join(err, file.Chmod(0o644), file.Close())
+}
+
+func (r *run) closeOpened() {
+	closeAll(r.opened...)
 	r.opened = nil
 }
 
@@ -109,8 +125,10 @@ func (s *Spec) removeTraces() {
 	if s.Cgroup != "" {
 		removeCgroup(s.Cgroup)
 	}
-	if s.Initialized != "" {
-		_ = os.Remove(s.Initialized)
+	for _, file := range [...]string{s.Initialized, s.Hostfile} {
+		if file != "" {
+			_ = os.Remove(file)
+		}
 	}
 	if s.ScriptDir != "" {
 		_ = os.RemoveAll(s.ScriptDir) // which follows no link

@@ -20,6 +20,7 @@ const (
 	wakeFD
 	stopFD
 	workFD // gives the size of each new Spec, in sizeBytes
+	doorFD
 )
 
 const sizeBytes = 4
@@ -56,7 +57,7 @@ type supervisor struct {
 
 func serve(dir string) error {
 	runtime.LockOSThread() // it takes on each job's account, which no new thread may then inherit
-	for fd := recordFD; fd <= workFD; fd++ {
+	for fd := recordFD; fd <= doorFD; fd++ {
 		syscall.CloseOnExec(fd)
 	}
 	if err := errors.Join(syscall.SetNonblock(wakeFD, true), syscall.SetNonblock(stopFD, true)); err != nil {

@@ -60,7 +60,7 @@ func (s Spool) hasRoom() bool {
 
 // forget deletes a supervisor's files.
 func (s Spool) forget(name string) error {
-	return errors.Join(removeDir(s.supervisorDir(name), recordFile, wakeFile, stopFile), unlessAbsent(os.Remove(s.recordLink(name))))
+	return errors.Join(removeDir(s.supervisorDir(name), recordFile, wakeFile, stopFile, doorFile), unlessAbsent(os.Remove(s.recordLink(name))))
 }
 
 // removeDir is os.RemoveAll, in fewer calls if the directory has just the usual files.

@@ -212,7 +212,7 @@ func TestKilledSupervisorLeavesNothing(t *testing.T) {
 	if exit := finish(p); !exit.Lost {
 		t.Errorf("got %+v", exit)
 	}
-	if left, _ := marked(p.Marker); len(left) > 0 {
+	if left, _ := marked(p.marks); len(left) > 0 {
 		t.Errorf("%v are left; its child was %d", left, child)
 	}
 }

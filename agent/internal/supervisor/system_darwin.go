@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
 	"syscall"
@@ -46,4 +47,10 @@ func ownPeak() int64 {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
 	return usage.Maxrss
+}
+
+// shortPath returns a short name for a directory, which holds until release.
+func shortPath(dir string) (path string, release func(), err error) {
+	path = "/tmp/berth-door-" + rand.Text()
+	return path, func() { _ = os.Remove(path) }, os.Symlink(dir, path)
 }

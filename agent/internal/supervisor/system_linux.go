@@ -113,3 +113,12 @@ func ownPeak() (size int64) {
 	_, _ = fmt.Sscan(rest, &size)
 	return size << 10
 }
+
+// shortPath returns a short name for a directory, which holds until release.
+func shortPath(dir string) (path string, release func(), err error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return "", nil, err
+	}
+	return fmt.Sprintf("/proc/self/fd/%d", file.Fd()), func() { _ = file.Close() }, nil
+}

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/signal"
@@ -24,31 +25,35 @@ func wait(pid int, status *syscall.WaitStatus, options int, usage *syscall.Rusag
 // tree is a command and all that descends from it.
 type tree struct {
 	census
-	command       int
-	exited        int  // a descriptor that is readable once the command may have ended
-	ownsExit      bool // that is the command's own, and not childEvents
-	commandReaped bool // so its id may be another's
-	childless     bool // at the last reaping
-	reaped        reapedUsage
-	peak          int64 // the most memory in any sample
+	command   int  // 0 until there is one
+	exited    int  // a descriptor that is readable once the command has ended, or -1
+	events    int  // childEvents, if there is a child that has no such descriptor, or -1
+	childless bool // at the last reaping
+	reaped    reapedUsage
+	peak      int64 // the most memory in any sample
 }
 
-func newTree(spec *Spec) *tree { return &tree{census: newCensus(spec), exited: -1} }
+func newTree(spec *Spec) *tree { return &tree{census: newCensus(spec), exited: -1, events: -1} }
 
-// plant starts the command.
-func (t *tree) plant(program string, arguments []string, attributes *syscall.ProcAttr) (err error) {
-	askForExit(attributes.Sys, &t.exited)
-	if t.command, err = syscall.ForkExec(program, arguments, attributes); err != nil {
-		return err
+// plant starts the command, which is the root, or an entry.
+func (t *tree) plant(root bool, program string, arguments []string, attributes *syscall.ProcAttr) (pid int, err error) {
+	if root {
+		askForExit(attributes.Sys, &t.exited)
 	}
-	if t.ownsExit = t.exited >= 0; !t.ownsExit {
-		t.exited = childEvents()
+	if pid, err = syscall.ForkExec(program, arguments, attributes); err != nil {
+		return 0, err
 	}
-	return nil
+	if t.childless = false; root {
+		t.command = pid
+	}
+	if !root || t.exited < 0 {
+		t.events = childEvents()
+	}
+	return pid, nil
 }
 
 func (t *tree) close() {
-	if t.ownsExit {
+	if t.command != 0 && t.exited >= 0 {
 		_ = syscall.Close(t.exited)
 	}
 }
@@ -69,23 +74,29 @@ var childEvents = sync.OnceValue(func() int {
 	return pipe[0]
 })
 
-// reap collects the children that have ended, and returns the command's status if it is among them.
-func (t *tree) reap() (status syscall.WaitStatus, ended bool) {
-	if !t.ownsExit {
+// reap collects the children that have ended, and tells of each.
+func (t *tree) reap(ended func(pid int, status syscall.WaitStatus)) {
+	if t.events >= 0 {
 		var events [512]byte
-		_, _ = syscall.Read(t.exited, events[:])
+		_, _ = syscall.Read(t.events, events[:])
 	}
 	for {
-		var next syscall.WaitStatus
+		var status syscall.WaitStatus
 		var usage syscall.Rusage
-		pid, err := wait(-1, &next, syscall.WNOHANG, &usage)
+		pid, err := wait(-1, &status, syscall.WNOHANG, &usage)
 		if t.childless = err != nil; pid <= 0 {
-			return status, ended
+			return
 		}
-		if t.reaped.add(&usage); pid == t.command && !t.commandReaped {
-			status, ended, t.commandReaped = next, true, true
-		}
+		t.reaped.add(&usage)
+		ended(pid, status)
 	}
+}
+
+func exitOf(status syscall.WaitStatus) Exit {
+	if status.Signaled() {
+		return Exit{Code: signalCode(status.Signal()), Signaled: true}
+	}
+	return Exit{Code: status.ExitStatus()}
 }
 
 func (t *tree) signal(signals ...syscall.Signal) {
@@ -99,6 +110,9 @@ func (t *tree) signal(signals ...syscall.Signal) {
 // renice is a courtesy to other work, so a command runs even where it fails. Going by groups reaches every thread.
 func (t *tree) renice(nice int) {
 	for _, pid := range append(t.members(), t.command) {
+		if pid == 0 {
+			continue // there is no command, and 0 would be the supervisor
+		}
 		_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice)
 		// Where Linux shares CPU among sessions first, it is the session's own value that counts.
 		_ = writeSetting("/proc/"+strconv.Itoa(pid), "autogroup", strconv.Itoa(nice))
@@ -126,7 +140,7 @@ func killOrphans(spec Spec) {
 		killCgroup(spec.Cgroup)
 	}
 	for spec.Marker != "" {
-		pids, parents := marked(spec.Marker)
+		pids, parents := marked(spec.marks)
 		if len(pids) == 0 {
 			return
 		}
@@ -135,4 +149,8 @@ func killOrphans(spec Spec) {
 		}
 		time.Sleep(killInterval)
 	}
+}
+
+func (s *Spec) marks(_ int, environment []byte) bool {
+	return bytes.Contains(environment, []byte(s.Marker+"\x00"))
 }

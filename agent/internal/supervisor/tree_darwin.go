@@ -1,15 +1,15 @@
 package supervisor
 
 import (
-	"bytes"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
-// census finds a tree's members. Orphans go to launchd, so they are those in the command's session, those
+// census finds a tree's members. Orphans go to launchd, so they are those in the command's session, entries, those
 // seen in the tree before, and their descendants.
 type census struct {
 	seen map[int]unix.Timeval // with when each started, since ids are reused
@@ -26,7 +26,7 @@ func (t *tree) members() []int {
 		pid := int(p.Proc.P_pid)
 		parents[pid], started[pid] = int(p.Eproc.Ppid), p.Proc.P_starttime
 		session, _ := unix.Getsid(pid)
-		if at, seen := t.seen[pid]; seen && at == started[pid] || session == t.command {
+		if at, seen := t.seen[pid]; seen && at == started[pid] || session == t.command && session != 0 || parents[pid] == os.Getpid() {
 			roots = append(roots, pid)
 		}
 	}
@@ -54,13 +54,13 @@ func listProcesses() []unix.KinfoProc {
 	return slices.DeleteFunc(all, func(p unix.KinfoProc) bool { return p.Proc.P_stat == zombie })
 }
 
-// marked lists the processes whose environment has the given entry, and every process's parent.
-func marked(entry string) (pids []int, parents map[int]int) {
+// marked lists the processes that pass a test of their environment, and every process's parent.
+func marked(test func(pid int, environment []byte) bool) (pids []int, parents map[int]int) {
 	parents = make(map[int]int)
 	for _, p := range listProcesses() {
 		pid := int(p.Proc.P_pid)
 		parents[pid] = int(p.Eproc.Ppid)
-		if arguments, _ := unix.SysctlRaw("kern.procargs2", pid); bytes.Contains(arguments, []byte(entry+"\x00")) {
+		if arguments, _ := unix.SysctlRaw("kern.procargs2", pid); test(pid, arguments) {
 			pids = append(pids, pid)
 		}
 	}

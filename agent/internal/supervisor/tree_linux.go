@@ -136,12 +136,12 @@ func readStat(pid int) (parent int, resident int64, ok bool) {
 	return parent, pages * int64(os.Getpagesize()), true
 }
 
-// marked lists the processes whose environment has the given entry, and every process's parent.
-func marked(entry string) (pids []int, parents map[int]int) {
+// marked lists the processes that pass a test of their environment, and every process's parent.
+func marked(test func(pid int, environment []byte) bool) (pids []int, parents map[int]int) {
 	parents = make(map[int]int)
 	for _, pid := range listProcesses() {
 		parents[pid], _, _ = readStat(pid)
-		if environment, _ := readProc(pid, "environ"); bytes.Contains(environment, []byte(entry+"\x00")) {
+		if environment, _ := readProc(pid, "environ"); test(pid, environment) {
 			pids = append(pids, pid)
 		}
 	}

@@ -36,16 +36,18 @@ type watch struct {
 	tree  *tree
 	began time.Time
 	exit  Exit
+	entries
 
 	ended    bool  // the command itself has
 	stopping bool  // it has been told to, or has been outlived
 	signals  int32 // the number of the last that it was sent
+	niced    bool  // since the last start
 
 	keepAt, tickAt, termAt, killAt time.Duration
 }
 
 func newWatch(r *run) *watch {
-	return &watch{run: r, tree: newTree(&r.Spec), keepAt: keepAfter, tickAt: watchInterval, termAt: never, killAt: never}
+	return &watch{run: r, tree: newTree(&r.Spec), entries: entries{sweepAt: never}, keepAt: keepAfter, tickAt: watchInterval, termAt: never, killAt: never}
 }
 
 func (w *watch) now() time.Duration { return time.Since(w.began) }
@@ -53,47 +55,76 @@ func (w *watch) now() time.Duration { return time.Since(w.began) }
 func (w *watch) untilGone() Exit {
 	defer w.tree.close()
 	for w.began = time.Now(); ; {
-		ordered, initialized := w.await()
-		if status, ended := w.tree.reap(); ended { // first, so that a command that has ended keeps its result
-			w.noteEnd(status)
-		}
-		if initialized {
+		ready := w.await()
+		w.tree.reap(func(pid int, status syscall.WaitStatus) { // first, so that a command that has ended keeps its result
+			if w.noteEntryEnd(pid, status); pid == w.tree.command && !w.ended {
+				w.noteEnd(status)
+			}
+		})
+		if ready.initialized {
 			w.noteInitialized()
 		}
-		if w.ended && w.tree.empty() {
+		for _, e := range ready.entries {
+			if e.conn >= 0 {
+				w.hear(e)
+			}
+		}
+		if ready.door {
+			w.admit()
+		}
+		if ready.orders {
+			w.obey()
+		}
+		if w.tendIdle(); w.ended && w.tree.empty() {
 			w.measure()
 			return w.exit
 		} else if w.ended && !w.stopping {
 			w.stop(order{Grace: w.Grace})
 		}
-		if ordered {
-			w.obey()
-		}
 		w.doWhatIsDue()
 	}
 }
 
-// await sleeps until something may have to be done, and says which of the FIFOs have something to read.
-func (w *watch) await() (ordered, initialized bool) {
-	timeout := min(w.keepAt, w.tickAt, w.termAt, w.killAt) - w.now()
-	fds := []unix.PollFd{{Fd: stopFD, Events: unix.POLLIN}, {Fd: -1, Events: unix.POLLIN}, {Fd: int32(w.tree.exited), Events: unix.POLLIN}}
+// readable is what has something to read.
+type readable struct {
+	orders, initialized, door bool
+	entries                   []*entry
+}
+
+// await sleeps until something may have to be done.
+func (w *watch) await() (ready readable) {
+	timeout := min(w.keepAt, w.tickAt, w.termAt, w.killAt, w.sweepAt) - w.now()
+	initialized, exited := -1, w.tree.exited
 	if w.initialized != nil {
-		fds[1].Fd = int32(w.initialized.Fd())
+		initialized = int(w.initialized.Fd())
 	}
 	if w.ended {
-		fds, timeout = fds[:2], min(timeout, orphanInterval)
+		exited, timeout = -1, min(timeout, orphanInterval)
+	}
+	fds := make([]unix.PollFd, 0, 8)
+	for _, fd := range [...]int{stopFD, initialized, doorFD, exited, w.tree.events} {
+		fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+	}
+	others := len(fds)
+	for _, e := range w.entered {
+		fds = append(fds, unix.PollFd{Fd: int32(e.conn), Events: unix.POLLIN})
 	}
 	_, _ = unix.Poll(fds, int((max(timeout, 0)+time.Millisecond-1)/time.Millisecond)) // being interrupted is only an early look
-	return fds[0].Revents&unix.POLLIN != 0, fds[1].Revents&unix.POLLIN != 0
+	ready.orders, ready.initialized, ready.door = fds[0].Revents&unix.POLLIN != 0, fds[1].Revents&unix.POLLIN != 0, fds[2].Revents&unix.POLLIN != 0
+	for i, e := range w.entered {
+		if fds[others+i].Revents != 0 {
+			ready.entries = append(ready.entries, e)
+		}
+	}
+	return ready
 }
 
 // undecided is false once the command has ended, or is being killed for memory: it then has its result.
 func (w *watch) undecided() bool { return !w.ended && w.exit.MemoryUsed == 0 }
 
 func (w *watch) noteEnd(status syscall.WaitStatus) {
-	if w.exit.Code, w.exit.Signaled = status.ExitStatus(), status.Signaled(); w.exit.Signaled {
-		w.exit.Code = signalCode(status.Signal())
-	}
+	exit := exitOf(status)
+	w.exit.Code, w.exit.Signaled = exit.Code, exit.Signaled
 	if w.exit.Used.Ran = w.now(); w.undecided() && !w.exit.Interrupted && (w.shuttingDown() || w.signalledToo()) {
 		w.exit.Interrupted, w.exit.Shutdown = true, true
 	}
@@ -133,13 +164,19 @@ func (w *watch) obey() {
 	}
 }
 
-// send leaves it to the command to pass a signal on, apart from those that it could not.
+// send leaves it to the command and each entry to pass a signal on, apart from those that they could not.
 func (w *watch) send(signal syscall.Signal) {
-	switch {
-	case signal == syscall.SIGKILL || signal == syscall.SIGSTOP || signal == syscall.SIGTSTP || signal == syscall.SIGCONT:
+	if signal == syscall.SIGKILL || signal == syscall.SIGSTOP || signal == syscall.SIGTSTP || signal == syscall.SIGCONT {
 		w.tree.signal(signal)
-	case !w.ended: // or its id could be another's by now
+		return
+	}
+	if w.tree.command != 0 && !w.ended { // or its id could be another's by now
 		_ = syscall.Kill(w.tree.command, signal)
+	}
+	for _, e := range w.entered {
+		if !e.Own && !e.Shielded {
+			_ = syscall.Kill(e.pid, signal)
+		}
 	}
 }
 
@@ -168,6 +205,14 @@ func (w *watch) doWhatIsDue() {
 	if now >= w.termAt || w.ended && w.termAt != never { // a warning was the command's, so its children need not wait it out
 		w.termAt = never
 		w.tree.signal(syscall.SIGTERM, syscall.SIGCONT)
+		for _, e := range w.entered {
+			if e.Terminal { // a shell at a terminal ignores SIGTERM
+				_ = syscall.Kill(e.pid, syscall.SIGHUP)
+			}
+		}
+	}
+	if now >= w.sweepAt {
+		w.sweep()
 	}
 	if now >= w.killAt {
 		if w.Cgroup != "" {
@@ -179,10 +224,10 @@ func (w *watch) doWhatIsDue() {
 }
 
 func (w *watch) tick() {
-	w.terminated()  // notes when
-	if w.Nice > 0 { // not at the start, so that a short command is not held up on a busy machine
+	w.terminated()              // notes when
+	if w.Nice > 0 && !w.niced { // not at the start, so that a short command is not held up on a busy machine
 		w.tree.renice(w.Nice)
-		w.Nice = 0
+		w.niced = true
 	}
 	if w.Cgroup == "" && w.exit.MemoryUsed == 0 {
 		if w.tree.sample(w.Memory); w.tree.peak > w.Memory {
