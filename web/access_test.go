@@ -39,10 +39,15 @@ var access = []struct {
 	{"GET /jobs/{id}/output", "/jobs/1/output", "", owners, 200},
 	{"POST /jobs/{id}/remedy", "/jobs/TOO-BIG/remedy", "remedy=REMEDY", owners, 303},
 	{"POST /jobs/{id}/give-back", "/jobs/ELASTIC/give-back", "serial=1", owners, 303},
+	{"GET /jobs/{id}/tasks", "/jobs/1/tasks", "", readers, 200},
+	{"GET /jobs/{id}/tasks/{index}", "/jobs/1/tasks/0", "", readers, 200},
+	{"POST /jobs/{id}/signal", "/jobs/ELASTIC/signal", "signal=USR1", owners, 409},
+	{"POST /jobs/{id}/requeue", "/jobs/ELASTIC/requeue", "", owners, 303},
 	{"POST /jobs/{id}/release", "/jobs/ELASTIC/release", "", owners, 303},
 	{"POST /jobs/{id}/pause", "/jobs/TOO-BIG/pause", "", owners, 303},
 	{"POST /jobs/{id}/resume", "/jobs/TOO-BIG/resume", "", owners, 303},
 	{"POST /jobs/{id}/cancel", "/jobs/TOO-BIG/cancel", "", owners, 303},
+	{"POST /jobs/{id}/retry", "/jobs/TOO-BIG/retry", "", owners, 303},
 	{"GET /submit", "/submit", "", submitters, 200},
 	{"POST /submit", "/submit", "memory=1TiB", submitters, 303},
 
@@ -173,7 +178,7 @@ func TestOddAddressesAreNeverAFailure(t *testing.T) {
 		paths := []string{"/jobs/" + odd, "/machines/" + odd, "/nodepools/" + odd, "/admin/versions/" + odd, "/admin/versions/" + odd + "/rollback"}
 		for _, entry := range access {
 			path, _, _ := strings.Cut(fill.Replace(entry.path), "?")
-			for _, name := range strings.Fields("name class user code page cursor sort version resource from memory until") {
+			for _, name := range strings.Fields("name class user code page cursor tasks task sort version resource from memory until") {
 				if strings.HasPrefix(entry.pattern, http.MethodGet) && path != "/reference" {
 					paths = append(paths, fmt.Sprintf("%s?%s=%s", path, name, odd))
 				}

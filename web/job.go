@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/server/auth"
 )
@@ -24,6 +24,11 @@ type jobPage struct {
 	Preempted              int
 	Processes              []client.Allocation
 	Pager                  pager
+	Controls               controls
+	Map                    *taskMap // nil unless it has tasks
+	Failures               []failureGroup
+	Pipeline               *pipeline
+	Used                   *consumption
 	Output                 *outputTail
 	Timeline               *timeline
 }
@@ -31,15 +36,12 @@ type jobPage struct {
 func jobURL(id int64) string { return "/jobs/" + strconv.FormatInt(id, 10) }
 
 func (s *site) job(v *visit) (answer, error) {
-	id, err := v.numbered("id")
+	job, err := s.addressedJob(v)
 	if err != nil {
 		return nil, err
 	}
-	job, err := s.ops.Job(v.Context(), v.caller, id)
-	if err != nil {
-		return nil, err
-	}
-	p := jobPage{Job: job, MayChange: v.caller.ActsFor(job.User), Variables: slices.Sorted(maps.Keys(job.Env))}
+	id := job.ID
+	p := jobPage{Job: job, Controls: controlsOf(v, job, ""), MayChange: v.caller.ActsFor(job.User), Variables: slices.Sorted(maps.Keys(job.Env))}
 	p.MayGiveBack = p.MayChange && job.Policy == config.FairShare && !job.Runs()
 	if v.caller.May(auth.Submit) && !job.Runs() && !job.Redacted && job.Array == "" && job.After == nil {
 		p.Again = submitURL(job.Request)
@@ -57,18 +59,52 @@ func (s *site) job(v *visit) (answer, error) {
 			p.Why, p.Remedies = &why, offers(v.caller, why)
 		}
 	}
-	if p.MayChange && job.Runs() && job.StartedAt != nil {
-		if p.Output, err = s.outputTail(v, id); err != nil {
-			return nil, err
-		}
+	if err := s.describeWork(v, &p); err != nil {
+		return nil, err
 	}
 	history, err := s.ops.History(v.Context(), v.caller, id)
 	if err != nil {
 		return nil, err
 	}
 	p.Timeline = timelineOf(history)
-	title := fmt.Sprintf("%s (%s)", cmp.Or(job.Name, fmt.Sprint("Job ", id)), job.State)
+	// A job that waits again has no start, but keeps what it wrote.
+	ran := job.StartedAt != nil || slices.ContainsFunc(history.Spans, func(span client.Span) bool { return span.State == nodepool.Running })
+	if p.MayChange && job.Runs() {
+		if p.Output, err = s.outputTail(v, job, "", job.State.Ended()); err != nil {
+			return nil, err
+		} else if !ran && len(p.Output.Runs) == 0 {
+			p.Output = nil
+		}
+	}
+	title := fmt.Sprintf("%s (%s)", jobTitle(job), job.State)
 	return page{Template: "job", Title: title, Live: true, Data: p}, nil
+}
+
+// describeWork adds the job's pipeline, its tasks and what it has used.
+func (s *site) describeWork(v *visit, p *jobPage) error {
+	job := p.Job
+	stages, err := s.ops.Pipeline(v.Context(), v.caller, job.ID, mostStages)
+	if err != nil {
+		return err
+	}
+	if p.Pipeline = pipelineOf(stages, job.ID); job.Tasks == nil {
+		whole := client.Task{State: job.State, StartedAt: job.StartedAt, EndedAt: job.EndedAt}
+		if job.Used != nil { // only its one task knows over how many attempts
+			own, err := s.ops.Tasks(v.Context(), v.caller, job.ID, client.TaskQuery{})
+			if err != nil {
+				return err
+			}
+			whole = own.Tasks[0]
+		}
+		p.Used = consumptionOfTask(job, taskRow{whole})
+		return nil
+	}
+	if p.Map, err = s.taskMap(v, job.ID, ""); err != nil {
+		return err
+	}
+	p.Used = consumptionOf(job, job.Used, "Longest task", time.Duration(p.Map.longest), 0)
+	p.Failures, err = s.failures(v, job)
+	return err
 }
 
 // listProcesses puts those being preempted first, since their owner has little time to act.
@@ -83,14 +119,6 @@ func (p *jobPage) listProcesses(v *visit) {
 	}
 	p.Preempted = len(preempted)
 	p.Processes, p.Pager = paged(v, "processes", 20, append(preempted, others...))
-}
-
-func (s *site) release(v *visit) (answer, error) {
-	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Release(v.Context(), v.caller, id) })
-}
-
-func (s *site) cancel(v *visit) (answer, error) {
-	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Cancel(v.Context(), v.caller, id) })
 }
 
 func (s *site) pause(v *visit) (answer, error)     { return s.patchJob(v, `{"paused": true}`) }
@@ -118,7 +146,7 @@ func changeJob(v *visit, change func(id int64) (client.Job, error)) (answer, err
 	if err != nil {
 		return nil, err
 	}
-	return redirect{jobURL(id), standing(job)}, nil
+	return redirect{jobURL(job.ID), standing(job)}, nil
 }
 
 func standing(job client.Job) string {

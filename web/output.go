@@ -1,25 +1,35 @@
 package web
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/berth/berth/client"
 )
 
-// tailBytes is how much output a job's page shows. Escaping can make it five times as long.
-const tailBytes = 16 << 10
+const (
+	// tailBytes is how much output a page shows. Escaping can make it five times as long.
+	tailBytes = 16 << 10
+	// readBytes is how much is played for it, since a progress bar takes many bytes to draw one line.
+	readBytes = 128 << 10
+)
 
 type outputTail struct {
-	Text string
-	Cut  bool
+	Runs       []textRun
+	Cut, Ended bool
+	Whole      string // the address of all of it
 }
 
-func (s *site) outputTail(v *visit, id int64) (*outputTail, error) {
+// outputTail returns the end of what a job wrote in all its attempts, or unless task is "", of what that one did.
+func (s *site) outputTail(v *visit, job client.Job, task string, ended bool) (*outputTail, error) {
 	var text strings.Builder
-	// Asking for more than is shown tells whether there is more.
-	err := s.ops.Logs(v.Context(), v.caller, id, client.LogQuery{Tail: 2 * tailBytes}, &text)
-	cut := max(text.Len()-tailBytes, 0)
-	return &outputTail{strings.ToValidUTF8(text.String()[cut:], "\ufffd"), cut > 0}, err
+	err := s.ops.Logs(v.Context(), v.caller, job.ID, client.LogQuery{Task: task, Tail: readBytes}, &text)
+	tail := &outputTail{Ended: ended, Whole: address(jobURL(job.ID)+"/output", url.Values{"task": {task}})}
+	several := job.Processes > 1 || job.Driver != nil
+	shared := task == "" && (several || job.Array != "") || several && (job.Array != "" || job.Tasks == nil)
+	tail.Runs, tail.Cut = lastOf(terminalRuns(text.String(), shared), tailBytes)
+	tail.Cut = tail.Cut || text.Len() >= readBytes
+	return tail, err
 }
 
 func (s *site) output(v *visit) (answer, error) {
@@ -32,5 +42,5 @@ type wholeOutput int64
 
 func (id wholeOutput) send(s *site, v *visit) error {
 	v.writer.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	return s.ops.Logs(v.Context(), v.caller, int64(id), client.LogQuery{}, v.writer)
+	return s.ops.Logs(v.Context(), v.caller, int64(id), client.LogQuery{Task: v.filter("task")}, v.writer)
 }

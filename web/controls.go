@@ -1,0 +1,125 @@
+package web
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/server/ops"
+)
+
+// controls is what a visitor can do to a job, or to some of its tasks.
+type controls struct {
+	Job                  client.Job
+	Live, Running, Retry bool
+	Tasks                string // the indices that they are for; "" lets each form ask
+}
+
+func controlsOf(v *visit, job client.Job, tasks string) controls {
+	own := v.caller.ActsFor(job.User)
+	live := own && !job.State.Ended()
+	return controls{
+		Job: job, Tasks: tasks, Live: live, Running: live && len(job.Allocations) > 0,
+		Retry: own && tasks == "" && job.State.Ended() && job.State != nodepool.Succeeded && len(job.Allocations) == 0,
+	}
+}
+
+// A dialog is one control's question.
+type dialog struct {
+	controls
+	Action string
+}
+
+func (c controls) For(action string) dialog { return dialog{c, action} }
+
+// Subject names what the controls act on.
+func (c controls) Subject() string {
+	switch {
+	case c.Tasks == "":
+		return fmt.Sprint("job ", c.Job.ID)
+	case strings.ContainsAny(c.Tasks, ",-"):
+		return "tasks " + prose.Clip(c.Tasks, 40)
+	}
+	return "task " + prose.Clip(c.Tasks, 40)
+}
+
+func (controls) Signals() []string { return model.SignalNames }
+
+// RetryLabel says how much would run again.
+func (c controls) RetryLabel() string {
+	if t := c.Job.Tasks; t != nil && c.Job.Array != "" {
+		return "Retry " + count(t.Failed+t.Cancelled, "task")
+	}
+	return "Retry"
+}
+
+// Memory is what each process had.
+func (c controls) Memory() string {
+	return quantity.Format(quantity.Memory, c.Job.Effective.Get(quantity.Memory))
+}
+
+// control does something to the tasks that the form names, or if it names none to the whole job. done words it for some tasks.
+func control(v *visit, done string, act func(id int64, choice client.TaskChoice) (client.Job, error)) (answer, error) {
+	tasks := v.typed().text("tasks")
+	if tasks == "" {
+		return changeJob(v, func(id int64) (client.Job, error) { return act(id, client.TaskChoice{}) })
+	}
+	id, err := v.numbered("id")
+	if err != nil {
+		return nil, err
+	}
+	_, err = act(id, client.TaskChoice{Tasks: &tasks})
+	to := v.back()
+	if to == "/" {
+		to = jobURL(id)
+	}
+	return redirect{to, fmt.Sprintf("%s: %s.", done, tasks)}, err
+}
+
+func (s *site) release(v *visit) (answer, error) {
+	return control(v, "Tasks released", func(id int64, choice client.TaskChoice) (client.Job, error) {
+		return s.ops.ReleaseTasks(v.Context(), v.caller, id, choice)
+	})
+}
+
+func (s *site) cancel(v *visit) (answer, error) {
+	return control(v, "Tasks cancelled", func(id int64, choice client.TaskChoice) (client.Job, error) {
+		return s.ops.CancelTasks(v.Context(), v.caller, id, choice)
+	})
+}
+
+func (s *site) requeue(v *visit) (answer, error) {
+	return control(v, "Tasks requeued", func(id int64, choice client.TaskChoice) (client.Job, error) {
+		return s.ops.Requeue(v.Context(), v.caller, id, choice)
+	})
+}
+
+func (s *site) signal(v *visit) (answer, error) {
+	name := v.typed().text("signal")
+	done, err := control(v, "", func(id int64, choice client.TaskChoice) (client.Job, error) {
+		return s.ops.Signal(v.Context(), v.caller, id, client.SignalRequest{TaskChoice: choice, Signal: name})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return redirect{done.(redirect).to, "SIG" + model.SignalName(name) + " is on its way."}, nil
+}
+
+func (s *site) retry(v *visit) (answer, error) {
+	f, patch := v.typed(), map[string]any{}
+	if memory := f.text("memory"); memory != "" {
+		patch["resources"] = map[string]string{quantity.Memory: memory}
+	}
+	if limit := f.text("time_limit"); limit != "" {
+		patch["time_limit"] = limit
+	}
+	// The old job's page keeps its button, and a second press must not run the work twice.
+	key := digest(fmt.Appendf(nil, "%s %s", v.URL.Path, jsonOf(patch)))
+	once := ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key)))
+	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Retry(once, v.caller, id, jsonOf(patch)) })
+}
