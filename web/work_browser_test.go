@@ -92,7 +92,7 @@ func TestAnArrayIsMappedAndItsFailuresRetried(t *testing.T) {
 	b.sees("#retry", "Retry 6 tasks")
 	b.click("#retry button")
 	b.sees("#request", "Retry ofjob 1")
-	assert.Equal(t, "20,30,40,50,70,80", c.job(2).Array)
+	assert.Equal(t, "20-50:10,70-80:10", c.job(2).Array)
 	assert.Equal(t, "/jobs/2", c.ask(c.Token("ann", client.RoleUser), path+"/retry", fields()).header.Get("Location"), "a second press")
 
 	b.open(path)
