@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
@@ -34,15 +35,11 @@ func (q *inquiry) holdersOf(k *share.Cap) []holding {
 		return holders
 	}
 	amounts := map[model.JobID]int64{}
-	for m := range q.Fleet.All() {
-		for i := range m.Occupants {
-			if o := &m.Occupants[i]; !q.countsAgainst(k, o, m) {
-				continue
-			} else if k.Resource != config.Jobs {
-				amounts[o.Job] += o.Charge().Get(k.Resource)
-			} else if amounts[o.Job] == 0 {
-				amounts[o.Job] = int64(max(1, q.job(o.Job).RunningTasks()))
-			}
+	for o := range q.countedAgainst(k) {
+		if k.Resource != config.Jobs {
+			amounts[o.Job] += o.Charge().Get(k.Resource)
+		} else if amounts[o.Job] == 0 {
+			amounts[o.Job] = int64(max(1, q.job(o.Job).RunningTasks()))
 		}
 	}
 	var holders []holding
@@ -59,14 +56,24 @@ func (q *inquiry) holdersOf(k *share.Cap) []holding {
 	return holders
 }
 
-func (q *inquiry) countsAgainst(k *share.Cap, o *fleet.Occupant, m *fleet.Machine) bool {
-	switch k.Kind {
-	case share.Headroom:
-		return !o.Preemptable && m.Pool == q.Class.Pool.Index
-	case share.DriverShare:
-		return q.Shares.Get(share.ID(o.Account)).Class == q.Class.ID && o.Index == model.DriverIndex
-	default:
-		return q.Shares.Covered(k.Gauge(), o)
+// countedAgainst yields the processes that count against a cap.
+func (q *inquiry) countedAgainst(k *share.Cap) iter.Seq[*fleet.Occupant] {
+	if k.Gauge() != 0 {
+		return q.Shares.Under(q.Fleet, k.Gauge())
+	}
+	return func(yield func(*fleet.Occupant) bool) {
+		for m := range q.Fleet.All() {
+			for i := range m.Occupants {
+				o := &m.Occupants[i]
+				counts := !o.Preemptable && m.Pool == q.Class.Pool.Index
+				if k.Kind == share.DriverShare {
+					counts = o.Index == model.DriverIndex && q.Shares.Get(share.ID(o.Account)).Class == q.Class.ID
+				}
+				if counts && !yield(o) {
+					return
+				}
+			}
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -100,13 +101,13 @@ const mostEarlier = 100
 // cappedEarlier sums what is asked by the jobs that wait on the same cap and come first. Past a few,
 // raising it for them all is no remedy for this one.
 func (q *inquiry) cappedEarlier(r *rules.Reason) (asked int64, few bool) {
-	earlier := 0
+	earlier, standing := 0, queue.StandingAgainst(q.Shares, q.Account)
 	for co := range q.inside.Line.After(0) {
 		if co.Reason.Code != r.Code || co.Reason.Resource != r.Resource || r.Cap.Gauge() == 0 && co.Shape.Class != q.Job.Class ||
 			r.Cap.Gauge() != 0 && !slices.ContainsFunc(co.Watch.Asks, func(ask rules.Asked) bool { return ask.Gauge == r.Cap.Gauge() }) {
 			continue
 		}
-		jobs := q.servedFirst(co)
+		jobs := q.servedFirst(co, standing)
 		if earlier += jobs; earlier > mostEarlier {
 			return 0, false
 		} else if theirs := new(q.World.Open(q.job(co.First), co.Demand, co.Account)).Judge(); jobs > 0 && theirs != nil && theirs.Cap != nil {

@@ -23,9 +23,10 @@ func (q *inquiry) ahead() (count int) {
 	for _, m := range q.suitableMachines() {
 		rivals.mine[m.ID] = true
 	}
+	standing := queue.StandingAgainst(q.Shares, q.Account)
 	for co := range q.inside.Line.After(0) {
 		if co.Reason.ActionBy == model.Nobody && !co.Watch.Dormant() {
-			if jobs := q.servedFirst(co); jobs > 0 && rivals.competes(co) {
+			if jobs := q.servedFirst(co, standing); jobs > 0 && rivals.competes(co) {
 				count += jobs
 			}
 		}
@@ -34,7 +35,7 @@ func (q *inquiry) ahead() (count int) {
 }
 
 // servedFirst returns how many of a cohort's jobs would be tried before this one just now. Between users, fair share has no line.
-func (q *inquiry) servedFirst(co *queue.Cohort) (jobs int) {
+func (q *inquiry) servedFirst(co *queue.Cohort, standing func(share.ID) int) (jobs int) {
 	order := share.CompareLevels(q.Shares.ClassOf(co.Account).Rules, q.Rules)
 	switch {
 	case order != 0 || co.ID == q.Job.Cohort:
@@ -43,7 +44,7 @@ func (q *inquiry) servedFirst(co *queue.Cohort) (jobs int) {
 	case q.Job.Elastic():
 		order = co.Turn().Compare(q.inside.Line.Get(q.Job.Cohort).Turn())
 	case q.World.Config.QueueOrder == config.Fair:
-		order = cmp.Or(queue.CompareStandings(q.Shares, co.Account, q.Account), cmp.Compare(co.Shape.Nice, q.Shape.Nice))
+		order = cmp.Or(standing(co.Account), cmp.Compare(co.Shape.Nice, q.Shape.Nice))
 	case co.Account == q.Account:
 		order = cmp.Compare(co.Shape.Nice, q.Shape.Nice)
 	}

@@ -37,6 +37,7 @@ type Occupant struct {
 
 	// Copies, which save a visit to the process.
 	Job                model.JobID
+	Memory             int64
 	Phase              model.Phase
 	Preemptable, Whole bool
 	hasVolumes         bool
@@ -44,7 +45,7 @@ type Occupant struct {
 
 // NewOccupant makes an Occupant.
 func NewOccupant(p *model.Process, size *amount.Vec, account int64, ends model.Time) Occupant {
-	return Occupant{p, size, account, ends, p.Job, p.Phase, p.Preemptable, p.Whole, len(p.Volumes) > 0}
+	return Occupant{p, size, account, ends, p.Job, size.Memory, p.Phase, p.Preemptable, p.Whole, len(p.Volumes) > 0}
 }
 
 // everything is what a reservation occupies, however its machine may grow.

@@ -30,27 +30,23 @@ func (f *Forecast) Relief() Relief {
 			ends            model.Time
 		}
 		parts := map[[2]int64]part{}
-		for m := range f.Fleet.All() {
-			for i := range m.Occupants {
-				o := &m.Occupants[i]
-				key, amount := [2]int64{int64(o.Job), int64(o.Task)}, o.Charge().Get(k.Resource)
-				if k.Resource == config.Jobs {
-					amount = 1 - parts[key].amount
-				} else if amount == 0 {
-					continue
-				}
-				if p := parts[key]; f.Shares.Covered(k.Gauge(), o) {
-					switch p.amount, p.ends = p.amount+amount, max(p.ends, o.Ends); {
-					case Overdue(o, f.overdue) && k.Resource == config.Jobs:
-						p.overdue = 1
-					case Overdue(o, f.overdue):
-						p.overdue += amount
-					case o.Ends == model.Never:
-						r.Oldest = min(r.Oldest, o.StartedAt)
-					}
-					parts[key] = p
-				}
+		for o := range f.Shares.Under(f.Fleet, k.Gauge()) {
+			key, amount := [2]int64{int64(o.Job), int64(o.Task)}, o.Charge().Get(k.Resource)
+			p := parts[key]
+			if k.Resource == config.Jobs {
+				amount = 1 - p.amount
+			} else if amount == 0 {
+				continue
 			}
+			switch p.amount, p.ends = p.amount+amount, max(p.ends, o.Ends); {
+			case Overdue(o, f.overdue) && k.Resource == config.Jobs:
+				p.overdue = 1
+			case Overdue(o, f.overdue):
+				p.overdue += amount
+			case o.Ends == model.Never:
+				r.Oldest = min(r.Oldest, o.StartedAt)
+			}
+			parts[key] = p
 		}
 		// Those that leave last stay for as long as the cap has room for them beside the job.
 		room, stays := k.Limit-k.Asked, int64(0)

@@ -60,3 +60,21 @@ func AtMost(t *share.Tree, class *share.Class, m *fleet.Machine) amount.Vec {
 	room.Memory = max(most, left)
 	return room
 }
+
+// hopeless reports whether a fair-share claim would lack the memory for a worker on a machine, even if it took every
+// process but those that its sibling users could not spare singly. It reads nothing but the machine and the accounts,
+// and where shares are nearly level it rules out most machines.
+func (c *claim) hopeless(m *fleet.Machine) bool {
+	if len(c.path) < 2 || c.Worker.Whole {
+		return false
+	}
+	mine, over := &c.path[1], m.Free(fleet.Firm).Memory-c.Worker.Size.Memory
+	for i := 0; over >= 0 && i < len(m.Occupants); i++ {
+		if o := &m.Occupants[i]; o.Yields() && share.ID(o.Account) != mine.holder {
+			if h := c.Shares.Get(share.ID(o.Account)); h.Parent == mine.parent && o.Memory > c.Class.Basis.Slack(h, mine.after).X {
+				over -= o.Memory
+			}
+		}
+	}
+	return over < 0
+}

@@ -139,6 +139,9 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 	if c.Spent != nil {
 		*c.Spent++
 	}
+	if g.workers > 0 && c.hopeless(m) {
+		return nil
+	}
 	var buffer [16]suspect
 	suspects := buffer[:0]
 	for i := range m.Occupants {

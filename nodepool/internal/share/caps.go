@@ -3,6 +3,7 @@ package share
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -164,6 +165,44 @@ func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
 		}
 	}
 	return id == account.Class || id == account.user && !o.Preemptable
+}
+
+// Under yields the processes that count against the cap of a gauge, by machine.
+func (t *Tree) Under(f *fleet.Fleet, gauge int64) iter.Seq[*fleet.Occupant] {
+	id := ID(gauge >> 20)
+	var tops []ID
+	user := t.users.Get(int64(id))
+	if q := t.quotas.Get(int64(id)); q != nil {
+		tops = q.holders
+	} else if tops = []ID{id}; user != nil {
+		tops = user.Accounts
+	}
+	accounts := t.accountsBelow(tops)
+	return func(yield func(*fleet.Occupant) bool) {
+		for m := range f.All() {
+			for i := range m.Occupants {
+				o := &m.Occupants[i]
+				if _, below := slices.BinarySearch(accounts, ID(o.Account)); below && (user == nil || !o.Preemptable) && !yield(o) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// accountsBelow returns, by rising id, the accounts that are some holders or are below them. Those are all of one kind.
+func (t *Tree) accountsBelow(tops []ID) (accounts []ID) {
+	if tops = slices.Sorted(slices.Values(tops)); t.Get(tops[0]).IsAccount() {
+		return tops
+	}
+	for account := range t.holders.All() {
+		for h := account; account.IsAccount() && h.Class != 0; h = t.Get(h.Parent) {
+			if _, found := slices.BinarySearch(tops, h.ID); found {
+				accounts = append(accounts, account.ID)
+			}
+		}
+	}
+	return accounts
 }
 
 // Moved calls visit for each gauge that has another amount left than in an earlier tree. Only a job that

@@ -70,9 +70,11 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	}
 	if regrouped {
 		t.regroup(f, jobs)
+		t.Recharge(f, jobs)
+	} else if relimited {
+		t.relimit(f, jobs)
 	}
 	if relimited || regrouped {
-		t.Recharge(f, jobs)
 		for h := range t.holders.All() {
 			if h.IsAccount() && !sameLimits(old.cfg.Team(h.team), cfg.Team(h.team)) {
 				changed = append(changed, h.ID)

@@ -100,6 +100,26 @@ func (t *Tree) Charge(o *fleet.Occupant, sign int64, alone bool) {
 
 // Recharge makes every quota afresh, from the configuration and the jobs.
 func (t *Tree) Recharge(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
+	t.remakeQuotas()
+	t.recount(f, jobs)
+}
+
+// relimit is Recharge when only limits have changed, so that a quota which was there before covers the same work.
+func (t *Tree) relimit(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
+	old := t.remakeQuotas()
+	for q := range t.quotas.All() {
+		if old.Get(int64(q.id)) == nil {
+			t.recount(f, jobs)
+			return
+		}
+	}
+	for q := range t.quotas.All() {
+		q.use, q.running = old.Get(int64(q.id)).use, old.Get(int64(q.id)).running
+	}
+}
+
+// remakeQuotas leaves each with nothing counted, and returns those that there were.
+func (t *Tree) remakeQuotas() cow.Table[quota] {
 	old := t.quotas
 	t.quotas = cow.Table[quota]{}
 	for _, h := range slices.Collect(t.holders.All()) {
@@ -112,6 +132,10 @@ func (t *Tree) Recharge(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 			t.named.Delete(t.owner, q.name)
 		}
 	}
+	return old
+}
+
+func (t *Tree) recount(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 	for job := range jobs.All() {
 		if t.quotas.Len() == 0 {
 			break

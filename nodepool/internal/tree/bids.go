@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/hold"
@@ -49,9 +50,10 @@ func (s *State) chooseHolder() {
 		}
 	}
 	var best *candidate
+	capsFull := len(s.holds) >= mostHolds && !slices.ContainsFunc(s.cfg.Pools, func(pool *config.Pool) bool { return !s.heldEnough(pool, true) })
 	for _, scope := range drain(&scopes) {
-		if c := s.bestIn(scope); c != nil && c.before(best) {
-			best = c
+		if scope.Pool() >= 0 || !capsFull {
+			best = cmp.Or(s.bestIn(scope, best), best)
 		}
 	}
 	if s.reviewBy(s.holding.ripens); best == nil {
@@ -68,8 +70,8 @@ func (s *State) chooseHolder() {
 	s.agenda.newHolds = append(s.agenda.newHolds, h.Job)
 }
 
-// bestIn returns the first bid of a scope that could have a hold, or nil.
-func (s *State) bestIn(scope queue.Scope) *candidate {
+// bestIn returns the first bid of a scope that could have a hold, unless it comes after a rival; or nil.
+func (s *State) bestIn(scope queue.Scope, rival *candidate) *candidate {
 	var best *candidate
 	var first *queue.Cohort
 	open, bound := s.openTo(scope), math.MaxInt
@@ -79,6 +81,12 @@ func (s *State) bestIn(scope queue.Scope) *candidate {
 		}
 		return open(rank)
 	}) {
+		// With a rival there will be a new hold, after which all bids are weighed again.
+		if rival != nil && co.Bid().Ripe > rival.turn {
+			if bound = min(bound, rival.Rank-1); co.Bid().Rank > bound {
+				continue
+			}
+		}
 		c := &candidate{Bid: co.Bid(), turn: s.turn(co)}
 		if best != nil && c.Ripe >= best.turn {
 			bound = best.Rank - 1 // the rest ripen later
@@ -88,7 +96,7 @@ func (s *State) bestIn(scope queue.Scope) *candidate {
 		}
 		if c.Ripe > s.now {
 			break
-		} else if c.turn <= s.now && c.before(best) && s.qualifies(co) {
+		} else if c.turn <= s.now && c.before(cmp.Or(best, rival)) && s.qualifies(co) {
 			best, first, bound = c, co, min(bound, c.Rank)
 		}
 	}
@@ -114,16 +122,9 @@ func (s *State) qualifies(co *queue.Cohort) bool {
 	if co.NoHoldIn == s.holding.era || s.HoldOf(co.First) != nil {
 		return false
 	}
-	c, forCap, all, like := s.open(s.world(), co), co.Bid().Scope.Pool() < 0, 0, 0
-	for i := range s.holds {
-		if h := &s.holds[i]; h.Nodepool == c.Class.Pool.Name {
-			if all++; !h.Stuck && h.ForCap == forCap {
-				like++
-			}
-		}
-	}
+	c, forCap := s.open(s.world(), co), co.Bid().Scope.Pool() < 0
 	switch k := c.InTheWay(); {
-	case all >= mostHoldsInAll || like >= mostHolds:
+	case s.heldEnough(c.Class.Pool, forCap):
 	case forCap != (k != nil) || forCap && k.Gauge() == 0 || !forCap && c.Outbid():
 		s.holding.restless = true
 		return false
@@ -132,6 +133,19 @@ func (s *State) qualifies(co *queue.Cohort) bool {
 	}
 	s.line.NoHold(co.ID, s.holding.era)
 	return false
+}
+
+// heldEnough reports whether a pool may have no more holds of one kind.
+func (s *State) heldEnough(pool *config.Pool, forCap bool) bool {
+	all, like := 0, 0
+	for i := range s.holds {
+		if h := &s.holds[i]; h.Nodepool == pool.Name {
+			if all++; !h.Stuck && h.ForCap == forCap {
+				like++
+			}
+		}
+	}
+	return all >= mostHoldsInAll || like >= mostHolds
 }
 
 // forecastBeside is for the machines that no hold's job of the same or a higher priority could use.
