@@ -31,8 +31,8 @@ func (s *Service) Notice(ctx context.Context, stored store.Notice) (client.Notic
 	return notice, nil
 }
 
-// Warn adds to the answer to a submission or a patch what this server will not do of the request.
-func (s *Service) Warn(job *client.Job) {
+// warn adds to the answer to a submission or a patch what this server will not do of the request.
+func (s *Service) warn(job *client.Job) {
 	switch {
 	case len(job.Notify) > 0 && !s.notifies:
 		job.Warnings = append(job.Warnings, "this server sends no notices: an admin must give it a --notify-command")

@@ -37,7 +37,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 			from = job.Request
 		}
 	}
-	return s.changeJob(ctx, caller, id, false, func(tx *loop.Tx, job *nodepool.Job) (err error) {
+	view, err := s.changeJob(ctx, caller, id, false, func(tx *loop.Tx, job *nodepool.Job) (err error) {
 		request := to
 		if job.Request != from {
 			if request, err = patched(caller, job.Request, patch); err != nil {
@@ -53,6 +53,8 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 		}
 		return err
 	})
+	s.warn(&view)
+	return view, err
 }
 
 // patched returns a request after a merge patch.

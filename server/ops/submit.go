@@ -99,7 +99,11 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	if err != nil {
 		return nil, err
 	}
-	return viewJobs(result.Cluster, caller, jobs), nil
+	views := viewJobs(result.Cluster, caller, jobs)
+	for i := range views {
+		s.warn(&views[i])
+	}
+	return views, nil
 }
 
 // jobsAfter returns count jobs from first on, as a commit left them.

@@ -177,10 +177,12 @@ func TestNoticesOutliveTheirLeader(t *testing.T) {
 
 func TestAServerWithNoCommandSaysSoAndKeepsNotices(t *testing.T) {
 	r := start(t, "", func(o *server.Options) { o.NotifyCommand = "" })
-	_, err := r.ann.Submit(t.Context(), client.Request{Notify: all})
+	job, err := r.ann.Submit(t.Context(), client.Request{Notify: all})
 	require.NoError(t, err)
-	job, err := r.ann.Patch(t.Context(), r.submit(r.ann, client.Request{}), []byte(`{"notify": ["end"]}`))
+	require.Contains(t, job.Warnings[0], "--notify-command")
+	job, err = r.ann.Patch(t.Context(), r.submit(r.ann, client.Request{}), []byte(`{"notify": ["end"]}`))
 	require.NoError(t, err)
+	require.Contains(t, job.Warnings[0], "--notify-command")
 
 	standby := r.Standby(func(o *server.Options) { o.NotifyCommand = r.command("") })
 	r.Stop()
