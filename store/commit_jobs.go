@@ -70,6 +70,7 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 		tx.spill()
 	}
 	tx.putHistories(histories)
+	tx.putNames(changes)
 }
 
 // putJobRows takes the events that it stores out of histories.

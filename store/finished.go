@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-	"unicode"
 
 	"github.com/jackc/pgx/v5"
 
@@ -39,7 +37,7 @@ const finishedByID = `SELECT id, request, status FROM finished_jobs WHERE id = A
 type JobFilter struct {
 	State                   nodepool.State
 	Class, User             string
-	Name                    string // part of the name, in any letter case; no index serves it
+	Name                    string // part of the name, in any letter case
 	End                     nodepool.End
 	EndedSince, SubmittedBy time.Time
 	Cursor                  nodepool.JobID // the last id of the previous page
@@ -50,44 +48,65 @@ type JobFilter struct {
 
 // FinishedJobs returns up to f.Limit jobs, in order of id.
 func (s *Store) FinishedJobs(ctx context.Context, f JobFilter) ([]*nodepool.Job, error) {
-	states := []nodepool.State{nodepool.Succeeded, nodepool.Failed, nodepool.Cancelled}
-	if f.State != "" {
-		states = slices.DeleteFunc(states, func(s nodepool.State) bool { return s != f.State })
-	}
-	if len(states) == 0 {
+	switch {
+	case len(f.states()) == 0:
 		return nil, nil
+	case f.Name != "":
+		return s.finishedNamed(ctx, f)
 	}
+	q := f.query()
+	return s.finishedJobs(ctx, q.sql(), q.args...)
+}
 
-	// The sort key picks the index: see the schema.
-	key, direction, beyond := "id + 0", "ASC", ">"
+func (f JobFilter) states() []nodepool.State {
+	return slices.DeleteFunc([]nodepool.State{nodepool.Succeeded, nodepool.Failed, nodepool.Cancelled},
+		func(s nodepool.State) bool { return f.State != "" && s != f.State })
+}
+
+func (f JobFilter) part() string { return strings.ToLower(record.Text(f.Name)) }
+
+// pageQuery is the SQL for a filter.
+type pageQuery struct {
+	key, direction string // the sort key picks the index: see the schema
+	conditions     []string
+	args           []any
+}
+
+func (f JobFilter) query() *pageQuery {
+	q := &pageQuery{key: "id + 0", direction: "ASC", conditions: []string{"state = wanted"}}
+	q.args = []any{pgx.QueryExecModeCacheDescribe, f.states(), f.Limit} // planned for these values each time
+	beyond := ">"
 	if f.User == "" && f.Class == "" {
-		key = "id * 1"
+		q.key = "id * 1"
 	}
 	if f.Descending {
-		direction, beyond = "DESC", "<"
+		q.direction, beyond = "DESC", "<"
 	}
-	conditions := []string{"state = wanted"}
-	args := []any{pgx.QueryExecModeCacheDescribe, states, f.Limit} // planned for these values each time
-	where := func(given bool, condition string, value any) {
-		if given {
-			conditions = append(conditions, fmt.Sprintf(condition, len(args)))
-			args = append(args, value)
-		}
+	q.where(f.User != "", "user_name = $%d", record.Text(f.User))
+	q.where(f.Class != "", "class = $%d", record.Text(f.Class))
+	if part := f.part(); part != "" {
+		q.where(true, "strpos("+loweredBeyondASCII(`lower(name COLLATE "C")`, part)+", $%d) > 0", part)
 	}
-	where(f.User != "", "user_name = $%d", record.Text(f.User))
-	where(f.Class != "", "class = $%d", record.Text(f.Class))
-	if part := strings.ToLower(record.Text(f.Name)); part != "" {
-		where(true, "strpos("+lowered("name", part)+", $%d) > 0", part)
+	q.where(f.End != "", "end_kind = $%d", string(f.End))
+	q.where(!f.EndedSince.IsZero(), "ended_at >= $%d", f.EndedSince)
+	q.where(!f.SubmittedBy.IsZero(), "submitted_at <= $%d", f.SubmittedBy)
+	q.where(f.Cursor != 0, q.key+" "+beyond+" $%d", f.Cursor)
+	q.where(f.Until != 0, "$%d "+beyond+" "+q.key, f.Until)
+	return q
+}
+
+func (q *pageQuery) where(given bool, condition string, value any) {
+	if given {
+		q.conditions = append(q.conditions, fmt.Sprintf(condition, len(q.args)))
+		q.args = append(q.args, value)
 	}
-	where(f.End != "", "end_kind = $%d", string(f.End))
-	where(!f.EndedSince.IsZero(), "ended_at >= $%d", f.EndedSince)
-	where(!f.SubmittedBy.IsZero(), "submitted_at <= $%d", f.SubmittedBy)
-	where(f.Cursor != 0, key+" "+beyond+" $%d", f.Cursor)
-	where(f.Until != 0, "$%d "+beyond+" "+key, f.Until)
-	return s.finishedJobs(ctx, fmt.Sprintf(`
+}
+
+func (q *pageQuery) sql() string {
+	return fmt.Sprintf(`
 		SELECT id, request, status FROM unnest($1::text[]) AS wanted, LATERAL (
 			SELECT id, request, status FROM finished_jobs WHERE %s ORDER BY %s %[3]s LIMIT $2) AS page
-		ORDER BY id %[3]s LIMIT $2`, strings.Join(conditions, " AND "), key, direction), args...)
+		ORDER BY id %[3]s LIMIT $2`, strings.Join(q.conditions, " AND "), q.key, q.direction)
 }
 
 // LatestNamed returns a user's last few jobs of a name that have succeeded, if they are among the last thousand.
@@ -122,30 +141,6 @@ func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*n
 	jobs, err := queryJobs(ctx, s.pool, record.NewReader(), sql, args...)
 	return jobs, unavailable(err)
 }
-
-// lowered is SQL that lowers a column as Go does, as far as bears on finding a part in it. The database's
-// own lower() depends on its locale, and under C knows only ASCII.
-func lowered(column, part string) string {
-	sql := "lower(" + column + ` COLLATE "C")`
-	for _, upper := range upperCaseLetters() {
-		if lower := unicode.ToLower(upper); strings.ContainsRune(part, lower) {
-			sql = fmt.Sprintf("replace(%s, '%c', '%c')", sql, upper, lower)
-		}
-	}
-	return sql
-}
-
-// upperCaseLetters are those beyond ASCII that have a lower case.
-var upperCaseLetters = sync.OnceValue(func() (letters []rune) {
-	for _, cases := range unicode.CaseRanges {
-		for r := rune(cases.Lo); r <= rune(cases.Hi); r++ {
-			if r > unicode.MaxASCII && unicode.ToLower(r) != r {
-				letters = append(letters, r)
-			}
-		}
-	}
-	return letters
-})
 
 // Finished is FinishedJobsByID for the one who commits, who waits for no other reader. A failure ends the lease.
 func (l *Lease) Finished(ids []nodepool.JobID) ([]*nodepool.Job, error) {

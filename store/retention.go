@@ -113,6 +113,7 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 				b.Queue(sql, some)
 			}
 			queueOutputDeletions(&b, some)
+			queueNameDeletions(&b, some)
 			if err := l.sweep(ctx, &b); err != nil {
 				return err
 			}
