@@ -40,6 +40,7 @@ type Options struct {
 	DataDir string
 	RunAs   string // the account for every job; empty for each job's own user
 	Machine Machine
+	Check   Check
 	// OutputBudget is how many bytes of jobs' output the data directory may hold.
 	OutputBudget int64
 }
@@ -112,6 +113,10 @@ func Run(ctx context.Context, options Options) error {
 	}
 	background.Go(func() { a.report(ctx) })
 	background.Go(func() { a.nurse(ctx) })
+	if a.Check.Program != "" {
+		a.check(ctx) // before joining, so that a restart lifts no drain
+		background.Go(func() { a.keepChecking(ctx) })
+	}
 	return a.obey(ctx)
 }
 

@@ -33,8 +33,9 @@ type health struct {
 	nodepool.Health
 	unsent bool
 
-	rest              time.Duration
-	faultAt, mendedAt time.Time
+	cannotStart, complaint string // the agent's own fault, and its Check's; Fault is the first that is set
+	rest                   time.Duration
+	faultAt, mendedAt      time.Time
 }
 
 // oneLine makes text fit to be a reason or a cause.
@@ -48,7 +49,8 @@ func (a *agent) changeHealth(change func(*health)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	was := a.health.Health
-	if change(&a.health); !was.Equal(a.health.Health) {
+	change(&a.health)
+	if a.health.Fault = cmp.Or(a.health.cannotStart, a.health.complaint); !was.Equal(a.health.Health) {
 		a.health.unsent = true
 		a.wakeReporter()
 	}
@@ -56,13 +58,13 @@ func (a *agent) changeHealth(change func(*health)) {
 
 func (a *agent) noteFault(fault string) {
 	a.changeHealth(func(h *health) {
-		if h.Fault != "" {
+		if h.cannotStart != "" {
 			return
 		}
 		if h.rest = min(max(2*h.rest, recheckEvery), longestRest); time.Since(h.mendedAt) > relapseTime {
 			h.rest = 0
 		}
-		h.Fault, h.faultAt = oneLine("it cannot start processes: "+fault), time.Now()
+		h.cannotStart, h.faultAt = oneLine("it cannot start processes: "+fault), time.Now()
 		a.Log.Error().Str("fault", fault).Msg("cannot start processes; the machine is drained until it can")
 	})
 }
@@ -98,14 +100,14 @@ func (a *agent) recheckFault(ctx context.Context) {
 	a.mu.Lock()
 	h := a.health
 	a.mu.Unlock()
-	if h.Fault == "" || time.Since(h.faultAt) < h.rest {
+	if h.cannotStart == "" || time.Since(h.faultAt) < h.rest {
 		return
 	}
 	if a.data.Trim(a.OutputBudget); a.probe(ctx) != nil {
 		return
 	}
 	a.Log.Info().Msg("can start processes again")
-	a.changeHealth(func(h *health) { h.Fault, h.mendedAt = "", time.Now() })
+	a.changeHealth(func(h *health) { h.cannotStart, h.mendedAt = "", time.Now() })
 }
 
 // probe mends what it can, and then starts a command in the way that jobs are started.

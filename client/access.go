@@ -26,6 +26,33 @@ type Access struct {
 	Token  string   `json:"token,omitzero"`
 }
 
+// ReadAccess reads what Save wrote.
+func ReadAccess(file string) (access Access, err error) {
+	data, err := os.ReadFile(file)
+	if err == nil && (json.Unmarshal(data, &access) != nil || len(access.URLs) == 0 || access.Token == "") {
+		return Access{}, fmt.Errorf("%s does not hold a server's address and a token", file)
+	}
+	return access, err
+}
+
+// Save replaces a file, in one step, with one that only this account can read.
+func (a Access) Save(file string) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(file), ".new-")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.MarshalWrite(draft, a), draft.Sync(), draft.Close()); err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	return os.Rename(draft.Name(), file)
+}
+
+// Options returns those of a client with this access.
+func (a Access) Options() Options { return Options{URLs: a.URLs, CACert: a.CACert, Token: a.Token} }
+
 // Server returns what another client needs to reach and trust the same installation, without a token.
 func (c *Client) Server() Access { return c.server }
 

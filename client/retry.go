@@ -34,7 +34,7 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 	for tries := 1; ; tries++ {
 		instance := c.current.Load()
 		err := c.attemptRenewing(ctx, c.urls[instance], call, header, body, accept)
-		if err == nil || ctx.Err() != nil || !transient(err) {
+		if err == nil || ctx.Err() != nil || !Transient(err) {
 			return err
 		}
 		var wait time.Duration
@@ -133,7 +133,8 @@ type connectionError struct{ error }
 
 func (e connectionError) Unwrap() error { return e.error }
 
-func transient(err error) bool {
+// Transient reports whether a call that failed so may succeed later, as it is.
+func Transient(err error) bool {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem.RetryAfter > 0 || problem.Status >= http.StatusBadGateway && problem.Status <= http.StatusGatewayTimeout
 	}

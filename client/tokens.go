@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Role is what a token may do.
@@ -16,26 +18,34 @@ const (
 	RoleUser   Role = "user"   // sees the queue, and changes only their own jobs
 	RoleViewer Role = "viewer" // sees the queue
 	RoleAgent  Role = "agent"  // its own machine only
+	RoleJoin   Role = "join"   // gets new machines their agent tokens, and nothing else
 )
 
 // Roles lists every role.
-var Roles = []Role{RoleAdmin, RoleUser, RoleViewer, RoleAgent}
+var Roles = []Role{RoleAdmin, RoleUser, RoleViewer, RoleAgent, RoleJoin}
 
 // TokenRequest asks for a token.
 type TokenRequest struct {
-	Name string `json:"name" doc:"The user; for an agent, the machine"`
-	Role Role   `json:"role" enum:"admin,user,viewer,agent"`
+	Name      string             `json:"name,omitzero" doc:"The user; for an agent, the machine. A join token needs none"`
+	Role      Role               `json:"role" enum:"admin,user,viewer,agent,join"`
+	ExpiresIn *quantity.Duration `json:"expires_in,omitzero" doc:"Unset: a day for a join token, and otherwise never"`
 }
 
 // Token describes a token.
 type Token struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Role      Role      `json:"role"`
-	CreatedAt time.Time `json:"created_at"`
-	CreatedBy string    `json:"created_by"`
-	Suspended bool      `json:"suspended,omitzero" doc:"By a restore. It does not work until an admin reinstates it"`
-	Secret    string    `json:"token,omitzero" doc:"Shown once, when it is made; absent from a repeat with the same Idempotency-Key"`
+	ID         string     `json:"id"`
+	Name       string     `json:"name"`
+	Role       Role       `json:"role"`
+	CreatedAt  time.Time  `json:"created_at"`
+	CreatedBy  string     `json:"created_by"`
+	ExpiresAt  *time.Time `json:"expires_at" doc:"Null for never"`
+	Expired    bool       `json:"expired,omitzero"`
+	LastUsedAt *time.Time `json:"last_used_at" doc:"Null for never. A crash of the leader can lose the last minute's uses"`
+	Suspended  bool       `json:"suspended,omitzero" doc:"By a restore. It does not work until an admin reinstates it"`
+	Secret     string     `json:"token,omitzero" doc:"Shown once, when it is made; absent from a repeat with the same Idempotency-Key"`
+
+	URLs        []string `json:"urls,omitempty" doc:"With the secret: where to use it, with the certificate's pin if that is needed"`
+	JoinCommand string   `json:"join_command,omitzero" doc:"With a join token's secret: the command line that brings a machine in"`
 }
 
 // TokenList is every token, oldest first.

@@ -74,3 +74,6 @@ func CheckHealth(h Health) error {
 	}
 	return nil
 }
+
+// CheckMachineName refuses a name that no machine may have.
+func CheckMachineName(name string) *Error { return accept.MachineName(name) }

@@ -17,8 +17,12 @@ type Options struct {
 	DatabaseURL string
 	// AdvertiseURL is where other instances reach this one.
 	AdvertiseURL string
+	// PublicURLs are where agents and people are told to go; unset means AdvertiseURL.
+	PublicURLs []string
 	// Certificate turns on TLS.
 	Certificate *tls.Certificate
+	// OwnCertificate does so with one that the instance makes, from a key that is kept in the database.
+	OwnCertificate bool
 	// Roots are what the leader's certificate is checked against; nil means the system's.
 	Roots *x509.CertPool
 

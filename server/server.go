@@ -46,10 +46,11 @@ type Server struct {
 	Loop  *loop.Loop
 	Ops   *ops.Service
 
-	options Options
-	agents  *agents.Hub
-	api     *api.API
-	router  *router
+	options  Options
+	identity identity
+	agents   *agents.Hub
+	api      *api.API
+	router   *router
 
 	life    context.Context // of the background work and of every request
 	end     context.CancelFunc
@@ -65,6 +66,10 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Store: db, options: options, stuck: make(chan error, 1)}
+	if s.identity, err = identityOf(ctx, db, options); err != nil {
+		db.Close()
+		return nil, err
+	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.Loop = loop.New(loop.Options{
 		Store:        db,
@@ -79,13 +84,14 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		Loop: s.Loop, Store: db, Log: options.Log, DownAfter: options.DownAfter, OutputBudget: options.MaxOutput, Unstored: measures.Unstored,
 	})
 	s.Ops = ops.New(ops.Options{
-		Loop: s.Loop, Store: db, Agents: s.agents, Groups: options.Groups, MaxLiveJobs: options.MaxLiveJobs, MaxLiveProcesses: options.MaxLiveProcesses,
+		PublicURLs: s.identity.urls,
+		Loop:       s.Loop, Store: db, Agents: s.agents, Groups: options.Groups, MaxLiveJobs: options.MaxLiveJobs, MaxLiveProcesses: options.MaxLiveProcesses,
 		Notifies: options.NotifyCommand != "",
 	})
 	s.api = api.New(api.Options{Ops: s.Ops, Metrics: measures, Log: options.Log, Version: options.Version})
 	s.router = &router{
 		leading:   s.Leading,
-		forwarder: newForwarder(s.Loop.LeaderURL, &tls.Config{RootCAs: options.Roots}, options.Log),
+		forwarder: newForwarder(s.Loop.LeaderURL, s.identity.leader, options.Log),
 		api:       s.api,
 		pages:     web.New(web.Options{Ops: s.Ops, OpenAPI: s.api.OpenAPI, Log: options.Log}),
 	}
@@ -94,6 +100,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 			s.stuck <- err
 		}
 	})
+	s.workers.Go(func() { s.Ops.SaveTokenUses(s.life) })
 	s.workers.Go(func() { s.agents.Run(s.life) })
 	s.workers.Go(func() {
 		notices.Run(s.life, notices.Options{
@@ -127,7 +134,7 @@ func (s *Server) AwaitLeader(ctx context.Context) error {
 // finish, and gives up the lease, so that a standby takes over at once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	listener = s.limit(listener)
-	if certificate := s.options.Certificate; certificate != nil {
+	if certificate := s.identity.certificate; certificate != nil {
 		// HTTP/1.1 only, so that the limit on connections is one on requests too.
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}})
 	}

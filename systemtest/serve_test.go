@@ -22,7 +22,7 @@ func TestServeRefusesUnsafeOrMistakenFlags(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t)
 	for cause, args := range map[string][]string{
-		"--insecure-http":         {"--listen", ":0"},
+		"--public-url":            {"--listen", "127.0.0.1:0", "--public-url", "head1"},
 		"write it like 127.0.0.1": {"--listen", "7470"},
 		"go together":             {"--tls-cert", "cert.pem"},
 		"--tls-cert: open":        {"--tls-cert", "missing.pem", "--tls-key", "missing.key"},

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 type tokensPage struct {
@@ -17,23 +18,32 @@ type tokensPage struct {
 }
 
 var tokenFields = []field{
-	{Name: "holder", Label: "Name", Full: true, Hint: "The user; for an agent, the machine."},
+	{Name: "holder", Label: "Name", Full: true, Hint: "The user; for an agent, the machine. A join token needs none."},
 	{Name: "role", Label: "Role", Full: true, Options: []option{
 		{string(client.RoleUser), "user: submits and changes own jobs"},
 		{string(client.RoleViewer), "viewer: only looks"},
 		{string(client.RoleAgent), "agent: runs one machine"},
+		{string(client.RoleJoin), "join: brings new machines in"},
 		{string(client.RoleAdmin), "admin: everything"},
 	}},
+	{Name: "expires_in", Label: "Lasts for", Full: true, Placeholder: "For ever", Hint: "Such as 90d. Left empty, a join token lasts a day."},
 }
+
+var tokenPaths = map[string]string{"name": "holder", "role": "role", "expires_in": "expires_in"}
 
 func (s *site) tokens(v *visit) (answer, error) {
 	p := tokensPage{Form: newForm(nil), Own: v.caller.TokenID, Filters: v.filters(searchField)}
 	if v.posted() {
 		f := v.typed()
-		made, err := s.ops.CreateToken(v.Context(), v.caller, client.TokenRequest{Name: f.text("holder"), Role: client.Role(f.Get("role"))})
-		if err == nil {
+		request := client.TokenRequest{Name: f.text("holder"), Role: client.Role(f.Get("role"))}
+		if f.text("expires_in") != "" {
+			request.ExpiresIn = new(parsed(f, "expires_in", quantity.ParseDuration))
+		}
+		if f.Refused() {
+			p.Form = f
+		} else if made, err := s.ops.CreateToken(v.Context(), v.caller, request); err == nil {
 			p.Made = &made
-		} else if p.Form = f; f.absorb(err, func(path string) string { return map[string]string{"name": "holder", "role": "role"}[path] }) != nil {
+		} else if p.Form = f; f.absorb(err, func(path string) string { return tokenPaths[path] }) != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,11 +17,15 @@ import (
 
 // calling is a request whose script can run berth.
 func calling() client.Request {
-	return client.Request{Env: map[string]string{"PATH": strings.TrimSuffix(binary, "/berth") + ":/usr/bin:/bin", "GORACE": "atexit_sleep_ms=0"}}
+	return client.Request{Env: map[string]string{"PATH": strings.TrimSuffix(binary, "/berth") + ":/usr/bin:/bin:" + os.Getenv("PATH"), "GORACE": "atexit_sleep_ms=0"}}
 }
 
 // keepVoucher asks the agent as a program in any language would.
-const keepVoucher = `curl -sS --unix-socket "$BERTH_AGENT_SOCKET" http://agent/access >access.new && chmod a+r access.new && mv access.new access; `
+const keepVoucher = `python3 -c 'import os, socket
+s = socket.socket(socket.AF_UNIX)
+s.connect(os.environ["BERTH_AGENT_SOCKET"])
+s.send(b"GET /access HTTP/1.0\r\n\r\n")
+print(s.makefile().readlines()[-1])' >access.new && chmod a+r access.new && mv access.new access; `
 
 // keptVoucher returns a client with what keepVoucher got.
 func (r *rig) keptVoucher() *client.Client {

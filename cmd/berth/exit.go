@@ -74,6 +74,9 @@ func diagnose(err error) (code int, advice string) {
 	}
 	switch client.StatusOf(err) {
 	case http.StatusUnauthorized:
+		if statedToken() == "" {
+			return exitDenied, ""
+		}
 		return exitDenied, "Check BERTH_TOKEN, and that BERTH_URL names the server that made it."
 	case http.StatusForbidden:
 		return exitDenied, ""
@@ -84,8 +87,11 @@ func diagnose(err error) (code int, advice string) {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return exitUnavailable, ""
 	}
+	if errors.Is(err, client.ErrWrongPin) {
+		return exitUnavailable, "Nothing was sent. It is another server, or has a new key: ask an admin for the present URL."
+	}
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return exitUnavailable, "Give the certificate that signed the server's with --ca-cert or BERTH_CA_CERT."
+		return exitUnavailable, "Use the URL with the pin that an admin has, or give the certificate that signed the server's with --ca-cert or BERTH_CA_CERT."
 	}
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return exitUnavailable, "Check that the server is running, and that --url or BERTH_URL names it."

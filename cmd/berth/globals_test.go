@@ -46,7 +46,7 @@ func TestLocalTokenGoesOnlyToItsLiveServer(t *testing.T) {
 	own, other := httptest.NewServer(&atOwn), httptest.NewServer(&atOther)
 	defer own.Close()
 	defer other.Close()
-	withdraw, err := localtoken.Publish(own.Listener.Addr().String(), "secret")
+	withdraw, err := localtoken.Publish(localtoken.Offer{Address: own.Listener.Addr().String(), Token: "secret"})
 	require.NoError(t, err)
 
 	_, err = (&Globals{URL: []string{other.URL}}).connect()

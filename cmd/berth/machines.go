@@ -19,6 +19,7 @@ type machinesCmd struct {
 	Import machinesImportCmd `cmd:"" help:"Add or replace the machines in a YAML or JSON file."`
 	Drain  machinesDrainCmd  `cmd:"" help:"Stop placing work on machines; what runs there goes on."`
 	Resume machinesResumeCmd `cmd:"" help:"End the drains that admins set, present or planned."`
+	Login  machinesLoginCmd  `cmd:"" help:"Mark login machines, where people need no token."`
 	Remove machinesRemoveCmd `cmd:"" help:"Remove machines that have no work."`
 }
 

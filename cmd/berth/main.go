@@ -53,6 +53,8 @@ type commands struct {
 	// Administration
 	Config configCmd `cmd:"" group:"admin" help:"Read, check and change the configuration."`
 	Token  tokenCmd  `cmd:"" group:"admin" help:"Create, list and revoke tokens."`
+	Login  loginCmd  `cmd:"" group:"admin" help:"Keep a server's address and your token, so that no variables are needed."`
+	Logout logoutCmd `cmd:"" group:"admin" help:"Forget them."`
 	Whoami whoamiCmd `cmd:"" group:"admin" help:"Show who your token stands for."`
 
 	Simulate simulateCmd `cmd:"" group:"admin" help:"Play a workload on the scheduler, to compare configurations."`

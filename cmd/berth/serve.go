@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server"
 	"github.com/berth/berth/store/embedded"
@@ -57,6 +58,10 @@ func (cmd *serveCmd) Run(ctx context.Context, g *Globals) error {
 	if options.AdvertiseURL, err = cmd.advertised(listener); err != nil {
 		return fail(exitUsage, "%v", err)
 	}
+	options.OwnCertificate = cmd.makesCertificate(listener)
+	if options.PublicURLs, err = cmd.public(); err != nil {
+		return fail(exitUsage, "%v", err)
+	}
 	manageMemory(ctx)
 
 	if cmd.Demo {
@@ -91,6 +96,12 @@ func (cmd *serveCmd) serve(ctx context.Context, options server.Options, listener
 		}
 	}
 	admin := &localAdmin{instance: instance, dir: dir, address: listener.Addr().String(), log: log}
+	if certificate := instance.Certificate(); certificate != nil {
+		admin.url = cmd.browserURL(listener) + "#" + client.PinOf(certificate)
+		if options.OwnCertificate {
+			announceCertificate(log, certificate, dir)
+		}
+	}
 	if err := admin.establish(ctx); err != nil {
 		return err
 	}
@@ -101,7 +112,7 @@ func (cmd *serveCmd) serve(ctx context.Context, options server.Options, listener
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	greeting := welcome{url: cmd.browserURL(listener), admin: admin.token}
+	greeting := welcome{url: cmd.browserURL(listener), admin: admin.token, public: instance.Certificate() != nil || cmd.InsecureHTTP}
 	if cmd.Demo {
 		if greeting.demo, err = loadDemo(ctx, instance, admin.token); err != nil {
 			return err

@@ -27,6 +27,7 @@ type localAdmin struct {
 	instance *server.Server
 	dir      string
 	address  string
+	url      string // with a pin; empty for plain HTTP
 	log      zerolog.Logger
 
 	token     admintoken.Token // zero if none is at hand
@@ -66,7 +67,7 @@ func (a *localAdmin) refresh(ctx context.Context) error {
 	if a.token = token; token.Secret == "" {
 		return nil
 	}
-	if a.unpublish, err = localtoken.Publish(a.address, token.Secret); err != nil {
+	if a.unpublish, err = localtoken.Publish(localtoken.Offer{Address: a.address, URL: a.url, Token: token.Secret}); err != nil {
 		a.log.Warn().Err(err).Msg("this account's berth commands will need BERTH_TOKEN")
 	}
 	return nil
@@ -77,7 +78,7 @@ func (a *localAdmin) awaitAcceptance(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	for a.instance.AwaitLeader(ctx) == nil && ctx.Err() == nil && a.instance.Leading() && a.token.Secret != "" {
-		if _, err := a.instance.Ops.Authenticate(a.token.Secret); err == nil {
+		if _, err := a.instance.Ops.Identify(a.token.Secret); err == nil {
 			return
 		}
 		time.Sleep(time.Millisecond)
@@ -101,7 +102,7 @@ func (a *localAdmin) follow(ctx context.Context) {
 }
 
 func (a *localAdmin) revoked() bool {
-	_, err := a.instance.Ops.Authenticate(a.token.Secret)
+	_, err := a.instance.Ops.Identify(a.token.Secret)
 	return a.token.Secret != "" && client.StatusOf(err) == http.StatusUnauthorized
 }
 

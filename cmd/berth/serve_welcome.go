@@ -15,9 +15,10 @@ import (
 
 // welcome tells a person what to do next.
 type welcome struct {
-	url   string
-	admin admintoken.Token
-	demo  *demo.Demo // nil for a real server
+	url    string
+	admin  admintoken.Token
+	public bool       // other machines can reach it
+	demo   *demo.Demo // nil for a real server
 }
 
 func (w welcome) print(ctx context.Context, instance *server.Server) {
@@ -35,7 +36,7 @@ func (w welcome) print(ctx context.Context, instance *server.Server) {
 		}
 	}
 	text.WriteString("In another terminal, try:\n")
-	if w.url != defaultURL {
+	if saved, _ := savedLogin(); w.url != defaultURL || saved.URLs != nil {
 		fmt.Fprintf(&text, "  export BERTH_URL=%s\n", w.url)
 	}
 	for _, step := range w.steps() {
@@ -58,8 +59,12 @@ func (w welcome) steps() []suggestion {
 		if os.Geteuid() == 0 {
 			agent += " --run-as nobody" // no job runs as root
 		}
+		first := suggestion{agent, "let this machine run jobs"}
+		if w.public {
+			first = suggestion{"token create --role join", "print the line that brings a machine in"}
+		}
 		return []suggestion{
-			{agent, "let this machine run jobs"},
+			first,
 			{"run -- echo hello", "run one"},
 			{"ui", "a new link to the dashboard"},
 		}

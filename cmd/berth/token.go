@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/nodepool/prose"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 type tokenCmd struct {
@@ -19,16 +23,35 @@ type tokenCmd struct {
 }
 
 type tokenCreateCmd struct {
-	Name string      `arg:"" help:"The user; for an agent, the machine."`
-	Role client.Role `enum:"user,admin,viewer,agent" default:"user" help:"user, admin, viewer or agent."`
+	Name      string             `arg:"" optional:"" help:"The user; for an agent, the machine. A join token needs none."`
+	Role      client.Role        `enum:"user,admin,viewer,agent,join" default:"user" help:"user, admin, viewer, agent, or join to bring machines in."`
+	ExpiresIn *quantity.Duration `placeholder:"DURATION" help:"How long it lasts, such as 90d. Default: a day for a join token, else for ever."`
 }
 
 func (cmd *tokenCreateCmd) Run(ctx context.Context, g *Globals) error {
+	if cmd.Name == "" && cmd.Role != client.RoleJoin {
+		return fail(exitUsage, "give the name of the user, or for an agent the machine")
+	}
 	return callAndShow(g, func(c *client.Client) (client.Token, error) {
-		return c.CreateToken(ctx, client.TokenRequest{Name: cmd.Name, Role: cmd.Role})
+		return c.CreateToken(ctx, client.TokenRequest{Name: cmd.Name, Role: cmd.Role, ExpiresIn: cmd.ExpiresIn})
 	}, func(w io.Writer, token client.Token) {
-		note("Made %s token %s for %s. Give it as BERTH_TOKEN; it is not shown again.", token.Role, token.ID, token.Name)
-		render.Line(w, "%s", token.Secret)
+		made := fmt.Sprintf("Made %s token %s for %s", token.Role, token.ID, token.Name)
+		if token.Role == client.RoleJoin {
+			made = "Made join token " + token.ID
+		}
+		if token.ExpiresAt != nil {
+			made += ", good until " + render.Time(*token.ExpiresAt)
+		}
+		switch token.Role {
+		case client.RoleJoin:
+			note("%s. It is not shown again. Run this as root on each machine:", made)
+		case client.RoleAgent:
+			note("%s. Give it as BERTH_TOKEN; it is not shown again.", made)
+		default:
+			note("%s. Give it as BERTH_TOKEN, or to this command; it is not shown again.", made)
+			note("berth login '%s'", strings.Join(token.URLs, ","))
+		}
+		render.Line(w, "%s", cmp.Or(token.JoinCommand, token.Secret))
 	})
 }
 
@@ -56,7 +79,7 @@ func (cmd *tokenRevokeCmd) Run(ctx context.Context, g *Globals) error {
 
 type tokenReinstateCmd struct {
 	IDs  []string `arg:"" name:"id" optional:"" help:"The tokens, as 'berth token list' shows them."`
-	Role []string `enum:"user,admin,viewer,agent" placeholder:"ROLE" help:"Every suspended token of these roles."`
+	Role []string `enum:"user,admin,viewer,agent,join" placeholder:"ROLE" help:"Every suspended token of these roles."`
 }
 
 func (*tokenReinstateCmd) Help() string {

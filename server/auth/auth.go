@@ -49,6 +49,7 @@ var (
 	Read       = Permission{client.RoleAdmin, client.RoleUser, client.RoleViewer}
 	Submit     = Permission{client.RoleAdmin, client.RoleUser}
 	Administer = Permission{client.RoleAdmin}
+	Enrol      = Permission{client.RoleAdmin, client.RoleJoin}
 )
 
 // May reports whether the caller's role has the permission.
@@ -86,6 +87,9 @@ func (c Caller) Account() string {
 // NewSecret returns 128 random bits, which is why a fast, unsalted hash is enough to store.
 // The prefix lets secret scanners know it.
 func NewSecret() string { return "berth_" + rand.Text() }
+
+// NewJoinSecret is NewSecret for a join token.
+func NewJoinSecret() string { return client.JoinPrefix + rand.Text() }
 
 // NewToken returns the record to store for a secret.
 func NewToken(secret, name string, role client.Role, createdBy string) store.Token {

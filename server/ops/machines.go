@@ -41,10 +41,14 @@ func (s *Service) Machine(_ context.Context, caller Caller, name string) (client
 	return findMachine(snapshot.Cluster, caller, name)
 }
 
+func noMachine(name string) error {
+	return Refuse(http.StatusNotFound, "there is no machine %s", prose.Quote(name))
+}
+
 func findMachine(cluster *nodepool.Cluster, caller Caller, name string) (client.Machine, error) {
 	machine, found := cluster.Machine(name)
 	if !found {
-		return client.Machine{}, Refuse(http.StatusNotFound, "there is no machine %s", prose.Quote(name))
+		return client.Machine{}, noMachine(name)
 	}
 	return viewMachine(cluster, caller, machine), nil
 }

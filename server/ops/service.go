@@ -30,6 +30,7 @@ type Options struct {
 	Store            *store.Store
 	Agents           *agents.Hub
 	Groups           groups.Lookup // nil asks the system
+	PublicURLs       []string      // where agents and people are told to go
 	MaxLiveJobs      int           // for each user; 0 means DefaultMaxLiveJobs
 	MaxLiveProcesses int           // likewise
 	Notifies         bool          // there is a notify command
@@ -41,6 +42,8 @@ type Service struct {
 	store  *store.Store
 	agents *agents.Hub
 	quota  quota
+	urls   []string
+	uses   tokenUses
 
 	directory *groups.Directory
 	notifies  bool
@@ -56,6 +59,7 @@ type Service struct {
 func New(options Options) *Service {
 	s := &Service{loop: options.Loop, store: options.Store, agents: options.Agents, directory: groups.New(options.Groups), notifies: options.Notifies}
 	s.quota.maxJobs, s.quota.maxProcesses = cmp.Or(options.MaxLiveJobs, DefaultMaxLiveJobs), cmp.Or(options.MaxLiveProcesses, DefaultMaxLiveProcesses)
+	s.urls, s.uses.unsaved = options.PublicURLs, map[string]nodepool.Time{}
 	s.lanes, s.dailyReport = newLanes(), make(chan struct{}, 1)
 	s.loop.Observe(s.quota.observe)
 	s.loop.Observe(s.runs.observe)

@@ -78,7 +78,7 @@ func (s *Service) Session(ctx context.Context, session string) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	return s.callerByID(id)
+	return s.used(s.callerByID(id))
 }
 
 // SignOut ends a session. Repeating it is harmless.

@@ -7,19 +7,29 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/client/local"
+	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 
+const (
+	joinLife    = quantity.Duration(24 * time.Hour)
+	longestLife = 36500 * joinLife
+)
+
 var errBadToken = Refuse(http.StatusUnauthorized, "this token is not known, or has been revoked: ask an admin for a new one")
 
 // Authenticate returns who a token or a voucher stands for. It makes no database call.
-func (s *Service) Authenticate(secret string) (Caller, error) {
+func (s *Service) Authenticate(secret string) (Caller, error) { return s.used(s.Identify(secret)) }
+
+// Identify is Authenticate, but does not count as a use of the token.
+func (s *Service) Identify(secret string) (Caller, error) {
 	snapshot, err := s.loop.Snapshot()
 	if err != nil {
 		return Caller{}, err
@@ -69,6 +79,9 @@ func (s *Service) callerOf(token store.Token, found bool) (Caller, error) {
 
 // lapse says why a token that exists does not work.
 func (s *Service) lapse(token store.Token) error {
+	if token.ExpiresAt != 0 && token.ExpiredBy(s.loop.Now()) {
+		return unauthorized("this token expired at %s: ask an admin for a new one", token.ExpiresAt.UTC().Format(time.RFC3339))
+	}
 	if token.Suspended {
 		return unauthorized("this token has been suspended since the database was restored from a backup: ask an admin to run 'berth token reinstate %s'", token.ID)
 	}
@@ -79,15 +92,24 @@ func requireTokens(caller Caller) error { return require(caller, auth.Administer
 
 // CreateToken makes a token. Only its hash is stored, so a repeat is answered without the secret.
 func (s *Service) CreateToken(ctx context.Context, caller Caller, request client.TokenRequest) (client.Token, error) {
+	secret := auth.NewSecret()
+	if request.Role == client.RoleJoin {
+		secret, request.Name, request.ExpiresIn = auth.NewJoinSecret(), cmp.Or(request.Name, "join"), cmp.Or(request.ExpiresIn, new(joinLife))
+	}
 	if err := cmp.Or(requireTokens(caller), checkTokenName(request.Name), checkChoice("role", request.Role, client.Roles)); err != nil {
 		return client.Token{}, err
 	}
 	if request.Role == "" {
 		return client.Token{}, Invalid("role", "is required: use %s", either(client.Roles))
 	}
-	secret := auth.NewSecret()
+	if life := request.ExpiresIn; life != nil && (*life <= 0 || *life > longestLife) {
+		return client.Token{}, Invalid("expires_in", "must be more than 0 and at most %s", longestLife)
+	}
 	token := auth.NewToken(secret, request.Name, request.Role, caller.Name)
 	id, result, err := decide(ctx, s, loop.Command{}, func(tx *loop.Tx) (string, error) {
+		if request.ExpiresIn != nil {
+			token.ExpiresAt = tx.Now().Add(*request.ExpiresIn)
+		}
 		tx.AddToken(token)
 		return token.ID, nil
 	})
@@ -98,9 +120,11 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, request client
 	if !found {
 		return client.Token{}, Refuse(http.StatusConflict, "the token that this request made has been revoked since: use a new Idempotency-Key")
 	}
-	view := viewToken(token)
+	view := s.viewToken(token)
 	if !result.Replayed {
-		view.Secret = secret
+		if view.Secret, view.URLs = secret, s.urls; view.Role == client.RoleJoin {
+			view.JoinCommand = joinCommand(s.urls, secret)
+		}
 	}
 	return view, nil
 }
@@ -114,22 +138,27 @@ func checkTokenName(name string) error {
 	return nil
 }
 
-func viewToken(token store.Token) client.Token {
-	return client.Token{ID: token.ID, Name: token.Name, Role: client.Role(token.Role), CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy, Suspended: token.Suspended}
+func (s *Service) viewToken(token store.Token) client.Token {
+	return client.Token{
+		ID: token.ID, Name: token.Name, Role: client.Role(token.Role), CreatedAt: token.CreatedAt.UTC(), CreatedBy: token.CreatedBy, Suspended: token.Suspended,
+		ExpiresAt: optionalTime(token.ExpiresAt), Expired: token.ExpiredBy(s.loop.Now()), LastUsedAt: optionalTime(token.LastUsedAt),
+	}
 }
 
 // Tokens returns every token, oldest first.
-func (s *Service) Tokens(_ context.Context, caller Caller) ([]client.Token, error) {
+func (s *Service) Tokens(ctx context.Context, caller Caller) ([]client.Token, error) {
 	if err := requireTokens(caller); err != nil {
 		return nil, err
 	}
-	snapshot, err := s.loop.Snapshot()
+	unsaved := s.uses.clone() // first, so that a use that is being saved is in one place or the other
+	stored, err := s.store.Tokens(ctx)
 	if err != nil {
 		return nil, err
 	}
 	tokens := []client.Token{}
-	for _, token := range snapshot.Tokens.All() {
-		tokens = append(tokens, viewToken(token))
+	for _, token := range stored {
+		token.LastUsedAt = max(token.LastUsedAt, unsaved[token.ID])
+		tokens = append(tokens, s.viewToken(token))
 	}
 	return tokens, nil
 }
@@ -146,7 +175,7 @@ func (s *Service) DeleteToken(ctx context.Context, caller Caller, id string) err
 			// The text is not repeated, since it may be the secret, given in place of the id.
 			return Refuse(http.StatusNotFound, "no token has that id: the list of tokens shows their ids")
 		}
-		otherAdmin := func(t store.Token) bool { return t.ID != id && !t.Suspended && auth.CallerOf(t).IsAdmin() }
+		otherAdmin := func(t store.Token) bool { return t.ID != id && s.lapse(t) == nil && auth.CallerOf(t).IsAdmin() }
 		if auth.CallerOf(token).IsAdmin() && !slices.ContainsFunc(tx.Tokens().All(), otherAdmin) {
 			return Refuse(http.StatusConflict, "this is the only admin token: make another first")
 		}

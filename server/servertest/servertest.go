@@ -81,7 +81,9 @@ func launch(t testing.TB, options server.Options, adminToken string) *Server {
 		address:     "127.0.0.1:0",
 	}
 	t.Cleanup(s.Stop)
-	s.Restart()
+	if s.Restart(); options.OwnCertificate {
+		transport.TLSClientConfig = client.Pinning(client.PinOf(s.Certificate()))
+	}
 	s.Admin = s.Client(adminToken)
 	return s
 }
@@ -100,7 +102,7 @@ func (s *Server) Restart() {
 	s.address = listener.Addr().String()
 	if s.URL == "" {
 		s.URL = "http://" + s.address
-		if s.options.Certificate != nil {
+		if s.options.Certificate != nil || s.options.OwnCertificate {
 			s.URL = "https://" + s.address
 		}
 	}

@@ -12,14 +12,19 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
+// MachineName checks one.
+func MachineName(name string) *model.Error {
+	if name != "" && (strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsSpace(r) }) || strings.Trim(name, ".") == "") {
+		return cmp.Or(checkName("name", name), model.Refuse(model.Invalid, "name", "%q cannot name a machine: use a host name, with no spaces or slashes", name))
+	}
+	return checkName("name", name)
+}
+
 // Machine checks a spec.
 func Machine(spec *model.MachineSpec) *model.Error {
-	if err := cmp.Or(checkName("name", spec.Name), checkResources("resources", spec.Resources, 1), checkLabels(spec.Labels),
+	if err := cmp.Or(MachineName(spec.Name), checkResources("resources", spec.Resources, 1), checkLabels(spec.Labels),
 		checkCount("ports", len(spec.Ports), maxPorts), checkCount("volumes", len(spec.Volumes), maxVolumes)); err != nil {
 		return err
-	}
-	if strings.ContainsFunc(spec.Name, func(r rune) bool { return r == '/' || unicode.IsSpace(r) }) || strings.Trim(spec.Name, ".") == "" {
-		return model.Refuse(model.Invalid, "name", "%q cannot name a machine: use a host name, with no spaces or slashes", spec.Name)
 	}
 	for _, name := range []string{quantity.Memory, quantity.CPU} {
 		if _, stated := spec.Resources.Lookup(name); !stated {

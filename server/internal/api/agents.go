@@ -11,6 +11,11 @@ const agentMaxBody = 4 << 20
 
 func (a *API) agentRoutes() {
 	const tag = "Agents"
+	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/agent/token", ID: "enrol", Tag: tag, Status: http.StatusCreated,
+		Summary: "Get a new machine its agent token, with a join token"},
+		func(c *call, p namePath, request client.Enrolment) (client.Token, error) {
+			return a.ops.Enrol(c.ctx, c.caller, p.Name, request)
+		})
 	add(a, route{Method: http.MethodPut, Path: "/machines/{name}/agent", ID: "join", Tag: tag, Summary: "Join as a machine's agent", Urgent: true},
 		func(c *call, p namePath, join client.Join) (client.Machine, error) {
 			return a.ops.Join(c.ctx, c.caller, p.Name, join)

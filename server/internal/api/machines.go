@@ -35,6 +35,14 @@ func (a *API) machineRoutes() {
 		func(c *call, p namePath, _ none) (none, error) {
 			return none{}, a.ops.DeleteMachine(c.ctx, c.caller, p.Name)
 		})
+	add(a, route{Method: http.MethodPut, Path: "/machines/{name}/login", ID: "mark-login", Tag: tag, Summary: "Let a machine's agent vouch for the people logged in to it"},
+		func(c *call, p namePath, _ none) (client.Machine, error) {
+			return a.ops.SetLogin(c.ctx, c.caller, p.Name, true)
+		})
+	add(a, route{Method: http.MethodDelete, Path: "/machines/{name}/login", ID: "unmark-login", Tag: tag, Summary: "Stop that, with the streams and sessions that rest on it", Urgent: true},
+		func(c *call, p namePath, _ none) (client.Machine, error) {
+			return a.ops.SetLogin(c.ctx, c.caller, p.Name, false)
+		})
 	add(a, route{Method: http.MethodPost, Path: "/machines/{name}/drain", ID: "drain-machine", Tag: tag, Summary: "Add a drain, which stops new placements now or later, or replace one"},
 		func(c *call, p namePath, drain client.DrainRequest) (client.Machine, error) {
 			return a.ops.Drain(c.ctx, c.caller, p.Name, drain)

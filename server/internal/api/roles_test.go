@@ -19,7 +19,7 @@ const (
 	ownerOnly   = "admin owner"
 	submitters  = "admin owner user"
 	readers     = "admin owner user viewer"
-	anyToken    = "admin owner user viewer agent other-agent"
+	anyToken    = "admin owner user viewer agent other-agent join"
 	everyone    = anyToken + " nobody"
 	machineSpec = `{"resources": {"memory": "64GiB", "cpu": 64}}`
 	document    = `{nodepools: [{name: default}], classes: [
@@ -93,6 +93,10 @@ var roleTable = map[string]access{
 	"PUT /users/{name}":        {who: adminOnly, body: `{"allotment": "1TiB"}`},
 	"DELETE /users/{name}":     {who: adminOnly},
 
+	"PUT /machines/{name}/login":        {who: adminOnly},
+	"DELETE /machines/{name}/login":     {who: adminOnly},
+	"POST /machines/{name}/agent/token": {who: "admin join", body: `{"hash": "` + strings.Repeat("ab", 32) + `"}`},
+
 	"POST /tokens":           {who: adminOnly, body: `{"name": "eve", "role": "admin"}`},
 	"GET /tokens":            {who: adminOnly},
 	"DELETE /tokens/{id}":    {who: adminOnly, path: "/tokens/unknown"},
@@ -120,7 +124,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"nobody": {site: s}, "admin": s.admin, "owner": s.as("ann", client.RoleUser), "user": s.as("bob", client.RoleUser),
 		// These have the owner's name, and still are not the owner.
 		"viewer": s.as("ann", client.RoleViewer), "other-agent": s.as("ann", client.RoleAgent),
-		"agent": s.as("node1", client.RoleAgent),
+		"agent": s.as("node1", client.RoleAgent), "join": s.as("node1", client.RoleJoin),
 	}
 	all := routes(t)
 	for route := range roleTable {

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -39,14 +40,20 @@ func found(token *store.Token) (store.Token, bool) {
 	return *token, true
 }
 
+// Each yields every token, in no order.
+func (t Tokens) Each() iter.Seq[store.Token] {
+	return func(yield func(store.Token) bool) {
+		for _, token := range t.byID {
+			if !yield(*token) {
+				return
+			}
+		}
+	}
+}
+
 // All returns every token, oldest first.
 func (t Tokens) All() []store.Token {
-	all := make([]store.Token, 0, len(t.byID))
-	for _, token := range t.byID {
-		all = append(all, *token)
-	}
-	slices.SortFunc(all, func(a, b store.Token) int {
+	return slices.SortedFunc(t.Each(), func(a, b store.Token) int {
 		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
-	return all
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/store"
 )
@@ -91,7 +92,9 @@ func adminTokens(ctx context.Context, db *store.Store) ([]store.Token, error) {
 func find(admins []store.Token, candidates []Token) (Token, error) {
 	for _, token := range candidates {
 		hash := store.HashOf(token.Secret)
-		if i := slices.IndexFunc(admins, func(t store.Token) bool { return t.Hash == hash && !t.Suspended }); i >= 0 {
+		if i := slices.IndexFunc(admins, func(t store.Token) bool {
+			return t.Hash == hash && !t.Suspended && !t.ExpiredBy(nodepool.TimeOf(time.Now()))
+		}); i >= 0 {
 			token.Caller = auth.CallerOf(admins[i])
 			return token, nil
 		}

@@ -7,46 +7,47 @@ package localtoken
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
-func path(address string) (string, error) {
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return "", err
-	}
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return "", err
-	}
-	if ip := net.ParseIP(host); ip == nil {
-		return "", fmt.Errorf("%q is not an IP address", host)
-	} else if ip.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return filepath.Join(dir, "berth", "tokens", host+"_"+port), nil
+// Offer is a live server's token.
+type Offer struct {
+	Address string // where it listens, as IP:port
+	URL     string // with its pin; empty for plain HTTP
+	Token   string
 }
 
-// Publish offers the token of the server that has begun to listen on address (IP:port).
-// The server must call withdraw before it stops listening.
-func Publish(address, token string) (withdraw func(), err error) {
-	name, err := path(address)
+func dir() (string, error) {
+	config, err := os.UserConfigDir()
+	return filepath.Join(config, "berth", "tokens"), err
+}
+
+// Publish offers the token of a server that has begun to listen. It must call withdraw before it stops listening.
+func Publish(offer Offer) (withdraw func(), err error) {
+	host, port, err := net.SplitHostPort(offer.Address)
+	if err != nil {
+		return nil, err
+	} else if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	dir, err := dir()
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+	name := filepath.Join(dir, host+"_"+port)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(name), ".new-")
+	file, err := os.CreateTemp(dir, ".new-")
 	if err != nil {
 		return nil, err
 	}
-	_, err = file.WriteString(token)
+	_, err = file.WriteString(strings.TrimSpace(offer.Token + "\n" + offer.URL))
 	if err = errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_EX)); err == nil {
 		err = os.Rename(file.Name(), name)
 	}
@@ -59,12 +60,25 @@ func Publish(address, token string) (withdraw func(), err error) {
 	}, nil
 }
 
-// Lookup returns the token of this account's server on address (IP:port), if one listens there now.
-func Lookup(address string) (token string, ok bool) {
-	name, err := path(address)
+// Live returns the offers of this account's servers that are listening now.
+func Live() (offers []Offer) {
+	dir, err := dir()
 	if err != nil {
-		return "", false
+		return nil
 	}
+	entries, _ := os.ReadDir(dir) // a missing directory has none
+	for _, entry := range entries {
+		if host, port, named := strings.Cut(entry.Name(), "_"); named {
+			if content, locked := readLocked(filepath.Join(dir, entry.Name())); locked {
+				token, url, _ := strings.Cut(content, "\n")
+				offers = append(offers, Offer{net.JoinHostPort(host, port), url, token})
+			}
+		}
+	}
+	return offers
+}
+
+func readLocked(name string) (string, bool) {
 	file, err := os.Open(name)
 	if err != nil {
 		return "", false
