@@ -139,26 +139,27 @@ type Stop struct {
 
 // Launch orders some of one job's processes to start.
 type Launch struct {
-	Name          string            `json:"name,omitzero"`
-	User          string            `json:"user"`
-	Command       []string          `json:"command"`
-	Script        string            `json:"script,omitzero" doc:"In place of command"`
-	Args          []string          `json:"args,omitempty" doc:"The script's"`
-	Array         bool              `json:"array,omitzero" doc:"The job is one, so each peer and process names its task"`
-	DriverCommand []string          `json:"driver_command,omitempty"`
-	Env           map[string]string `json:"env,omitempty"`
-	Workdir       string            `json:"workdir,omitzero"`
-	Umask         string            `json:"umask,omitzero"`
-	Attached      bool              `json:"attached,omitzero"`
-	Plain         bool              `json:"plain,omitzero" doc:"It is a plain allocation, which has been entered"`
-	Threads       int64             `json:"threads,omitzero" doc:"The cpu that the job states for each worker, rounded up"`
-	Count         int               `json:"count" doc:"How many processes the job, or each of its tasks, asks for"`
-	Elastic       bool              `json:"elastic,omitzero" doc:"It matters when a process has initialised"`
-	Grace         quantity.Duration `json:"grace" doc:"For children that outlive the command"`
-	OutputHead    int64             `json:"output_head" doc:"How many of a process's first bytes of output are kept"`
-	OutputTail    int64             `json:"output_tail" doc:"How many of its last"`
-	Peers         []Peer            `json:"peers" doc:"All of the job's running processes; of an array, those of the tasks that are to start"`
-	Processes     []Grant           `json:"processes"`
+	Name          string             `json:"name,omitzero"`
+	User          string             `json:"user"`
+	Command       []string           `json:"command"`
+	Script        string             `json:"script,omitzero" doc:"In place of command"`
+	Args          []string           `json:"args,omitempty" doc:"The script's"`
+	Array         bool               `json:"array,omitzero" doc:"The job is one, so each peer and process names its task"`
+	DriverCommand []string           `json:"driver_command,omitempty"`
+	Env           map[string]string  `json:"env,omitempty"`
+	Workdir       string             `json:"workdir,omitzero"`
+	Umask         string             `json:"umask,omitzero"`
+	Attached      bool               `json:"attached,omitzero"`
+	Plain         bool               `json:"plain,omitzero" doc:"It is a plain allocation, which has been entered"`
+	Threads       int64              `json:"threads,omitzero" doc:"The cpu that the job states for each worker, rounded up"`
+	Count         int                `json:"count" doc:"How many processes the job, or each of its tasks, asks for"`
+	Elastic       bool               `json:"elastic,omitzero" doc:"It matters when a process has initialised"`
+	Grace         quantity.Duration  `json:"grace" doc:"For children that outlive the command"`
+	OutputHead    int64              `json:"output_head" doc:"How many of a process's first bytes of output are kept"`
+	OutputTail    int64              `json:"output_tail" doc:"How many of its last"`
+	Check         *model.HealthCheck `json:"check,omitzero" doc:"Present for a service, with nothing unset. If it has nothing to test, a process passes by running"`
+	Peers         []Peer             `json:"peers" doc:"All of the job's running processes; of an array, those of the tasks that are to start"`
+	Processes     []Grant            `json:"processes"`
 }
 
 // Peer is where one of a job's processes is.
@@ -217,7 +218,8 @@ type ProcessReport struct {
 	Output      []byte    `json:"output,omitempty"`
 	Skipped     bool      `json:"skipped,omitzero" doc:"Some bytes before offset were never sent"`
 	File        string    `json:"file,omitzero" maxLength:"4096" doc:"Where the machine keeps the stream"`
-	Initialized bool      `json:"initialized,omitzero"`
+	Initialized bool      `json:"initialized,omitzero" doc:"Of a service: it has passed its check"`
+	Unhealthy   string    `json:"unhealthy,omitzero" maxLength:"1000" doc:"How a service's process has failed its checks"`
 	Exit        *Exit     `json:"exit,omitzero"`
 }
 

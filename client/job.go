@@ -46,6 +46,8 @@ type Request struct {
 	Stderr      string         `json:"stderr,omitzero" doc:"Likewise. Unset: stdout"`
 	Warning     *model.Warning `json:"warning,omitzero" doc:"A signal that is sent before the time limit, and first when it is preempted"`
 
+	Service *model.ServiceSpec `json:"service,omitzero" doc:"Keep its processes running until it is cancelled. It needs a name that no live service has"`
+
 	Notify   []model.Occasion `json:"notify,omitempty" doc:"When to have the server run its notify command: start, end, failure or action_needed"`
 	NotifyTo string           `json:"notify_to,omitzero" doc:"Where the owner would like notices, such as a mail address. The notify command decides whether to heed it"`
 }
@@ -57,7 +59,7 @@ func (r Request) Runs() bool { return len(r.Command) > 0 || r.Script != "" }
 type Dependency struct {
 	Job  int64         `json:"job,omitzero"`
 	Name string        `json:"name,omitzero" doc:"In a batch, in place of job: the earlier entry of this name"`
-	On   model.Trigger `json:"on,omitzero" doc:"success (the default), failure, end, start, or each: task by task, between arrays"`
+	On   model.Trigger `json:"on,omitzero" doc:"success (the default), failure, end, start, ready (a service), or each: task by task, between arrays"`
 }
 
 // VolumeRequest asks for a whole volume of at least this size.
@@ -111,7 +113,7 @@ type Allocation struct {
 	GPUs        []int          `json:"gpus" doc:"The indices of its devices on the machine, ascending. With less than 1 gpu it has that much of one"`
 	Whole       bool           `json:"whole,omitzero" doc:"A reservation of the whole machine"`
 	Initialized bool           `json:"initialized,omitzero"`
-	StopBy      *time.Time     `json:"stop_by,omitzero" doc:"Present if it is being stopped: when its grace period ends"`
+	StopBy      *time.Time     `json:"stop_by,omitzero" doc:"Present if it is being stopped: when its grace period ends, or a service's process has lingered"`
 	PreemptedBy int64          `json:"preempted_by,omitzero" doc:"The job that it is being taken for"`
 }
 

@@ -88,6 +88,7 @@ const (
 	ExceedsLimit       = model.ExceedsLimit
 	DependencyFailed   = model.DependencyFailed
 	JobPaused          = model.JobPaused
+	UpdateHalted       = model.UpdateHalted
 	AwaitingDependency = model.AwaitingDependency
 	NotBefore          = model.NotBefore
 	Throttled          = model.Throttled

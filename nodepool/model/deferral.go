@@ -13,6 +13,7 @@ const (
 	ExceedsLimit       Code = "exceeds_limit"
 	DependencyFailed   Code = "dependency_failed"
 	JobPaused          Code = "job_paused"
+	UpdateHalted       Code = "update_halted"
 	AwaitingDependency Code = "awaiting_dependency"
 	NotBefore          Code = "not_before"
 	Throttled          Code = "throttled"

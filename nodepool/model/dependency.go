@@ -15,11 +15,12 @@ const (
 	OnFailure Trigger = "failure" // it has failed or been cancelled
 	OnEnd     Trigger = "end"
 	OnStart   Trigger = "start"
-	OnEach    Trigger = "each" // each task waits for the success of the other array's task with its index
+	OnReady   Trigger = "ready" // it is a service, and all its processes are healthy
+	OnEach    Trigger = "each"  // each task waits for the success of the other array's task with its index
 )
 
 // Triggers lists them all.
-var Triggers = []Trigger{OnSuccess, OnFailure, OnEnd, OnStart, OnEach}
+var Triggers = []Trigger{OnSuccess, OnFailure, OnEnd, OnStart, OnReady, OnEach}
 
 // Decide says whether the other job, as it is, meets a trigger, or never can.
 func (t Trigger) Decide(other *Job) (met, broken bool) {
@@ -27,6 +28,8 @@ func (t Trigger) Decide(other *Job) (met, broken bool) {
 	case OnStart:
 		met = other.StartedAt != 0 || other.Ran
 		return met, !met && other.State.Ended()
+	case OnReady:
+		return other.Ready(), other.State.Ended()
 	case OnFailure:
 		broken = other.State == Succeeded
 	case OnSuccess, OnEach:

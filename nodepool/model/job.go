@@ -57,7 +57,9 @@ func (j *Job) Finished() bool { return j.State.Ended() && j.Count() == 0 }
 func (j *Job) Elastic() bool { return j.Policy == config.FairShare }
 
 // Fresh reports whether nothing sets the job apart from others of its shape.
-func (j *Job) Fresh() bool { return j.Serials == 0 && j.Progress == nil && !j.IsArray() }
+func (j *Job) Fresh() bool {
+	return j.Serials == 0 && j.Progress == nil && !j.IsArray() && !j.IsService()
+}
 
 // WantsMore reports whether the job could be granted anything, but for the rules.
 func (j *Job) WantsMore() bool { return j.Next().wantsMore() }

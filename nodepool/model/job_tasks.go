@@ -269,7 +269,10 @@ func (j *Job) Lacks() (workers, drivers int) {
 			drivers += times
 		}
 	}
-	if !j.IsArray() {
+	if j.IsService() {
+		next, _ := j.Whole().Wants()
+		return max(next, j.Processes-j.In(Active).Len()), 0
+	} else if !j.IsArray() {
 		count(j.Whole(), 1)
 		return workers, drivers
 	}

@@ -46,10 +46,12 @@ type Process struct {
 	Whole       bool          // a reservation: nothing else may use the machine
 	Preemptable bool          // a FAIR_SHARE worker
 	Phase       Phase
-	Initialized bool
-	Unconfirmed bool // it is known only from a backup, and its agent has not been heard since
+	Initialized bool  // of a service: it has passed its checks
+	Unconfirmed bool  // it is known only from a backup, and its agent has not been heard since
+	Moving      bool  // a service's, on a machine that is drained
+	Version     int32 // a service's: see Roster
 	StartedAt   Time
-	StopBy      Time  // Stopping: when the grace period ends
+	StopBy      Time  // Stopping: when the grace period ends; see also Leaving
 	PreemptedBy JobID // Stopping: the job that gets the room, if that is why
 	Won         Win
 	Signals     *Signals // nil if it has been sent none

@@ -21,6 +21,8 @@ type Progress struct {
 	Initialized bool   // some worker has reported that it initialised
 	Warned      bool   // of the time limit, since the last start
 
+	Roster *Roster // a service's
+
 	Misses []Miss        // where its processes should not go next
 	Lost   []LostProcess // in the job's own task only; their agents may yet report them
 	// Verdict is how the task will end once its processes have stopped, unless their exits show otherwise.

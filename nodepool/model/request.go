@@ -126,6 +126,7 @@ type Exec struct {
 	Retries        *int   // nil leaves it to the policy
 	Stdout, Stderr string // patterns for files: see OutputPath
 	Warning        *Warning
+	Service        *ServiceSpec // nil for work that ends
 
 	script string // stands for Script in Work
 }
@@ -155,6 +156,10 @@ func (r Request) TextSize() (size int64) {
 		add(e.Args...)
 		add(e.Command...)
 		add(e.DriverCommand...)
+		if e.Service != nil && e.Service.Health != nil {
+			add(e.Service.Health.HTTP)
+			add(e.Service.Health.Command...)
+		}
 		for name, value := range e.Env {
 			add(name, value)
 		}

@@ -118,10 +118,12 @@ func (u Unit) Undone() (workers int, driver bool) {
 }
 
 // Remaining returns what is still to run. A unit that starts all at once also starts again all at
-// once, whatever some of its processes have done.
+// once, whatever some of its processes have done. A service can start with one process.
 func (u Unit) Remaining() (workers int, driver bool) {
 	if u.Elastic() {
 		return u.Undone()
+	} else if u.IsService() {
+		return 1, false
 	}
 	return u.Processes, u.Driver != nil
 }
@@ -129,6 +131,12 @@ func (u Unit) Remaining() (workers int, driver bool) {
 // Wants returns what the unit could be granted next: what it neither holds nor has been promised.
 // One that must start over as a whole wants nothing until the last of its old processes has gone.
 func (u Unit) Wants() (workers int, driver bool) {
+	if u.IsService() {
+		if u.Over() || u.Verdict() != nil || u.Step().Index == None {
+			return 0, false
+		}
+		return 1, false
+	}
 	workers, driver = u.Remaining()
 	allOrNone := !u.Elastic() || driver && (u.driver == nil || u.driver.Phase != Active)
 	if u.Over() || u.Verdict() != nil || allOrNone && u.Count() > 0 {
@@ -150,6 +158,8 @@ func (u Unit) RestsUntil() Time {
 	resting := u.Past().Resting
 	if len(resting) == 0 {
 		return 0
+	} else if u.IsService() {
+		return u.Step().RestUntil
 	} else if i := slices.IndexFunc(resting, func(r Rest) bool { return r.Index == EveryIndex }); i >= 0 {
 		return resting[i].Until
 	} else if workers, driver := u.Wants(); len(resting) < min(workers, mostResting) || driver && workers == 0 {

@@ -57,6 +57,7 @@ func apply(c *nodepool.Cluster, line string) error { return archive(nil).apply(c
 //	release, cancel or requeue NAMES [tasks=INDICES]; signal NAME [tasks=INDICES] SIGNAL
 //	health NAME [fault=TEXT] [no_account=USERS] [busy=PORTS]; shun NAME [USER]; restored
 //	exit NAME[_TASK] INDEX CODE [KIND] [peak=SIZE], also of a lost process; initialized or give-back NAME[_TASK] INDEX; stopped
+//	healthy NAME [INDEX], of one or all of a service's processes; unhealthy NAME INDEX. INDEX~ is the older of two
 func (a archive) apply(c *nodepool.Cluster, line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	words := strings.Fields(rest)
@@ -109,7 +110,9 @@ func (a archive) apply(c *nodepool.Cluster, line string) error {
 		return c.RemoveMachine(words[0])
 	case "submit":
 		return a.submit(c, rest)
-	case "exit", "initialized", "give-back":
+	case "healthy":
+		return a.reportHealthy(c, words)
+	case "exit", "initialized", "give-back", "unhealthy":
 		return a.report(c, verb, words)
 	case "stopped":
 		killStopping(c, never)
@@ -179,6 +182,7 @@ func (a archive) applyToJob(c *nodepool.Cluster, verb, name string, words []stri
 // process returns a job, and the serial of its latest process with an index, held or else lost; 0 if there is none.
 func (a archive) process(c *nodepool.Cluster, owner, index string) (j *nodepool.Job, serial int32) {
 	name, task, _ := strings.Cut(owner, "_")
+	index, oldest := strings.CutSuffix(index, "~")
 	if j = a.named(c, name); j == nil || j.Shape == nil {
 		return nil, 0
 	}
@@ -191,7 +195,7 @@ func (a archive) process(c *nodepool.Cluster, owner, index string) (j *nodepool.
 		}
 	}
 	for _, p := range j.List() {
-		if matches(p.Task, p.Index) {
+		if matches(p.Task, p.Index) && (serial == 0 || !oldest) {
 			serial = p.Serial
 		}
 	}
@@ -206,6 +210,9 @@ func (a archive) report(c *nodepool.Cluster, verb string, words []string) error 
 		return fmt.Errorf("no job is named %s", words[0])
 	case verb == "initialized":
 		return c.Initialized(j.ID, serial)
+	case verb == "unhealthy":
+		c.Unhealthy(j.ID, serial, "failed its checks")
+		return nil
 	case verb == "give-back":
 		return c.GiveBack(j.ID, serial)
 	case j.FindLost(serial) != nil:
@@ -223,6 +230,19 @@ func (a archive) report(c *nodepool.Cluster, verb string, words []string) error 
 		}
 	}
 	c.Exited(j.ID, serial, exit)
+	return nil
+}
+
+func (a archive) reportHealthy(c *nodepool.Cluster, words []string) error {
+	j := c.Service(words[0])
+	if j == nil {
+		return fmt.Errorf("no service is named %s", words[0])
+	}
+	for _, p := range j.List(nodepool.Active) {
+		if len(words) == 1 || int(p.Index) == parseNumber(words[1]) {
+			sound("a running process can be healthy", c.Initialized(j.ID, p.Serial))
+		}
+	}
 	return nil
 }
 

@@ -42,6 +42,8 @@ func (j *job) undone() ask {
 	a := ask{job: j, worker: j.need(false), workers: j.Processes}
 	if j.Driver != nil {
 		a.driver = j.need(true)
+	} else if j.IsService() {
+		a.workers = 1
 	}
 	if j.Progress != nil && j.fair() {
 		for _, index := range j.ended() {
@@ -69,6 +71,9 @@ func (j *job) least() ask {
 func (j *job) next() (ask, bool) {
 	j = j.upcoming
 	a := j.undone()
+	if j.IsService() {
+		return a, !j.over() && j.Verdict() == nil && (len(j.wishes()) > 0 || j.halted())
+	}
 	driven := slices.ContainsFunc(j.processes, func(p *process) bool { return p.driver() && p.active() })
 	if j.over() || j.Verdict() != nil || len(j.processes) > 0 && (!j.fair() || a.driver != nil && !driven) {
 		return a, false
@@ -171,6 +176,11 @@ func (p *picture) capped(a ask) verdict {
 			return verdict{code: nodepool.AtMaximum, resource: resource, later: a.Exec != nil}
 		}
 	}
+	if a.IsService() {
+		if v := p.crowdedOut(a); v.code != "" {
+			return v
+		}
+	}
 	if v := p.overCap(a, a.bill(charge), everything); v.code != "" {
 		return v
 	}
@@ -207,6 +217,8 @@ func (p *picture) judge(j *job) []verdict {
 		return []verdict{{code: nodepool.DependencyFailed}}
 	case !promised && j.Paused != nodepool.NotPaused:
 		return []verdict{{code: nodepool.JobPaused}}
+	case j.halted():
+		return []verdict{{code: nodepool.UpdateHalted}}
 	case !promised && waits:
 		return []verdict{{code: nodepool.AwaitingDependency}}
 	case !promised && j.NotBefore > p.now:

@@ -42,6 +42,9 @@ func holds(on nodepool.Trigger, other *nodepool.Job) bool {
 	switch on {
 	case model.OnStart:
 		return other.StartedAt != 0 || other.Ran
+	case model.OnReady:
+		unhealthy := func(p *nodepool.Process) bool { return !p.Initialized || p.StopBy != 0 }
+		return other.Outcome == nil && other.IsService() && len(slices.DeleteFunc(other.List(nodepool.Active), unhealthy)) >= other.Processes
 	case model.OnFailure:
 		return finished && (other.State == nodepool.Failed || other.State == nodepool.Cancelled)
 	case model.OnEnd:

@@ -13,9 +13,9 @@ func (w *world) explain(id nodepool.JobID) *nodepool.Explanation {
 	return w.snapshot.Explain(w.snapshot.Job(id), nodepool.Facts{Standing: survey.Standing, Finished: w.store.finished.recorded, Like: w.store.finished.like})
 }
 
-// checkExplanation takes the waiting arrays and jobs with dependencies in turn.
+// checkExplanation takes the waiting arrays, services and jobs with dependencies in turn.
 func (w *world) checkExplanation(turn int) {
-	jobs := slices.DeleteFunc(slices.Clone(w.last.jobs), func(j *job) bool { return j.deferral == nil || j.Batch == nil })
+	jobs := slices.DeleteFunc(slices.Clone(w.last.jobs), func(j *job) bool { return j.deferral == nil || j.Batch == nil && !j.IsService() })
 	if len(jobs) == 0 {
 		return
 	}
@@ -81,6 +81,15 @@ func (w *world) checkRemedy(j *job, remedy nodepool.Remedy) {
 	if after == nil || after.over() {
 		broken(rule, "%s: %s: that ends the job", j.Name, remedy.Text)
 	}
+	if remedy.Kind == "stop_first" { // the old process goes first
+		fork = snapshot.Fork()
+		fork.Advance(fork.Now().Add(after.Exec.Service.LingersFor()))
+		fork.Pass()
+		killStopping(fork, never)
+		if fork.Pass(); fork.Job(after.ID).Serials == before.Serials && !remedy.StartsNow && after.deferral == nil && after.TimeLimit == 0 && fork.Reason(fork.Job(after.ID)).ActionBy != nodepool.Nobody {
+			broken(rule, "%s: %s: it then has %s", j.Name, remedy.Text, fork.Reason(fork.Job(after.ID)).Message)
+		}
+	}
 	started := slices.ContainsFunc(after.processes, func(p *process) bool {
 		old := w.last.twin(p)
 		return p.active() && (old == nil || old.promised())
@@ -90,7 +99,7 @@ func (w *world) checkRemedy(j *job, remedy nodepool.Remedy) {
 		broken(rule, "%s: %s: that is another user's job", j.Name, remedy.Text)
 	case remedy.StartsNow && !started && after.deferral != nil, !started && after.deferral != nil && after.deferral.ActionBy != nodepool.Nobody:
 		broken(rule, "%s: %s: it is then %s", j.Name, remedy.Text, after.status())
-	case after.Exec != nil && (after.Processes < before.Processes && before.Ran || after.StatedBatch().Array.Len() < before.StatedBatch().Array.Len()):
+	case after.Exec != nil && !after.IsService() && (after.Processes < before.Processes && before.Ran || after.StatedBatch().Array.Len() < before.StatedBatch().Array.Len()):
 		broken(rule, "%s: %s: that drops work", j.Name, remedy.Text)
 	}
 }

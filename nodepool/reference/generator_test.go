@@ -22,6 +22,7 @@ type profile struct {
 	faults    bool // machines fall sick, exits are of every kind, and jobs are paused and throttled
 	teamwork  int  // the percentage that have teams, limits on users, or another order
 	topology  int  // the percentage that have racks or parts of GPUs
+	services  int  // the percentage of commands that are about services
 	batchWork int  // the percentage of histories that have arrays and dependencies
 }
 
@@ -213,7 +214,9 @@ func (g *generator) submit() string {
 // next returns a command, or "" if the one drawn does not apply.
 func (g *generator) next() string {
 	p := g.w.last
-	if g.batch && g.IntN(3) == 0 {
+	if g.services > 0 && g.IntN(100) < g.services {
+		return g.serviceCommand()
+	} else if g.batch && g.IntN(3) == 0 {
 		return g.batchCommand()
 	}
 	switch n := g.IntN(100); {

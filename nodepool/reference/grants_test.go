@@ -31,6 +31,10 @@ func (s step) checkGrants() {
 		}
 	}
 	for _, j := range s.after.jobs {
+		if j.IsService() {
+			s.checkService(j)
+			continue
+		}
 		for _, u := range j.units() {
 			s.checkShape(u)
 		}
@@ -58,7 +62,7 @@ func (s step) avoidedBy(p *process) []string {
 
 func (s step) checkPlace(p *process) {
 	const rule = "a process goes only where it may"
-	j := *p.unit
+	j := *p.unit.inVersion(p.Version)
 	j.avoided = s.avoidedBy(p)
 	if !s.granted(p) && j.Together != "" { // the labels of its other machines may have changed since it was promised
 		j.processes = nil

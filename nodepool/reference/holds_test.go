@@ -21,7 +21,7 @@ var (
 )
 
 func (j *job) lacks(codes ...nodepool.Code) bool {
-	return j.deferral != nil && slices.Contains(codes, j.deferral.Code) && len(j.upcoming.processes) == 0
+	return j.deferral != nil && slices.Contains(codes, j.deferral.Code) && (len(j.upcoming.processes) == 0 || j.IsService())
 }
 
 // delay is how long a job waits before it may have a hold.
@@ -50,7 +50,7 @@ func (s step) checkHolds() {
 		}
 		others := s.after.without(func(q *process) bool { return s.granted(q) && (q.unit == p.unit || q.yields()) })
 		untimed := p.yields() && s.before.shelters(p.job.rules, old)
-		if !untimed && !s.cameBack(old, h, p) && others.keptOff(p.unit.need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
+		if !untimed && !s.cameBack(old, h, p) && others.keptOff(p.unit.inVersion(p.Version).need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
@@ -125,7 +125,7 @@ func (p *picture) checkStarving() {
 			charge, _ := roomOn(m, emptied).take(n)
 			return m.pool == j.rules.Pool && m.online && len(m.Drains) == 0 && !slices.ContainsFunc(m.processes, endlessReservation) &&
 				(!n.varies() || p.affordable(a, amounts{}.plus(charge, a.workers))) && !slices.ContainsFunc(p.holds, func(h nodepool.Hold) bool {
-				return !h.Stuck && !h.ForCap && (slices.Contains(h.Machines, m.Name) || p.job(h.Job).need(false).suits(m))
+				return !h.Stuck && !h.ForCap && (slices.Contains(h.Machines, m.Name) || p.job(h.Job).upcoming.need(false).suits(m))
 			})
 		}
 		// Only the first that lacks room is tried, and a drain or its driver may leave that one no machines.

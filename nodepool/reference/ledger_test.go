@@ -142,7 +142,7 @@ func checkExit(before, after *nodepool.Job, exited *nodepool.Process) {
 		return
 	}
 	for _, p := range before.List(nodepool.Active) {
-		apart := p.Task != exited.Task || before.Elastic() && before.Driver == nil && !exited.Unconfirmed
+		apart := p.Task != exited.Task || before.Elastic() && before.Driver == nil && !exited.Unconfirmed || before.IsService()
 		if p.Serial != exited.Serial && apart && after.In(nodepool.Active).Get(int64(p.Serial)) == nil {
 			broken("a failure stops no other part", "%s lost %s", before.Name, p.Title())
 		}

@@ -26,6 +26,7 @@ func (s step) checkPreemptions() {
 		case old.stopping() && now == nil && (old.job.Exec != nil || old.StopBy > s.after.now) && old.unit.deadline(0) > s.after.now:
 			broken("room is reused only when its holder has gone", "%s has vanished", old)
 		case !old.active() || now != nil && now.active() || old.unit.deadline(0) <= s.after.now || s.gaveUp(old.job):
+		case old.job.IsService(): // see checkServing
 		case !old.yields():
 			broken("non-preemptable work is never preempted", "%s", old)
 		case now == nil && (old.job.Exec != nil || old.job.rules.PreemptGrace > 0),

@@ -45,6 +45,10 @@ var profiles = []profile{
 		name: "batch_faults", histories: 30, machines: 4, commands: 70, alike: 2, batchWork: 100, faults: true, always: []string{"memory", "fair", "commands", "failures"},
 		never: []string{"all timed", "lists", "constraints", "gpus", "counted", "pools", "ports", "volumes"},
 	},
+	{
+		name: "services", histories: 60, machines: 5, commands: 100, alike: 1, services: 60, batchWork: 15, teamwork: 20, topology: 15, faults: true,
+		always: []string{"memory", "commands"}, never: []string{"all timed", "lists", "counted"},
+	},
 	// Searches take short cuts, and walks are cut, only when there are many machines and processes.
 	{name: "large", histories: 4, machines: 90, commands: 40, alike: 6, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "fair"}, never: []string{"all timed"}},
 	{name: "huge", histories: 1, machines: 300, commands: 20, alike: 6, batchWork: 25, teamwork: 30, topology: 20, always: []string{"memory", "fair", "pools"}, never: []string{"all timed"}},
@@ -99,7 +103,7 @@ func TestRandomHistories(t *testing.T) {
 }
 
 // optional matches the parts that a line still makes sense without.
-var optional = regexp.MustCompile(`, \w+: (\{[^}]*\}|[^,}]+)| [\w.]+=\S+| (distinct_hosts|command|requeue|agent)\b|\.\[1-\d+\]| \+ .*`)
+var optional = regexp.MustCompile(`, \w+: (\{[^}]*\}|[^,}]+)| [\w.]+=\S+| (distinct_hosts|command|requeue|agent|service)\b|\.\[1-\d+\]| \+ .*`)
 
 // shrink drops lines, and then parts of lines, for as long as the same rule is broken.
 func shrink(lines []string, rule string) []string {

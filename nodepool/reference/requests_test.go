@@ -31,6 +31,14 @@ func (a archive) amended(c *nodepool.Cluster, r nodepool.Request, words []string
 			editBatch(&r).MaxFailures = parseNumber(value)
 		case "command", "requeue":
 			editExec(&r).Requeue = key == "requeue"
+		case "service", "stop_first", "roll_back":
+			e := editExec(&r)
+			e.Service = new(*cmp.Or(e.Service, new(model.ServiceSpec)))
+			if e.Service.RollBack = key == "roll_back"; key == "stop_first" {
+				e.Service.StopFirst = value == "1"
+			}
+		case "version":
+			editExec(&r).Command = []string{"work", value}
 		case "retries":
 			editExec(&r).Retries = new(parseNumber(value))
 		case "warning":

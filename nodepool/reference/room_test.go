@@ -304,7 +304,7 @@ func (p *picture) keptOff(n *need, m *machine, start nodepool.Time) bool {
 		return true
 	}
 	// There may be room for the holder, the work that outlasts it, and as much of this job as the machine could hold.
-	spare := m.capacity.plus(p.job(h.Job).need(false).size, -int(h.Seats[slices.Index(h.Machines, m.Name)]))
+	spare := m.capacity.plus(p.job(h.Job).upcoming.need(false).size, -int(h.Seats[slices.Index(h.Machines, m.Name)]))
 	for _, q := range m.processes {
 		if q.ends() > h.RoomAt && q.Whole {
 			return true

@@ -125,6 +125,14 @@ func (j *job) status() string {
 		if j.IsArray() {
 			place += fmt.Sprintf("#%d", j.Batch.Array.Index(p.Task))
 		}
+		if j.IsService() {
+			place += fmt.Sprintf("#%dv%d", p.Index, p.Version+1)
+			if p.leaving() {
+				place += "(leaving)"
+			} else if p.serves() && !p.Initialized {
+				place += "(starting)"
+			}
+		}
 		if p.Signals != nil {
 			place += "!" + strings.Join(p.Signals.Latest, "!")
 		}

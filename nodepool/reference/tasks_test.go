@@ -32,7 +32,11 @@ func (j *job) asJob(task nodepool.Task) *job {
 // findTasks fills in an array's tasks, and which is next: one that runs and can grow, else one that is to run again,
 // else a new one, else one that must first wait.
 func (j *job) findTasks() {
-	if j.upcoming = j; !j.IsArray() {
+	if j.upcoming = j; j.IsService() {
+		w, _ := j.firstWish()
+		j.upcoming = j.inVersion(w.version)
+	}
+	if !j.IsArray() {
 		return
 	}
 	for task := range j.TasksFrom(0) {
@@ -110,6 +114,10 @@ func (j *job) rests(index int32) bool {
 
 // backsOff reports whether all that a unit wants must first wait for its retry.
 func (j *job) backsOff() bool {
+	if j.IsService() {
+		w, some := j.firstWish()
+		return some && j.rests(w.index)
+	}
 	wanted := j.undone().workers - j.workersHeld()
 	return j.rests(nodepool.EveryIndex) || wanted > 0 && len(j.Past().Resting) >= wanted
 }
@@ -168,7 +176,9 @@ func (p *picture) findAvoided(j *job) {
 		j.upcoming = new(*j.upcoming)
 		j.upcoming.upcoming = j.upcoming
 	}
-	p.avoid(j.upcoming, missed)
+	if p.avoid(j.upcoming, missed); j.IsService() {
+		j.avoided = j.upcoming.avoided
+	}
 }
 
 func (p *picture) avoid(u *job, missed []string) {

@@ -6,6 +6,7 @@ nodepools:
   - {name: analytics, host_pattern: "calc-.*"}
   - {name: lab, host_pattern: "lab-.*"}
   - {name: services, selector: {role: services}}
+  - {name: serving, host_pattern: "serve-.*"}
   - {name: cloud, host_pattern: "cloud-.*"}
 classes:
   - {name: reserve, policy: RESERVE, nodepool: default, default: true}
@@ -29,6 +30,7 @@ classes:
 
   - {name: web, extends: fixed, nodepool: services, guarantee: {memory: 48GiB}, hold_after: 7d}
   - {name: tools, extends: fixed, nodepool: services, hold_after: 7d}
+  - {name: serving, extends: fixed, nodepool: serving}
 teams:
   - {name: students, weight: 50, limit: {memory: 4GiB}, users: [kim, lee]}
 users:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -34,6 +35,7 @@ type example struct {
 	Shows     nodepool.Code  `json:"shows"`
 	Job       client.Request `json:"job"`
 	Cancelled bool           `json:"cancelled"`
+	Update    jsontext.Value `json:"update"` // a patch of a service, which fails
 }
 
 // Demo is a loaded sample.
@@ -46,7 +48,7 @@ type Demo struct {
 	ends  map[int64]time.Time // when each flowing job is to be released
 }
 
-// Load puts the sample into an empty installation.
+// Load puts the sample into an empty installation. Its services stay up until ctx ends.
 func Load(ctx context.Context, service *ops.Service, admin ops.Caller) (*Demo, error) {
 	d := &Demo{Examples: map[nodepool.Code]int64{}, ops: service, admin: admin, ends: map[int64]time.Time{}}
 	if err := d.load(ctx); err != nil {
@@ -67,6 +69,9 @@ func (d *Demo) load(ctx context.Context) error {
 	if _, err := d.ops.PutMachines(ctx, d.admin, machines); err != nil {
 		return err
 	}
+	if err := d.joinStandIns(ctx); err != nil {
+		return err
+	}
 	maintenance := time.Now().Add(6 * day).Truncate(time.Hour)
 	for machine, drain := range map[string]client.DrainRequest{
 		"gpu-3": {Reason: "replacing a fan"},
@@ -85,6 +90,8 @@ func (d *Demo) load(ctx context.Context) error {
 		job, err := d.ops.Submit(ctx, d.admin, e.Job)
 		if ids[e.Job.Name] = job.ID; err == nil && e.Cancelled {
 			_, err = d.ops.Cancel(ctx, d.admin, job.ID)
+		} else if err == nil && e.Job.Service != nil {
+			err = d.settle(ctx, job.ID, e)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", e.Job.Name, err)

@@ -132,6 +132,8 @@ func checkReport(report client.Report) error {
 			return Invalid(field("stream"), "must be 0 or 1")
 		case len(entry.File) > maxPath:
 			return Invalid(field("file"), "must be at most %d bytes", maxPath)
+		case len(entry.Unhealthy) > maxExitCause || checkText("", entry.Unhealthy) != nil:
+			return Invalid(field("unhealthy"), "must be at most %d bytes of UTF-8 text with no NUL", maxExitCause)
 		case exit == nil:
 		case exit.Code < 0 || exit.Code > 255:
 			return Invalid(field("exit.code"), "must be from 0 to 255")

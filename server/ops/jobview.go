@@ -23,7 +23,7 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 	request := job.Request
 	if !owns(caller, job) {
 		view.Redacted = request.Exec != nil
-		request.SetExec(nil)
+		request = withoutCommand(request)
 	}
 	if view.Request = viewRequest(request); view.NotifyTo != "" && !caller.ActsFor(job.User) {
 		view.NotifyTo = ""

@@ -173,8 +173,7 @@ func viewSteps(steps *nodepool.Steps, job *nodepool.Job, id, configVersion int64
 
 // patchBetween returns the merge patch that turns one request into another with the same command.
 func patchBetween(from, to nodepool.Request) (jsontext.Value, error) {
-	from.SetExec(nil)
-	to.SetExec(nil)
+	from, to = withoutCommand(from), withoutCommand(to)
 	before, err := json.Marshal(viewRequest(from))
 	if err != nil {
 		return nil, err

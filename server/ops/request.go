@@ -42,10 +42,10 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 		shape.Driver, driverCommand = &nodepool.Driver{Resources: r.Driver.Resources}, r.Driver.Command
 	}
 	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand)+len(r.Umask)+len(r.Script)+len(r.Args)+len(r.Stdout)+len(r.Stderr) > 0 ||
-		r.Requeue || r.Attached || r.Retries != nil || r.Warning != nil {
+		r.Requeue || r.Attached || r.Retries != nil || r.Warning != nil || r.Service != nil {
 		exec := &nodepool.Exec{
 			Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Umask: r.Umask, Attached: r.Attached, Requeue: r.Requeue,
-			Script: r.Script, Args: r.Args, Stdout: r.Stdout, Stderr: r.Stderr, Retries: r.Retries,
+			Script: r.Script, Args: r.Args, Stdout: r.Stdout, Stderr: r.Stderr, Retries: r.Retries, Service: r.Service,
 		}
 		if w := r.Warning; w != nil {
 			exec.Warning = &nodepool.Warning{Signal: cmp.Or(model.SignalName(w.Signal), w.Signal), Before: w.Before}
@@ -147,7 +147,7 @@ func viewRequest(r nodepool.Request) client.Request {
 	if e := r.StatedExec(); e != nil {
 		view.Command, view.Env, view.Workdir, view.Requeue = e.Command, e.Env, e.Workdir, e.Requeue
 		view.Umask, view.Attached, view.Script, view.Args = e.Umask, e.Attached, e.Script, e.Args
-		view.Stdout, view.Stderr, view.Retries, view.Warning = e.Stdout, e.Stderr, e.Retries, e.Warning
+		view.Stdout, view.Stderr, view.Retries, view.Warning, view.Service = e.Stdout, e.Stderr, e.Retries, e.Warning, e.Service
 		if view.Driver != nil {
 			view.Driver.Command = e.DriverCommand
 		}

@@ -69,13 +69,17 @@ func Patch(cfg *config.Resolved, job *model.Job, request *model.Request) ([]stri
 	case shape.Class != job.Class && shape.Class != "" && shape.Policy == job.Policy:
 		shape.Policy = ""
 	}
+	if err := patchService(job, request); err != nil {
+		return nil, err
+	}
+	shape = request.Shape
 	if shape.Class != job.Class && shape.TimeLimit == job.TimeLimit && shape.TimeLimit == cfg.Class(job.Class).MaxTime {
 		shape.TimeLimit = 0
 	}
 	if shape.Paused != model.NotPaused && job.Paused != model.NotPaused {
 		shape.Paused = job.Paused
 	}
-	if past := job.Past(); max(1, shape.Processes) < job.Processes {
+	if past := job.Past(); max(1, shape.Processes) < job.Processes && !job.IsService() {
 		// What has ended or failed is counted, so it must stay among the indices.
 		if job.Ran || job.Exec != nil && job.Held()+past.Done.Len()+len(past.Failures) > 0 {
 			return nil, model.Refuse(model.Conflict, "processes", "cannot be lowered, since job %d's command has started and some of its work would never run; "+
@@ -124,7 +128,13 @@ func patchRunning(rules *config.Rules, job *model.Job, request *model.Request) (
 		shape.TimeLimit = rules.MaxTime
 	}
 	changed = Changed(&job.Request, request)
-	for _, field := range changed {
+	rest := changed
+	if job.IsService() {
+		if rest, err = checkRunningService(rules, job, request, changed); err != nil {
+			return nil, err
+		}
+	}
+	for _, field := range rest {
 		switch {
 		case field == "name":
 			err = checkText(field, request.Name, maxName)

@@ -61,7 +61,7 @@ func shapeOf(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules
 	if err := cmp.Or(checkProcesses(s.Processes, rules), checkTimeLimit(s.TimeLimit, rules)); err != nil {
 		return s, nil, err
 	}
-	return s, rules, cmp.Or(checkPace(&s, r), checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s), checkBatch(r, &s))
+	return s, rules, cmp.Or(checkPace(&s, r), checkNeeds(&s, rules), checkChoices(&s), checkExec(r, &s), checkBatch(r, &s), checkService(r, &s))
 }
 
 func classFor(cfg *config.Resolved, s *model.Shape) (*config.Rules, *model.Error) {

@@ -64,6 +64,7 @@ func Job(s, base *tree.State, job *model.Job, facts Facts) *Explanation {
 	q.surveyMachines(&e.Findings)
 	q.describeCaps(&e.Findings)
 	q.describeWait(&e.Findings)
+	q.describeService(&e.Findings)
 	if job.Elastic() {
 		q.describeShare(&e.Findings, facts.Standing(job.Class, job.User))
 	}

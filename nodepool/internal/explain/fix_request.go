@@ -71,6 +71,8 @@ func (q *inquiry) requestFixes() (fixes []fix) {
 		return []fix{q.resumeJobFix()}
 	case q.first.Code == model.Throttled:
 		return []fix{q.reshape("max_running", q.changed(func(s *model.Shape) { s.MaxRunning = 0 }), "lift max_running, which is %d", q.Shape.MaxRunning)}
+	case q.Job.IsService() && (q.Job.State != model.Deferred || q.Job.Roster().Stable != nil):
+		return q.serviceFixes()
 	case q.Job.State != model.Deferred:
 		return q.runningFixes()
 	}

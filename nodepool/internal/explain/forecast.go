@@ -115,7 +115,7 @@ func (q *inquiry) predict() *prediction {
 
 // endingOf leaves to the scheduler's timers a process whose time limit is likely to come first.
 func (p *prediction) endingOf(job *model.Job, process *model.Process, now model.Time) (_ ending, known bool) {
-	if process.Phase != model.Active || job.Elastic() && process.Index == model.DriverIndex {
+	if process.Phase != model.Active || job.IsService() || job.Elastic() && process.Index == model.DriverIndex {
 		return ending{}, false
 	}
 	runs, asked := p.runs[job.User]

@@ -114,6 +114,8 @@ func (s *search) pursue(d draft, before *rules.Reason) bool {
 	after := s.try(&d.Steps)
 	if after == nil || after.Job(s.Job.ID) == nil || after.Job(s.Job.ID).State.Ended() {
 		return false
+	} else if d.makesWay(s.Job, after) {
+		return s.servedOnceGone(after) && s.offer(d, false, "The new process starts when an old one has stopped.")
 	} else if s.served(after.Job(s.Job.ID)) {
 		return s.offer(d, true, "")
 	}

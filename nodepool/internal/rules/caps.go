@@ -222,7 +222,9 @@ func guaranteeHeadroom(c *Case) *Reason {
 // atMaximum is about an elastic job that could never have one more worker.
 func atMaximum(c *Case) *Reason {
 	held := c.Next.Workers()
-	if !c.Job.Elastic() || held == 0 || !c.suited() {
+	if c.Job.IsService() {
+		return crowdedOut(c)
+	} else if !c.Job.Elastic() || held == 0 || !c.suited() {
 		return nil
 	}
 	var buffer [2]place.Seat

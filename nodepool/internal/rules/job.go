@@ -32,7 +32,7 @@ func (c *Case) subject() string {
 }
 
 var triggerWords = map[model.Trigger]string{
-	model.OnSuccess: "succeed", model.OnFailure: "fail", model.OnEnd: "end", model.OnStart: "start", model.OnEach: "succeed, task by task",
+	model.OnSuccess: "succeed", model.OnFailure: "fail", model.OnEnd: "end", model.OnStart: "start", model.OnReady: "be ready", model.OnEach: "succeed, task by task",
 }
 
 func dependencyFailed(c *Case) *Reason {
@@ -44,6 +44,8 @@ func dependencyFailed(c *Case) *Reason {
 	switch d.On {
 	case model.OnFailure:
 		how = "has succeeded"
+	case model.OnReady:
+		how = "has ended"
 	case model.OnStart:
 		how = "has ended without starting"
 	default:
@@ -98,7 +100,9 @@ func awaitingPreemption(c *Case) *Reason {
 
 func rampingUp(c *Case) *Reason {
 	job, class := c.Next, c.Class
-	if until := job.RestsUntil(); until != 0 {
+	if until := job.RestsUntil(); until != 0 && job.IsService() {
+		return backingOff(c, until)
+	} else if until != 0 {
 		failed := c.subject()
 		if job.Elastic() {
 			failed = "what " + failed + " has left to run"

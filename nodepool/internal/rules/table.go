@@ -37,6 +37,7 @@ var Table = []Rule{
 	{Code: model.ExceedsLimit, ActionBy: model.User, Gate: true, Until: Machines, Check: exceedsLimit},
 	{Code: model.DependencyFailed, ActionBy: model.User, Gate: true, Check: dependencyFailed},
 	{Code: model.JobPaused, ActionBy: model.User, Gate: true, Check: jobPaused},
+	{Code: model.UpdateHalted, ActionBy: model.User, Gate: true, Check: updateHalted},
 	{Code: model.AwaitingDependency, Gate: true, Check: awaitingDependency},
 	{Code: model.NotBefore, Gate: true, Check: notBefore},
 	{Code: model.Throttled, Gate: true, Check: throttled},

@@ -53,6 +53,9 @@ func (s *State) checkJobs() error {
 		if !job.State.Ended() {
 			fresh.link(job, true)
 			fresh.listRetry(job, true)
+			if fresh.listService(job, true); job.IsService() && s.Service(job.Name) != job {
+				return fmt.Errorf("job %d is not found by its name", job.ID)
+			}
 		}
 		units, theirs := job.Units(), twin.Units()
 		for _, u := range units {
@@ -85,8 +88,9 @@ func (s *State) checkJobs() error {
 			return fmt.Errorf("%s and the holds disagree", m.Spec.Name)
 		}
 	}
-	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) || !fresh.dependants.Equal(s.dependants) || !fresh.retries.Equal(s.retries) {
-		return errors.New("the machines, cohorts, timers, promises, dependants or retries have entries that no job accounts for")
+	if processes != 0 || members != 0 || !fresh.timers.Equal(s.timers) || !fresh.stops.Equal(s.stops) || !fresh.promises.Equal(s.promises) || !fresh.dependants.Equal(s.dependants) || !fresh.retries.Equal(s.retries) ||
+		fresh.services.names.Len() != s.services.names.Len() {
+		return errors.New("the machines, cohorts, timers, promises, dependants, retries or services have entries that no job accounts for")
 	}
 	return nil
 }

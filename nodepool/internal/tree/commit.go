@@ -95,6 +95,7 @@ func (s *State) conclude() {
 			s.note(id, model.EventHeld, 0, "machines are held for it: "+prose.List(h.Machines, "and"))
 		}
 	}
+	s.hush()
 	for i := s.agenda.firstEvent; i < len(s.changes.Events); i++ {
 		e := &s.changes.Events[i]
 		job := s.Job(e.Job)

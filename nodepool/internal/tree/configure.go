@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
-	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -106,7 +105,7 @@ func (s *State) configure(cfg *config.Resolved) {
 		class := s.shares.ClassOf(co.Account)
 		if old := was.shares.Class(class.ID); old.Pool.Quantum != class.Pool.Quantum || changed[class.ID] &&
 			(old.ReserveOverage != class.ReserveOverage || !slices.Equal(old.DefaultResources, class.DefaultResources)) {
-			s.line.Redemand(co.ID, place.NewDemand(co.Shape, co.Program, class.Rules))
+			s.line.Redemand(co.ID, s.demandOf(s.Job(co.First)))
 		}
 		if all || changed[class.ID] || changed[co.Account] || slices.Contains(remeasured, class.ID) {
 			s.stirCohort(co)

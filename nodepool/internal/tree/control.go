@@ -206,6 +206,7 @@ func (s *State) Initialized(id model.JobID, serial int32) error {
 		if s.revise(u, p, func(p *model.Process) { p.Initialized = true }); p.Index != model.DriverIndex {
 			u.EditProgress().Initialized = true
 		}
+		s.notifyReady(u.Job)
 	}
 	return nil
 }

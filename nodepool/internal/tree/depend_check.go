@@ -40,6 +40,10 @@ func (s *State) checkAfter(r *model.Request, was *model.Job, earlier []model.Req
 		case other == nil && d.On != model.OnEnd:
 			return refuse("there is no record of how job %d ended, since it is past the retention time: leave this out", d.Job)
 		case other == nil:
+		case d.On == model.OnReady && !other.IsService():
+			return refuse("ready is for a service, and the job that it names is not one: use start")
+		case d.On == model.OnSuccess && other.IsService():
+			return refuse("the job that it names is a service, which never succeeds: wait for it to be ready")
 		case d.On == model.OnEach && !other.IsArray():
 			return refuse("each is for two arrays, and the job that it names is not one: use success")
 		case d.On == model.OnEach && other.Batch.RetryOf == 0 && !other.Batch.Array.Covers(r.Batch.Array):

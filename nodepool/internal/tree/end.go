@@ -21,6 +21,7 @@ func (s *State) end(u model.Unit, outcome model.Outcome) {
 	if !job.State.Ended() {
 		s.link(job, false)
 		s.listRetry(job, false)
+		s.listService(job, false)
 	}
 	for _, task := range job.Units() {
 		if rest := (model.Outcome{At: s.now, End: model.EndCancelled, Cause: outcome.Cause}); task.IsTask() && task.Outcome == nil {

@@ -35,6 +35,9 @@ func (s *State) remove(u model.Unit, p *model.Process, exit model.Exit) {
 	case u.Over():
 		s.amendLoss(u, p, exit, text)
 		return
+	case u.IsService():
+		s.replace(u, p, exit, text)
+		return
 	case p.Preemptable && u.Past().EndOf(p.Index) != "": // it has been cancelled
 	case exit.Succeeded():
 		s.endProcess(u, p, completion, exit.Used)

@@ -85,13 +85,18 @@ func (s *State) retry(u model.Unit, index int32, outcome *model.Outcome) bool {
 		}
 		return false
 	}
+	outcome.Cause += "; it will be retried after " + s.rest(u, index, had).String()
+	u.Progress.Failures = u.Progress.Failures.Raised(s.owner, index)
+	return true
+}
+
+// rest begins the back-off that follows so many earlier ones, and returns its length.
+func (s *State) rest(u model.Unit, index, had int32) quantity.Duration {
 	wait, progress := min(lastBackoff, firstBackoff<<min(had, 16)), u.EditProgress()
-	progress.Failures = progress.Failures.Raised(s.owner, index)
 	resting := without(progress.Resting, func(r model.Rest) bool { return r.Index == index })
 	at, _ := slices.BinarySearchFunc(resting, s.now.Add(wait)+1, func(r model.Rest, until model.Time) int { return cmp.Compare(r.Until, until) })
 	progress.Resting = slices.Insert(slices.Clone(resting), at, model.Rest{Index: index, Until: s.now.Add(wait)})
-	outcome.Cause += "; it will be retried after " + wait.String()
-	return true
+	return wait
 }
 
 func noteMiss(u model.Unit, miss model.Miss) {

@@ -27,7 +27,7 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 	if u.Elastic() {
 		u.LastGrant = s.nextPlace()
 	}
-	if u.IsTask() { // an array that is being served is not starving
+	if u.IsTask() || u.IsService() { // one that is being served is not starving
 		u.QueuedAt = s.now
 		s.setHold(u.ID, nil)
 	}
@@ -48,6 +48,8 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 			if p.Serial = u.Serials; n.Preemptable {
 				p.Index = indexFor(u, p.Machine)
 				p.Attempt = u.Past().Reruns.Of(p.Index) + 1
+			} else if u.IsService() {
+				cast(u.Job, p)
 			} else if n != c.Driver {
 				p.Index, index = index, index+1
 			}

@@ -63,6 +63,9 @@ func (s *State) settle() {
 			continue
 		}
 		job, _ := s.jobs.Edit(s.owner, int64(id))
+		if job.IsService() {
+			s.tend(job)
+		}
 		s.setAlarm(job.Whole())
 		if s.enqueue(job); job.Finished() {
 			s.shares.Dismiss(job.Shape)
@@ -93,9 +96,9 @@ func (s *State) noteIfEmpty(u model.Unit) {
 // enqueue puts a job in the cohort where it belongs, if any.
 func (s *State) enqueue(job *model.Job) {
 	co, waits := s.line.Get(job.Cohort), job.Waits()
-	if len(s.holds) > 0 && (!waits || job.Next().Count() > 0) {
+	if len(s.holds) > 0 && (!waits || job.Next().Count() > 0 && !job.IsService()) {
 		s.setHold(job.ID, nil)
-	} else if job.IsArray() {
+	} else if job.IsArray() || job.IsService() {
 		s.holding.replan(job.ID) // another task may be next, which stays off other machines
 	}
 	switch {
@@ -121,8 +124,7 @@ func (s *State) join(job *model.Job, known *queue.Cohort) {
 	co := s.line.Join(job, func() *queue.Cohort {
 		co := cmp.Or(known, new(queue.Cohort))
 		if co.Demand == nil {
-			co.Account = s.shares.Account(job.Shape)
-			co.Demand = place.NewDemand(job.Shape, job.Program(), s.shares.ClassOf(co.Account).Rules)
+			co.Account, co.Demand = s.shares.Account(job.Shape), s.demandOf(job)
 		}
 		if co.ID == 0 {
 			s.counters.Cohort++

@@ -36,8 +36,9 @@ func (s *State) loseMachine(id int64) {
 			s.noteOf(u, model.EventExited, 0, exitText(exit, u.Title(p)))
 			continue
 		}
-		progress := u.Job.EditProgress()
-		progress.Lost = append(slices.Clip(progress.Lost), model.LostProcess{Serial: p.Serial, Task: p.Task, Index: p.Index, Attempt: p.Attempt, Machine: p.Machine, StartedAt: p.StartedAt})
+		if progress := u.Job.EditProgress(); !job.IsService() { // of which no late exit could change anything
+			progress.Lost = append(slices.Clip(progress.Lost), model.LostProcess{Serial: p.Serial, Task: p.Task, Index: p.Index, Attempt: p.Attempt, Machine: p.Machine, StartedAt: p.StartedAt})
+		}
 		if p.Unconfirmed && !u.Over() {
 			s.account(u, p, exit)
 			s.drop(u, p)

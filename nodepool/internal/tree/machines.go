@@ -71,6 +71,7 @@ func (s *State) putMachine(record *model.Machine) {
 	for _, o := range s.fleet.Get(record.ID).Occupants {
 		s.shares.Retag(&o, pool.Index)
 	}
+	s.followDrain(record)
 	s.agenda.refitted = append(s.agenda.refitted, record.ID)
 	s.news(pool)
 	s.gain(record.ID)

@@ -35,9 +35,13 @@ func (s *State) Patch(id model.JobID, request model.Request) error {
 	if err == nil && rewired {
 		err = s.checkAfter(&request, job, nil)
 	}
+	if err == nil {
+		err = s.checkName(&request, id)
+	}
 	if err != nil {
 		return err
 	} else if len(changed) == 0 {
+		s.resumeUpdate(id)
 		return nil
 	}
 	job = s.command(id)
@@ -77,7 +81,7 @@ func (s *State) Patch(id model.JobID, request model.Request) error {
 	switch {
 	case !reshaped:
 	case job.State == model.Running:
-		if job.Cohort != 0 {
+		if job.Cohort != 0 && !job.IsService() {
 			s.line.Redemand(job.Cohort, place.NewDemand(job.Shape, job.Program(), s.rulesOf(job)))
 		}
 		s.retime(job.Whole())
@@ -90,7 +94,9 @@ func (s *State) Patch(id model.JobID, request model.Request) error {
 		s.news(s.shares.ClassOf(s.shares.Admit(job)).Pool)
 		s.shares.Dismiss(was.Shape)
 	}
-	s.note(id, model.EventChanged, 0, text)
+	if s.note(id, model.EventChanged, 0, text); job.IsService() {
+		s.update(job, &was)
+	}
 	s.endIfDecided(job.Whole(), "")
 	return nil
 }

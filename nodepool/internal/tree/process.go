@@ -119,6 +119,8 @@ func (s *State) book(job *model.Job, m *fleet.Machine, o *fleet.Occupant, sign i
 	switch {
 	case o.Phase == model.Promised && (sign > 0 || job.In(model.Promised).Len() == 0):
 		index, entry = &s.promises, cow.Member(cow.Key{A: int64(s.shares.Get(share.ID(o.Account)).Class), B: int64(job.ID)}, int64(job.ID))
+	case o.Leaving():
+		index = &s.timers
 	case o.Phase != model.Stopping:
 		return
 	case job.Exec == nil:

@@ -31,7 +31,7 @@ func (s *State) clearedBy(seats []place.Seat) model.Time {
 
 // startsWhole reports whether none of a unit's promised processes may start alone.
 func startsWhole(u model.Unit) bool {
-	return !u.Elastic() || u.DriverProcess() != nil && u.DriverProcess().Phase == model.Promised
+	return !u.Elastic() && !u.IsService() || u.DriverProcess() != nil && u.DriverProcess().Phase == model.Promised
 }
 
 // cleared reports whether the room for a promised process is free, with that of any on its machine that start with it.

@@ -99,6 +99,7 @@ func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Ve
 	if s.noteIfEmpty(job.Whole()); !job.State.Ended() {
 		s.link(job, true)
 		s.listRetry(job, true)
+		s.listService(job, true)
 	}
 	for _, p := range job.List() {
 		m := s.fleet.Named(p.Machine)

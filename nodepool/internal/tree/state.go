@@ -41,6 +41,7 @@ type State struct {
 	dependants cow.Index // the unmet dependencies of live jobs, by the job that they name
 	retries    cow.Index // the live jobs that are retries, by the job that they retry
 	promises   cow.Index // by class and job, the jobs that have Promised processes
+	services   directory
 	stages     []stage
 	holding    holding
 

@@ -22,6 +22,9 @@ func (s *State) Submit(requests []model.Request) ([]model.JobID, error) {
 			return nil, err
 		}
 	}
+	if err := s.checkNames(requests); err != nil {
+		return nil, err
+	}
 	s.settle()
 	ids := make([]model.JobID, len(requests))
 	for i := range requests {
@@ -32,6 +35,7 @@ func (s *State) Submit(requests []model.Request) ([]model.JobID, error) {
 		if s.jobs.Set(s.owner, int64(job.ID), job); job.Batch != nil {
 			s.connect(job)
 		}
+		s.listService(job, true)
 		s.join(job, nil)
 	}
 	return ids, nil

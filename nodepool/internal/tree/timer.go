@@ -61,6 +61,10 @@ func (s *State) expire(id model.JobID, what int32) {
 	if what > ownTimer {
 		p := s.Job(id).Process(what)
 		u := s.editOf(p)
+		if p.Leaving() {
+			s.stop(u, p)
+			return
+		}
 		s.drop(u, p)
 		s.noteOf(u, model.EventExited, p.PreemptedBy, u.Title(p)+" was taken back")
 		return

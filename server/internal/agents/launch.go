@@ -22,37 +22,49 @@ type launches struct {
 	protocol int
 
 	list   []client.Launch
-	places map[nodepool.JobID]int // in list
-	listed map[*nodepool.Task]bool
+	places map[edition]int // in list
+	listed map[listing]bool
+}
+
+// edition is a job, or one version of a service.
+type edition struct {
+	job     nodepool.JobID
+	version int32
+}
+
+// listing is a task in one launch.
+type listing struct {
+	place int
+	task  *nodepool.Task
 }
 
 func (l *launches) add(p *nodepool.Process) {
 	job := l.cluster.Job(p.Job)
-	place, begun := l.places[p.Job]
+	place, begun := l.places[edition{p.Job, p.Version}]
 	if !begun {
 		if len(l.list) == maxLaunches {
 			return
 		} else if l.list == nil {
-			l.places, l.listed = map[nodepool.JobID]int{}, map[*nodepool.Task]bool{}
+			l.places, l.listed = map[edition]int{}, map[listing]bool{}
 		}
-		place, l.places[p.Job] = len(l.list), len(l.list)
-		l.list = append(l.list, l.launchOf(job))
+		place, l.places[edition{p.Job, p.Version}] = len(l.list), len(l.list)
+		l.list = append(l.list, l.launchOf(job, p.Version))
 	}
 	launch, grant := &l.list[place], grantOf(job, p)
 	if l.protocol < client.BatchProtocol && grant.Resources.Get(quantity.GPU)%quantity.WholeGPU != 0 { // it could not read the orders
 		launch.Command, launch.DriverCommand, grant.Resources = outdated, nil, grant.Resources.With(quantity.GPU, 0)
 	}
 	launch.Processes = append(launch.Processes, grant)
-	if task := job.UnitOf(p).Task; !l.listed[task] {
-		l.listed[task] = true
+	if task := job.UnitOf(p).Task; !l.listed[listing{place, task}] {
+		l.listed[listing{place, task}] = true
 		for _, peer := range task.In(nodepool.Active).All() {
 			launch.Peers = append(launch.Peers, client.Peer{Task: grant.Task, Index: peer.Index, Machine: peer.Machine, Ports: peer.Ports})
 		}
 	}
 }
 
-func (l *launches) launchOf(job *nodepool.Job) client.Launch {
-	e := job.Exec
+func (l *launches) launchOf(job *nodepool.Job, version int32) client.Launch {
+	e := job.RequestOf(version).Exec
 	launch := client.Launch{
 		Name: job.Name, User: job.User, Count: job.Processes, Elastic: job.Policy == config.FairShare, Array: job.IsArray(),
 		Command: e.Command, Script: e.Script, Args: e.Args, DriverCommand: e.DriverCommand, Env: e.Env, Workdir: e.Workdir,
@@ -62,6 +74,7 @@ func (l *launches) launchOf(job *nodepool.Job) client.Launch {
 		launch.Command, launch.DriverCommand = outdated, nil
 	}
 	launch.OutputHead, launch.OutputTail = outputLimits(job)
+	l.addServices(&launch, job, e)
 	return launch
 }
 
@@ -71,8 +84,8 @@ func grantOf(job *nodepool.Job, p *nodepool.Process) client.Grant {
 		grant.Task = job.Batch.Array.Index(p.Task)
 	}
 	names := model.OutputNames{Job: job.ID, Task: grant.Task, Process: p.Index, Name: job.Name, User: job.User, Machine: p.Machine}
-	fresh := grant.Attempt == 1 && job.StatedBatch().RetryOf == 0
-	grant.Stdout, grant.Stderr = redirectOf(job, job.Exec.Stdout, names, fresh), redirectOf(job, job.Exec.Stderr, names, fresh)
+	e, fresh := job.RequestOf(p.Version).Exec, grant.Attempt == 1 && job.StatedBatch().RetryOf == 0
+	grant.Stdout, grant.Stderr = redirectOf(job, e.Stdout, names, fresh), redirectOf(job, e.Stderr, names, fresh)
 	return grant
 }
 

@@ -63,7 +63,7 @@ func (h *Hub) Report(ctx context.Context, name string, report client.Report) (re
 			}
 			continue
 		}
-		if known = append(known, n); entry.Exit != nil || entry.Initialized {
+		if known = append(known, n); entry.Exit != nil || entry.Initialized || entry.Unhealthy != "" {
 			changes = append(changes, n)
 		}
 	}
@@ -71,6 +71,7 @@ func (h *Hub) Report(ctx context.Context, name string, report client.Report) (re
 	if receipt.Keep = append(receipt.Keep, keep...); err != nil || len(changes) == 0 && report.Health == nil {
 		return receipt, err
 	}
+	h.trimOutput(ctx, snapshot.Lease, changes)
 	return receipt, h.commit(ctx, name, report.Health, changes, finished)
 }
 
@@ -103,6 +104,9 @@ func (h *Hub) commit(ctx context.Context, machine string, health *nodepool.Healt
 			}
 			if n.Initialized {
 				_ = tx.Initialized(n.job.ID, n.ID.Serial) // refused only if it no longer matters
+			}
+			if n.Unhealthy != "" {
+				tx.Unhealthy(n.job.ID, n.ID.Serial, n.Unhealthy)
 			}
 			if n.Exit != nil {
 				exit := exitOf(n.Exit)

@@ -55,6 +55,7 @@ func New(options Options) *API {
 	a.explanationRoutes()
 	a.outputRoutes()
 	a.machineRoutes()
+	a.serviceRoutes()
 	a.agentRoutes()
 	a.configRoutes()
 	a.eventRoutes()

@@ -75,7 +75,9 @@ func (r *rig) await(file string, count int) (notices []client.Notice) {
 	return notices
 }
 
-func (r *rig) touch(file string) { require.NoError(r, os.WriteFile(filepath.Join(r.dir, file), nil, 0o600)) }
+func (r *rig) touch(file string) {
+	require.NoError(r, os.WriteFile(filepath.Join(r.dir, file), nil, 0o600))
+}
 
 func summary(notices []client.Notice) (lines []string) {
 	for _, n := range notices {

@@ -82,6 +82,7 @@ func progress(c *Codec, p *nodepool.Progress) {
 		number(c, 2, &r.Until)
 	})
 	flag(c, 13, &p.Warned)
+	optional(c, 14, &p.Roster, roster)
 }
 
 func effort(c *Codec, e *nodepool.Effort) {
@@ -160,4 +161,6 @@ var process = pointer(func(c *Codec, p *nodepool.Process) {
 	})
 	numbers(c, 19, &p.GPUs)
 	word(c, 20, &p.Insists)
+	flag(c, 21, &p.Moving)
+	number(c, 22, &p.Version)
 })

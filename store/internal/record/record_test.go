@@ -84,7 +84,10 @@ func TestFormatsKeepEveryField(t *testing.T) {
 	request := job.Request
 	job.ID, job.Request = 0, nodepool.Request{} // in columns of their own
 	request.SetExec(request.Exec)
-	job.Position = 0 // only an array's tasks have one
+	request.Exec.Service.RollBack = false // a patch uses it up
+	stable := &job.Progress.Roster.Stable.Request
+	stable.Name, stable.Batch, stable.Exec.Service.RollBack, stable.Exec.Script = "", nil, false, "" // a version has only its shape and command
+	job.Position = 0                                                                                 // only an array's tasks have one
 	result := filled[nodepool.Result]()
 	result.Job, result.Position = 0, 0
 	p := filled[nodepool.Process]()

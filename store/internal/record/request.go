@@ -80,6 +80,7 @@ var exec = pointer(func(c *Codec, e *nodepool.Exec) {
 		word(c, 1, &w.Signal)
 		number(c, 2, &w.Before)
 	})
+	optional(c, 14, &e.Service, service)
 })
 
 func resources(c *Codec, n field, l *quantity.List) {
