@@ -31,9 +31,10 @@ type fileEntry struct {
 	Paused        *bool              `json:"paused"`
 	Requeue       *bool              `json:"requeue"`
 
-	Array      *arrayFlag `json:"array"`
-	NotBefore  *moment    `json:"not_before"`
-	ScriptFile string     `json:"script_file"`
+	Machines   []machineList `json:"machines"`
+	Array      *arrayFlag    `json:"array"`
+	NotBefore  *moment       `json:"not_before"`
+	ScriptFile string        `json:"script_file"`
 }
 
 // jobFile is one request, or a list of them.
@@ -118,7 +119,7 @@ func (e *fileEntry) request() (client.Request, error) {
 			return r, fmt.Errorf("array says %d at a time, and max_running says %d: keep one", r.MaxRunning, *e.MaxRunning)
 		}
 	}
-	r.NotBefore = e.NotBefore.ahead()
+	r.Machines, r.NotBefore = namesIn(e.Machines), e.NotBefore.ahead()
 	return r, cmp.Or(
 		overrideCount(&r.Processes, e.Processes, "processes must be at least 1"),
 		overrideCount(&r.MaxRunning, e.MaxRunning, "max_running must be at least 1"),

@@ -77,13 +77,9 @@ func (f *requestFlags) layNeeds(r *client.Request) (err error) {
 	for _, size := range f.Volume {
 		volumes = append(volumes, client.VolumeRequest{Size: size})
 	}
-	var machines []string
-	for _, list := range f.Machine {
-		machines = append(machines, list.names...)
-	}
 	replace(&r.Constraints, constraints)
 	replace(&r.Volumes, volumes)
-	replace(&r.Machines, machines)
+	replace(&r.Machines, namesIn(f.Machine))
 	replace(&r.Ports, f.Port)
 	override(&r.DistinctHosts, f.DistinctHosts)
 	override(&r.Together, f.Together)

@@ -96,6 +96,13 @@ func (l *machineList) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+func namesIn(lists []machineList) (names []string) {
+	for _, list := range lists {
+		names = append(names, list.names...)
+	}
+	return names
+}
+
 // signedFlag is a whole number. Unlike an int, it may follow its flag as -5, which kong would take for another flag.
 type signedFlag int
 

@@ -50,9 +50,7 @@ func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
 			machines = make([]nodepool.MachineSpec, 1)
 			machines[0], shapeOf = ownMachine(log, configs)
 		}
-		if workload, workloadErr = workloadOf(log, shapeOf); workloadErr != nil {
-			return cmd.Workload.blame(workloadErr)
-		} else if log.NeverRan > 0 {
+		if workload = workloadOf(log, shapeOf); log.NeverRan > 0 {
 			note("left out %s that never ran", prose.Count(log.NeverRan, "job"))
 		}
 	} else if machines == nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool"
@@ -34,10 +33,7 @@ func ownMachine(log *swf.Log, configs []*config.Resolved) (nodepool.MachineSpec,
 		func(processors int) nodepool.Shape { return nodepool.Shape{Resources: size(processors)} }
 }
 
-func workloadOf(log *swf.Log, shapeOf func(processors int) nodepool.Shape) (*workload, error) {
-	if len(log.Jobs) > maxSimulatedJobs {
-		return nil, fmt.Errorf("line %d: a workload may have at most %d jobs in all", log.Jobs[maxSimulatedJobs].Line, maxSimulatedJobs)
-	}
+func workloadOf(log *swf.Log, shapeOf func(processors int) nodepool.Shape) *workload {
 	w := &workload{size: len(log.Jobs)}
 	for _, job := range log.Jobs {
 		shape := shapeOf(job.Processors)
@@ -46,5 +42,5 @@ func workloadOf(log *swf.Log, shapeOf func(processors int) nodepool.Shape) (*wor
 		}
 		w.arrivals = append(w.arrivals, simulate.Arrival{At: job.Submitted, RunsFor: job.Run, Request: nodepool.Request{Name: job.Program, Shape: &shape}})
 	}
-	return w, nil
+	return w
 }

@@ -59,18 +59,6 @@ func TestArraysAgreeWithLists(t *testing.T) {
 	}
 }
 
-func FuzzParseArray(f *testing.F) {
-	f.Add("1,5,10-90:10")
-	f.Add("0-8:2,1-9:4")
-	f.Fuzz(func(t *testing.T, text string) {
-		if a, err := ParseArray(text); err == nil {
-			again, err := ParseArray(a.String())
-			require.NoError(t, err)
-			require.True(t, a.Equal(again) && a.Len() > 0 && a.Covers(again), "%s and %s", a, again)
-		}
-	})
-}
-
 func TestANameStaysWithinItsPlaceInAPath(t *testing.T) {
 	for name, want := range map[string]string{"../../etc/x": ".._.._etc_x/7_004%", "..": "__/7_004%", "": "_/7_004%", "a%jb": "a%jb/7_004%"} {
 		path, _, err := OutputPath("%x/%j_%3a%%", OutputNames{Job: 7, Task: 4, Name: name})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // OutputNames are what the fields of a pattern for an output file stand for.
@@ -26,9 +27,13 @@ func OutputPath(pattern string, n OutputNames) (path string, fields string, err 
 		}
 		pattern = strings.TrimLeft(rest, "0123456789")
 		width, _ := strconv.Atoi(rest[:len(rest)-len(pattern)])
-		field := pattern[:min(1, len(pattern))]
+		_, size := utf8.DecodeRuneInString(pattern)
+		field := pattern[:size]
+		if !strings.Contains(fields, field) {
+			fields += field
+		}
 		number := func(value int64) { fmt.Fprintf(&b, "%0*d", min(width, 10), value) }
-		switch pattern, fields = pattern[len(field):], fields+field; field {
+		switch pattern = pattern[size:]; field {
 		case "j":
 			number(int64(n.Job))
 		case "a":
@@ -44,7 +49,8 @@ func OutputPath(pattern string, n OutputNames) (path string, fields string, err 
 		case "%":
 			b.WriteByte('%')
 		default:
-			return "", "", fmt.Errorf("has %%%s, which stands for nothing: use %%j job, %%a index, %%t process, %%x name, %%u user, %%N machine, or %%%% for a %%", field)
+			return "", "", fmt.Errorf("has %%%s, which stands for nothing: use %%j job, %%a index, %%t process, %%x name, %%u user, %%N machine, or %%%% for a %%",
+				strings.Trim(strconv.Quote(field), `"`))
 		}
 	}
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
+// MaxJobs bounds the memory that a small gzipped file can take.
+const MaxJobs = 2_000_000
+
 // Log is the jobs of a log that ran, in its order.
 type Log struct {
 	Processors int // as the header states, or else of the widest job
@@ -75,12 +78,14 @@ func Read(r io.Reader) (*Log, error) {
 	}
 	var (
 		log    Log
-		header = map[string]int{}
+		header = map[string]int{"MaxProcs": 0, "MaxNodes": 0}
 		widest int
 	)
 	for line := 1; ; line++ {
 		text, err := buffered.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
+		if bytes.ContainsRune(bytes.TrimRight(text, "\r\n"), '\r') { // it would hide the records after it
+			return nil, fmt.Errorf("line %d ends in a bare carriage return: save it with Unix or Windows line endings", line)
+		} else if errors.Is(err, bufio.ErrBufferFull) {
 			return nil, fmt.Errorf("line %d is longer than %d bytes", line, buffered.Size())
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("line %d: %w", line, err)
@@ -91,8 +96,9 @@ func Read(r io.Reader) (*Log, error) {
 				return nil, fmt.Errorf("line %d: %w", line, err)
 			}
 		} else if key, value, ok := strings.Cut(comment, ":"); ok {
-			if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n > 0 {
-				header[strings.TrimSpace(key)] = n
+			_, known := header[strings.TrimSpace(key)]
+			if n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 32); known && err == nil && n > 0 {
+				header[strings.TrimSpace(key)] = int(n)
 			}
 		}
 		if err != nil {
@@ -145,7 +151,7 @@ func (l *Log) add(line int, words []string) error {
 		if values[i] < 0 {
 			return ""
 		}
-		return prefix + strconv.FormatFloat(values[i], 'f', -1, 64)
+		return prefix + strconv.FormatFloat(values[i], 'g', 20, 64)
 	}
 	job := Job{
 		Line: line, Submitted: seconds(submitTime), Run: seconds(runTime), Estimate: seconds(requestedTime),
@@ -157,6 +163,8 @@ func (l *Log) add(line int, words []string) error {
 	}
 	if job.Run == 0 || job.Processors == 0 {
 		l.NeverRan++
+	} else if len(l.Jobs) == MaxJobs {
+		return fmt.Errorf("a log may have at most %d jobs that ran", MaxJobs)
 	} else {
 		l.Jobs = append(l.Jobs, job)
 	}

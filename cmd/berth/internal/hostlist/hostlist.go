@@ -13,6 +13,11 @@ import (
 // Most is how many names a list may stand for, which is as many as a request may have.
 const Most = 10_000
 
+// longest is the most bytes that a machine's name may have.
+const longest = 253
+
+var errTooLong = fmt.Errorf("has a name of more than %d bytes", longest)
+
 var errTooMany = fmt.Errorf("stands for more than %d machines: choose them by a label, with --constraint", Most)
 
 // Expand returns the names in the order in which they are written.
@@ -37,7 +42,7 @@ func patterns(list string) (all []string) {
 			all, from = append(all, list[from:i]), i+1
 		}
 	}
-	if from == len(list) && from > 0 {
+	if from > 0 && strings.TrimSpace(list[from:]) == "" {
 		return all
 	}
 	return append(all, list[from:])
@@ -66,6 +71,9 @@ func expand(pattern string, room int) ([]string, error) {
 		var longer []string
 		for _, name := range names {
 			for _, ending := range endings {
+				if len(name)+len(literal)+len(ending) > longest {
+					return nil, errTooLong
+				}
 				longer = append(longer, name+literal+ending)
 			}
 		}
@@ -88,6 +96,8 @@ func numbers(ranges string, room int) (all []string, _ error) {
 		switch {
 		case lowErr != nil || highErr != nil:
 			return nil, fmt.Errorf("has %s, which is not a number or a range: write it like node-[1-3,7]", prose.Quote(entry))
+		case max(len(low), len(high)) > longest:
+			return nil, errTooLong
 		case first > last:
 			return nil, fmt.Errorf("has %s, which runs backwards: put the lower end first", prose.Quote(entry))
 		case spell(last, low) != high:

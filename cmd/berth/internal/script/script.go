@@ -33,18 +33,23 @@ type Directive struct {
 
 var directive = regexp.MustCompile(`^(#BERTH|#SBATCH)\b(.*)`)
 
+// lineEnd is that of Windows, also in a file that has been converted twice.
+var lineEnd = regexp.MustCompile(`\r+\n`)
+
 // Clean returns a script as it would be had no editor added a byte order mark or carriage returns.
 func Clean(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", err
 	}
-	text, number := strings.ReplaceAll(string(data), "\r\n", "\n"), 0
+	text, number, top := lineEnd.ReplaceAllLiteralString(strings.TrimLeft(string(data), "\uFEFF"), "\n"), 0, true
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return "", fmt.Errorf("line %d is not UTF-8 text: save a script as that, and run any other program after --", number)
-		} else if number == 1 && strings.Contains(line, "\r") { // the whole script would be one comment, and succeed
-			return "", errors.New("line 1 ends in a bare carriage return: save it with Unix or Windows line endings")
+		}
+		// The rest of the script could be one comment, and succeed.
+		if top = top && !isCommand(strings.TrimSpace(line)); (top || number == 1) && strings.Contains(line, "\r") {
+			return "", fmt.Errorf("line %d ends in a bare carriage return: save it with Unix or Windows line endings", number)
 		}
 	}
 	if body := strings.TrimSpace(text); body == "" {
@@ -64,22 +69,23 @@ func Directives(text string) (all []Directive) {
 		if parts := directive.FindStringSubmatch(line); parts != nil {
 			at.Dialect, at.Text = Dialect(parts[1]), parts[2]
 			all = append(all, at)
-		} else if line != "" && line[0] != '#' {
+		} else if isCommand(line) {
 			at.Late, at.Quoted = true, at.Quoted || strings.Contains(line, "<<")
 		}
 	}
 	return all
 }
 
-var comment = regexp.MustCompile(`[ \t]#`)
+func isCommand(trimmed string) bool { return trimmed != "" && trimmed[0] != '#' }
+
+// beforeComment matches up to the first # that begins a word outside quotes.
+var beforeComment = regexp.MustCompile(`(?s)^((?:[^\\'"]|\\.|'[^']*'|"(?:[^\\"]|\\.)*")*?)[ \t]#`)
 
 // Words splits the directive as a shell would, with nothing expanded, and leaves out a trailing comment.
 func (d Directive) Words() ([]string, error) {
 	d.Text = strings.ReplaceAll(d.Text, "\u00A0", " ") // as copied from a web page
-	for _, start := range comment.FindAllStringIndex(d.Text, -1) {
-		if words, err := shellquote.Split(d.Text[:start[0]]); err == nil { // else the # is quoted or escaped
-			return words, nil
-		}
+	if parts := beforeComment.FindStringSubmatch(d.Text); parts != nil {
+		d.Text = parts[1]
 	}
 	words, err := shellquote.Split(d.Text)
 	if err != nil {
