@@ -1,7 +1,6 @@
 package client
 
 import (
-	"slices"
 	"time"
 
 	"github.com/berth/berth/nodepool/model"
@@ -44,21 +43,25 @@ type Moment struct {
 	Event *JobEvent
 }
 
-// Timeline returns the spans, and among them the events that say something more, oldest first.
+// Timeline returns the spans, and among them the events that say something more, oldest first. A span stands in for the
+// event whose text it has, and otherwise follows the events of its first moment, which led to it.
 func (h History) Timeline() (line []Moment) {
-	type saying struct {
-		at   int64
-		text string
-	}
-	said := map[saying]bool{}
-	for i, span := range h.Spans {
-		line, said[saying{span.From.UnixMicro(), span.Text}] = append(line, Moment{At: span.From, Span: &h.Spans[i]}), true
-	}
+	spans := h.Spans
+	takeSpan := func() { line, spans = append(line, Moment{At: spans[0].From, Span: &spans[0]}), spans[1:] }
 	for i, event := range h.Events {
-		if event.Text != "" && !said[saying{event.At.UnixMicro(), event.Text}] {
+		for len(spans) > 0 && spans[0].From.Before(event.At) {
+			takeSpan()
+		}
+		switch {
+		case event.Text == "":
+		case len(spans) > 0 && spans[0].From.Equal(event.At) && spans[0].Text == event.Text:
+			takeSpan()
+		default:
 			line = append(line, Moment{At: event.At, Event: &h.Events[i]})
 		}
 	}
-	slices.SortStableFunc(line, func(a, b Moment) int { return a.At.Compare(b.At) })
+	for len(spans) > 0 {
+		takeSpan()
+	}
 	return line
 }

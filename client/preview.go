@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/berth/berth/nodepool/model"
 )
@@ -26,14 +27,24 @@ type Impact struct {
 
 // ConfigPlan is what applying a document would do.
 type ConfigPlan struct {
-	Version int64          `json:"version" doc:"The version that the document was compared with"`
-	Changes []ConfigChange `json:"changes"`
+	Version  int64          `json:"version" doc:"The version that the document was compared with"`
+	Changes  []ConfigChange `json:"changes"`
+	Machines []PoolMachines `json:"machines" doc:"The machines that would move, and those that would stay in a nodepool that is changed"`
 	Impact
+}
+
+// PoolMachines is the machines that a nodepool would have from one nodepool.
+type PoolMachines struct {
+	Nodepool string   `json:"nodepool"`
+	From     string   `json:"from" doc:"Where they are now; the same nodepool for those that stay"`
+	Machines []string `json:"machines" doc:"Empty for a changed nodepool that would have none at all"`
 }
 
 // DrainPlan is what draining a machine would do.
 type DrainPlan struct {
-	Running []int64 `json:"running" doc:"The jobs now on the machine"`
+	At      time.Time `json:"at" doc:"When it would begin: now, if the time asked for has passed"`
+	Running []int64   `json:"running" doc:"The jobs on the machine whose time limits let them be there then"`
+	Blocks  []int64   `json:"blocks" doc:"Other waiting jobs that cannot run without the machine, and may not start before then"`
 	Impact
 }
 

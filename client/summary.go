@@ -11,6 +11,7 @@ import (
 type (
 	Deferrals          = report.Deferrals
 	DeferralGroup      = report.DeferralGroup
+	Fragmentation      = report.Fragmentation
 	Shares             = report.Shares
 	Share              = report.Share
 	ClassShare         = report.ClassShare

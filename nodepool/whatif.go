@@ -1,6 +1,10 @@
 package nodepool
 
-import "github.com/berth/berth/nodepool/internal/explain"
+import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/explain"
+)
 
 // What explanations and previews give.
 type (
@@ -60,13 +64,53 @@ func (p *JobPlan) Explain(facts Facts) *Explanation {
 
 // Plan gives a command to a fork of a snapshot, and compares the two after a pass.
 func (c *Cluster) Plan(command func(*Cluster) error) (Impact, error) {
+	_, impact, err := c.try(command)
+	return impact, err
+}
+
+func (c *Cluster) try(command func(*Cluster) error) (*Cluster, Impact, error) {
 	fork := c.Fork()
 	if err := command(fork); err != nil {
-		return Impact{}, err
+		return nil, Impact{}, err
 	}
 	after, changes := fork.Commit()
-	return explain.Compare(c.State, after.State, changes), nil
+	return after, explain.Compare(c.State, after.State, changes), nil
 }
+
+// DrainPlan is what a drain would do, now and when it begins.
+type DrainPlan struct {
+	Impact
+	Begins  Time
+	Running []JobID // on the machine, and may still be then
+	Blocks  []JobID // would wait until it ends, besides those that become impossible
+}
+
+// PlanDrain is Plan for a drain.
+func (c *Cluster) PlanDrain(machine string, drain Drain) (DrainPlan, error) {
+	planned, impact, err := c.try(func(fork *Cluster) error { return fork.Drain(machine, drain) })
+	if err != nil {
+		return DrainPlan{}, err
+	}
+	plan, inForce := DrainPlan{Impact: impact, Begins: max(drain.At, c.Now())}, planned
+	if plan.Begins > c.Now() {
+		drain.At = c.Now()
+		if inForce, _, err = c.try(func(fork *Cluster) error { return fork.Drain(machine, drain) }); err != nil {
+			return DrainPlan{}, err
+		}
+	}
+	plan.Running = explain.Outlasting(c.State, machine, plan.Begins)
+	plan.Blocks = slices.DeleteFunc(explain.Blocked(c.State, planned.State, inForce.State, plan.Begins), func(id JobID) bool {
+		_, impossible := slices.BinarySearch(impact.BecomesImpossible, id)
+		return impossible
+	})
+	return plan, nil
+}
+
+// Stuck finds who must act for the jobs that wait for other jobs.
+type Stuck = explain.Stuck
+
+// Stuck returns a new Stuck for a snapshot.
+func (c *Cluster) Stuck() *Stuck { return explain.NewStuck(c.State) }
 
 // Survey sums a cluster's machines and work, for the summaries. The zero Survey is ready for Update.
 type Survey struct{ explain.Survey }

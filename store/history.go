@@ -130,11 +130,12 @@ func reasonsDuring(ctx context.Context, db querier, events []nodepool.Event) (ma
 func spans(events []nodepool.Event, reasons map[nodepool.CohortID][]nodepool.ReasonChange) []Span {
 	var line timeline
 	var next Span
+	var again bool // its work was stopped to start anew, which may be in the same pass
 	for i, event := range events {
 		next.From, next.State, next.Cause = event.At, event.State, cmp.Or(event.Cause, next.Cause)
 		switch event.Kind {
 		case nodepool.EventStarted, nodepool.EventRequeued, nodepool.EventEnded:
-			next.Text = event.Text
+			next.Text, again = event.Text, again || event.Kind == nodepool.EventRequeued
 		default:
 		}
 		until := nodepool.Time(math.MaxInt64)
@@ -156,22 +157,22 @@ func spans(events []nodepool.Event, reasons map[nodepool.CohortID][]nodepool.Rea
 				next.Cause = cmp.Or(next.Cause, reason.Cause)
 			}
 		}
-		line.add(next)
+		line.add(next, again)
 		for _, reason := range changes[later:] {
 			if reason.At >= until {
 				break
 			}
-			line.add(Span{From: reason.At, State: event.State, Deferral: &reason.Deferral, Cause: reason.Cause})
+			line.add(Span{From: reason.At, State: event.State, Deferral: &reason.Deferral, Cause: reason.Cause}, false)
 		}
-		next = Span{}
+		next, again = Span{}, false
 	}
 	return line
 }
 
 type timeline []Span
 
-// add ends the last span and begins the next, unless nothing has changed. It takes over next.Deferral.
-func (t *timeline) add(next Span) {
+// add ends the last span and begins the next, unless nothing has changed and it is no fresh start. It takes over next.Deferral.
+func (t *timeline) add(next Span, fresh bool) {
 	if next.Deferral != nil {
 		next.Deferral.Since = next.From // the cohort may have had this reason before the job joined
 	}
@@ -185,7 +186,7 @@ func (t *timeline) add(next Span) {
 			is.Since = was.Since
 		}
 		sameReason := was == is || was != nil && is != nil && *was == *is
-		if last.State == next.State && sameReason {
+		if last.State == next.State && sameReason && !fresh {
 			return
 		}
 		last.Until = next.From

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/quantity"
@@ -26,7 +28,9 @@ const mostMeters = 6
 // meters gives one meter for each resource in capacity.
 func meters(used, capacity quantity.List) []meter {
 	var all []meter
-	for _, total := range capacity {
+	// A list has room for few, and GPUs matter more than what comes before them by name.
+	rank := func(a quantity.Amount) uint { return uint(slices.Index(commonResources, a.Name)) } // the others, at -1, come last
+	for _, total := range slices.SortedStableFunc(slices.Values(capacity), func(a, b quantity.Amount) int { return cmp.Compare(rank(a), rank(b)) }) {
 		part := used.Get(total.Name)
 		if total.Value == 0 && part == 0 || len(all) == mostMeters {
 			continue
@@ -91,14 +95,14 @@ const (
 	mostColumns            = 14
 )
 
-// orderColumns gives each order a column if they are few, and otherwise each doubling of the order.
+// orderColumns gives each order a column if they are few, and otherwise merges them.
 func orderColumns(pool client.Nodepool) []orderColumn {
 	var columns []orderColumn
 	var mostMachines, mostWanted int64
 	for rest := pool.Buckets; len(rest) > 0; {
 		n := 1
-		for len(pool.Buckets) > mostColumns && n < len(rest) && doubling(rest[n].Order) == doubling(rest[0].Order) {
-			n++
+		if len(pool.Buckets) > mostColumns {
+			n = mergeable(rest)
 		}
 		low, high := rest[0], rest[n-1]
 		column := orderColumn{Orders: "order " + number(low.Order), Memory: rounded(quantity.Memory, int64(high.Memory))}
@@ -119,6 +123,19 @@ func orderColumns(pool client.Nodepool) []orderColumn {
 		columns[i].Wanted.scale(mostWanted, belowRoom)
 	}
 	return columns
+}
+
+// mergeable returns how many of the first buckets may share a column. A size that is waited for begins a new one, or
+// room that is too small for it would look like room that fits.
+func mergeable(buckets []client.Bucket) int {
+	var room int
+	for n, bucket := range buckets {
+		if doubling(bucket.Order) != doubling(buckets[0].Order) || bucket.Wanted > 0 && room > 0 {
+			return n
+		}
+		room += bucket.Machines + bucket.Free
+	}
+	return len(buckets)
 }
 
 // doubling is the same for orders 3 and 4, for 5 to 8, and so on. Order 0 stands alone.

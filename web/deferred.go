@@ -82,8 +82,8 @@ func (p *deferredPage) summarise(v *visit, groups []client.DeferralGroup) {
 	jobs := map[string]int{}
 	for i, group := range groups {
 		needs, section := ops.NeedsTime, &p.Sections[1]
-		if group.ActionBy != nil {
-			needs, section = *group.ActionBy, &p.Sections[0]
+		if actor := group.Needs(); actor != nil {
+			needs, section = *actor, &p.Sections[0]
 		}
 		jobs[needs] += group.Jobs
 		section.Groups = append(section.Groups, group)

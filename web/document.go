@@ -14,14 +14,12 @@ func (s *site) editAllotment(v *visit) (answer, error) {
 	}
 	f, doc := r.Form, r.current
 	fields := []field{{Name: "allotment", Label: "Allotment", Placeholder: "No cap", Hint: "For each user who has none of their own, such as 512GiB."}}
-	if !v.posted() && doc.Allotment != nil {
-		f.Set("allotment", doc.Allotment.String())
-	}
+	r.rebase(v, fields, config.Values(config.User{Allotment: r.base.Allotment}), config.Values(config.User{Allotment: doc.Allotment}))
 	doc.Allotment = parsed(f, "allotment", func(text string) (*quantity.Size, error) {
 		size, err := quantity.ParseSize(text)
 		return &size, err
 	})
-	if v.posted() && f.Get("step") != "preview" {
+	if r.Sent {
 		if saved, err := s.proposeDocument(v, r, doc, among(fields...), userSection.home); saved != nil || err != nil {
 			return saved, err
 		}

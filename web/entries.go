@@ -150,18 +150,13 @@ func (sec section[E]) edit(s *site, v *visit) (answer, error) {
 	}
 	fields := fieldsOf(p.Fieldsets)
 
-	// A field that this admin has not touched takes what is stored now, so that a form carried over
-	// another admin's change does not undo it.
-	opened, _ := config.Find(*sec.entries(&r.base), name)
-	was, now := entryTexts(opened), entryTexts(stored)
-	for _, one := range fields {
-		if !v.posted() || exists && f.text(one.Name) == was[one.Name] {
-			f.Set(one.Name, now[one.Name])
-		}
+	if exists {
+		opened, _ := config.Find(*sec.entries(&r.base), name)
+		r.rebase(v, fields, entryTexts(opened), entryTexts(stored))
 	}
 
 	entry := readEntry(f, fields, stored)
-	if v.posted() && f.Get("step") != "preview" {
+	if r.Sent {
 		if _, taken := config.Find(*sec.entries(&doc), f.text("name")); taken && !exists {
 			f.refuse("name", "there is one of that name already: edit it, or choose another name")
 		}
@@ -216,10 +211,13 @@ func (sec section[E]) remove(s *site, v *visit) (answer, error) {
 		return nil, err
 	}
 	name, doc := v.query.Get("name"), r.current
-	rest, found := config.Delete(*sec.entries(&doc), name)
+	entry, found := config.Find(*sec.entries(&doc), name)
 	if !found {
 		return nil, missing("there is no %s for %.80q", sec.noun, name)
 	}
-	*sec.entries(&doc) = rest
+	if err := config.CheckUnused(doc, entry); err != nil {
+		r.Form.refuse("", sec.noun+" "+err.Error())
+	}
+	*sec.entries(&doc), _ = config.Delete(*sec.entries(&doc), name)
 	return s.confirm(v, r, doc, "Delete "+sec.noun+" "+name, sec.home)
 }

@@ -18,6 +18,7 @@ type form struct {
 	url.Values
 	// General holds the problems that belong to no one field.
 	General []string
+	Lines   []int // of a typed document, that those cite
 
 	problems map[string]string
 	refusal  int  // the status of an operation that refused it
@@ -27,6 +28,9 @@ type form struct {
 func newForm(values url.Values) *form { return &form{Values: values, problems: map[string]string{}} }
 
 func (f *form) text(name string) string { return strings.TrimSpace(f.Get(name)) }
+
+// previewing reports whether the form was sent only to see what it would do.
+func (f *form) previewing() bool { return f.Get("step") == "preview" }
 
 // refuse puts a problem beside the named field, or above the form if name is empty.
 func (f *form) refuse(name, message string) {
@@ -72,6 +76,7 @@ func (f *form) absorb(err error, fieldOf func(path string) string) error {
 			f.refuse("", fault.Message)
 		} else {
 			f.refuse("", fault.String())
+			f.Lines = append(f.Lines, fault.Line)
 		}
 	}
 	return nil

@@ -178,6 +178,7 @@ func TestAPlannedDrainIsPreviewedAndCalledOff(t *testing.T) {
 	b.write("#field-at", "2d")
 	b.write("#field-until", "4h")
 	b.write("#field-reason", "new fan")
+	b.sees("#plan", "It begins on")
 	b.click("#drain .primary")
 	b.sees(".drained", "A drain begins")
 

@@ -49,10 +49,11 @@ func inTreeOrder(pools []client.Nodepool) []client.Nodepool {
 }
 
 type nodepoolPage struct {
-	Admin   bool
-	Pool    client.Nodepool
-	Classes []string
-	Holds   []client.Hold
+	Admin         bool
+	Pool          client.Nodepool
+	Fragmentation *client.Fragmentation
+	Classes       []string
+	Holds         []client.Hold
 }
 
 func (s *site) nodepool(v *visit) (answer, error) {
@@ -69,6 +70,9 @@ func (s *site) nodepool(v *visit) (answer, error) {
 		if class.Pool.Name == pool.Name {
 			p.Classes = append(p.Classes, class.Name)
 		}
+	}
+	if p.Fragmentation, err = s.ops.Fragmentation(v.Context(), v.caller, pool.Name); err != nil {
+		return nil, err
 	}
 	p.Holds, err = s.ops.Holds(v.Context(), v.caller, pool.Name)
 	return page{Template: "nodepool", Title: pool.Name, Live: true, Data: p}, err

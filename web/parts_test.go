@@ -31,7 +31,10 @@ func TestFiguresReadAsPeopleSayThem(t *testing.T) {
 func TestManyOrdersAreMergedWithNothingLost(t *testing.T) {
 	var pool client.Nodepool
 	for order := range int64(1000) {
-		pool.Buckets = append(pool.Buckets, client.Bucket{Order: order, Memory: quantity.Size(order * quantity.GiB), Machines: 1, Free: 2, Wanted: 3})
+		pool.Buckets = append(pool.Buckets, client.Bucket{Order: order, Memory: quantity.Size(order * quantity.GiB), Machines: 1, Free: 2})
+	}
+	for _, order := range []int{0, 65, 513} {
+		pool.Buckets[order].Wanted = 1000
 	}
 	columns := orderColumns(pool)
 	var machines, free, wanted int64

@@ -121,3 +121,10 @@ func TestTimesAreInTheReadersZone(t *testing.T) {
 	b.sees("#verdict", "in 2d2h at the latest")
 	b.sees("#verdict .sentence", "GMT+9")
 }
+
+// shoot saves the page as it stands, if screenshots are asked for.
+func (b *browser) shoot(name string) {
+	if *screenshots != "" {
+		b.photograph(name)
+	}
+}

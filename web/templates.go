@@ -70,8 +70,9 @@ var functions = template.FuncMap{
 
 	"list":  func(texts ...string) []string { return texts },
 	"named": func(id int64, name string) jobName { return jobName{id, name} },
-	// first cuts any list to n items, and beyond counts what that leaves out.
+	// first cuts any list to n items, after is what that leaves out, and beyond counts it.
 	"first":  func(n int, list reflect.Value) reflect.Value { return list.Slice(0, min(n, list.Len())) },
+	"after":  func(n int, list reflect.Value) reflect.Value { return list.Slice(min(n, list.Len()), list.Len()) },
 	"beyond": func(n int, list reflect.Value) int { return max(list.Len()-n, 0) },
 }
 

@@ -21,13 +21,15 @@ const (
 
 // Change is one difference between two documents.
 type Change struct {
-	Action Action `json:"action" enum:"added,removed,changed"`
-	Kind   string `json:"kind" enum:"document,nodepool,class,team,user"`
-	Name   string `json:"name,omitzero" doc:"The entry; absent for the document's own keys."`
-	Field  string `json:"field,omitzero" doc:"The key; absent when a whole entry is added or removed."`
-	From   string `json:"from,omitzero" doc:"The old value, long lists cut short; absent if it was unset."`
-	To     string `json:"to,omitzero" doc:"The new value, long lists cut short; absent if it is now unset."`
-	Text   string `json:"text" doc:"The change in one line."`
+	Action Action   `json:"action" enum:"added,removed,changed"`
+	Kind   string   `json:"kind" enum:"document,nodepool,class,team,user"`
+	Name   string   `json:"name,omitzero" doc:"The entry; absent for the document's own keys."`
+	Field  string   `json:"field,omitzero" doc:"The key; absent when a whole entry is added or removed."`
+	From   string   `json:"from,omitzero" doc:"The old value, long lists cut short; absent if it was unset."`
+	To     string   `json:"to,omitzero" doc:"The new value, long lists cut short; absent if it is now unset."`
+	Gains  []string `json:"gains,omitempty" doc:"Of a list: every item that is new."`
+	Loses  []string `json:"loses,omitempty" doc:"Of a list: every item that has gone."`
+	Text   string   `json:"text" doc:"The change in one line."`
 }
 
 // Diff lists what differs between two documents as they are stated, before inheritance.
@@ -37,15 +39,19 @@ func Diff(before, after Document) []Change {
 	// The order of pools decides which of them a machine joins.
 	was, now := Names(before.Nodepools), Names(after.Nodepools)
 	if !slices.Equal(filter(was, now, true), filter(now, was, true)) {
-		changes = append(changes, Change{Changed, "document", "", "nodepools", brief(was), brief(now), "nodepools reordered: " + brief(now)})
+		changes = append(changes, reordered("nodepools", was, now))
 	}
 	changes = append(changes, diffEntries("class", before.Classes, after.Classes)...)
 	changes = append(changes, diffEntries("team", before.Teams, after.Teams)...)
 	// Likewise, which team is a user's first.
 	if was, now = Names(before.Teams), Names(after.Teams); !slices.Equal(filter(was, now, true), filter(now, was, true)) {
-		changes = append(changes, Change{Changed, "document", "", "teams", brief(was), brief(now), "teams reordered: " + brief(now)})
+		changes = append(changes, reordered("teams", was, now))
 	}
 	return append(changes, diffEntries("user", before.Users, after.Users)...)
+}
+
+func reordered(key string, was, now []string) Change {
+	return Change{Action: Changed, Kind: "document", Field: key, From: brief(was), To: brief(now), Text: key + " reordered: " + brief(now)}
 }
 
 func (d Document) ownKeys() Document {
@@ -82,7 +88,13 @@ func diffKeys(kind, name string, before, after any) []Change {
 	changes := []Change{}
 	was, now := maps.Collect(stated(before)), maps.Collect(stated(after))
 	for _, key := range layoutOf(reflect.TypeOf(before)).keys {
+		oldItems, _ := was[key].([]string)
+		newItems, _ := now[key].([]string)
+		gains, loses := filter(newItems, oldItems, false), filter(oldItems, newItems, false)
 		text := describe(was[key], now[key])
+		if len(oldItems) > 0 && len(newItems) > 0 {
+			text = describeItems(gains, loses)
+		}
 		if text == "" {
 			continue
 		}
@@ -90,15 +102,13 @@ func diffKeys(kind, name string, before, after any) []Change {
 		if name != "" {
 			text = kind + " " + name + ": " + text
 		}
-		changes = append(changes, Change{Changed, kind, name, key, brief(was[key]), brief(now[key]), text})
+		changes = append(changes, Change{Changed, kind, name, key, brief(was[key]), brief(now[key]), gains, loses, text})
 	}
 	return changes
 }
 
 // describe words the step between two values, nil if unset, or is empty if they mean the same.
 func describe(was, now any) string {
-	oldItems, _ := was.([]string)
-	newItems, _ := now.([]string)
 	switch {
 	case reflect.DeepEqual(was, now):
 		return ""
@@ -106,15 +116,17 @@ func describe(was, now any) string {
 		return "set to " + brief(now)
 	case now == nil:
 		return "unset (was " + brief(was) + ")"
-	case len(oldItems) == 0 || len(newItems) == 0:
-		return brief(was) + " → " + brief(now)
 	}
+	return brief(was) + " → " + brief(now)
+}
+
+func describeItems(gains, loses []string) string {
 	var parts []string
-	if added := filter(newItems, oldItems, false); len(added) > 0 {
-		parts = append(parts, "gains "+brief(added))
+	if len(gains) > 0 {
+		parts = append(parts, "gains "+brief(gains))
 	}
-	if removed := filter(oldItems, newItems, false); len(removed) > 0 {
-		parts = append(parts, "loses "+brief(removed))
+	if len(loses) > 0 {
+		parts = append(parts, "loses "+brief(loses))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -106,5 +106,5 @@ func FromStored(text []byte) (*Resolved, error) {
 	if err := json.Unmarshal(text, &doc); err != nil {
 		return nil, err
 	}
-	return Resolve(doc)
+	return unlessFaulty(resolve(doc, true))
 }

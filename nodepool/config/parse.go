@@ -40,7 +40,7 @@ func Parse(data []byte) (*Resolved, error) {
 	if d.spent() || root.Kind != yaml.MappingNode {
 		return nil, d.problems
 	}
-	resolved, faults := resolve(doc)
+	resolved, faults := resolve(doc, false)
 	problems = d.problems
 	for _, fault := range faults {
 		if !d.explains(fault.Path) {

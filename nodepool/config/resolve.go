@@ -71,18 +71,20 @@ func (r *Resolved) Allotment(user string) (bytes int64, capped bool) {
 type resolver struct {
 	*Resolved
 	problems Problems
+	stored   bool // an earlier release may have accepted the document, and it must still open
 }
 
 // Resolve checks a document and applies inheritance and defaults. Its error is Problems.
-func Resolve(doc Document) (*Resolved, error) {
-	resolved, problems := resolve(doc)
+func Resolve(doc Document) (*Resolved, error) { return unlessFaulty(resolve(doc, false)) }
+
+func unlessFaulty(resolved *Resolved, problems Problems) (*Resolved, error) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	return resolved, nil
 }
 
-func resolve(doc Document) (*Resolved, Problems) {
+func resolve(doc Document, stored bool) (*Resolved, Problems) {
 	// The copies are never nil, so that JSON always shows all three lists.
 	doc.Nodepools = append([]Nodepool{}, doc.Nodepools...)
 	doc.Classes = append([]Class{}, doc.Classes...)
@@ -90,7 +92,7 @@ func resolve(doc Document) (*Resolved, Problems) {
 	if len(doc.Teams) == 0 {
 		doc.Teams = nil
 	}
-	r := resolver{Resolved: &Resolved{Document: doc}}
+	r := resolver{Resolved: &Resolved{Document: doc}, stored: stored}
 	r.checkCount("nodepools", len(doc.Nodepools), MaxNodepools)
 	r.checkCount("classes", len(doc.Classes), MaxClasses)
 	r.checkCount("teams", len(doc.Teams), MaxTeams)
@@ -108,7 +110,7 @@ func resolve(doc Document) (*Resolved, Problems) {
 
 func (r *resolver) resolveUsers() {
 	users := r.Document.Users
-	r.indexNames("users", "user", Names(users), textFault)
+	r.indexNames("users", "user", Names(users), r.userFault)
 	r.allotments, r.userLimits = make(map[string]int64, len(users)), map[string]quantity.List{}
 	r.checkLimit("user_limit", r.Document.UserLimit)
 	for i, user := range users {
@@ -178,6 +180,14 @@ func textFault(text string) string {
 		return "remove the spaces around it"
 	}
 	return ""
+}
+
+// userFault says what keeps text from naming one user.
+func (r *resolver) userFault(name string) string {
+	if strings.Contains(name, ",") && !r.stored {
+		return "give one name at a time, with no comma"
+	}
+	return textFault(name)
 }
 
 // lineage is a forest of entries, each of which names its parent under key.

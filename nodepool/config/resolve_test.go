@@ -121,7 +121,8 @@ func TestEditsAndDiff(t *testing.T) {
 		"class low added: extends normal; weight 1",
 		"user ann removed",
 	}, texts)
-	assert.Equal(t, Change{Changed, "class", "base", "weight", "50", "200", texts[3]}, changes[3])
+	assert.Equal(t, Change{Changed, "class", "base", "weight", "50", "200", nil, nil, texts[3]}, changes[3])
+	assert.Equal(t, [][]string{{"node8"}, {"1001"}}, [][]string{changes[1].Gains, changes[1].Loses})
 	assert.Equal(t, site(t).Document, before, "edits leave the original alone")
 }
 

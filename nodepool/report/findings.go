@@ -34,6 +34,8 @@ type Findings struct {
 	Maintenance *Maintenance `json:"maintenance"`
 	Victims     []Preemption `json:"victims" doc:"The processes that are leaving room for it"`
 
+	LongestTimeLimit *quantity.Duration `json:"longest_time_limit" doc:"Behind a hold or a planned drain: the longest time limit with which it would start now"`
+
 	Chain []Link `json:"chain" doc:"The jobs through which it waits, ending with the one that is really in the way"`
 
 	Blockers []Blocker `json:"blockers" doc:"Running jobs whose ending together makes room for it; none could be left out"`

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/berth/berth/nodepool/quantity"
@@ -17,6 +18,7 @@ type DeferralGroup struct {
 	Class       string            `json:"class"`
 	Code        string            `json:"code"`
 	ActionBy    *string           `json:"action_by"`
+	StuckOn     *string           `json:"stuck_on" doc:"For awaiting_dependency: who must act on a job that these wait for, directly or not"`
 	Jobs        int               `json:"jobs"`
 	Processes   int64             `json:"processes" doc:"Wanted and not held"`
 	Resources   quantity.List     `json:"resources" doc:"What those processes would be charged"`
@@ -25,6 +27,9 @@ type DeferralGroup struct {
 	LongestWait quantity.Duration `json:"longest_wait"`
 	Message     string            `json:"message" doc:"The oldest job's"`
 }
+
+// Needs returns who must act before the jobs can start, on them or on others; nil if nobody.
+func (g DeferralGroup) Needs() *string { return cmp.Or(g.ActionBy, g.StuckOn) }
 
 // Shares is how the cluster is divided among classes and their users.
 type Shares struct {
@@ -95,6 +100,12 @@ type NodepoolUse struct {
 	Waiting    int           `json:"waiting" doc:"Jobs of its classes that want more"`
 	Wanted     quantity.List `json:"wanted"`
 	Buckets    []Bucket      `json:"buckets" doc:"By rising order"`
+}
+
+// Fragmentation is a waiting job for which enough is free in total, but not in the right places.
+type Fragmentation struct {
+	Job  int64
+	Text string // from its explanation
 }
 
 // Bucket counts what a nodepool has and wants at one share order.

@@ -96,11 +96,13 @@ func (sec section[E, V]) remove(ctx context.Context, s *Service, caller Caller, 
 	}
 	_, err := s.configure(ctx, caller, ifVersion, func(document config.Document) (*config.Resolved, error) {
 		entries := sec.entries(&document)
-		rest, found := config.Delete(*entries, name)
+		entry, found := config.Find(*entries, name)
 		if !found {
 			return nil, sec.missing(*entries, name)
+		} else if err := config.CheckUnused(document, entry); err != nil {
+			return nil, Refuse(http.StatusConflict, "%s %v", sec.kind, err)
 		}
-		*entries = rest
+		*entries, _ = config.Delete(*entries, name)
 		resolved, err := config.Resolve(document)
 		if err != nil {
 			return nil, Refuse(http.StatusConflict, "the configuration still needs the %s %s; without it:\n%v", sec.kind, name, err)

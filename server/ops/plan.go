@@ -3,6 +3,8 @@ package ops
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -59,8 +61,40 @@ func (s *Service) PlanConfig(ctx context.Context, caller Caller, document []byte
 	return whatIf(ctx, s, caller, s.lanes.cluster, func(cluster *nodepool.Cluster, snapshot *loop.Snapshot) (client.ConfigPlan, error) {
 		cfg := snapshot.Config
 		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.SetConfig(resolved) })
-		return client.ConfigPlan{Version: cfg.Version, Changes: config.Diff(cfg.Document, resolved.Document), Impact: viewImpact(impact)}, err
+		changes := config.Diff(cfg.Document, resolved.Document)
+		return client.ConfigPlan{Version: cfg.Version, Changes: changes, Machines: poolMachines(cluster, resolved, changes), Impact: viewImpact(impact)}, err
 	})
+}
+
+// poolMachines says where a new configuration would put machines, as far as its changes bear on that.
+func poolMachines(cluster *nodepool.Cluster, next *config.Resolved, changes []config.Change) []client.PoolMachines {
+	changed, all := map[string]bool{}, []client.PoolMachines{}
+	for _, change := range changes {
+		if change.Kind == "nodepool" || change.Field == "nodepools" {
+			changed[change.Name] = true
+		}
+	}
+	if len(changed) == 0 {
+		return all
+	}
+	bySource := map[string]map[string][]string{}
+	for machine := range cluster.Machines("") {
+		if to := next.PoolOf(machine.Name, machine.Labels).Name; to != machine.Nodepool || changed[to] {
+			if bySource[to] == nil {
+				bySource[to] = map[string][]string{}
+			}
+			bySource[to][machine.Nodepool] = append(bySource[to][machine.Nodepool], machine.Name)
+		}
+	}
+	for _, pool := range next.Pools {
+		if changed[pool.Name] && bySource[pool.Name] == nil {
+			all = append(all, client.PoolMachines{Nodepool: pool.Name, From: pool.Name, Machines: []string{}})
+		}
+		for _, from := range slices.Sorted(maps.Keys(bySource[pool.Name])) {
+			all = append(all, client.PoolMachines{Nodepool: pool.Name, From: from, Machines: bySource[pool.Name][from]})
+		}
+	}
+	return all
 }
 
 // PlanDrain returns what draining a machine would do, and changes nothing.
@@ -69,12 +103,8 @@ func (s *Service) PlanDrain(ctx context.Context, caller Caller, name string, req
 		return client.DrainPlan{}, err
 	}
 	return whatIf(ctx, s, caller, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Snapshot) (client.DrainPlan, error) {
-		impact, err := cluster.Plan(func(fork *nodepool.Cluster) error { return fork.Drain(name, drainOf(caller, request)) })
-		if err != nil {
-			return client.DrainPlan{}, err
-		}
-		machine, err := findMachine(cluster, caller, name)
-		return client.DrainPlan{Running: machine.Jobs, Impact: viewImpact(impact)}, err
+		plan, err := cluster.PlanDrain(name, drainOf(caller, request))
+		return client.DrainPlan{At: plan.Begins.UTC(), Running: viewIDs(plan.Running), Blocks: viewIDs(plan.Blocks), Impact: viewImpact(plan.Impact)}, err
 	})
 }
 

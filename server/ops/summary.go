@@ -62,6 +62,15 @@ func (s *Service) Shares(_ context.Context, caller Caller) (client.Shares, error
 	return surveyed(s, snapshot.Cluster, (*nodepool.Survey).Shares), nil
 }
 
+// Fragmentation returns a job that waits because a nodepool's free room is fragmented, or nil.
+func (s *Service) Fragmentation(_ context.Context, caller Caller, pool string) (*client.Fragmentation, error) {
+	snapshot, err := s.Snapshot(caller)
+	if err != nil {
+		return nil, err
+	}
+	return surveyed(s, snapshot.Cluster, func(survey *nodepool.Survey) *client.Fragmentation { return survey.Fragmentation(pool) }), nil
+}
+
 func (s *Service) nodepoolUse(cluster *nodepool.Cluster, name string) client.NodepoolUse {
 	return surveyed(s, cluster, func(survey *nodepool.Survey) client.NodepoolUse { return survey.Nodepool(name) })
 }

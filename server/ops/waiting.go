@@ -32,7 +32,7 @@ const NeedsTime = "time"
 // WaitingQuery asks for a page of the jobs that have a deferral.
 type WaitingQuery struct {
 	client.JobFilter
-	Needs         string // who must act, or NeedsTime; empty for any
+	Needs         string // who must act, on the job or on one that it waits for, or NeedsTime; empty for any
 	Sort          WaitingOrder
 	Descending    bool
 	Offset, Limit int
@@ -53,6 +53,7 @@ type WaitingJob struct {
 	Array             bool // Processes is then for one task, and Held for all
 	Each              quantity.List
 	Deferral          *client.Deferral
+	StuckOn           *string   // who must act on a job that it waits for
 	Since             time.Time // when it began to wait
 }
 
@@ -80,10 +81,10 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 
 	buffer := candidateBuffers.Get().(*[]candidate)
 	defer candidateBuffers.Put(buffer)
-	found := (*buffer)[:0]
+	found, stuck := (*buffer)[:0], cluster.Stuck()
 	for job := range cluster.Jobs(0) {
 		if job.Cohort == 0 || job.State.Ended() || !matches(cluster, job) ||
-			q.Needs != "" && q.Needs != cmp.Or(string(cluster.Reason(job).ActionBy), NeedsTime) {
+			q.Needs != "" && q.Needs != cmp.Or(string(cluster.Reason(job).ActionBy), string(stuck.Behind(job)), NeedsTime) {
 			continue
 		}
 		c := candidate{id: job.ID}
@@ -121,6 +122,9 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 		row := WaitingJob{
 			ID: int64(job.ID), Name: job.Name, User: job.User, Class: job.Class, Processes: job.Processes, Array: job.IsArray(), Each: each,
 			Deferral: viewDeferral(cluster.Deferral(job)), Since: job.WaitingSince().UTC(),
+		}
+		if actor := stuck.Behind(job); actor != nodepool.Nobody {
+			row.StuckOn = new(string(actor))
 		}
 		if row.Held = job.In(nodepool.Active).Len(); job.DriverProcess() != nil && job.DriverProcess().Phase == nodepool.Active {
 			row.Held--

@@ -1,6 +1,7 @@
 // Every page works as plain links and forms. This sends the forms without a reload, so that nothing
 // typed is lost when the server is away, and makes filters and previews follow the typing.
 import * as drafts from "./drafts.js";
+import * as editor from "./editor.js";
 import * as live from "./live.js";
 import { parse } from "./page.js";
 
@@ -45,6 +46,7 @@ function show(next, url) {
   document.body.replaceWith(next.body);
   setAddress(url, moved ? "pushState" : "replaceState");
   if (moved) scrollTo(0, 0);
+  editor.open();
   const attention = document.querySelector('[aria-invalid="true"]') ?? document.querySelector("[data-attention]");
   (attention ?? document.querySelector("main")).focus({ preventScroll: !attention });
   live.report("");
@@ -104,3 +106,4 @@ if (here) here.parentNode.scrollLeft = here.offsetLeft - (innerWidth - here.offs
 live.report("");
 if (drafts.restore() && document.querySelector("form[data-preview]")) live.update();
 else live.start();
+editor.open();

@@ -35,7 +35,7 @@ func (q *inquiry) chain() (links []model.Dependency) {
 			continue
 		}
 		reason := q.state.Reason(job)
-		if reason.ActionBy != model.Nobody {
+		if halts(reason) {
 			end = i
 			break
 		} else if reason.Code != model.AwaitingDependency {

@@ -35,12 +35,12 @@ func (d divider) portion(list quantity.List) portion {
 	return p
 }
 
-// list rounds to the nearest share of memory, MiB of disk, and unit of the rest. Less than one GPU is a part of one.
+// list rounds to the nearest share of memory, MiB of disk, thousandth of a GPU, and unit of the rest.
 func (d divider) list(p portion) quantity.List {
 	list := slices.Clone(d.basis)
 	for i := range list {
 		unit := share.Unit(list[i].Name, d.quantum)
-		if list[i].Name == quantity.GPU && p[i] < quantity.WholeGPU {
+		if list[i].Name == quantity.GPU {
 			unit = 1
 		}
 		list[i].Value = int64(math.Round(p[i]/float64(unit))) * unit

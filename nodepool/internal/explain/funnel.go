@@ -30,8 +30,8 @@ func (q *inquiry) subject() (n *fleet.Need, count int) {
 }
 
 // surveyMachines looks once at each machine that the class may use, for the funnel, the nearest
-// misses, fragmentation, and who has the ports and volumes.
-func (q *inquiry) surveyMachines(f *report.Findings) {
+// misses, fragmentation, and who has the ports and volumes. It returns its sentence on fragmentation, if it has one.
+func (q *inquiry) surveyMachines(f *report.Findings) (fragmentation string) {
 	n, count := q.subject()
 	if n == q.Driver {
 		f.Details = append(f.Details, "The machines are counted for the driver, which needs "+rules.NeedText(n)+".")
@@ -82,13 +82,15 @@ func (q *inquiry) surveyMachines(f *report.Findings) {
 		f.Details = append(f.Details, fmt.Sprintf("The processes must share one %s. The most room is in %s, for %d of the %d.", q.Together, q.In(value).Group, spread.seats, count))
 	}
 	if f.Fragmented = spread.fragmented(); f.Fragmented && lacksRoom {
-		f.Details = append(f.Details, fmt.Sprintf("Enough is free in total (%s), but it is split over %s, with room for %d of the %s needed.",
-			only(f.Free, n.List), spread.over(), spread.seats, prose.Count(count, "process")))
+		fragmentation = fmt.Sprintf("Enough is free in total (%s), but it is split over %s, with room for %d of the %s needed.",
+			only(f.Free, n.List), spread.over(), spread.seats, prose.Count(count, "process"))
+		f.Details = append(f.Details, fragmentation)
 	}
 	if m := spread.split; m != nil && lacksRoom {
 		f.Details = append(f.Details, fmt.Sprintf("Parts of different GPUs do not add up: %s has %s free in all, but at most %s for one process, and each needs %s.", m.Spec.Name,
 			quantity.Format(quantity.GPU, m.Free(fleet.Now).GPU), quantity.Format(quantity.GPU, m.Room(fleet.Now).GPU), quantity.Format(quantity.GPU, n.Size.GPU)))
 	}
+	return fragmentation
 }
 
 // only keeps the resources of which wanted has some.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
@@ -17,12 +18,13 @@ import (
 
 // Deferrals sums the waiting work by class and code, with waits measured up to now.
 func (s *Survey) Deferrals(now model.Time) report.Deferrals {
-	all := report.Deferrals{Groups: make([]report.DeferralGroup, 0, len(s.groups))}
-	for _, key := range slices.SortedFunc(maps.Keys(s.groups), func(a, b groupKey) int {
-		return cmp.Or(min(1, len(b.actor))-min(1, len(a.actor)), s.groups[b].jobs-s.groups[a].jobs,
-			a.class-b.class, rules.Position(a.code)-rules.Position(b.code), cmp.Compare(a.actor, b.actor))
+	groups := s.withStuck()
+	all := report.Deferrals{Groups: make([]report.DeferralGroup, 0, len(groups))}
+	for _, key := range slices.SortedFunc(maps.Keys(groups), func(a, b groupKey) int {
+		return cmp.Or(min(1, len(b.actor+b.behind))-min(1, len(a.actor+a.behind)), groups[b].jobs-groups[a].jobs,
+			a.class-b.class, rules.Position(a.code)-rules.Position(b.code), cmp.Compare(a.actor+a.behind, b.actor+b.behind))
 	}) {
-		g := s.groups[key]
+		g := groups[key]
 		oldest, _ := g.firsts.Min()
 		row := report.DeferralGroup{
 			Class: s.of.Config().Classes[key.class].Name, Code: string(key.code), Jobs: g.jobs, Processes: g.processes, Resources: g.wanted.List(),
@@ -31,11 +33,74 @@ func (s *Survey) Deferrals(now model.Time) report.Deferrals {
 		}
 		if key.actor != model.Nobody {
 			row.ActionBy = new(string(key.actor))
+		} else if key.behind != model.Nobody {
+			row.StuckOn = new(string(key.behind))
 		}
 		all.Jobs += g.jobs
 		all.Groups = append(all.Groups, row)
 	}
 	return all
+}
+
+// withStuck returns the groups, with the jobs that are stuck behind others set apart. That depends on whole pipelines,
+// so it is not kept from one snapshot to the next.
+func (s *Survey) withStuck() groups {
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(s.groups)), func(key groupKey) bool { return key.actor != model.Nobody }) {
+		return s.groups
+	}
+	all, stuck := groups{}, NewStuck(s.of)
+	for key, g := range s.groups {
+		if key.code != model.AwaitingDependency {
+			all[key] = g
+			continue
+		}
+		for first := range g.firsts.Scan {
+			co := s.inside.Line.Get(s.of.Job(first.job).Cohort)
+			var parts []part
+			for _, id := range co.Members {
+				job := s.of.Job(id)
+				behind := stuck.Behind(job)
+				if i := slices.IndexFunc(parts, func(p part) bool { return p.behind == behind }); i >= 0 {
+					parts[i].jobs++
+				} else {
+					parts = append(parts, part{behind, job, 1})
+				}
+			}
+			for _, p := range parts {
+				key.behind = p.behind
+				all.count(key, co, p.first, p.jobs, func(*fleet.Need, int64) {})
+			}
+		}
+	}
+	return all
+}
+
+// A part is the jobs of a cohort that are stuck on the same kind of person.
+type part struct {
+	behind model.Actor
+	first  *model.Job
+	jobs   int64
+}
+
+// Fragmentation returns a job of a pool's classes that waits because the free room is fragmented, or nil. Each job costs
+// a look at every machine, so it tries only a few, the longest waiting in each class first.
+func (s *Survey) Fragmentation(pool string) *report.Fragmentation {
+	const mostTried = 8
+	tried := 0
+	for _, class := range s.of.Config().Classes {
+		g := s.groups[groupKey{class: class.Index, code: model.HostsBusy}]
+		if g == nil || class.Pool.Name != pool {
+			continue
+		}
+		for first := range g.firsts.Scan {
+			if text := inquire(s.of, s.of.Job(first.job), Facts{}).surveyMachines(new(report.Findings)); text != "" {
+				return &report.Fragmentation{Job: int64(first.job), Text: text}
+			} else if tried++; tried == mostTried {
+				return nil
+			}
+		}
+	}
+	return nil
 }
 
 // Nodepool returns the live state of a pool of the snapshot's configuration.

@@ -23,7 +23,7 @@ type Survey struct {
 	inside  tree.Inside
 	pools   []poolSums  // by Pool.Index
 	classes []classSums // by Rules.Index
-	groups  map[groupKey]*group
+	groups  groups
 }
 
 type poolSums struct {
@@ -54,10 +54,13 @@ type classSums struct {
 }
 
 type groupKey struct {
-	class int
-	code  model.Code
-	actor model.Actor
+	class  int
+	code   model.Code
+	actor  model.Actor
+	behind model.Actor // see Stuck.Behind; only in what withStuck gives
 }
+
+type groups map[groupKey]*group
 
 type group struct {
 	jobs      int
@@ -76,7 +79,7 @@ func Follow(s *Survey, to *tree.State) {
 	old, in := s.inside, tree.Look(to)
 	if old.World == nil || old.Config != in.Config {
 		old = tree.Inside{World: &rules.World{Fleet: new(fleet.Fleet), Jobs: new(cow.Table[model.Job])}, Line: new(queue.Line)}
-		*s = Survey{pools: make([]poolSums, len(in.Config.Pools)), classes: make([]classSums, len(in.Config.Classes)), groups: map[groupKey]*group{}}
+		*s = Survey{pools: make([]poolSums, len(in.Config.Pools)), classes: make([]classSums, len(in.Config.Classes)), groups: groups{}}
 		for i := range s.pools {
 			s.pools[i].states, s.pools[i].buckets = map[model.MachineState]int{}, map[int64]bucket{}
 		}
@@ -173,25 +176,38 @@ func (s *Survey) countJob(w *rules.World, job *model.Job, sign int64) {
 
 func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 	job, class := w.Jobs.Get(int64(co.First)), w.Shares.ClassOf(co.Account)
-	key := groupKey{class.Index, co.Reason.Code, co.Reason.ActionBy}
-	g := s.groups[key]
+	key := groupKey{class: class.Index, code: co.Reason.Code, actor: co.Reason.ActionBy}
+	jobs := sign * int64(co.Size())
+	wanted := s.groups.count(key, co, job, jobs, func(n *fleet.Need, processes int64) {
+		s.pools[class.Pool.Index].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
+	})
+	s.countWork(class.Index, job.SharingTeam(), job.User, func(w *workSums) {
+		w.waiting += int(jobs)
+		if w.wanted.Merge(&wanted); key.actor == model.Nobody && key.code != model.AtMaximum && !co.Watch.Dormant() {
+			w.feasible.Merge(&wanted)
+		}
+	})
+}
+
+// count adds some of a cohort's jobs to a group, or takes them out if their number is negative, given the first of them.
+// It returns what they want, and tells each of every kind of process in that.
+func (all groups) count(key groupKey, co *queue.Cohort, job *model.Job, jobs int64, each func(n *fleet.Need, processes int64)) (wanted amount.Sum) {
+	g := all[key]
 	if g == nil {
 		g = &group{firsts: btree.NewBTreeGOptions(func(a, b waiter) bool {
 			return a.since < b.since || a.since == b.since && a.job < b.job
 		}, btree.Options{NoLocks: true})}
-		s.groups[key] = g
+		all[key] = g
 	}
-	if first := (waiter{job.WaitingSince(), job.ID}); sign > 0 {
+	if first := (waiter{job.WaitingSince(), job.ID}); jobs > 0 {
 		g.firsts.Set(first)
 	} else {
 		g.firsts.Delete(first)
 	}
-	jobs := sign * int64(co.Size())
 	if g.jobs += int(jobs); g.jobs == 0 {
-		delete(s.groups, key)
+		delete(all, key)
 	}
 
-	var wanted amount.Sum
 	want := func(n *fleet.Need, lacking, atOnce int) {
 		charge := n.Size
 		for _, size := range n.Volumes {
@@ -200,7 +216,7 @@ func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 		processes := jobs * int64(min(lacking, atOnce))
 		g.processes += jobs * int64(lacking)
 		wanted.Add(&charge, processes)
-		s.pools[class.Pool.Index].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
+		each(n, processes)
 	}
 	workers, drivers := job.Lacks()
 	moreWorkers, moreDrivers := workers, drivers // as far as max_running lets it use room
@@ -213,10 +229,5 @@ func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 		want(co.Driver, drivers, moreDrivers)
 	}
 	g.wanted.Merge(&wanted)
-	s.countWork(class.Index, job.SharingTeam(), job.User, func(w *workSums) {
-		w.waiting += int(jobs)
-		if w.wanted.Merge(&wanted); key.actor == model.Nobody && key.code != model.AtMaximum && !co.Watch.Dormant() {
-			w.feasible.Merge(&wanted)
-		}
-	})
+	return wanted
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/berth/berth/nodepool/report"
 )
 
-// describeWait tells of the hold, the planned drain, the agents and the victims that bear on the job.
+// describeWait tells of the hold, the drains, the agents and the victims that bear on the job.
 func (q *inquiry) describeWait(f *report.Findings) {
 	describe := func(hold *model.Hold) *report.Hold {
 		return &report.Hold{Job: int64(hold.Job), User: q.job(hold.Job).User, Machines: hold.Machines, StartBy: hold.StartBy.Optional()}
@@ -38,11 +38,12 @@ func (q *inquiry) describeWait(f *report.Findings) {
 		if f.Hold.StartBy != nil {
 			text += " That job will start by " + model.TimeOf(*f.Hold.StartBy).String() + "."
 		}
-		f.Details = append(f.Details, text+limitSentence(q.longestTimeLimit()))
+		f.Details = append(f.Details, text+q.noteLongestLimit(f))
 	}
 	if r := q.reason(model.MaintenanceAhead); r != nil {
 		q.describeMaintenance(f, q.Fleet.Named(r.Machine).Record, r.At)
 	}
+	q.describeDrains(f)
 	if q.Program != "" && (q.first.Code == model.PoolEmpty || q.first.Detail == rules.NoAgent) {
 		f.Details = append(f.Details, "A job with a command needs a machine that runs 'berth agent'.")
 	}
@@ -51,25 +52,19 @@ func (q *inquiry) describeWait(f *report.Findings) {
 
 func (q *inquiry) describeMaintenance(f *report.Findings, m *model.Machine, at model.Time) {
 	drain := m.Drains[slices.IndexFunc(m.Drains, func(d model.Drain) bool { return d.At == at })]
-	longest := q.longestTimeLimit()
 	f.Maintenance = &report.Maintenance{Machine: m.Name, Reason: drain.Reason, At: drain.At.UTC(), Until: drain.Until.Optional()}
-	text := fmt.Sprintf("A drain of %s is planned from %s", m.Name, drain.At)
-	if drain.Until != 0 {
-		text += " until " + drain.Until.String()
-	}
-	if drain.Reason != "" {
-		text += " (" + drain.Reason + ")"
-	}
-	if longest > 0 {
-		f.Maintenance.LongestTimeLimit = &longest
-	}
-	f.Details = append(f.Details, text+"."+limitSentence(longest))
+	text := fmt.Sprintf("A drain of %s is planned from %s%s.", m.Name, drain.At, drainTerms(drain))
+	f.Details = append(f.Details, text+q.noteLongestLimit(f))
+	f.Maintenance.LongestTimeLimit = f.LongestTimeLimit
 }
 
-func limitSentence(longest quantity.Duration) string {
+// noteLongestLimit puts the longest time limit that fits, if one does, in the findings, and returns a sentence to add.
+func (q *inquiry) noteLongestLimit(f *report.Findings) string {
+	longest := q.longestTimeLimit()
 	if longest == 0 {
 		return ""
 	}
+	f.LongestTimeLimit = &longest
 	return " The longest time limit with which this job would start now is " + longest.String() + "."
 }
 

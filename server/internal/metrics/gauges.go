@@ -74,8 +74,8 @@ func (s scrape) Collect(metrics chan<- prometheus.Metric) {
 func (s scrape) collectWaiting(out sink) {
 	for _, group := range s.Deferrals.Groups {
 		actor := "nobody"
-		if group.ActionBy != nil {
-			actor = *group.ActionBy
+		if needs := group.Needs(); needs != nil {
+			actor = *needs
 		}
 		out.set(waitingJobs, float64(group.Jobs), group.Class, group.Code, actor)
 		out.setEach(wanted, group.Resources, group.Class, group.Code, actor)

@@ -31,6 +31,16 @@ func ConfigPlan(w io.Writer, plan client.ConfigPlan) {
 	}
 	Line(w, "Changes from version %d:", plan.Version)
 	ConfigChanges(w, plan.Changes)
+	for _, m := range plan.Machines {
+		switch names := prose.List(m.Machines, "and"); {
+		case len(m.Machines) == 0:
+			Line(w, "No machine would be in nodepool %s.", m.Nodepool)
+		case m.From == m.Nodepool:
+			Line(w, "Would stay in nodepool %s: %s", m.Nodepool, names)
+		default:
+			Line(w, "Would move from nodepool %s to %s: %s", m.From, m.Nodepool, names)
+		}
+	}
 	impact(w, plan.Impact)
 }
 

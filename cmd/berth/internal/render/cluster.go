@@ -23,7 +23,7 @@ func Deferrals(w io.Writer, deferrals client.Deferrals) {
 	}
 	t := fittedTable(w, "CLASS", "REASON", "WHO ACTS", "JOBS", "WANTED", "LONGEST", "OLDEST JOB")
 	for _, g := range deferrals.Groups {
-		t.Row(g.Class, g.Code, *cmp.Or(g.ActionBy, new("")), number(g.Jobs), totals(g.Resources),
+		t.Row(g.Class, g.Code, *cmp.Or(g.Needs(), new("")), number(g.Jobs), totals(g.Resources),
 			quantity.Rough(time.Duration(g.LongestWait)), number(g.OldestJob)+": "+g.Message)
 	}
 	t.Flush()

@@ -95,8 +95,12 @@ func Imported(w io.Writer, list client.MachineList) {
 
 // DrainPlan prints what a drain would do.
 func DrainPlan(w io.Writer, plan client.DrainPlan) {
+	Line(w, "It would begin at %s.", Time(plan.At))
 	if len(plan.Running) > 0 {
-		Line(w, "Now on the machine: %s", prose.Jobs(plan.Running))
+		Line(w, "May be on the machine then: %s", prose.Jobs(plan.Running))
+	}
+	if len(plan.Blocks) > 0 {
+		Line(w, "May have to wait until it ends: %s", prose.Jobs(plan.Blocks))
 	}
 	impact(w, plan.Impact)
 	Line(w, "Nothing was changed.")
