@@ -26,7 +26,7 @@ const (
 	// admitWait is for a command that asks before the agent has noted its start.
 	admitWait = 2 * time.Second
 
-	askTimeout  = 5 * time.Second
+	askTimeout  = 2 * time.Second
 	maxVisitors = 256 // connections of one account, so that none can use up the agent's descriptors
 )
 
@@ -197,12 +197,11 @@ func (d *desk) processOf(peer local.Peer) (local.Claim, bool) {
 }
 
 func (d *desk) personOf(ctx context.Context, uid int) (claim local.Claim, err error) {
-	// The server checks the mark at every call. This is for a clear refusal, and for a host with several agents.
+	// The server checks the mark at every call. This is for a clear refusal, and for a host with several agents. A server
+	// that is away is left for the visitor to wait for.
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	if machine, err := d.server.Machine(ctx, d.machine); err != nil {
-		return claim, fmt.Errorf("the agent of %s cannot reach its server: %w", d.machine, err)
-	} else if !machine.Login {
+	if machine, err := d.server.Machine(ctx, d.machine); err == nil && !machine.Login {
 		return claim, fmt.Errorf("%s is not a login machine", d.machine)
 	}
 	name, err := d.accounts.personWith(uid)

@@ -44,6 +44,9 @@ func (cmd *tokenCreateCmd) Run(ctx context.Context, g *Globals) error {
 		}
 		switch token.Role {
 		case client.RoleJoin:
+			if strings.Contains(token.JoinCommand, "://127.0.0.1:") {
+				note("Only the server's own machine can reach it: give 'berth serve' --listen 0.0.0.0:7470, or --public-url.")
+			}
 			note("%s. It is not shown again. Run this as root on each machine:", made)
 		case client.RoleAgent:
 			note("%s. Give it as BERTH_TOKEN; it is not shown again.", made)
