@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/big"
@@ -19,7 +20,10 @@ type Usage struct {
 }
 
 // Grouping says what a report keeps apart. It sums over the rest.
-type Grouping struct{ User, Class, Team, Day bool }
+type Grouping struct {
+	User, Class, Team, Day bool
+	Step                   nodepool.Time // with Day, the length of time that takes a day's place, if set
+}
 
 // MaxDailyRows bounds a report by day, which unlike the others grows with its period.
 const MaxDailyRows = 250_000
@@ -97,8 +101,9 @@ func usageRows(ctx context.Context, db querier, from, to nodepool.Time, by Group
 	for earlier := by.sum(l.accounts); from < to && len(rows) <= MaxDailyRows; {
 		until, date := to, nodepool.Time(0)
 		if by.Day {
-			date = midnightBefore(from)
-			until = min(to, date+day)
+			step := cmp.Or(by.Step, day)
+			date = from - from%step
+			until = min(to, date+step)
 		}
 		if err := l.advance(ctx, db, until); err != nil {
 			return nil, err

@@ -58,6 +58,11 @@ var access = []struct {
 	{"GET /machines/{name}/drain", "/machines/node1/drain", "", admins, 200},
 	{"POST /machines/{name}/drain", "/machines/node1/drain", "", admins, 303},
 	{"POST /machines/{name}/resume", "/machines/node1/resume", "", admins, 303},
+	{"GET /map", "/map", "", readers, 200},
+	{"GET /timeline", "/timeline?memory=1GiB", "", readers, 200},
+	{"GET /teams", "/teams", "", readers, 200},
+	{"GET /teams/{name}", "/teams/spare", "", readers, 200},
+	{"GET /usage.csv", "/usage.csv", "", readers, 200},
 	{"GET /shares", "/shares", "", readers, 200},
 	{"GET /usage", "/usage", "", readers, 200},
 
@@ -71,6 +76,11 @@ var access = []struct {
 	{"POST /admin/nodepools/edit", "/admin/nodepools/edit", "version=2&name=new", admins, 200},
 	{"GET /admin/nodepools/delete", "/admin/nodepools/delete?name=spare", "", admins, 200},
 	{"POST /admin/nodepools/delete", "/admin/nodepools/delete?name=spare", "version=2", admins, 200},
+	{"GET /admin/teams", "/admin/teams", "", admins, 200},
+	{"GET /admin/teams/edit", "/admin/teams/edit?name=spare", "", admins, 200},
+	{"POST /admin/teams/edit", "/admin/teams/edit", "version=2&name=new", admins, 200},
+	{"GET /admin/teams/delete", "/admin/teams/delete?name=spare", "", admins, 200},
+	{"POST /admin/teams/delete", "/admin/teams/delete?name=spare", "version=2", admins, 200},
 	{"GET /admin/users", "/admin/users", "", admins, 200},
 	{"GET /admin/users/edit", "/admin/users/edit?name=ann", "", admins, 200},
 	{"POST /admin/users/edit", "/admin/users/edit", "version=2&name=bob&allotment=1TiB", admins, 200},
@@ -160,6 +170,7 @@ classes:
   - {name: fixed, policy: FIXED_SHARE, nodepool: default, default: true}
   - {name: normal, policy: FAIR_SHARE, nodepool: default}
   - {name: spare, extends: fixed}
+teams: [{name: spare}]
 users: [{name: ann, allotment: 1TiB}]`)
 	c.submit(`{"user": "ann", "command": ["echo", "private-argument"], "env": {"KEY": "hidden-value"}}`)
 	tooBig := c.submit(`{"user": "ann", "resources": {"cpu": 100}}`)
@@ -178,7 +189,7 @@ func TestOddAddressesAreNeverAFailure(t *testing.T) {
 		paths := []string{"/jobs/" + odd, "/machines/" + odd, "/nodepools/" + odd, "/admin/versions/" + odd, "/admin/versions/" + odd + "/rollback"}
 		for _, entry := range access {
 			path, _, _ := strings.Cut(fill.Replace(entry.path), "?")
-			for _, name := range strings.Fields("name class user code page cursor tasks task sort version resource from memory until") {
+			for _, name := range strings.Fields("name class user code page cursor block by time_limit tasks task sort version resource from memory until") {
 				if strings.HasPrefix(entry.pattern, http.MethodGet) && path != "/reference" {
 					paths = append(paths, fmt.Sprintf("%s?%s=%s", path, name, odd))
 				}

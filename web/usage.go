@@ -1,24 +1,27 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
 type usagePage struct {
-	From, To time.Time
-	Subject  string
-	Tabs     []tab
-	Filters  filters
-	Columns  []column
-	Rows     []usageRow
-	Pager    pager
+	From, To     time.Time
+	Subject, CSV string
+	Tabs         []tab
+	Filters      filters
+	Columns      []column
+	Rows         []usageRow
+	Pager        pager
 }
 
 type usageRow struct {
@@ -39,13 +42,17 @@ func usageKeys(subject string) []client.UsageKey {
 	return []client.UsageKey{client.ByUser}
 }
 
-func (s *site) usage(v *visit) (answer, error) {
-	// A date that is half typed, or before the other, counts as unset.
-	var period client.Period
+// period reads the dates in the address. One that is half typed, or before the other, counts as unset.
+func (v *visit) period() (period client.Period) {
 	period.From, _ = time.Parse(time.DateOnly, v.filter("from"))
 	if last, err := time.Parse(time.DateOnly, v.filter("to")); err == nil && !last.Before(period.From) {
 		period.To = last.AddDate(0, 0, 1)
 	}
+	return period
+}
+
+func (s *site) usage(v *visit) (answer, error) {
+	period := v.period()
 	by, sort := v.filter("by"), cmp.Or(v.filter("sort"), quantity.Memory)
 	usage, err := s.recentUsage.get(usageQuery{period, by}, func() (*usageSums, error) {
 		usage, err := s.ops.Usage(v.Context(), v.caller, period, usageKeys(by)...)
@@ -60,6 +67,7 @@ func (s *site) usage(v *visit) (answer, error) {
 		Filters: v.filters(searchField, field{Name: "from", Label: "From", Type: "date"}, field{Name: "to", Label: "To", Type: "date"},
 			carried("by"), carried("sort")),
 	}
+	p.CSV = address("/usage.csv", url.Values{"by": {prose.Join(usageKeys(by), ",", func(key client.UsageKey) string { return string(key) })}, "from": {v.filter("from")}, "to": {v.filter("to")}})
 	var rows []usageRow
 	for name, totals := range usage.totals {
 		if v.searched(name) {
@@ -101,4 +109,20 @@ func usageText(key string, total float64) string {
 		return figure(total)
 	}
 	return fmt.Sprintf("%.2f", total)
+}
+
+// usageCSV takes the page's dates, and the keys of the API's report.
+func (s *site) usageCSV(v *visit) (answer, error) {
+	var by []client.UsageKey
+	for _, key := range words(v.filter("by")) {
+		by = append(by, client.UsageKey(key))
+	}
+	usage, err := s.ops.Usage(v.Context(), v.caller, v.period(), by...)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	v.writer.Header().Set("Content-Disposition", `attachment; filename="berth-usage.csv"`)
+	err = usage.WriteCSV(&text)
+	return file{kind: "text/csv; charset=utf-8", content: text.Bytes()}, err
 }

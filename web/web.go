@@ -28,7 +28,8 @@ type site struct {
 	log         zerolog.Logger
 	openAPI     func() (*openAPI, error)
 	pacer       pacer
-	recentUsage recentUsage
+	recentUsage recent[usageQuery, *usageSums]
+	teamHistory recent[lookback, []ops.TeamStep]
 	turns       chan struct{}
 }
 
@@ -67,13 +68,18 @@ var routes = []route{
 
 	{"GET /nodepools", auth.Read, (*site).nodepools},
 	{"GET /nodepools/{name}", auth.Read, (*site).nodepool},
-	{"GET /machines", auth.Read, (*site).machines},
+	{"GET /machines", auth.Read, (*site).machineList},
 	{"GET /machines/{name}", auth.Read, (*site).machine},
 	{"GET /machines/{name}/drain", auth.Administer, (*site).drain},
 	{"POST /machines/{name}/drain", auth.Administer, (*site).drain},
 	{"POST /machines/{name}/resume", auth.Administer, (*site).resume},
+	{"GET /map", auth.Read, (*site).clusterMap},
+	{"GET /timeline", auth.Read, (*site).schedule},
+	{"GET /teams", auth.Read, (*site).teams},
+	{"GET /teams/{name}", auth.Read, (*site).teams},
 	{"GET /shares", auth.Read, (*site).shares},
 	{"GET /usage", auth.Read, (*site).usage},
+	{"GET /usage.csv", auth.Read, (*site).usageCSV},
 
 	{"GET /admin", auth.Administer, classSection.list},
 	{"GET /admin/classes/edit", auth.Administer, classSection.edit},
@@ -85,6 +91,11 @@ var routes = []route{
 	{"POST /admin/nodepools/edit", auth.Administer, nodepoolSection.edit},
 	{"GET /admin/nodepools/delete", auth.Administer, nodepoolSection.remove},
 	{"POST /admin/nodepools/delete", auth.Administer, nodepoolSection.remove},
+	{"GET /admin/teams", auth.Administer, teamSection.list},
+	{"GET /admin/teams/edit", auth.Administer, teamSection.edit},
+	{"POST /admin/teams/edit", auth.Administer, teamSection.edit},
+	{"GET /admin/teams/delete", auth.Administer, teamSection.remove},
+	{"POST /admin/teams/delete", auth.Administer, teamSection.remove},
 	{"GET /admin/users", auth.Administer, userSection.list},
 	{"GET /admin/users/edit", auth.Administer, userSection.edit},
 	{"POST /admin/users/edit", auth.Administer, userSection.edit},

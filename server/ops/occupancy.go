@@ -11,9 +11,11 @@ import (
 
 // Tenant is a process on a machine, with the job that it belongs to.
 type Tenant struct {
-	ID         int64
-	Name, User string
-	StartedAt  time.Time
+	ID   int64
+	Name string
+	Owner
+	StartedAt time.Time
+	EndsBy    *time.Time // nil with no time limit
 	client.Allocation
 }
 
@@ -29,14 +31,17 @@ func (s *Service) MachineWork(_ context.Context, caller Caller, name string) (cl
 		return client.Machine{}, nil, err
 	}
 	view, _ := cluster.Machine(name)
-	var tenants []Tenant
-	for _, process := range view.Processes() {
+	return machine, tenantsOf(cluster, view), nil
+}
+
+func tenantsOf(cluster *nodepool.Cluster, machine nodepool.MachineView) (tenants []Tenant) {
+	for process, ends := range machine.Stays {
 		if process.Phase != nodepool.Promised {
 			job := cluster.Job(process.Job)
-			tenants = append(tenants, Tenant{int64(job.ID), job.Name, job.User, process.StartedAt.UTC(), viewAllocation(process)})
+			tenants = append(tenants, Tenant{int64(job.ID), job.Name, ownerOf(job), process.StartedAt.UTC(), ends.Optional(), viewAllocation(process)})
 		}
 	}
-	return machine, tenants, nil
+	return tenants
 }
 
 // Holds returns the holds in one nodepool, or in all if it is empty.

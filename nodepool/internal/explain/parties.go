@@ -54,9 +54,11 @@ func (d dues) view(p *share.Party) report.Party {
 	return view
 }
 
-// parties returns those of each tree of pools, each team followed by its teams and then its users. A team that has
+func (s *Survey) parties() []report.Party { return s.Parties() }
+
+// Parties returns those of each tree of pools, each team followed by its teams and then its users. A team that has
 // no work anywhere is shown in the first tree.
-func (s *Survey) parties() []report.Party {
+func (s *Survey) Parties() []report.Party {
 	type place struct{ tree, team string }
 	d, teams, users, seen := duesOf(s.inside), map[place]report.Party{}, map[place][]report.Party{}, map[string]bool{}
 	for p := range d.Parties() {

@@ -1,0 +1,147 @@
+package web
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/nodepool/report"
+	"github.com/berth/berth/server/ops"
+)
+
+type teamsPage struct {
+	Admin, Configured bool
+	Team              *config.TeamRules // nil for all of them
+	Members           []string
+	CSV               string
+	Tabs, Resources   []tab
+	Each, Since       string // the length of a column, and the time of the first
+	Steps             int
+	Charts            []teamChart
+	MoreCharts        int
+	Rows              []partyRow
+	Pager             pager
+}
+
+// A partyRow is a team or a user, in one tree of pools.
+type partyRow struct {
+	report.Party
+	NewTree           bool
+	Held, Due, Lately shareBar
+	Limits            []meter
+}
+
+const mostTeamCharts = 12
+
+// teams shows them all, or with a name in the address, that one with the teams and users in it.
+func (s *site) teams(v *visit) (answer, error) {
+	snapshot, err := s.ops.Snapshot(v.caller)
+	if err != nil {
+		return nil, err
+	}
+	rules, name := snapshot.Config.Resolved, v.PathValue("name")
+	p := &teamsPage{Admin: v.caller.IsAdmin(), Configured: len(rules.Teams) > 0, Team: rules.Team(name)}
+	if entry, found := config.Find(rules.Document.Teams, name); found {
+		p.Members = entry.Users
+	} else if name != "" {
+		return nil, missing("there is no team %.80q", name)
+	}
+	if p.Configured {
+		parties, err := s.ops.Parties(v.Context(), v.caller)
+		if err != nil {
+			return nil, err
+		}
+		p.listParties(v, rules, parties)
+		if err := s.chartTeams(v, rules, p); err != nil {
+			return nil, err
+		}
+	}
+	return page{Template: "teams", Title: cmp.Or(name, "Teams"), Live: true, Data: p}, nil
+}
+
+// covers reports whether a team is the page's own, or below it.
+func (p *teamsPage) covers(team *config.TeamRules) bool {
+	for team != nil && team != p.Team {
+		team = team.Parent
+	}
+	return team == p.Team
+}
+
+func (p *teamsPage) listParties(v *visit, rules *config.Resolved, parties []report.Party) {
+	parties = slices.DeleteFunc(parties, func(party report.Party) bool {
+		if party.Kind == "user" {
+			return p.Team == nil || party.Parent != p.Team.Name
+		}
+		return !p.covers(rules.Team(party.Name))
+	})
+	parties, p.Pager = paged(v, "now", pageSize, parties)
+	bar := func(part float64) shareBar { return shareBar{Text: percentage(part), Width: percent(part, 1)} }
+	for i, party := range parties {
+		p.Rows = append(p.Rows, partyRow{
+			party, i == 0 || party.Nodepool != parties[i-1].Nodepool, bar(party.Held), bar(party.Due), bar(party.RecentUse), meters(party.Use, party.Limit),
+		})
+	}
+}
+
+func (s *site) chartTeams(v *visit, rules *config.Resolved, p *teamsPage) error {
+	first, err := s.ops.ConfigVersions(v.Context(), v.caller, client.Page{Limit: 1, Cursor: "2"})
+	if err != nil {
+		return err
+	}
+	back, resource := lookbackFor(v.filter("back"), time.Since(first.Versions[0].At)), cmp.Or(v.filter("resource"), quantity.CPU)
+	history, err := s.teamHistory.get(back, func() ([]ops.TeamStep, error) { return s.ops.TeamHistory(v.Context(), v.caller, back.step, back.steps) })
+	if err != nil {
+		return err
+	}
+	var options []option
+	for _, one := range lookbacks {
+		options = append(options, option{one.name, one.label})
+	}
+	p.Tabs, p.Each, p.Since, p.Steps = v.tabs("back", back.name, options...), back.each, back.label, back.steps
+	p.Resources = v.tabs("resource", resource, option{quantity.CPU, "CPU"}, option{quantity.Memory, "Memory"}, option{quantity.GPU, "GPU"})
+	p.CSV = address("/usage.csv", url.Values{"by": {"team,user,day"}})
+
+	var contests []contest
+	for _, step := range history {
+		contests = append(contests, contestOf(step, rules, resource))
+	}
+	layout, zone := "15:04", v.zone()
+	if back.step == day {
+		layout, zone = "2 Jan", time.UTC // as days of usage are
+	}
+	// Nearer teams come first, so that those left out have a chart on a page that is linked.
+	for level := []*config.TeamRules{p.Team}; len(level) > 0; {
+		for _, team := range level {
+			if team != nil && len(p.Charts) < mostTeamCharts {
+				p.Charts = append(p.Charts, chartOf(team, contests, layout, zone))
+			} else if team != nil {
+				p.MoreCharts++
+			}
+		}
+		above := level
+		level = slices.DeleteFunc(slices.Clone(rules.Teams), func(team *config.TeamRules) bool { return !slices.Contains(above, team.Parent) })
+	}
+	return nil
+}
+
+var teamSection = section[config.Team]{
+	"teams", "team", "/admin/teams", func(d *config.Document) *[]config.Team { return &d.Teams }, teamFields,
+	func(*config.Resolved, config.Team) map[string]string {
+		return config.Values(config.Team{Weight: new(config.DefaultWeight)})
+	},
+	[]option{{"parent", "Parent"}, {"weight", "Weight"}, {"limit", "Limit"}, {"users", "Users"}},
+}
+
+func teamFields(doc config.Document) []fieldset {
+	return []fieldset{{Heading: "Team", Fields: []field{
+		{Name: "name", Label: "Name"},
+		{Name: "parent", Label: "Parent", Options: choices("None: a top-level team", config.Names(doc.Teams))},
+		{Name: "weight", Label: "Weight", Hint: "Against the other teams and users under its parent. A user has 100."},
+		{Name: "limit", Label: "Limit", Full: true, Placeholder: "No cap", Hint: "The most that it may hold, with the teams below it, such as gpu=64, jobs=500."},
+		{Name: "users", Label: "Users", Full: true, Rows: 3, Hint: "By commas or lines; @name is a Unix group."},
+	}}}
+}
