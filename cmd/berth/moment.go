@@ -15,7 +15,16 @@ type moment struct {
 	distance time.Duration
 }
 
-var momentLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly}
+// momentLayouts is a date, and perhaps a time, seconds and a zone, as programs print them.
+var momentLayouts = func() []string {
+	layouts := []string{time.DateOnly}
+	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700"} {
+			layouts = append(layouts, time.DateOnly+clock+zone)
+		}
+	}
+	return layouts
+}()
 
 var timeOfDay = regexp.MustCompile(`^\d\d?(:\d\d){1,2}$`)
 

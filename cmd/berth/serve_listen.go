@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
@@ -86,16 +87,30 @@ func (f *listenFlags) loadTLS(caFile string) (*tls.Certificate, *x509.CertPool, 
 	if f.TLSCert == "" {
 		return nil, roots, nil
 	}
-	certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+	chain, err := readPEM(f.TLSCert)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--tls-cert: %w", err)
+	}
+	key, err := readPEM(f.TLSKey)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--tls-key: %w", err)
+	}
+	certificate, err := tls.X509KeyPair(chain, key)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--tls-key: %w", err)
 	}
 	return &certificate, roots, nil
 }
 
+// readPEM leaves out byte order marks, each of which would hide the block after it, as in a chain joined from several files.
+func readPEM(file string) ([]byte, error) {
+	text, err := os.ReadFile(file)
+	return bytes.ReplaceAll(text, []byte("\uFEFF"), nil), err
+}
+
 // trustFile adds the certificates of a PEM file to roots, and returns its text.
 func trustFile(roots *x509.CertPool, file string) ([]byte, error) {
-	text, err := os.ReadFile(file)
+	text, err := readPEM(file)
 	if err == nil && !roots.AppendCertsFromPEM(text) {
 		err = fmt.Errorf("%s holds no certificate in PEM form", file)
 	}

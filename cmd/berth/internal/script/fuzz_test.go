@@ -37,7 +37,7 @@ func FuzzClean(f *testing.F) {
 			require.True(t, late || !strings.Contains(line, "\r"), "a command would be lost in a comment")
 		}
 		for _, d := range Directives(text) {
-			require.Equal(t, strings.TrimSpace(lines[d.Line-1]), string(d.Dialect)+d.Text)
+			require.True(t, strings.EqualFold(strings.TrimSpace(lines[d.Line-1]), string(d.Dialect)+d.Text))
 		}
 	})
 }

@@ -2,6 +2,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -31,7 +32,8 @@ type Directive struct {
 	Quoted  bool   // it comes after the start of a here-document, so it may be for a script that this one writes
 }
 
-var directive = regexp.MustCompile(`^(#BERTH|#SBATCH)\b(.*)`)
+// directive takes #berth too if a flag follows, which tells it from a command that has been turned off.
+var directive = regexp.MustCompile(`^(?:(#BERTH|#SBATCH)\b(.*)|(?i:#berth)(\s+-.*))`)
 
 // lineEnd is that of Windows, also in a file that has been converted twice.
 var lineEnd = regexp.MustCompile(`\r+\n`)
@@ -67,7 +69,7 @@ func Directives(text string) (all []Directive) {
 		at.Line++
 		line = strings.TrimSpace(line)
 		if parts := directive.FindStringSubmatch(line); parts != nil {
-			at.Dialect, at.Text = Dialect(parts[1]), parts[2]
+			at.Dialect, at.Text = cmp.Or(Dialect(parts[1]), Berth), parts[2]+parts[3]
 			all = append(all, at)
 		} else if isCommand(line) {
 			at.Late, at.Quoted = true, at.Quoted || strings.Contains(line, "<<")
