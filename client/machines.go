@@ -33,6 +33,7 @@ type Machine struct {
 	AdminLabels map[string]string  `json:"admin_labels" doc:"Those that an admin set, which alone choose a nodepool"`
 	Ports       []string           `json:"ports"`
 	Volumes     []model.Volume     `json:"volumes"`
+	FreeVolumes []model.Volume     `json:"free_volumes" doc:"Those that no job holds"`
 	Agent       bool               `json:"agent" doc:"An agent has joined, so it can run commands"`
 	Login       bool               `json:"login" doc:"Its agent may vouch for the people logged in to it"`
 	OnlyUser    string             `json:"only_user,omitzero" doc:"Its agent runs only this user's commands"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -49,7 +50,19 @@ func machineMeters(m client.Machine) []meter {
 	for i, total := range m.Resources {
 		used[i] = quantity.Amount{Name: total.Name, Value: total.Value - m.Free.Get(total.Name)}
 	}
-	return meters(used, m.Resources)
+	if len(m.Volumes) == 0 {
+		return meters(used, m.Resources)
+	}
+	// Volumes count as disk, as they do in a nodepool's sums and in caps.
+	all, free := sizeOf(m.Volumes), sizeOf(m.FreeVolumes)
+	return meters(used.With(quantity.Disk, used.Get(quantity.Disk)+all-free), m.Resources.With(quantity.Disk, m.Resources.Get(quantity.Disk)+all))
+}
+
+func sizeOf(volumes []nodepool.Volume) (size int64) {
+	for _, volume := range volumes {
+		size += int64(volume.Size)
+	}
+	return size
 }
 
 func capMeter(c client.Cap) meter {

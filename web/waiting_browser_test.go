@@ -123,6 +123,8 @@ func TestMetersAndEntitlementsCountParts(t *testing.T) {
 		c.submit(`{"user": "` + user + `", "class": "normal", "processes": 8, "resources": {"gpu": 1}}`)
 	}
 	b := c.signedIn(t, c.AdminToken)
+	b.open("/machines/node1")
+	b.sees("#machine .meters", "disk400GiB of 1,000GiB")
 	b.open("/machines")
 	b.sees("#machine-node1", "GPU8 of 8")
 	b.open("/shares?resource=gpu")

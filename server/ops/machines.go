@@ -109,8 +109,10 @@ func viewMachine(cluster *nodepool.Cluster, caller Caller, m nodepool.MachineVie
 		}
 		view.Shuns = append(view.Shuns, client.Shun{User: shun.User, Program: shun.Program, Failures: shun.Failures, At: shun.At.UTC(), Until: shun.Until.UTC()})
 	}
+	view.FreeVolumes = slices.Clone(view.Volumes)
 	for _, process := range m.Processes() {
 		if process.Phase != nodepool.Promised {
+			view.FreeVolumes = slices.DeleteFunc(view.FreeVolumes, process.HasVolume)
 			view.Jobs = append(view.Jobs, int64(process.Job))
 		}
 	}

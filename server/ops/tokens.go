@@ -131,9 +131,9 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, request client
 
 func checkTokenName(name string) error {
 	const longest = 253
-	odd := func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == unicode.ReplacementChar }
+	odd := func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == ',' || r == unicode.ReplacementChar }
 	if name == "" || len(name) > longest || strings.ContainsFunc(name, odd) {
-		return Invalid("name", "must name the user, or for an agent the machine, in 1 to %d characters with no spaces", longest)
+		return Invalid("name", "must name the user, or for an agent the machine, in 1 to %d characters with no spaces or commas", longest)
 	}
 	return nil
 }
