@@ -34,6 +34,11 @@ type Request struct {
 	Requeue       bool               `json:"requeue,omitzero" doc:"Wait again, rather than fail, when a machine is lost"`
 	Paused        bool               `json:"paused,omitzero" doc:"Start nothing more until a patch clears this"`
 
+	Once  bool `json:"once,omitzero" doc:"The command runs on process 0 only, and decides the outcome. The others hold their room, to be entered"`
+	Idle  bool `json:"idle,omitzero" doc:"In place of a command: agents hold the processes, to be entered, until the job is released"`
+	Stdin bool `json:"stdin,omitzero" doc:"Process 0's command starts when a client connects to give it its input"`
+	PTY   bool `json:"pty,omitzero" doc:"Likewise, and it has a terminal, whose output goes to that client"`
+
 	Array       string         `json:"array,omitzero" doc:"Indices such as 0-999 or 1,5,10-90:10. Each is a task: a copy of the request with its own start, time limit, outcome and output"`
 	MaxFailures int            `json:"max_failures,omitzero" minimum:"1" doc:"Once this many tasks have failed, the rest are cancelled"`
 	Retries     *int           `json:"retries,omitzero" minimum:"0" doc:"How often a failed task or job runs again. Unset: the class's max_retries for FAIR_SHARE, else 0"`
@@ -53,7 +58,7 @@ type Request struct {
 }
 
 // Runs reports whether agents run something for the request, so that it is no plain allocation.
-func (r Request) Runs() bool { return len(r.Command) > 0 || r.Script != "" }
+func (r Request) Runs() bool { return len(r.Command) > 0 || r.Script != "" || r.Idle }
 
 // Dependency is a condition on an earlier job.
 type Dependency struct {
@@ -90,6 +95,7 @@ type Job struct {
 	Tasks    *model.Tally `json:"tasks,omitzero" doc:"An array's tasks, or the processes of a FAIR_SHARE job that has a command"`
 	Failures []Failure    `json:"failures,omitempty" doc:"Those of its tasks that have failed or been cancelled, by how"`
 	Used     *Used        `json:"used,omitzero" doc:"By the processes that have ended"`
+	Entries  int64        `json:"entries,omitzero" doc:"How many commands have been run inside it"`
 	RetryOf  int64        `json:"retry_of,omitzero"`
 
 	SubmittedAt time.Time  `json:"submitted_at"`

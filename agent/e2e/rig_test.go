@@ -62,9 +62,10 @@ type rig struct {
 	server *servertest.Server // nil if the server is a process
 	url    string
 	admin  *client.Client
-	user   string // whose jobs the agents can run
-	token  string // that user's
-	dir    string // where jobs start, and may write
+	user   string   // whose jobs the agents can run
+	token  string   // that user's
+	dir    string   // where jobs start, and may write
+	env    []string // further variables for its commands
 }
 
 func isRoot() bool { return os.Geteuid() == 0 }

@@ -13,7 +13,7 @@ import (
 // inherit makes a request's command mean what it would in the caller's shell: it starts in the same
 // directory, with the same PATH, locale, time zone and umask, unless the request states its own.
 func inherit(request *client.Request) (err error) {
-	if !runsSomething(*request) {
+	if !request.Runs() {
 		return nil
 	}
 	for _, variable := range os.Environ() {

@@ -65,18 +65,13 @@ func printEachTask(ctx context.Context, c *client.Client, ref jobRef, q client.L
 	}
 }
 
-// printLogs gives a pipe or a file the job's own bytes, and a terminal only those that are harmless.
 func printLogs(ctx context.Context, c *client.Client, id int64, q client.LogQuery, apart bool) error {
-	outputs := []io.Writer{os.Stdout, nil}
+	stdout, finish := screened(os.Stdout)
+	defer finish()
+	var stderr io.Writer
 	if apart {
-		outputs[1] = os.Stderr
+		stderr, finish = screened(os.Stderr)
+		defer finish()
 	}
-	for i, output := range outputs {
-		if file, ok := output.(*os.File); ok && isTerminal(file) {
-			terminal := render.NewOutput(file)
-			defer terminal.Close()
-			outputs[i] = terminal
-		}
-	}
-	return c.LogsApart(ctx, id, q, outputs[0], outputs[1])
+	return c.LogsApart(ctx, id, q, stdout, stderr)
 }

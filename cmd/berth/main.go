@@ -24,6 +24,7 @@ type commands struct {
 	// Jobs
 	Submit  submitCmd  `cmd:"" group:"jobs" help:"Submit a job, and see at once where it runs or why it waits."`
 	Run     runCmd     `cmd:"" group:"jobs" help:"Run a command, print its output and exit with its code."`
+	Exec    execCmd    `cmd:"" group:"jobs" help:"Run a command inside one of your running jobs."`
 	Jobs    jobsCmd    `cmd:"" group:"jobs" help:"List jobs."`
 	Job     jobCmd     `cmd:"" group:"jobs" help:"Show a job and its timeline."`
 	Tasks   tasksCmd   `cmd:"" group:"jobs" help:"List an array's tasks, with how each ended and what it used."`

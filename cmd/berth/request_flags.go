@@ -52,6 +52,8 @@ type requestFlags struct {
 	Retries *int         `placeholder:"N" help:"Run a failed task or job again, up to this many times."`
 	Requeue *bool        `help:"Wait again, rather than fail, when a machine is lost."`
 	Warning *warningFlag `placeholder:"SIGNAL@DURATION" help:"Send a signal this long before the time limit, and when preempted, such as USR2@90s."`
+	Once    *bool        `help:"Run the command on process 0 only. The others hold their room for 'berth exec'."`
+	Idle    *bool        `help:"Run no command: hold the processes for 'berth exec' until 'berth release'."`
 
 	Notify   []model.Occasion `placeholder:"WHEN" suggest:"start,end,failure,action_needed" help:"Send a notice at its start, end or failure, or on action_needed: when it waits for you or an admin."`
 	NotifyTo string           `placeholder:"ADDRESS" help:"Where to send notices, if the site allows a choice."`
@@ -122,6 +124,8 @@ func (f *requestFlags) layExec(r *client.Request) (err error) {
 	r.Stdout, r.Stderr = cmp.Or(f.Stdout, r.Stdout), cmp.Or(f.Stderr, r.Stderr)
 	r.Retries, r.Warning = cmp.Or(f.Retries, r.Retries), cmp.Or((*nodepool.Warning)(f.Warning), r.Warning)
 	override(&r.Requeue, f.Requeue)
+	override(&r.Once, f.Once)
+	override(&r.Idle, f.Idle)
 	for _, pattern := range [...]string{f.Stdout, f.Stderr} {
 		if _, _, err := model.OutputPath(pattern, model.OutputNames{}); err != nil {
 			return fail(exitUsage, "the output file %s %w", prose.Quote(pattern), err)
@@ -132,27 +136,33 @@ func (f *requestFlags) layExec(r *client.Request) (err error) {
 			return err
 		}
 	}
+	r.Env, err = withVariables(r.Env, f.Env)
+	return err
+}
+
+// withVariables returns an environment with the values of --env laid over it.
+func withVariables(base map[string]string, stated []string) (map[string]string, error) {
 	env := map[string]string{}
-	maps.Copy(env, r.Env)
-	for _, variable := range f.Env {
+	maps.Copy(env, base)
+	for _, variable := range stated {
 		name, value, found := strings.Cut(variable, "=")
 		if !found && name == "BERTH_TOKEN" {
-			return fail(exitUsage, "--env BERTH_TOKEN would store your token with the job, where admins and agents can read it")
+			return nil, fail(exitUsage, "--env BERTH_TOKEN would store your token with the job, where admins and agents can read it")
 		} else if !found {
 			if value, found = os.LookupEnv(name); !found {
-				return fail(exitUsage, "--env %s: it is not set here; write %[1]s=VALUE", name)
+				return nil, fail(exitUsage, "--env %s: it is not set here; write %[1]s=VALUE", name)
 			}
 		}
 		env[name] = value
 	}
-	r.Env = env
-	return nil
+	return env, nil
 }
 
 // cleared lists the fields that the flags set to their zero, which a request's JSON leaves out.
 func (f *requestFlags) cleared() (fields []string) {
 	for field, cleared := range map[string]bool{
 		"distinct_hosts": isZero(f.DistinctHosts), "together": isZero(f.Together), "time_limit": isZero(f.TimeLimit), "nice": isZero(f.Nice), "paused": isZero(f.Paused), "requeue": isZero(f.Requeue),
+		"once": isZero(f.Once), "idle": isZero(f.Idle),
 	} {
 		if cleared {
 			fields = append(fields, field)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
+	"github.com/berth/berth/cmd/berth/internal/terminal"
 	"github.com/berth/berth/nodepool"
 )
 
@@ -21,6 +22,8 @@ const quietStart = time.Second
 
 type runCmd struct {
 	requestSources
+	Stdin bool `help:"Give the command this one's standard input."`
+	PTY   bool `name:"pty" help:"Give the command a terminal, as for a shell. Ctrl-C and Ctrl-Z then go to that."`
 	commandArgs
 }
 
@@ -39,6 +42,18 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 	if err != nil {
 		return err
 	}
+	return runJob(ctx, c, request)
+}
+
+// runJob submits a request, and stays with its job as if that were a program run here.
+func runJob(ctx context.Context, c *client.Client, request client.Request) error {
+	follow := attend
+	if request.Attached = true; request.Stdin || request.PTY {
+		follow = attendWithInput
+	}
+	if request.PTY {
+		request.Env = terminal.WithType(request.Env)
+	}
 	// Ctrl-C must not cut a submission short, or there could be a job that nobody cancels.
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
@@ -51,12 +66,15 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 	patient := c.RetryingFor(365 * 24 * time.Hour)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe, as after "| head", then fails a write
 	attended := make(chan error, 1)
-	go func() { attended <- attend(lasting, patient, job) }()
+	go func() { attended <- follow(lasting, patient, job) }()
 
 	select {
 	case err := <-attended:
 		_, incomplete := errors.AsType[*client.MissingOutput](err)
-		if errors.Is(err, syscall.EPIPE) {
+		if cut, ok := errors.AsType[inputFailure](err); ok {
+			defer func() { _ = report(ctx, cancelRun(lasting, c, job.ID)) }()
+			return exitCode(report(ctx, entryVerdict("", client.EntryExit{}, cut.error)))
+		} else if errors.Is(err, syscall.EPIPE) {
 			return cmp.Or[error](cancelRun(lasting, c, job.ID), exitCode(128+int(syscall.SIGPIPE)))
 		} else if err != nil && !incomplete {
 			return fmt.Errorf("%w\nJob %d may still be running: see 'berth job %[2]d'", err, job.ID)
@@ -71,7 +89,10 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 			return err
 		}
 		// It waits for what the job prints as it stops; a second Ctrl-C does not.
-		return cmp.Or[error](<-attended, exitCode(exitInterrupted))
+		if err := <-attended; err != nil && !errors.As(err, new(inputFailure)) {
+			return err
+		}
+		return exitCode(exitInterrupted)
 	}
 }
 
@@ -83,7 +104,7 @@ func (cmd *runCmd) requestHere(ctx context.Context) (client.Request, error) {
 	if !runsSomething(request) {
 		return request, fail(exitUsage, "give a command, as in 'berth run -- hostname', or --script; 'berth submit' makes a plain allocation")
 	}
-	request.Attached = true
+	request.Stdin, request.PTY = request.Stdin || cmd.Stdin, request.PTY || cmd.PTY
 	return request, nil
 }
 
@@ -102,13 +123,17 @@ func attend(ctx context.Context, c *client.Client, job client.Job) error {
 			}
 		}
 		if job.Deferral != nil && job.Deferral.ActionBy != nil {
-			note("job %d will not start by waiting: 'berth why %[1]d' shows what would start it", job.ID)
+			noteStuck(job.ID)
 		}
 		// It has no bar, which the output would tear.
 		a := awaited{job: job}
 		_ = a.follow(ctx, c, render.NewTaskBar(render.Screen{}), a.ended) // whatever stops it stops the output too, which reports it
 	})
 	return printLogs(ctx, c, job.ID, client.LogQuery{Follow: true}, true)
+}
+
+func noteStuck(id int64) {
+	note("job %d will not start by waiting: 'berth why %[1]d' shows what would start it", id)
 }
 
 func cancelRun(ctx context.Context, c *client.Client, id int64) error {

@@ -16,6 +16,7 @@ const (
 	EventRequeued   EventKind = "requeued"   // it holds nothing any more, and waits again
 	EventHeld       EventKind = "held"       // machines are now held for it
 	EventSignalled  EventKind = "signalled"  // its processes were sent a signal
+	EventEntered    EventKind = "entered"    // its owner ran a command beside one of its processes
 	EventEnded      EventKind = "ended"
 )
 

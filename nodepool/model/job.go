@@ -42,6 +42,7 @@ type Job struct {
 	LastGrant   int64 // rises with each fair-share grant in the cluster; breaks ties
 	Serials     int32 // the last Process.Serial given out
 	Ran         bool  // its command has run, so that it may have done work
+	Entries     int64 // how often it has been entered
 
 	Cohort     CohortID    // 0 when it wants nothing more
 	JoinedAt   Time        // when it joined that cohort

@@ -40,6 +40,7 @@ type Process struct {
 	MachineID   int64
 	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
 	Ports       []int         // in the order asked for
+	MasterPort  int           // in a gang, where all meet process 0; no other job on any of their machines has it
 	Volumes     []Volume      // in the order asked for
 	GPUs        []int         // its devices' indices, ascending; it has all of each, or with a charge below 1, that much of one
 	Insists     string        // with GPUs, the label of the first "in" constraint under which it was granted

@@ -45,7 +45,7 @@ func (r *Request) StatedExec() *Exec { return cmp.Or(r.Exec, r.unused) }
 
 // SetExec takes what a user stated, or nil. With no command in it, the request is for a plain allocation.
 func (r *Request) SetExec(e *Exec) {
-	if r.Exec, r.unused = e, nil; e != nil && len(e.Command)+len(e.DriverCommand)+len(e.Script) == 0 {
+	if r.Exec, r.unused = e, nil; e != nil && len(e.Command)+len(e.DriverCommand)+len(e.Script) == 0 && !e.Idle {
 		r.Exec, r.unused = nil, e
 	} else if e != nil && e.Script != "" && e.script == "" {
 		e.script = fmt.Sprintf("script %08x", crc32.ChecksumIEEE([]byte(e.Script)))
@@ -103,6 +103,8 @@ func (r *Request) Program() string {
 		return ""
 	} else if r.Exec.Script != "" {
 		return r.Exec.script
+	} else if r.Exec.Idle {
+		return "(idle)"
 	}
 	return r.Exec.Command[0]
 }
@@ -127,6 +129,9 @@ type Exec struct {
 	Stdout, Stderr string // patterns for files: see OutputPath
 	Warning        *Warning
 	Service        *ServiceSpec // nil for work that ends
+	Once           bool         // only process 0 runs the command; the others are idle
+	Idle           bool         // there is no command: every process is idle, and only holds room to be entered
+	Stdin, PTY     bool         // process 0's command waits for a client, which gives it input or a terminal
 
 	script string // stands for Script in Work
 }

@@ -44,6 +44,7 @@ func viewJob(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 	if job.IsArray() || job.Elastic() && job.Exec != nil {
 		view.Tasks, view.Failures = new(job.Tally()), viewFailures(job, view.Redacted)
 	}
+	view.Entries = job.Entries
 	view.Used, view.RetryOf = viewUsed(job.Past().Used), int64(job.StatedBatch().RetryOf)
 	return view
 }

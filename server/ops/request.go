@@ -42,10 +42,11 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 		shape.Driver, driverCommand = &nodepool.Driver{Resources: r.Driver.Resources}, r.Driver.Command
 	}
 	if len(r.Command)+len(r.Env)+len(r.Workdir)+len(driverCommand)+len(r.Umask)+len(r.Script)+len(r.Args)+len(r.Stdout)+len(r.Stderr) > 0 ||
-		r.Requeue || r.Attached || r.Retries != nil || r.Warning != nil || r.Service != nil {
+		r.Requeue || r.Attached || r.Once || r.Idle || r.Stdin || r.PTY || r.Retries != nil || r.Warning != nil || r.Service != nil {
 		exec := &nodepool.Exec{
 			Command: r.Command, DriverCommand: driverCommand, Env: r.Env, Workdir: r.Workdir, Umask: r.Umask, Attached: r.Attached, Requeue: r.Requeue,
 			Script: r.Script, Args: r.Args, Stdout: r.Stdout, Stderr: r.Stderr, Retries: r.Retries, Service: r.Service,
+			Once: r.Once, Idle: r.Idle, Stdin: r.Stdin, PTY: r.PTY,
 		}
 		if w := r.Warning; w != nil {
 			exec.Warning = &nodepool.Warning{Signal: cmp.Or(model.SignalName(w.Signal), w.Signal), Before: w.Before}
@@ -148,6 +149,7 @@ func viewRequest(r nodepool.Request) client.Request {
 		view.Command, view.Env, view.Workdir, view.Requeue = e.Command, e.Env, e.Workdir, e.Requeue
 		view.Umask, view.Attached, view.Script, view.Args = e.Umask, e.Attached, e.Script, e.Args
 		view.Stdout, view.Stderr, view.Retries, view.Warning, view.Service = e.Stdout, e.Stderr, e.Retries, e.Warning, e.Service
+		view.Once, view.Idle, view.Stdin, view.PTY = e.Once, e.Idle, e.Stdin, e.PTY
 		if view.Driver != nil {
 			view.Driver.Command = e.DriverCommand
 		}

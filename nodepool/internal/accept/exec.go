@@ -18,7 +18,7 @@ func checkExec(r *model.Request, s *model.Shape) *model.Error {
 	switch {
 	case e == nil:
 		return nil
-	case r.Exec != nil && e.Script == "" && (len(e.Command) == 0 || e.Command[0] == ""):
+	case r.Exec != nil && e.Script == "" && !e.Idle && (len(e.Command) == 0 || e.Command[0] == ""):
 		return model.Refuse(model.Invalid, "command", `must begin with the program to run, as in ["python3", "train.py"]`)
 	case len(e.DriverCommand) > 0 && (s.Driver == nil || e.DriverCommand[0] == ""):
 		return model.Refuse(model.Invalid, "driver.command", "must begin with the program that the driver runs")
@@ -50,7 +50,7 @@ func checkExec(r *model.Request, s *model.Shape) *model.Error {
 		}
 	}
 	return cmp.Or(check("command", e.Command...), check("driver.command", e.DriverCommand...), check("workdir", e.Workdir),
-		check("script", e.Script), check("args", e.Args...), checkScript(e), checkOutputs(e), checkRetries(e), checkWarning(e.Warning))
+		check("script", e.Script), check("args", e.Args...), checkScript(e), checkOutputs(e), checkRetries(e), checkWarning(e.Warning), checkEntering(r, s))
 }
 
 func checkScript(e *model.Exec) *model.Error {

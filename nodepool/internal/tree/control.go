@@ -25,7 +25,7 @@ func (s *State) End(id model.JobID, how model.End, by string) {
 // ending makes a cancel of the release of a command, which has not run to its end.
 func ending(job *model.Job, how model.End, by string) model.Outcome {
 	outcome := model.Outcome{End: how, Cause: string(how) + " by " + by}
-	if job.Exec != nil && how == model.EndReleased {
+	if job.Exec != nil && !job.Exec.Idle && how == model.EndReleased {
 		return model.Outcome{End: model.EndCancelled, Cause: outcome.Cause + " before its command had finished"}
 	}
 	return outcome

@@ -82,6 +82,8 @@ func (s *State) endProcess(u model.Unit, p *model.Process, outcome model.Outcome
 func allEnded(u model.Unit) bool {
 	if u.IsArray() && !u.IsTask() {
 		return u.Past().Ended() == u.Parts()
+	} else if u.Exec != nil && u.Exec.Once && u.Done().Has(0) { // the others were only there for it
+		return true
 	}
 	workers, driver := u.Undone()
 	return workers == 0 && (!driver || u.Exec == nil)

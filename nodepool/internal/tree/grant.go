@@ -31,6 +31,9 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 		u.QueuedAt = s.now
 		s.setHold(u.ID, nil)
 	}
+	if !u.Elastic() && !u.IsService() && u.Processes > 1 {
+		like.MasterPort = s.masterPort(u, seats)
+	}
 	var index int32
 	var buffer [4]*model.Process
 	for i, seat := range seats {

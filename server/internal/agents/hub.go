@@ -52,7 +52,8 @@ type Hub struct {
 	deafUntil time.Time
 	machines  map[string]*presence
 	followers map[nodepool.JobID]*followers
-	reads     map[string]*read // by ticket
+	reads     map[string]*read  // by ticket
+	visits    map[string]*visit // likewise
 	records   records
 }
 
@@ -63,7 +64,7 @@ func New(options Options) *Hub {
 	h := &Hub{
 		Options: options, hold: min(client.MaxHold, options.DownAfter/4), writers: semaphore.NewWeighted(outputWriters),
 		outputLog: options.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: time.Minute}),
-		machines:  make(map[string]*presence), followers: make(map[nodepool.JobID]*followers), reads: make(map[string]*read), records: records{},
+		machines:  make(map[string]*presence), followers: make(map[nodepool.JobID]*followers), reads: make(map[string]*read), visits: make(map[string]*visit), records: records{},
 	}
 	h.Loop.Observe(h.observe)
 	return h
@@ -110,13 +111,13 @@ func (h *Hub) observe(commit *loop.Commit) {
 		if f := h.followers[job.ID]; f != nil && (job.State.Ended() || f.ofTasks > 0) {
 			f.fire()
 		}
-		if job.Exec == nil && (change.Before == nil || change.Before.Exec == nil) {
+		if job.Exec == nil && job.Entries == 0 && (change.Before == nil || change.Before.Exec == nil) {
 			continue
 		}
 		for was, is := range job.ChangedSince(change.Before) {
 			for i, p := range [...]*nodepool.Process{was, is} {
 				if p != nil && p.Phase != nodepool.Promised {
-					if h.wake(p.Machine); !commit.Loaded {
+					if h.wake(p.Machine); !commit.Loaded && (job.Exec != nil || job.Entries == 0) {
 						h.records.countRunning(job.Work(), p, 2*i-1)
 					}
 				}

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/berth/berth/client"
@@ -64,15 +65,19 @@ func (l *launches) add(p *nodepool.Process) {
 }
 
 func (l *launches) launchOf(job *nodepool.Job, version int32) client.Launch {
-	e := job.RequestOf(version).Exec
+	request := job.RequestOf(version)
+	e := cmp.Or(request.StatedExec(), &nodepool.Exec{}) // what enters a plain allocation has its environment and directory
 	launch := client.Launch{
 		Name: job.Name, User: job.User, Count: job.Processes, Elastic: job.Policy == config.FairShare, Array: job.IsArray(),
 		Command: e.Command, Script: e.Script, Args: e.Args, DriverCommand: e.DriverCommand, Env: e.Env, Workdir: e.Workdir,
-		Umask: e.Umask, Attached: e.Attached, Grace: l.cluster.Config().Class(job.Class).PreemptGrace,
+		Umask: e.Umask, Attached: e.Attached, Plain: job.Exec == nil, Grace: l.cluster.Config().Class(job.Class).PreemptGrace,
 	}
-	if l.protocol < client.BatchProtocol && (launch.Array || e.Script != "" || e.Stdout != "" || e.Stderr != "") {
-		launch.Command, launch.DriverCommand = outdated, nil
+	if l.protocol < client.BatchProtocol && (launch.Array || e.Script != "" || e.Stdout != "" || e.Stderr != "") ||
+		l.protocol < client.EntryProtocol && (e.Once || e.Idle || e.Stdin || e.PTY) {
+		launch.Command, launch.DriverCommand, launch.Script = outdated, nil, ""
 	}
+	const core = 1000
+	launch.Threads = (request.Resources.Get(quantity.CPU) + core - 1) / core
 	launch.OutputHead, launch.OutputTail = outputLimits(job)
 	l.addServices(&launch, job, e)
 	return launch
@@ -80,13 +85,33 @@ func (l *launches) launchOf(job *nodepool.Job, version int32) client.Launch {
 
 func grantOf(job *nodepool.Job, p *nodepool.Process) client.Grant {
 	grant := client.Grant{ID: idOf(p), Index: p.Index, Attempt: max(p.Attempt, 1), Resources: p.Resources, Ports: p.Ports, Volumes: p.Volumes, GPUs: p.GPUs}
+	if p.MasterPort != 0 {
+		grant.Master = client.Master{Machine: masterOf(job.UnitOf(p).Task), Port: p.MasterPort}
+	}
 	if job.IsArray() {
 		grant.Task = job.Batch.Array.Index(p.Task)
 	}
+	if e := job.Exec; e == nil || e.Idle || e.Once && p.Index != 0 {
+		grant.Idle = true
+		return grant
+	}
+	grant.Awaits = p.Index == 0 && (job.Exec.Stdin || job.Exec.PTY)
 	names := model.OutputNames{Job: job.ID, Task: grant.Task, Process: p.Index, Name: job.Name, User: job.User, Machine: p.Machine}
 	e, fresh := job.RequestOf(p.Version).Exec, grant.Attempt == 1 && job.StatedBatch().RetryOf == 0
 	grant.Stdout, grant.Stderr = redirectOf(job, e.Stdout, names, fresh), redirectOf(job, e.Stderr, names, fresh)
 	return grant
+}
+
+// masterOf returns the machine of a gang's process 0, even if that has ended before the others were started.
+func masterOf(task *nodepool.Task) string {
+	for _, p := range task.In(nodepool.Active).All() {
+		if p.Index == 0 {
+			return p.Machine
+		} else if p.Index > 0 {
+			break
+		}
+	}
+	return cmp.Or(task.Past().Machines...)
 }
 
 // redirectOf empties a file only if nothing else of the job's can have written to it.
@@ -96,6 +121,6 @@ func redirectOf(job *nodepool.Job, pattern string, names model.OutputNames, fres
 	}
 	path, fields, _ := model.OutputPath(pattern, names) // it was checked when the job was accepted
 	ownTask := strings.Contains(fields, "a") || job.StatedBatch().Array.Len() <= 1
-	ownProcess := strings.Contains(fields, "t") || job.Processes == 1 && job.Driver == nil
+	ownProcess := strings.Contains(fields, "t") || job.Processes == 1 && job.Driver == nil || job.Exec.Once
 	return client.Redirect{Path: path, Truncate: fresh && ownTask && ownProcess}
 }

@@ -53,12 +53,13 @@ func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat)
 			orders.Start = nil
 		} else {
 			p.served = max(p.served, snapshot.Cluster.Now())
+			orders.Enter = p.takeVisits(beat)
 		}
 		h.mu.Unlock()
 		if machine.Down && len(orders.Drop) == 0 { // only now is its room really free
 			return orders, h.markUp(ctx, name)
 		}
-		if len(orders.Drop)+len(orders.Signal)+len(orders.Stop)+len(orders.Start)+len(orders.Read) > 0 || orders.Leader != beat.Leader {
+		if len(orders.Drop)+len(orders.Signal)+len(orders.Stop)+len(orders.Start)+len(orders.Read)+len(orders.Enter) > 0 || orders.Leader != beat.Leader {
 			return orders, nil
 		}
 		select {
@@ -186,6 +187,11 @@ func (h *Hub) ordersFor(snapshot *loop.Snapshot, machine nodepool.MachineView, b
 		}
 	}
 	orders.Start = starts.list
+	for _, p := range machine.Processes() { // a plain allocation that has been entered keeps its idle process
+		if p.Phase != nodepool.Promised {
+			delete(stopping, idOf(p))
+		}
+	}
 	for id := range stopping {
 		orders.Drop = append(orders.Drop, id)
 	}

@@ -26,6 +26,8 @@ type presence struct {
 	served    nodepool.Time
 	condemned bool
 	reads     []client.ReadOrder // not yet given to it
+	visits    []*visit           // likewise
+	outdated  bool               // it cannot be given those
 }
 
 func (p *presence) connected() bool { return p.waiting > 0 || time.Now().Before(p.expected) }

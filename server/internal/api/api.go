@@ -54,6 +54,7 @@ func New(options Options) *API {
 	a.jobRoutes()
 	a.explanationRoutes()
 	a.outputRoutes()
+	a.execRoutes()
 	a.machineRoutes()
 	a.serviceRoutes()
 	a.agentRoutes()

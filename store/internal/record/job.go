@@ -36,6 +36,7 @@ var Status Format[nodepool.Job] = func(c *Codec, j *nodepool.Job) {
 		indices(c, 2, &s.Broken)
 	})
 	number(c, 16, &j.LapsedAt)
+	number(c, 17, &j.Entries)
 }
 
 func withoutSets(p *nodepool.Progress) *nodepool.Progress {
@@ -163,4 +164,5 @@ var process = pointer(func(c *Codec, p *nodepool.Process) {
 	word(c, 20, &p.Insists)
 	flag(c, 21, &p.Moving)
 	number(c, 22, &p.Version)
+	number(c, 23, &p.MasterPort)
 })

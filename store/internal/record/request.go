@@ -81,6 +81,10 @@ var exec = pointer(func(c *Codec, e *nodepool.Exec) {
 		number(c, 2, &w.Before)
 	})
 	optional(c, 14, &e.Service, service)
+	flag(c, 15, &e.Once)
+	flag(c, 16, &e.Idle)
+	flag(c, 17, &e.Stdin)
+	flag(c, 18, &e.PTY)
 })
 
 func resources(c *Codec, n field, l *quantity.List) {
