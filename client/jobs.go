@@ -36,10 +36,12 @@ func (c *Client) Jobs(ctx context.Context, q JobQuery) (JobList, error) {
 	return fetch[JobList](ctx, c, http.MethodGet, q.path(), nil)
 }
 
-func (q JobQuery) path() string {
-	return "/jobs" + query("state", string(q.State), "class", q.Class, "user", q.User, "code", string(q.Code), "name", q.Name,
+func (q JobQuery) path() string { return "/jobs" + query(q.parameters()...) }
+
+func (q JobQuery) parameters() []string {
+	return []string{"state", string(q.State), "class", q.Class, "user", q.User, "code", string(q.Code), "name", q.Name,
 		"end", string(q.End), "since", stamp(q.Since), "until", stamp(q.Until),
-		"descending", text(q.Descending), "limit", text(q.Limit), "cursor", q.Cursor)
+		"descending", text(q.Descending), "limit", text(q.Limit), "cursor", q.Cursor}
 }
 
 // AllJobs returns every job from the query's cursor on. It decodes each page while it fetches the next.

@@ -140,13 +140,17 @@ func (s *selection) confirmFilter(ctx context.Context, c *client.Client, verb st
 	if err != nil {
 		return err
 	}
-	first, err := c.Jobs(ctx, client.JobQuery{JobFilter: filter, Page: client.Page{Limit: 20}})
-	if err != nil || len(first.Jobs) == 0 {
+	first, next, err := c.JobRows(ctx, client.TableQuery{JobQuery: client.JobQuery{JobFilter: filter, Page: client.Page{Limit: 20}}})
+	if err != nil || len(first) == 0 {
 		return err
 	}
-	render.Jobs(os.Stderr, first)
-	if first.NextCursor != "" {
+	table := render.NewJobTable()
+	for i := range first {
+		table.Add(&first[i])
+	}
+	table.Print(os.Stderr)
+	if next != "" {
 		return s.confirm(ctx, verb+" these, and all the others that match?")
 	}
-	return s.confirm(ctx, verb+" "+prose.Count(len(first.Jobs), "job")+"?")
+	return s.confirm(ctx, verb+" "+prose.Count(len(first), "job")+"?")
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth/berth/client"
@@ -50,37 +52,85 @@ type jobsCmd struct {
 	Until *moment `placeholder:"TIME" help:"Only jobs that had been submitted by this time."`
 	End   string  `placeholder:"HOW" suggest:"completed,released,cancelled,exit,signal,out_of_memory,time_limit,machine_lost,cannot_start" help:"Only jobs that ended this way, such as out_of_memory or time_limit."`
 	limitFlag
-	Quiet bool `short:"q" help:"Print only the ids."`
+	Quiet bool `short:"q" xor:"form" help:"Print only the ids."`
+	CSV   bool `name:"csv" xor:"form" help:"Print CSV, with more columns."`
 }
 
 func (cmd *jobsCmd) Run(ctx context.Context, g *Globals) error {
-	text := render.Jobs
-	if cmd.Quiet {
-		text = render.JobIDs
+	var next string
+	defer func() { noteMore(next) }()
+	if g.JSON {
+		return callAndShow(g, func(c *client.Client) (list client.JobList, err error) {
+			list, err = cmd.whole(ctx, c)
+			next = list.NextCursor
+			return list, err
+		}, nil)
 	}
-	var list client.JobList
-	defer func() { noteMore(list.NextCursor) }()
-	return callAndShow(g, func(c *client.Client) (client.JobList, error) {
-		filter, err := cmd.filter(ctx, c)
-		if err != nil {
-			return list, err
-		}
-		filter.Since, filter.Until = cmd.Since.ago(), cmd.Until.ago()
-		filter.End = nodepool.End(strings.ReplaceAll(strings.ToLower(cmd.End), "-", "_"))
-		if filter.State == "" && !cmd.All && cmd.Since == nil && cmd.Until == nil && cmd.End == "" {
-			filter.State = client.Live
-		}
-		past := filter.State != client.Live && filter.State.Ended()
-		if cmd.limit(past) == unlimited {
-			list.Jobs, err = c.AllJobs(ctx, client.JobQuery{JobFilter: filter, Descending: past})
-			return list, err
-		}
-		list.Jobs, list.NextCursor, err = collect(cmd.limitFlag, past, func(page client.Page) ([]client.Job, string, error) {
-			part, err := c.Jobs(ctx, client.JobQuery{JobFilter: filter, Page: page, Descending: past})
-			return part.Jobs, part.NextCursor, err
-		})
+	add, flush := cmd.form() // rows are taken as they come, so the answer is only the cursor
+	return callAndShow(g, func(c *client.Client) (_ string, err error) {
+		next, err = cmd.eachRow(ctx, c, add)
+		return next, err
+	}, func(w io.Writer, _ string) { flush(w) })
+}
+
+// form returns how to take each row, and how to print them all.
+func (cmd *jobsCmd) form() (add func(*client.JobRow), flush func(io.Writer)) {
+	switch {
+	case cmd.Quiet:
+		var ids []byte
+		return func(row *client.JobRow) { ids = append(strconv.AppendInt(ids, row.ID, 10), '\n') }, func(w io.Writer) { _, _ = w.Write(ids) }
+	case cmd.CSV:
+		var rows []*client.JobRow
+		return func(row *client.JobRow) { rows = append(rows, row) }, func(w io.Writer) { _ = client.WriteJobRows(w, slices.Values(rows)) }
+	}
+	table := render.NewJobTable()
+	return table.Add, table.Print
+}
+
+func (cmd *jobsCmd) query(ctx context.Context, c *client.Client) (client.JobQuery, error) {
+	filter, err := cmd.filter(ctx, c)
+	filter.Since, filter.Until = cmd.Since.ago(), cmd.Until.ago()
+	filter.End = nodepool.End(strings.ReplaceAll(strings.ToLower(cmd.End), "-", "_"))
+	if filter.State == "" && !cmd.All && cmd.Since == nil && cmd.Until == nil && cmd.End == "" {
+		filter.State = client.Live
+	}
+	return client.JobQuery{JobFilter: filter, Descending: filter.State != client.Live && filter.State.Ended()}, err
+}
+
+func (cmd *jobsCmd) whole(ctx context.Context, c *client.Client) (list client.JobList, _ error) {
+	q, err := cmd.query(ctx, c)
+	if err != nil {
 		return list, err
-	}, text)
+	} else if cmd.limit(q.Descending) == unlimited {
+		list.Jobs, err = c.AllJobs(ctx, q)
+		return list, err
+	}
+	list.Jobs, list.NextCursor, err = collect(cmd.limitFlag, q.Descending, func(page client.Page) ([]client.Job, string, error) {
+		q.Page = page
+		part, err := c.Jobs(ctx, q)
+		return part.Jobs, part.NextCursor, err
+	})
+	return list, err
+}
+
+func (cmd *jobsCmd) eachRow(ctx context.Context, c *client.Client, add func(*client.JobRow)) (next string, _ error) {
+	q, err := cmd.query(ctx, c)
+	if err != nil {
+		return "", err
+	} else if cmd.limit(q.Descending) == unlimited {
+		return "", c.EachJobRow(ctx, client.TableQuery{JobQuery: q}, func(row *client.JobRow) error {
+			add(row)
+			return nil
+		})
+	}
+	rows, next, err := collect(cmd.limitFlag, q.Descending, func(page client.Page) ([]client.JobRow, string, error) {
+		q.Page = page
+		return c.JobRows(ctx, client.TableQuery{JobQuery: q})
+	})
+	for i := range rows {
+		add(&rows[i])
+	}
+	return next, err
 }
 
 type jobCmd struct {

@@ -62,12 +62,16 @@ func (s *Service) Jobs(ctx context.Context, caller Caller, q client.JobQuery) (c
 	if err != nil {
 		return client.JobList{}, err
 	}
-	cluster := snapshot.Cluster
+	jobs, next, err := s.pageOfJobs(ctx, snapshot.Cluster, q)
+	return client.JobList{Jobs: viewJobs(snapshot.Cluster, caller, jobs), NextCursor: next}, err
+}
+
+func (s *Service) pageOfJobs(ctx context.Context, cluster *nodepool.Cluster, q client.JobQuery) (jobs []*nodepool.Job, next string, err error) {
 	matches, filterErr := matcherOf(q.JobFilter)
 	limit, limitErr := pageSize(q.Page, 100)
 	position, cursorErr := numericCursor(q.Page)
 	if err := cmp.Or(filterErr, limitErr, cursorErr); err != nil {
-		return client.JobList{}, err
+		return nil, "", err
 	}
 	cursor := nodepool.JobID(position)
 
@@ -75,8 +79,7 @@ func (s *Service) Jobs(ctx context.Context, caller Caller, q client.JobQuery) (c
 	if q.Descending {
 		live = cluster.JobsBefore(cmp.Or(cursor, math.MaxInt64))
 	}
-	var jobs []*nodepool.Job // one more than the limit tells that there is a next page
-	for job := range live {
+	for job := range live { // one more than the limit tells that there is a next page
 		if matches(cluster, job) {
 			if jobs = append(jobs, job); len(jobs) > limit {
 				break
@@ -89,17 +92,14 @@ func (s *Service) Jobs(ctx context.Context, caller Caller, q client.JobQuery) (c
 			Cursor: cursor, Descending: q.Descending, Limit: limit + 1,
 		}
 		if jobs, err = s.withFinished(ctx, cluster, jobs, filter); err != nil {
-			return client.JobList{}, err
+			return nil, "", err
 		}
 	}
-
-	var list client.JobList
 	if len(jobs) > limit {
 		jobs = jobs[:limit]
-		list.NextCursor = strconv.FormatInt(int64(jobs[limit-1].ID), 10)
+		next = strconv.FormatInt(int64(jobs[limit-1].ID), 10)
 	}
-	list.Jobs = viewJobs(cluster, caller, jobs)
-	return list, nil
+	return jobs, next, nil
 }
 
 // withFinished merges a snapshot's jobs with those in the store, which may be ahead of the snapshot.

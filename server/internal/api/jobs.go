@@ -38,6 +38,8 @@ func (a *API) jobRoutes() {
 		func(c *call, q client.JobQuery, _ none) (client.JobList, error) {
 			return a.ops.Jobs(c.ctx, c.caller, q)
 		})
+	add(a, route{Method: http.MethodGet, Path: "/jobs/table", ID: "tabulate-jobs", Tag: tag, Cost: pageCost, Media: "text/csv",
+		Summary: "List jobs as rows of CSV, with the next page's cursor in the header " + client.CursorHeader}, a.jobTable)
 	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}", ID: "get-job", Tag: tag, Summary: "Get a job"}, onJob(a.ops.Job))
 	add(a, route{Method: http.MethodPatch, Path: "/jobs/{id}", ID: "patch-job", Tag: tag, Document: client.Request{},
 		Summary: "Change a deferred job's request, or what can be changed of a running job's"},

@@ -1,10 +1,8 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -100,29 +98,46 @@ func JobIDs(w io.Writer, list client.JobList) {
 	}
 }
 
-// Jobs prints a table of jobs.
-func Jobs(w io.Writer, list client.JobList) {
-	if len(list.Jobs) == 0 {
+// JobTable is a table of jobs, which takes them one at a time.
+type JobTable struct {
+	table *Table
+	now   time.Time
+}
+
+// NewJobTable starts one.
+func NewJobTable() JobTable {
+	t := NewTable(nil, "ID", "NAME", "USER", "CLASS", "STATE", "PROCS", "DONE", "EACH", "AGE", "WHERE OR WHY")
+	t.absent = 6 // DONE, until some job has tasks
+	return JobTable{t, time.Now()}
+}
+
+// Add takes a job's row.
+func (t JobTable) Add(job *client.JobRow) {
+	where, held, done := job.Cause, number(job.Held), ""
+	if job.Code != "" {
+		where = string(job.Code) + ": " + job.Message
+	} else if where == "" {
+		where = prose.ListUpTo(job.Machines, "and", 3)
+	}
+	if job.Array == "" {
+		held += "/" + number(job.Processes)
+	}
+	if job.Array != "" || job.Tasks.Total() > 1 {
+		done, t.table.absent = progressOf(job.Tasks), 0
+	}
+	t.table.Row(number(job.ID), prose.Clip(job.Name, 32), job.User, job.Class, string(job.State), held, done,
+		job.Each.String(), quantity.Rough(t.now.Sub(job.SubmittedAt)), where)
+}
+
+// Print prints the table, cut at the edge of a Screen.
+func (t JobTable) Print(w io.Writer) {
+	if len(t.table.rows) == 1 {
 		Line(w, "No jobs.")
 		return
 	}
-	anyInParts := slices.ContainsFunc(list.Jobs, inParts)
-	columns := func(progress string, cells ...string) []string {
-		if anyInParts {
-			return slices.Insert(cells, 6, progress)
-		}
-		return cells
-	}
-	t := fittedTable(w, columns("DONE", "ID", "NAME", "USER", "CLASS", "STATE", "PROCS", "EACH", "AGE", "WHERE OR WHY")...)
-	for _, job := range list.Jobs {
-		where := cmp.Or(job.Cause, machinesOf(job.Allocations))
-		if job.Deferral != nil {
-			where = string(job.Deferral.Code) + ": " + job.Deferral.Message
-		}
-		t.Row(columns(progressOf(job), number(job.ID), prose.Clip(job.Name, 32), job.User, job.Class, string(job.State), held(job),
-			job.Effective.String(), quantity.Rough(time.Since(job.SubmittedAt)), where)...)
-	}
-	t.Flush()
+	screen, _ := w.(Screen)
+	t.table.out, t.table.edge = w, screen.Width
+	t.table.Flush()
 }
 
 // Ended says what a release or cancel of so many named jobs, or 0 for a filter, has done.

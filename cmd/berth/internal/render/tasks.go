@@ -45,11 +45,7 @@ func counts(t nodepool.Tally) string {
 }
 
 // progressOf says how many of a job's tasks have ended, and how many of those badly.
-func progressOf(job client.Job) string {
-	if !inParts(job) {
-		return ""
-	}
-	t := job.Tasks
+func progressOf(t nodepool.Tally) string {
 	return phrase(", ", number(t.Total()-t.Waiting-t.Running)+"/"+number(t.Total()),
 		when(t.Failed > 0, number(t.Failed)+" failed"), when(t.Cancelled > 0, number(t.Cancelled)+" cancelled"))
 }

@@ -15,7 +15,7 @@ import (
 
 // Text returns s on one line, with every character that a terminal would obey spelt as an escape.
 func Text(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, obeyed) {
+	if plain(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, obeyed) {
 		return s
 	}
 	var b strings.Builder
@@ -27,6 +27,16 @@ func Text(s string) string {
 		}
 	}
 	return b.String()
+}
+
+// plain is the quick test for printable ASCII, which nearly all text is.
+func plain(s string) bool {
+	for i := range len(s) {
+		if s[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
 }
 
 func obeyed(r rune) bool {

@@ -29,7 +29,9 @@ func TestUsersTextAddsNoLine(t *testing.T) {
 		job := client.Job{State: nodepool.Deferred, Deferral: deferral, Request: client.Request{Name: text, Workdir: text, Command: []string{text}, Env: map[string]string{text: text}}}
 		machine := client.Machine{Name: text, Labels: map[string]string{"a": text}, Drain: &client.Drain{Reason: text}}
 		var out strings.Builder
-		Jobs(&out, client.JobList{Jobs: []client.Job{job}})
+		table := NewJobTable()
+		table.Add(&client.JobRow{Name: text, Code: nodepool.HostsBusy, Message: text})
+		table.Print(&out)
 		Job(&out, job, client.History{Spans: []client.Span{{Text: text, Cause: text}}})
 		Why(&out, client.Explanation{State: "deferred", Deferral: deferral, Findings: client.Findings{Details: []string{text}, Blockers: []client.Blocker{{Name: text}}}, Remedies: []client.Remedy{{Text: text}}})
 		tasks := client.TaskList{Tasks: []client.Task{{Cause: text, Machines: []string{text}}}}
@@ -60,10 +62,12 @@ func TestJSONIsHarmlessAndExact(t *testing.T) {
 
 func TestSentencesAreCutOnlyAtAScreensEdge(t *testing.T) {
 	long := strings.Repeat("word ", 40)
-	list := client.JobList{Jobs: []client.Job{{Deferral: &client.Deferral{Code: nodepool.HostsBusy, Message: long}}}}
 	var piped, shown strings.Builder
-	Jobs(Screen{Writer: &piped}, list)
-	Jobs(Screen{Writer: &shown, Width: 100}, list)
+	for _, screen := range []Screen{{Writer: &piped}, {Writer: &shown, Width: 100}} {
+		table := NewJobTable()
+		table.Add(&client.JobRow{Code: nodepool.HostsBusy, Message: long})
+		table.Print(screen)
+	}
 	assert.Contains(t, piped.String(), long)
 	row := strings.Split(shown.String(), "\n")[1]
 	assert.Contains(t, row, "hosts_busy: word")
