@@ -19,10 +19,12 @@ import (
 func (l *load) check(s *site) {
 	t := l.t
 	t.Helper()
+	l.streams.awaitWhole()
 	l.finish()
 	l.working.Wait()
 	admin := l.client(0, patience)
 	l.fleet.finish()
+	l.streams.check()
 	jobs := allJobs(t, admin)
 	l.checkConfig(admin)
 

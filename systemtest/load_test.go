@@ -57,6 +57,7 @@ type load struct {
 	working   sync.WaitGroup
 	fleet     *fleet
 	pipelines *pipelines
+	streams   *streams
 
 	mu       sync.Mutex
 	accepted map[string]client.Job    // by name, as first answered
@@ -102,6 +103,8 @@ func startLoad(s *site, seed uint64) *load {
 	l.repeat(running, 10*pace, l.fleet.step)
 	l.pipelines = &pipelines{fleet: l.fleet}
 	l.repeat(running, 10*pace, l.pipelines.step)
+	l.streams = l.fleet.newStreams()
+	l.repeat(running, 10*pace, l.streams.step)
 	mark := 0
 	l.repeat(running, 5*pace, func(ctx context.Context) error {
 		mark++
