@@ -18,6 +18,8 @@ type usagePage struct {
 	From, To     time.Time
 	Subject, CSV string
 	Tabs         []tab
+	Backwards    bool // the dates are the wrong way round
+	Ran          bool // something ran in the period, whether or not it matches
 	Filters      filters
 	Columns      []column
 	Rows         []usageRow
@@ -29,6 +31,8 @@ type usageRow struct {
 	Cells       []string
 	rank        float64
 }
+
+const noTeam = "No team"
 
 var usageSubjects = []option{{"", "By user"}, {"team", "By team"}, {"class", "By class"}, {"both", "By user and class"}}
 
@@ -68,9 +72,10 @@ func (s *site) usage(v *visit) (answer, error) {
 			carried("by"), carried("sort")),
 	}
 	p.CSV = address("/usage.csv", url.Values{"by": {prose.Join(usageKeys(by), ",", func(key client.UsageKey) string { return string(key) })}, "from": {v.filter("from")}, "to": {v.filter("to")}})
+	p.Backwards, p.Ran = v.filter("to") != "" && period.To.IsZero() && !period.From.IsZero(), len(usage.totals) > 0
 	var rows []usageRow
 	for name, totals := range usage.totals {
-		if v.searched(name) {
+		if v.searched(cmp.Or(name, noTeam)) {
 			rows = append(rows, usageRow{Name: name, rank: totals[sort]})
 		}
 	}
@@ -89,7 +94,7 @@ func (s *site) usage(v *visit) (answer, error) {
 		for _, key := range usage.keys {
 			row.Cells = append(row.Cells, usageText(key, usage.totals[row.Name][key]))
 		}
-		row.Name = cmp.Or(row.Name, "No team")
+		row.Name = cmp.Or(row.Name, noTeam)
 	}
 	return page{Template: "usage", Title: "Usage", Live: true, Data: p}, nil
 }
