@@ -48,6 +48,9 @@ var access = []struct {
 	{"POST /jobs/{id}/resume", "/jobs/TOO-BIG/resume", "", owners, 303},
 	{"POST /jobs/{id}/cancel", "/jobs/TOO-BIG/cancel", "", owners, 303},
 	{"POST /jobs/{id}/retry", "/jobs/TOO-BIG/retry", "", owners, 303},
+	{"POST /jobs/{id}/service", "/jobs/SERVICE/service", "processes=2", owners, 303},
+	{"GET /services", "/services", "", readers, 200},
+	{"GET /services/{name}", "/services/api", "", readers, 303},
 	{"GET /submit", "/submit", "", submitters, 200},
 	{"POST /submit", "/submit", "memory=1TiB", submitters, 303},
 
@@ -175,9 +178,10 @@ users: [{name: ann, allotment: 1TiB}]`)
 	c.submit(`{"user": "ann", "command": ["echo", "private-argument"], "env": {"KEY": "hidden-value"}}`)
 	tooBig := c.submit(`{"user": "ann", "resources": {"cpu": 100}}`)
 	elastic := c.submit(`{"user": "ann", "class": "normal", "processes": 2, "resources": {"cpu": 0}}`)
+	service := c.submit(`{"user": "ann", "name": "api", "command": ["serve"], "service": {}}`)
 	token, err := c.Admin.CreateToken(t.Context(), client.TokenRequest{Name: "old", Role: client.RoleUser})
 	must(t, err)
-	return c, strings.NewReplacer("ADMIN", c.AdminToken, "/jobs/TOO-BIG", tooBig, "/jobs/ELASTIC", elastic,
+	return c, strings.NewReplacer("ADMIN", c.AdminToken, "/jobs/TOO-BIG", tooBig, "/jobs/ELASTIC", elastic, "/jobs/SERVICE", service,
 		"REMEDY", c.ask(c.AdminToken, tooBig, nil).value("remedy"), "TOKEN", token.ID)
 }
 

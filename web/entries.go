@@ -51,7 +51,7 @@ var (
 )
 
 func configurationTabs(current string) []tab {
-	tabs := []tab{{Label: "Classes", URL: "/admin"}, {Label: "Nodepools", URL: "/admin/nodepools"}, {Label: "Allotments", URL: "/admin/users"}, {Label: "Document", URL: "/admin/document"}}
+	tabs := []tab{{Label: "Classes", URL: "/admin"}, {Label: "Nodepools", URL: "/admin/nodepools"}, {Label: "Teams", URL: "/admin/teams"}, {Label: "Allotments", URL: "/admin/users"}, {Label: "Document", URL: "/admin/document"}}
 	for i := range tabs {
 		tabs[i].Current = tabs[i].URL == current
 	}

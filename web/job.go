@@ -24,6 +24,7 @@ type jobPage struct {
 	Preempted              int
 	Processes              []client.Allocation
 	Pager                  pager
+	Service *serviceView // nil unless it is a live one
 	Controls               controls
 	Map                    *taskMap // nil unless it has tasks
 	Failures               []failureGroup
@@ -80,14 +81,17 @@ func (s *site) job(v *visit) (answer, error) {
 	return page{Template: "job", Title: title, Live: true, Data: p}, nil
 }
 
-// describeWork adds the job's pipeline, its tasks and what it has used.
+// describeWork adds the job's pipeline, its service or tasks, and what it has used.
 func (s *site) describeWork(v *visit, p *jobPage) error {
 	job := p.Job
 	stages, err := s.ops.Pipeline(v.Context(), v.caller, job.ID, mostStages)
 	if err != nil {
 		return err
 	}
-	if p.Pipeline = pipelineOf(stages, job.ID); job.Tasks == nil {
+	if p.Pipeline = pipelineOf(stages, job.ID); job.Service != nil {
+		p.Service, err = s.serviceOf(v, job)
+		return err
+	} else if job.Tasks == nil {
 		whole := client.Task{State: job.State, StartedAt: job.StartedAt, EndedAt: job.EndedAt}
 		if job.Used != nil { // only its one task knows over how many attempts
 			own, err := s.ops.Tasks(v.Context(), v.caller, job.ID, client.TaskQuery{})

@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/server/ops"
 )
 
-type machineListPage struct {
+type machinesPage struct {
 	Sick, Drained int
 	Filters       filters
 	Machines      []machineRow
@@ -22,7 +22,7 @@ type machineRow struct {
 
 var machineStateFilter = field{Name: "state", Label: "State", Options: choices("Any state", []nodepool.MachineState{nodepool.Online, nodepool.Drained, nodepool.Down})}
 
-func (s *site) machineList(v *visit) (answer, error) {
+func (s *site) machines(v *visit) (answer, error) {
 	floor, err := s.ops.Floor(v.Context(), v.caller, v.floorQuery())
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (s *site) machineList(v *visit) (answer, error) {
 			well = append(well, m)
 		}
 	}
-	p := machineListPage{Sick: len(sick), Drained: len(drained)}
+	p := machinesPage{Sick: len(sick), Drained: len(drained)}
 	floor, p.Pager = paged(v, "machines", pageSize, slices.Concat(sick, drained, well))
 	machines, err := s.ops.Occupancies(v.Context(), v.caller, floor)
 	if err != nil {

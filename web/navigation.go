@@ -18,6 +18,7 @@ type destination struct {
 var destinations = []destination{
 	{"", "Deferred", "/", auth.Read, "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3.2l2 1.3"},
 	{"", "All jobs", "/jobs", auth.Read, "M6 4h7.5M6 8h7.5M6 12h7.5M2.5 4H3M2.5 8H3M2.5 12H3"},
+	{"", "Services", "/services", auth.Read, "M1.5 8h3l2-5 3 10 2-5h3"},
 	{"", "Submit", "/submit", auth.Submit, "M8 3v10M3 8h10"},
 	{"Cluster", "Map", "/map", auth.Read, "M2.5 2.5H7V7H2.5zM9 2.5h4.5V7H9zM2.5 9H7v4.5H2.5zM9 9h4.5v4.5H9z"},
 	{"", "Timeline", "/timeline", auth.Read, "M2.5 2v12M5 4.5h5M5 8h8.5M5 11.5h3"},

@@ -54,8 +54,6 @@ func (d dues) view(p *share.Party) report.Party {
 	return view
 }
 
-func (s *Survey) parties() []report.Party { return s.Parties() }
-
 // Parties returns those of each tree of pools, each team followed by its teams and then its users. A team that has
 // no work anywhere is shown in the first tree.
 func (s *Survey) Parties() []report.Party {

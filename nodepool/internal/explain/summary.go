@@ -169,7 +169,7 @@ func (s *Survey) Class(name string) report.ClassUse {
 // Shares returns each class's and user's demand, entitlement and use.
 func (s *Survey) Shares() report.Shares {
 	shares := s.SharesWith(func(string) bool { return true })
-	shares.Teams = s.parties()
+	shares.Teams = s.Parties()
 	return shares
 }
 
