@@ -161,26 +161,23 @@ func (d *desk) answer(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusMisdirectedRequest, fmt.Errorf("the agent of %s vouches only to %s: unset BERTH_URL", d.machine, strings.Join(access.URLs, ",")))
 		return
 	}
-	claim, err := d.claimFor(r.Context(), r.Context().Value(visitor{}).(local.Peer), query.Get("process") != "")
+	peer, inJob := r.Context().Value(visitor{}).(local.Peer), query.Get("process") != ""
+	claim, found := d.processOf(peer)
+	for giveUp := time.Now().Add(admitWait); inJob && !found && time.Now().Before(giveUp); claim, found = d.processOf(peer) {
+		time.Sleep(admitWait / 40)
+	}
+	var err error
+	if !found && inJob { // it is never taken for a person
+		err = fmt.Errorf("it has a job's variables, but is no part of a job that is running on %s under its account", d.machine)
+	} else if !found {
+		claim, access.Unconfirmed, err = d.personOf(r.Context(), peer.UID)
+	}
 	if err != nil {
 		refuse(http.StatusForbidden, err)
 		return
 	}
 	access.Token = d.key.Sign(claim)
 	_ = json.MarshalWrite(w, access) // the visitor may have gone
-}
-
-// claimFor says who a visitor is. One that says it is in a job is never taken for a person.
-func (d *desk) claimFor(ctx context.Context, peer local.Peer, inJob bool) (local.Claim, error) {
-	for giveUp := time.Now().Add(admitWait); ; sleep(ctx, admitWait/40) {
-		if claim, found := d.processOf(peer); found {
-			return claim, nil
-		} else if !inJob {
-			return d.personOf(ctx, peer.UID)
-		} else if ctx.Err() != nil || time.Now().After(giveUp) {
-			return claim, fmt.Errorf("it has a job's variables, but is no part of a job that is running on %s under its account", d.machine)
-		}
-	}
 }
 
 // processOf goes by descent, since jobs that share an account can read each other's variables.
@@ -196,14 +193,15 @@ func (d *desk) processOf(peer local.Peer) (local.Claim, bool) {
 	return local.Claim{}, false
 }
 
-func (d *desk) personOf(ctx context.Context, uid int) (claim local.Claim, err error) {
+func (d *desk) personOf(ctx context.Context, uid int) (claim local.Claim, unconfirmed bool, err error) {
 	// The server checks the mark at every call. This is for a clear refusal, and for a host with several agents. A server
 	// that is away is left for the visitor to wait for.
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	if machine, err := d.server.Machine(ctx, d.machine); err == nil && !machine.Login {
-		return claim, fmt.Errorf("%s is not a login machine", d.machine)
+	machine, unanswered := d.server.Machine(ctx, d.machine)
+	if unanswered == nil && !machine.Login {
+		return claim, false, fmt.Errorf("%s is not a login machine", d.machine)
 	}
 	name, err := d.accounts.personWith(uid)
-	return local.Claim{Machine: d.machine, User: name, Until: time.Now().Add(loginLife).Unix()}, err
+	return local.Claim{Machine: d.machine, User: name, Until: time.Now().Add(loginLife).Unix()}, unanswered != nil, err
 }

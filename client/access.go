@@ -24,6 +24,9 @@ type Access struct {
 	URLs   []string `json:"urls"`
 	CACert string   `json:"ca_cert,omitzero"`
 	Token  string   `json:"token,omitzero"`
+
+	// Unconfirmed is set by an agent that could not ask its server whether it may vouch for people.
+	Unconfirmed bool `json:"unconfirmed,omitzero"`
 }
 
 // ReadAccess reads what Save wrote.
@@ -111,15 +114,21 @@ func findAgent(urls []string, patience time.Duration) (socket string, access Acc
 		sockets, patience = slices.Compact(slices.Sorted(slices.Values(append(roots, own...)))), 0
 	}
 	failure := ErrNoVoucher
-	for _, socket := range sockets {
-		access, err := askAgent(context.Background(), socket, urls, patience)
-		if err == nil {
-			return socket, access, nil
-		} else if status := StatusOf(err); status != 0 && status != http.StatusMisdirectedRequest || InJob() {
+	for _, candidate := range sockets {
+		offered, err := askAgent(context.Background(), candidate, urls, patience)
+		switch status := StatusOf(err); {
+		case err == nil && !offered.Unconfirmed:
+			return candidate, offered, nil
+		case err == nil:
+			socket, access = candidate, offered // unless another is sure
+		case status != 0 && status != http.StatusMisdirectedRequest || InJob():
 			failure = fmt.Errorf("%w: %v", ErrNoVoucher, err) //nolint:errorlint // it is not a server's refusal
 		}
 	}
-	return "", Access{}, failure
+	if socket == "" {
+		return "", Access{}, failure
+	}
+	return socket, access, nil
 }
 
 // askAgent waits for an agent that is restarting.

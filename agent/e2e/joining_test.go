@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/berth/berth/agent"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server"
@@ -44,7 +46,18 @@ func TestOneTokenBringsMachinesIn(t *testing.T) {
 	a.end(syscall.SIGTERM)
 	a.join().end(syscall.SIGTERM)
 	a.token, r.url = "", ""
+	a.join().end(syscall.SIGTERM)
+
+	// A machine that was retired comes back with a new secret, and the revoked one stays dead.
+	old, err := agent.Enrolled(a.dataDir)
+	require.NoError(t, err)
+	me, err := r.server.Client(old.Token).WhoAmI(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(r.admin.DeleteToken(t.Context(), me.TokenID), r.admin.DeleteMachine(t.Context(), "a")))
+	a.token = r.joinToken().Secret
 	a.join()
+	_, err = r.server.Client(old.Token).WhoAmI(t.Context())
+	require.ErrorContains(t, err, "revoked")
 }
 
 func TestPersonOnALoginMachineNeedsNoToken(t *testing.T) {

@@ -76,9 +76,10 @@ func ConfigVersions(w io.Writer, list client.ConfigVersionList) {
 
 // Tokens prints a table of tokens.
 func Tokens(w io.Writer, list client.TokenList) {
-	t := NewTable(w, "ID", "NAME", "ROLE", "MADE", "BY", "NOTES")
+	t := NewTable(w, "ID", "NAME", "ROLE", "MADE", "BY", "LAST USED", "EXPIRES", "NOTES")
 	for _, token := range list.Tokens {
-		t.Row(token.ID, token.Name, string(token.Role), Time(token.CreatedAt), token.CreatedBy, when(token.Suspended, "suspended"))
+		t.Row(token.ID, token.Name, string(token.Role), Time(token.CreatedAt), token.CreatedBy, optionalTime(token.LastUsedAt), optionalTime(token.ExpiresAt),
+			phrase(", ", when(token.Suspended, "suspended"), when(token.Expired, "expired")))
 	}
 	t.Flush()
 }

@@ -17,13 +17,13 @@ import (
 // Machines prints a table of machines.
 func Machines(w io.Writer, list client.MachineList) {
 	if len(list.Machines) == 0 {
-		Line(w, "No machines. 'berth agent' on a machine adds it, and 'berth machines import' adds those in a file.")
+		Line(w, "No machines. 'berth agent' adds this one, 'berth token create --role join' others, and 'berth machines import' adds those in a file.")
 		return
 	}
 	t := NewTable(w, "NAME", "POOL", "STATE", "JOBS", "FREE/TOTAL", "LABELS", "NOTES")
 	for _, m := range list.Machines {
 		t.Row(m.Name, m.Nodepool, string(m.State), number(len(m.Jobs)), partOf(m.Free, m.Resources), prose.Clip(pairs(m.Labels), 48),
-			phrase("; ", drains(m), shuns(m), m.GPUError, when(m.HeldFor > 0, "held for job "+number(m.HeldFor))))
+			phrase("; ", when(m.Login, "login"), drains(m), shuns(m), m.GPUError, when(m.HeldFor > 0, "held for job "+number(m.HeldFor))))
 	}
 	t.Flush()
 }
@@ -77,6 +77,7 @@ func Machine(w io.Writer, m client.Machine) {
 		agent = "joined" + when(m.OnlyUser != "", "; runs only the commands of "+m.OnlyUser)
 	}
 	t.Field("Agent", agent)
+	t.Field("Login", when(m.Login, "its agent vouches for the people there"))
 	t.Field("Held for", when(m.HeldFor > 0, "job "+number(m.HeldFor)))
 	t.Field("Jobs", prose.ListUpTo(prose.Numbers(m.Jobs), "and", 100))
 	t.Flush()
