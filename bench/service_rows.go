@@ -26,6 +26,7 @@ func serviceRows() []row {
 	return []row{
 		{"slurm", "Slurm on this machine, where it is installed; about two minutes", measureSlurm},
 		{"service/submit", "single REST submissions, 32 clients, 1,000 machines", singleSubmissions},
+		{"service/distant", "single submissions, 256 clients, with the database near and 5 ms away", distantDatabase},
 		{"service/latency", "submit to allocated, on an idle cluster", submitLatency},
 		{"service/bulk", "batches submitted, placed and committed", bulkSubmissions},
 		{"service/memory", "the server's memory with 100,000 waiting, without Postgres", serverMemory},

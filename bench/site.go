@@ -32,7 +32,7 @@ type site struct {
 }
 
 // startServer starts an empty server, which is removed when the row ends.
-func (r *run) startServer() (_ *service.Server, err error) {
+func (r *run) startServer(flags ...string) (_ *service.Server, err error) {
 	if r.binary == "" {
 		if r.binary, err = service.Build(r.ctx, r.dir); err != nil {
 			return nil, err
@@ -44,15 +44,15 @@ func (r *run) startServer() (_ *service.Server, err error) {
 		}
 		r.servers++
 		return r.profile("server" + strconv.Itoa(r.servers))
-	})
+	}, flags...)
 	if err == nil {
 		r.cleanups = append(r.cleanups, server.Remove)
 	}
 	return server, err
 }
 
-func (r *run) newSite(workload load.Workload, machines int) (*site, error) {
-	server, err := r.startServer()
+func (r *run) newSite(workload load.Workload, machines int, flags ...string) (*site, error) {
+	server, err := r.startServer(flags...)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ func wideRows() []row {
 	}
 	return append(rows,
 		row{"wide/disruption", "configuration changes, a drain of 1,000 machines and a mass cancel, under load", disruption},
+		row{"wide/sweeps", "a second user's 64,000 fair-share processes on a cluster that the first has filled", sweeps},
+		row{"wide/heavy", "submitting and cancelling jobs with large environments, and with many ports", heavyJobs},
 		row{"wide/finished", "lists, history and start-up with 2,000,000 finished jobs, and with few", manyFinished},
 		row{"wide/ten-times", "100,000 machines and 1,000,000 jobs, against a tenth of that", serviceTenTimes},
 	)
@@ -106,9 +108,7 @@ func disruption(r *run) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	s.live = 0
-	everything := client.Selection{JobFilter: client.JobFilter{State: client.Live}}
-	return cmp.Or(step("cancelling every job", s.api(http.MethodPost, "/jobs/cancel", everything)), s.check())
+	return s.cancelAll("cancelling every job")
 }
 
 func manyFinished(r *run) error {

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"fmt"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )
@@ -11,7 +13,10 @@ func WireJobs(requests []nodepool.Request) []client.Request {
 	for i, r := range requests {
 		wire[i] = client.Request{
 			Name: r.Name, User: r.User, Class: r.Class, Processes: r.Processes,
-			Resources: r.Resources, Constraints: r.Constraints, TimeLimit: r.TimeLimit,
+			Resources: r.Resources, Constraints: r.Constraints, TimeLimit: r.TimeLimit, Ports: r.Ports,
+		}
+		if r.Exec != nil {
+			wire[i].Command, wire[i].Env = r.Exec.Command, r.Exec.Env
 		}
 	}
 	return wire
@@ -22,6 +27,9 @@ func WireMachines(specs []nodepool.MachineSpec) []client.MachineSpec {
 	wire := make([]client.MachineSpec, len(specs))
 	for i, spec := range specs {
 		wire[i] = client.MachineSpec{Name: spec.Name, Resources: spec.Resources, Labels: spec.Labels}
+		for _, ports := range spec.Ports {
+			wire[i].Ports = append(wire[i].Ports, fmt.Sprintf("%d-%d", ports.First, ports.Last))
+		}
 	}
 	return wire
 }

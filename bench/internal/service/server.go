@@ -37,6 +37,7 @@ type Server struct {
 	Client     *client.Client
 
 	binary, address string
+	flags           []string
 	dataDir, ownDir string
 	profile         func() string
 	process         *exec.Cmd
@@ -45,12 +46,12 @@ type Server struct {
 
 // Start starts an empty server with its data under parent. Each time it starts, profile names the
 // file for its CPU profile, or nothing.
-func Start(ctx context.Context, binary, parent string, profile func() string) (_ *Server, err error) {
+func Start(ctx context.Context, binary, parent string, profile func() string, flags ...string) (_ *Server, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{binary: binary, address: listener.Addr().String(), Token: rand.Text() + rand.Text(), profile: profile}
+	s := &Server{binary: binary, address: listener.Addr().String(), Token: rand.Text() + rand.Text(), profile: profile, flags: flags}
 	s.URL = "http://" + s.address
 	defer func() {
 		if err != nil {
@@ -88,7 +89,7 @@ func (s *Server) Restart(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	defer func() { _ = log.Close() }()
-	serve := s.Command(context.WithoutCancel(ctx), "serve", "--listen", s.address, "--data-dir", s.dataDir)
+	serve := s.Command(context.WithoutCancel(ctx), append([]string{"serve", "--listen", s.address, "--data-dir", s.dataDir}, s.flags...)...)
 	serve.Env = append(serve.Env, "BERTH_ADMIN_TOKEN="+s.Token, "BERTH_CPU_PROFILE="+s.profile())
 	serve.Stdout, serve.Stderr = log, log
 	start := time.Now()
