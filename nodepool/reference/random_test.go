@@ -62,7 +62,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 	withAll := map[string][]uint64{
 		"holds": {1053, 1114}, "sharing": {20000, 20233, 30046, 30102}, "batch": {30243},
 		"teams":    {1062, 1145, 1153, 1168, 1216, 1222, 1261, 1332, 20159, 20184, 20248, 30199},
-		"topology": {21, 37, 183, 318, 1022, 1158, 1188, 3120, 3974, 20157},
+		"topology": {21, 37, 183, 318, 1022, 1158, 1188, 3120, 3974, 20157, 61006},
 	}
 	for _, kind := range profiles {
 		replay := func(seeds []uint64) {

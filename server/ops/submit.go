@@ -49,9 +49,6 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 	return s.admit(ctx, caller, requests)
 }
 
-// patiencePerJob is how long a batch's answer waits for a pass that takes several turns.
-const patiencePerJob = 200 * time.Microsecond
-
 // admit submits requests that the caller may make.
 func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.Request) ([]client.Job, error) {
 	added := map[string]weight{}
@@ -92,9 +89,7 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	if err != nil {
 		return nil, err
 	}
-	// It has been committed, so if the wait fails the answer is only less complete.
-	patience := time.Now().Add(time.Duration(len(requests)-1) * patiencePerJob)
-	result.Commit, _ = s.loop.Await(ctx, result.Commit, func(s *loop.Snapshot) bool { return s.Cluster.AtRest() || time.Now().After(patience) })
+	result.Commit = s.decided(ctx, result.Commit, first, len(requests))
 	jobs, err := s.jobsAfter(ctx, result.Commit, first, len(requests))
 	if err != nil {
 		return nil, err
@@ -104,6 +99,24 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 		s.warn(&views[i])
 	}
 	return views, nil
+}
+
+// How long the answer to a submission waits for a pass that takes several turns.
+const patience, patiencePerJob = 40 * time.Millisecond, 200 * time.Microsecond
+
+// decided returns a commit in which none of count jobs, from first on, is still being scheduled, if one comes soon.
+func (s *Service) decided(ctx context.Context, commit *loop.Commit, first nodepool.JobID, count int) *loop.Commit {
+	until, end := time.Now().Add(patience+time.Duration(count)*patiencePerJob), first+nodepool.JobID(count)
+	// They have been committed, so a wait that fails only leaves the answer less complete.
+	commit, _ = s.loop.Await(ctx, commit, func(now *loop.Snapshot) bool {
+		for ; first < end && !now.Cluster.AtRest(); first++ {
+			if job := now.Cluster.Job(first); job != nil && now.Cluster.Reason(job).Code == nodepool.BeingScheduled {
+				return time.Now().After(until)
+			}
+		}
+		return true
+	})
+	return commit
 }
 
 // jobsAfter returns count jobs from first on, as a commit left them.

@@ -68,7 +68,11 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 			return unknown("its turn is too far off to foresee: it would still be waiting at %s", min(max(f.Now(), next-1), q.Now.Horizon()))
 		}
 		stopBy(f, next)
-		f.Pass()
+		held := len(f.Holds())
+		f.StopWhen(func(int) bool { return spent+(len(f.Holds())-held)*(q.Fleet.Len()/machinesPerEnding) > mostForeseen })
+		if f.Pass(); !f.AtRest() && !q.served(cmp.Or(f.Job(q.Job.ID), q.Job)) {
+			return unknown("its turn is too far off to foresee: it would still be waiting at %s", next-1)
+		}
 		_, changes := f.Commit()
 		for _, event := range changes.Events {
 			if event.Kind == model.EventHeld {

@@ -194,7 +194,7 @@ func (q *inquiry) noteContested(f *report.Findings, s *fleet.Space, n *fleet.Nee
 	}
 	// If no port that is asked for by number is taken, any would do.
 	taken := s.TakenPorts()
-	byNumber := slices.ContainsFunc(n.Ports, func(port int) bool { return taken[port] })
+	byNumber := slices.ContainsFunc(n.Ports, func(port int) bool { return taken.Has(port) })
 	for _, o := range s.Occupants {
 		for _, port := range o.Ports {
 			if check == rules.FreePorts && (!byNumber || slices.Contains(n.Ports, port)) {

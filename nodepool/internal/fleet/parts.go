@@ -25,10 +25,10 @@ func (s *Space) Equip(n *Need, processes []*model.Process) {
 	}
 	// "Any" ports are the highest free ones, since the ports that jobs ask for by number tend to be low.
 	var free []int
-	taken := s.TakenPorts()
+	taken, named := s.TakenPorts(), slices.DeleteFunc(slices.Clone(n.Ports), func(port int) bool { return port == 0 })
 	for _, r := range slices.Backward(s.Spec.Ports) {
 		for port := r.Last; port >= r.First && len(free) < len(processes)*len(n.Ports); port-- {
-			if !taken[port] && !s.portIsBusy(port) && !slices.Contains(n.Ports, port) {
+			if !taken.Has(port) && !s.portIsBusy(port) && !slices.Contains(named, port) {
 				free = append(free, port)
 			}
 		}
@@ -61,14 +61,23 @@ func (h *Host) portIsBusy(port int) (busy bool) {
 	return busy
 }
 
+// PortSet has a bit for each port.
+type PortSet struct {
+	words [1 << 16 / 64]uint64
+	count int
+}
+
+// Has reports whether a port is in the set.
+func (s *PortSet) Has(port int) bool { return s.words[port/64]>>(port%64)&1 != 0 }
+
 // TakenPorts leaves out any that the machine no longer has.
-func (s *Space) TakenPorts() map[int]bool {
-	taken := map[int]bool{}
+func (s *Space) TakenPorts() (taken PortSet) {
 	for i := range s.Occupants {
 		if o := &s.Occupants[i]; len(o.Ports) > 0 && s.has(o) {
 			for _, port := range o.Ports {
-				if s.hasPort(port) {
-					taken[port] = true
+				if !taken.Has(port) && s.hasPort(port) {
+					taken.words[port/64] |= 1 << (port % 64)
+					taken.count++
 				}
 			}
 		}
@@ -79,9 +88,9 @@ func (s *Space) TakenPorts() map[int]bool {
 // CountPorts returns how many processes could each have these ports.
 func (s *Space) CountPorts(ports []int) int {
 	taken := s.TakenPorts()
-	count := (s.ports - len(taken)) / len(ports)
+	count := (s.ports - taken.count) / len(ports)
 	for _, port := range ports {
-		if taken[port] {
+		if taken.Has(port) {
 			return 0
 		} else if port != 0 {
 			count = min(count, 1)

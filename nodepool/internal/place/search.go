@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Seat is some processes of one need on one machine.
@@ -73,6 +74,8 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 	seats, left := others, count
 	if count == 0 {
 		return seats, true
+	} else if count > 1 && s.View != fleet.Empty && a.outgrowsPool(n, count) {
+		return seats, false
 	}
 	var spent amount.Vec
 	priced := false
@@ -100,6 +103,16 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 		return a.seatCheapest(s, n, count, others)
 	}
 	return seats, left == 0
+}
+
+// outgrowsPool reports whether some processes need more than all that non-preemptable work leaves of their pool. That
+// spares a wide job a look at every free machine.
+func (a *Ask) outgrowsPool(n *fleet.Need, count int) bool {
+	pool := a.Fleet.Pool(a.Rules.Pool.Index)
+	return !n.Whole && !n.Preemptable && slices.ContainsFunc(n.List, func(each quantity.Amount) bool {
+		free := pool.FirmFree.Get(each.Name)
+		return each.Value > 0 && free < quantity.Max && free/each.Value < int64(count)
+	})
 }
 
 func (s *Search) space(m *fleet.Machine) fleet.Space {

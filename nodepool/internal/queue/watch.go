@@ -219,6 +219,15 @@ func (l *Line) Alarms(yield func(model.CohortID, model.Time) bool) {
 	}
 }
 
+// Silence takes away a cohort's alarm, which has gone off. It must then be stirred.
+func (l *Line) Silence(id model.CohortID) {
+	co := l.edit(id)
+	quiet := co.filed
+	quiet.until = 0
+	l.refile(co, co.filed, quiet)
+	co.filed = quiet
+}
+
 // KeepsOut reports whether any job says that the room is held for this one.
 func (l *Line) KeepsOut(job model.JobID) bool {
 	for range l.watching(keptOut, int64(job), 0, 0, Boundless) {

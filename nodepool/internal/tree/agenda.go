@@ -15,6 +15,7 @@ type agenda struct {
 	due      bool   // there has been a command, or a pass has been cut short
 	freed    uint64 // as busy: a process has gone, or taken a held machine, and holds have not yet had the first choice of room
 	cut      bool   // that pass was the last thing to happen
+	firing   bool   // it was cut short among timers, whose rest come before all else
 	cutAt    model.Time
 	cause    string
 	spent    int

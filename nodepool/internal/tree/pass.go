@@ -12,11 +12,12 @@ import (
 // waits its reason. A pass with nothing new and nothing due does no work.
 func (s *State) Pass() {
 	resumed := s.agenda.cut && s.agenda.cutAt == s.now
+	s.agenda.spent = 0
 	if s.settle(); !resumed && !s.fireTimers() && !s.agenda.due && s.now < s.holding.due {
 		s.agenda.cause = ""
 		return
 	}
-	s.agenda.spent, s.agenda.moves = 0, max(1, s.agenda.moves)
+	s.agenda.moves = max(1, s.agenda.moves)
 	for s.step() {
 		if s.exhausted() {
 			s.settle()
@@ -34,7 +35,7 @@ func (s *State) Pass() {
 func (s *State) step() bool {
 	s.settle()
 	s.followMachines()
-	return s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.retarget() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() ||
+	return s.agenda.firing && s.fireTimers() || s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.retarget() || s.serve() || s.reprieve() || s.fireTimers() || s.requeue() ||
 		s.tell(&s.agenda.started) || s.tell(&s.agenda.backlog) || s.review()
 }
 
@@ -52,20 +53,24 @@ func (s *State) fireTimers() (fired bool) {
 		record.Drains = without(record.Drains, func(d model.Drain) bool { return d.Until != 0 && d.Until <= s.now })
 		s.putMachine(&record)
 	}
-	for e := due(s.timers); e != nil; e = due(s.timers) {
-		s.expire(model.JobID(e.ID), int32(e.Key.C))
-		s.settle()
-	}
 	var alarmed []model.CohortID
 	for id, at := range s.line.Alarms {
 		if at > s.now {
 			break
-		} else if !s.line.Get(id).Doubted() {
-			alarmed = append(alarmed, id)
 		}
+		alarmed = append(alarmed, id)
 	}
 	for _, id := range alarmed {
+		s.line.Silence(id)
 		s.stirCohort(s.line.Get(id))
+	}
+	s.agenda.firing = false
+	for e := due(s.timers); e != nil; e = due(s.timers) {
+		s.expire(model.JobID(e.ID), int32(e.Key.C))
+		if s.settle(); s.exhausted() && due(s.timers) != nil {
+			s.agenda.firing = true
+			return true
+		}
 	}
 	return s.lapseHolds() || fired || alarmed != nil
 }

@@ -54,6 +54,9 @@ func (s *State) JobsBefore(before model.JobID) iter.Seq[*model.Job] {
 	return s.jobs.Below(cmp.Or(int64(before), math.MaxInt64))
 }
 
+// Size returns how many jobs and machines there are.
+func (s *State) Size() int { return s.jobs.Len() + s.fleet.Len() }
+
 // AtRest reports whether the last pass finished, with no command since.
 func (s *State) AtRest() bool { return !s.agenda.due }
 

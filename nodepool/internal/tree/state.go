@@ -53,9 +53,9 @@ type State struct {
 	finished   cow.Table[model.Job] // since the last commit
 	reopened   cow.Table[model.Job] // those of them that had finished before it, as they were
 	recalled   cow.Table[model.Job] // see Recall
-	budget     int
-	checkpoint func()         // see Interruptible; may be nil
-	swept      model.CohortID // see Sweep
+	enough     func(steps int) bool // see StopWhen; may be nil
+	checkpoint func()               // see Interruptible; may be nil
+	swept      model.CohortID       // see Sweep
 	missed     int
 }
 
@@ -82,7 +82,7 @@ func (s *State) Fork() *State {
 		panic("only a snapshot can be forked")
 	}
 	fork := *s
-	fork.snapshot, fork.budget, fork.agenda = false, 0, s.agenda.clone()
+	fork.snapshot, fork.enough, fork.agenda = false, nil, s.agenda.clone()
 	fork.freeze()
 	return &fork
 }
@@ -112,9 +112,14 @@ func (s *State) FreezeUse() { s.frozenUse = true }
 // Attribute names the admin's change that lies behind what the next pass decides.
 func (s *State) Attribute(cause string) { s.agenda.cause = cause }
 
-// SetBudget has each pass stop after about so many steps, and the next go on from there. 0 is no bound. The steps
+// StopWhen has each pass ask between steps whether it has done enough, and if so leave the rest to the next. The steps
 // are the same either way, except that a process which has been committed is no longer simply taken back.
-func (s *State) SetBudget(steps int) { s.budget = steps }
+func (s *State) StopWhen(enough func(steps int) bool) { s.enough = enough }
+
+// SetBudget is StopWhen, for about so many steps. 0 is no bound.
+func (s *State) SetBudget(most int) {
+	s.StopWhen(func(steps int) bool { return most > 0 && steps >= most })
+}
 
 // Interruptible returns a copy of a snapshot that calls checkpoint often during any long work, as do
 // its forks. The function may block, to let others have the processor, or panic, to abandon the work.
@@ -131,7 +136,7 @@ func (s *State) spend() {
 	}
 }
 
-func (s *State) exhausted() bool { return s.budget > 0 && s.agenda.spent >= s.budget }
+func (s *State) exhausted() bool { return s.enough != nil && s.enough(s.agenda.spent) }
 
 func (s *State) nextPlace() int64 {
 	s.counters.Place++

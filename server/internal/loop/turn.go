@@ -9,10 +9,10 @@ import (
 const (
 	// A pass is stopped after passTime, and passTimePerJob for each job in its commands, and goes on in the next turn.
 	// That is enough for a batch of ordinary jobs to be stored once, already decided.
-	passTime       = 12 * time.Millisecond
+	passTime       = 15 * time.Millisecond
 	passTimePerJob = 6 * time.Microsecond
-	// The clock is read after firstSteps, which a small cluster never needs, and then after each furtherSteps.
-	firstSteps, furtherSteps = 2048, 256
+	// smallPass is the steps, and the size of cluster, below which a pass is never stopped: only a busy processor makes it slow.
+	smallPass = 2000
 	// sweptCohorts is how many are judged afresh in each periodic pass.
 	sweptCohorts = 128
 )
@@ -86,11 +86,9 @@ func (t *term) pass(tx *Tx, commit *Commit, weight int) bool {
 			t.sweepDue = false
 			t.cluster.Sweep(sweptCohorts)
 		}
-		allowed := passTime + time.Duration(weight)*passTimePerJob
-		for steps := firstSteps; steps == firstSteps || !t.cluster.AtRest() && time.Since(began) < allowed; steps = furtherSteps {
-			t.cluster.SetBudget(steps)
-			t.cluster.Pass()
-		}
+		until := time.Now().Add(passTime + time.Duration(weight)*passTimePerJob)
+		t.cluster.StopWhen(func(steps int) bool { return max(steps, t.cluster.Size()) >= smallPass && time.Until(until) < 0 })
+		t.cluster.Pass()
 		tx.Cluster, tx.update.Changes = t.cluster.Commit()
 	})
 }
