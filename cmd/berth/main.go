@@ -66,6 +66,7 @@ type commands struct {
 	Backup     backupCmd     `cmd:"" group:"run" help:"Save the database to a file; the server may be running."`
 	Restore    restoreCmd    `cmd:"" group:"run" help:"Load a backup into a new database or data directory."`
 	Move       moveCmd       `cmd:"" group:"run" help:"Move the data to another database, losing nothing."`
+	Slurm      slurmCmd      `cmd:"" group:"run" help:"Install Slurm's commands: sbatch, srun, squeue and the rest."`
 	Completion completionCmd `cmd:"" group:"run" help:"Print a shell completion script."`
 	Complete   completeCmd   `cmd:"" hidden:""`
 }
@@ -83,7 +84,13 @@ func versionText() string {
 	return "(devel)"
 }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	code, ran := runSlurm(os.Args[0], os.Args[1:])
+	if !ran {
+		code = run(os.Args[1:])
+	}
+	os.Exit(code)
+}
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

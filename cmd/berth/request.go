@@ -9,14 +9,18 @@ import (
 	"strings"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/internal/slurm/option"
 )
 
 // requestSources are the flags that say what a job is to be. Weakest first, a request is made of its script's
 // directives, its entry in a file, and the command line.
 type requestSources struct {
 	File   inputFile  `short:"f" placeholder:"FILE" help:"Read the request from a YAML or JSON file (- is standard input). Flags override it."`
-	Script *inputFile `placeholder:"FILE" help:"Run this script as it is now, with any arguments after --. Its #BERTH lines take these flags."`
+	Script *inputFile `placeholder:"FILE" help:"Run this script as it is now, with any arguments after --. Its #BERTH lines take these flags, and its #SBATCH lines Slurm's."`
 	requestFlags
+
+	globals *Globals
+	site    *option.Site // once a script has needed it
 }
 
 // commandArgs is the command that ends a command line.
@@ -67,6 +71,9 @@ func (s *requestSources) drafts(ctx context.Context, args commandArgs) (drafts [
 			d.script, err = entry.script(ctx, s.File, scripts)
 		}
 		if err == nil {
+			if err := s.translate(ctx, d.script); err != nil {
+				return nil, false, err
+			}
 			d.Request, err = entry.over(d.script)
 		}
 		if err != nil {

@@ -85,7 +85,7 @@ func (e *fileEntry) over(script *jobScript) (client.Request, error) {
 	if err != nil || script == nil {
 		return stated, err
 	}
-	var directed, merged client.Request
+	directed, merged := script.base, client.Request{}
 	if err := script.flags.layOver(&directed); err != nil {
 		return merged, err
 	}

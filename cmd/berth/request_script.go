@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/script"
+	"github.com/berth/berth/cmd/berth/internal/slurm/option"
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -21,7 +22,10 @@ import (
 type jobScript struct {
 	name  string // of its file, if it has one
 	text  string
-	flags requestFlags // its directives'
+	flags requestFlags // its #BERTH lines'
+
+	sbatch *option.Settings // its #SBATCH lines', until they are translated into base
+	base   client.Request
 }
 
 // scriptShelf reads each file once, however many jobs name it.
@@ -53,9 +57,21 @@ func parseScript(source inputFile, data []byte) (_ *jobScript, err error) {
 	if parsed.text, err = script.Clean(data); err != nil {
 		return nil, source.blame(err)
 	}
+	var sbatch option.Settings
+	if found, err := sbatch.ReadDirectives(parsed.text); err != nil {
+		return nil, source.blame(err)
+	} else if found {
+		parsed.sbatch = &sbatch
+	}
+	for _, text := range sbatch.Notes {
+		note("%v", source.blame(errors.New(text)))
+	}
+	sbatch.Notes = nil
 	var lines []flagLine
 	for _, d := range script.Directives(parsed.text) {
-		if d.Quoted {
+		if d.Dialect == script.Slurm {
+			continue
+		} else if d.Quoted {
 			note("%v", source.blame(fmt.Errorf("line %d: this %s line is not read, since it comes after the first command", d.Line, d.Dialect)))
 			continue
 		}
@@ -70,9 +86,7 @@ func parseScript(source inputFile, data []byte) (_ *jobScript, err error) {
 
 // flagsIn returns a directive as words of requestFlags.
 func flagsIn(d script.Directive) ([]string, error) {
-	if d.Dialect == script.Slurm {
-		return nil, errors.New("#SBATCH lines are not read: write #BERTH lines, which take the flags of 'berth submit'")
-	} else if d.Late {
+	if d.Late {
 		return nil, errors.New("this #BERTH line comes after the first command: move it to the top, or write ##BERTH to turn it off")
 	}
 	return d.Words()

@@ -10,11 +10,18 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
+	"github.com/berth/berth/cmd/berth/internal/slurm"
 	"github.com/berth/berth/server/servertest"
 )
 
-// TestMain puts berth on the PATH of every test in the package.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"berth": main}) }
+// TestMain puts berth and Slurm's commands on the PATH of every test in the package.
+func TestMain(m *testing.M) {
+	programs := map[string]func(){"berth": main}
+	for _, name := range slurm.Names() {
+		programs[name] = main
+	}
+	testscript.Main(m, programs)
+}
 
 // TestClientScripts gives each script a server of its own. BERTH_TOKEN is an admin's, and $ANN and
 // $BOB are two users' tokens.

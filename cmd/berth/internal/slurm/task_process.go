@@ -1,0 +1,196 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/internal/slurm/option"
+	"github.com/berth/berth/cmd/berth/internal/terminal"
+)
+
+// exit is how a process ended.
+type exit struct {
+	code    int // 128+n for signal n
+	signal  syscall.Signal
+	trouble error // what the code does not tell
+}
+
+func exitOf(state *os.ProcessState) exit {
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return exit{code: 128 + int(status.Signal()), signal: status.Signal()}
+	}
+	return exit{code: state.ExitCode()}
+}
+
+// unstarted has the error's number for a code, as in Slurm.
+func unstarted(missing bool, err error) exit {
+	if missing {
+		return exit{code: int(syscall.ENOENT), trouble: err}
+	}
+	return exit{code: int(syscall.EACCES), trouble: err}
+}
+
+func (e exit) with(trouble error) exit {
+	if trouble != nil {
+		e.code, e.trouble = max(e.code, 1), trouble
+	}
+	return e
+}
+
+func (e exit) err() error {
+	if e.code == 0 {
+		return nil
+	}
+	return exitCode(e.code)
+}
+
+func (e exit) String() string {
+	if e.trouble != nil {
+		return e.trouble.Error()
+	} else if e.signal != 0 {
+		return strings.ToUpper(e.signal.String()[:1]) + e.signal.String()[1:]
+	}
+	return fmt.Sprintf("Exited with exit code %d", e.code)
+}
+
+// runHere runs a task as srun's child, which needs no server and so outlasts any outage. Ending ctx kills it.
+func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan syscall.Signal) exit {
+	for name, value := range st.env {
+		if _, stated := t.env[name]; option.Withheld(name) || !stated && slices.Contains([]string{"PATH", "HOME", "USER", "LOGNAME"}, name) {
+			t.env[name] = value
+		}
+	}
+	if t.devices != nil {
+		t.env["CUDA_VISIBLE_DEVICES"] = t.visible(st.env.ownGPUs())
+	}
+	path, err := exec.LookPath(st.words[0])
+	if strings.Contains(st.words[0], "/") || errors.Is(err, exec.ErrNotFound) { // Slurm looks in the working directory last
+		path, err = exec.LookPath(filepath.Join(st.Job.Workdir, st.words[0]))
+		if filepath.IsAbs(st.words[0]) {
+			path, err = st.words[0], nil
+		}
+	}
+	child := &exec.Cmd{Path: path, Args: st.words, Env: t.env.list(), Dir: st.Job.Workdir, Stdout: s.out, Stderr: s.err}
+	grouped := !st.PTY || t.rank > 0 // the terminal's task stays in its foreground group
+	if child.SysProcAttr = (&syscall.SysProcAttr{Setpgid: grouped}); s.in != nil {
+		child.Stdin = s.in
+	}
+	// Its own pipes, since Wait would wait for whatever the task leaves behind to close those of exec.
+	var copying errgroup.Group
+	var ends []*os.File
+	for _, stream := range []*io.Writer{&child.Stdout, &child.Stderr} {
+		if _, direct := (*stream).(*os.File); !direct && (err == nil || errors.Is(err, exec.ErrDot)) {
+			var from, to *os.File
+			if from, to, err = os.Pipe(); err == nil {
+				lines := *stream
+				*stream, ends = to, append(ends, to)
+				copying.Go(func() error {
+					_, err := io.Copy(lines, from)
+					return cmp.Or(err, from.Close())
+				})
+			}
+		}
+	}
+	if err == nil || errors.Is(err, exec.ErrDot) {
+		err = child.Start()
+	}
+	if errors.Is(err, syscall.ENOEXEC) {
+		err = fmt.Errorf("%w: a script needs a #! line", err)
+	}
+	for _, end := range ends {
+		_ = end.Close()
+	}
+	if err != nil {
+		return unstarted(errors.Is(err, fs.ErrNotExist), fmt.Errorf("execve(): %s: %w", st.words[0], cmp.Or(errors.Unwrap(err), err)))
+	}
+	target, ended := child.Process.Pid, make(chan error, 1)
+	if grouped {
+		target = -target
+	}
+	go func() { ended <- child.Wait() }()
+	for killed := ctx.Done(); ; {
+		select {
+		case s := <-signals:
+			if grouped || s != syscall.SIGINT && s != syscall.SIGQUIT { // the keyboard's have reached it
+				_ = syscall.Kill(target, s)
+			}
+		case <-killed:
+			_, killed = syscall.Kill(target, syscall.SIGKILL), nil
+		case <-ended:
+			if grouped {
+				_ = syscall.Kill(target, syscall.SIGKILL) // what a task leaves behind ends with it
+			}
+			return exitOf(child.ProcessState).with(copying.Wait())
+		}
+	}
+}
+
+// runThere runs a task beside another of the job's processes. Ending ctx kills it.
+func (c *command) runThere(ctx context.Context, st *step, t task, s streams, gpus []string, signals <-chan syscall.Signal) exit {
+	// An entry's environment is laid over its process's, so only env can take anything away.
+	var changes []string
+	for _, name := range option.GangVariables {
+		if _, own := t.env[name]; !own && len(st.nodes) > 1 {
+			changes = append(changes, "-u", name)
+		}
+	}
+	if t.devices != nil {
+		changes = append(changes, "CUDA_VISIBLE_DEVICES="+t.visible(gpus))
+	}
+	entry := client.Exec{Job: st.job, Task: st.task, Process: int32(t.node), Stdout: s.out, Stderr: s.err}
+	// Inside the job, its signals come by way of this srun.
+	entry.Entry = client.Entry{Command: st.words, Env: t.env, Workdir: st.Job.Workdir, Shielded: st.ownNode() >= 0}
+	if len(changes) > 0 {
+		entry.Command = slices.Concat([]string{"/usr/bin/env"}, changes, st.words)
+	}
+	if s.in != nil {
+		entry.Stdin = s.in
+	}
+	var result client.EntryExit
+	var err error
+	if st.PTY && t.rank == 0 {
+		result, err = terminal.Run(ctx, c.api, entry)
+	} else {
+		result, err = c.enter(ctx, entry, signals)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return exit{code: 128 + int(syscall.SIGKILL), signal: syscall.SIGKILL}
+	case err != nil:
+		return exit{}.with(err)
+	case result.Unstarted:
+		return unstarted(result.Code == 127, errors.New(result.Cause))
+	case result.Interrupted && result.Code == 0:
+		return exit{}.with(errors.New("its job was being stopped"))
+	case result.Cause != "" && result.Code != 0:
+		return exit{code: result.Code}.with(errors.New(result.Cause))
+	}
+	return exit{code: result.Code, signal: unix.SignalNum("SIG" + result.Signal)}
+}
+
+func (c *command) enter(ctx context.Context, entry client.Exec, signals <-chan syscall.Signal) (client.EntryExit, error) {
+	session, err := c.api.Exec(ctx, entry)
+	if err != nil {
+		return client.EntryExit{}, err
+	}
+	go func() {
+		for s := range signals {
+			_ = session.Signal(signalName(s)) // a broken stream is for Wait to report
+		}
+	}()
+	return session.Wait()
+}
