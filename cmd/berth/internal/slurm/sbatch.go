@@ -78,7 +78,7 @@ func (c *command) sbatch(args []string) error {
 	if job, err = await(c.ctx, c.api, job, func(job client.Job) bool { return job.State.Ended() }); err != nil {
 		return err
 	}
-	return verdictOf(job)
+	return c.verdictOf(job)
 }
 
 // readScript returns its text, and the name by which messages and the job know it.
@@ -120,13 +120,16 @@ func readScript(wrap *string, words []string) (text, name string, _ error) {
 }
 
 // verdictOf is a finished job's exit code: for an array the highest, and 1 for a failure that has none.
-func verdictOf(job client.Job) error {
+func (c *command) verdictOf(job client.Job) error {
 	if job.State == model.Succeeded {
 		return nil
 	}
 	code := max(1, *cmp.Or(job.ExitCode, new(int)))
-	for _, failure := range job.Failures {
-		code = max(code, *cmp.Or(failure.ExitCode, new(int)))
+	if job.Array != "" {
+		l := &listing{refs: []option.Ref{{Job: job.ID}}, states: []state{failed, timeout, outOfMemory, nodeFail}}
+		if err := c.entries(l, func(e *entry) { code = max(code, *cmp.Or(e.ExitCode, new(int))) }); err != nil {
+			return err
+		}
 	}
 	return exitCode(code)
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -77,43 +76,12 @@ func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan s
 	if t.devices != nil {
 		t.env["CUDA_VISIBLE_DEVICES"] = t.visible(st.env.ownGPUs())
 	}
-	path, err := exec.LookPath(st.words[0])
-	if strings.Contains(st.words[0], "/") || errors.Is(err, exec.ErrNotFound) { // Slurm looks in the working directory last
-		path, err = exec.LookPath(filepath.Join(st.Job.Workdir, st.words[0]))
-		if filepath.IsAbs(st.words[0]) {
-			path, err = st.words[0], nil
-		}
-	}
-	child := &exec.Cmd{Path: path, Args: st.words, Env: t.env.list(), Dir: st.Job.Workdir, Stdout: s.out, Stderr: s.err}
+	child := &exec.Cmd{Path: st.program(), Args: st.words, Env: t.env.list(), Dir: st.Job.Workdir, Stdout: s.out, Stderr: s.err}
 	grouped := !st.PTY || t.rank > 0 // the terminal's task stays in its foreground group
 	if child.SysProcAttr = (&syscall.SysProcAttr{Setpgid: grouped}); s.in != nil {
 		child.Stdin = s.in
 	}
-	// Its own pipes, since Wait would wait for whatever the task leaves behind to close those of exec.
-	var copying errgroup.Group
-	var ends []*os.File
-	for _, stream := range []*io.Writer{&child.Stdout, &child.Stderr} {
-		if _, direct := (*stream).(*os.File); !direct && (err == nil || errors.Is(err, exec.ErrDot)) {
-			var from, to *os.File
-			if from, to, err = os.Pipe(); err == nil {
-				lines := *stream
-				*stream, ends = to, append(ends, to)
-				copying.Go(func() error {
-					_, err := io.Copy(lines, from)
-					return cmp.Or(err, from.Close())
-				})
-			}
-		}
-	}
-	if err == nil || errors.Is(err, exec.ErrDot) {
-		err = child.Start()
-	}
-	if errors.Is(err, syscall.ENOEXEC) {
-		err = fmt.Errorf("%w: a script needs a #! line", err)
-	}
-	for _, end := range ends {
-		_ = end.Close()
-	}
+	copying, err := startPiped(child)
 	if err != nil {
 		return unstarted(errors.Is(err, fs.ErrNotExist), fmt.Errorf("execve(): %s: %w", st.words[0], cmp.Or(errors.Unwrap(err), err)))
 	}
@@ -137,6 +105,37 @@ func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan s
 			return exitOf(child.ProcessState).with(copying.Wait())
 		}
 	}
+}
+
+// program finds a step's. As in Slurm, one that is not on the PATH may be in the working directory.
+func (st *step) program() string {
+	if path, err := exec.LookPath(st.words[0]); err == nil && !strings.Contains(st.words[0], "/") {
+		return path
+	}
+	return st.path(st.words[0])
+}
+
+// startPiped starts a child with pipes of its own for the outputs that are not files. With those of exec, Wait would
+// wait for whatever the child leaves behind.
+func startPiped(child *exec.Cmd) (copying *errgroup.Group, _ error) {
+	copying = new(errgroup.Group)
+	for _, stream := range []*io.Writer{&child.Stdout, &child.Stderr} {
+		lines := *stream
+		if _, direct := lines.(*os.File); direct {
+			continue
+		}
+		from, to, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = to.Close() }()
+		*stream = to
+		copying.Go(func() error {
+			_, err := io.Copy(lines, from)
+			return cmp.Or(err, from.Close())
+		})
+	}
+	return copying, child.Start()
 }
 
 // runThere runs a task beside another of the job's processes. Ending ctx kills it.

@@ -66,7 +66,7 @@ func TestFlagsOverrideVariablesWhichOverrideDirectives(t *testing.T) {
 	require.NoError(t, s.ReadVariables(Sbatch, func(name string) string {
 		return map[string]string{"SBATCH_PARTITION": "two", "SBATCH_ACCOUNT": "two", "SBATCH_EXCLUSIVE": "0"}[name]
 	}))
-	rest, err := s.ReadLine(Sbatch, strings.Fields("--acc three --mem-per-cpu 5 job.sh -J mine"))
+	rest, err := s.ReadLine(Sbatch, strings.Fields("--accou three --mem-per-cpu 5 job.sh -J mine"))
 	require.NoError(t, err)
 	assert.True(t, found)
 	assert.Equal(t, []string{"job.sh", "-J", "mine"}, rest)
