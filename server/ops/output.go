@@ -131,7 +131,7 @@ func (s *Service) readOutput(ctx context.Context, caller Caller, id nodepool.Job
 	finished := job.Exec == nil || snapshot.Cluster.Job(job.ID) == nil || filter.partFinished(job)
 	page = client.Output{
 		Chunks: make([]client.Chunk, len(stored.Chunks)), Cursor: stored.Cursor, Done: !stored.Full && (finished || !q.Follow),
-		Several: filter.Index == nil && (job.Processes > 1 || job.Driver != nil), Attached: job.Exec != nil && job.Exec.Attached,
+		Several: filter.Index == nil && (job.Processes > 1 || job.Driver != nil) && (job.Exec == nil || !job.Exec.Once), Attached: job.Exec != nil && job.Exec.Attached,
 		Tasks: filter.Task == nil && job.IsArray(), Elsewhere: filter.elsewhere(job),
 	}
 	for i, chunk := range stored.Chunks {
