@@ -94,7 +94,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer a.watermark.close()
-	if err := errors.Join(withholdDescriptors(), a.adopt()); err != nil {
+	if err := errors.Join(withholdDescriptors(), a.adopt(ctx)); err != nil {
 		return err
 	}
 
@@ -170,7 +170,7 @@ func (a *agent) register(ctx context.Context) error {
 }
 
 func (a *agent) heartbeat() client.Heartbeat {
-	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.EntryProtocol}
+	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.ServiceProtocol}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for id, p := range a.processes {

@@ -40,6 +40,8 @@ type process struct {
 	keep    bool // the database lacks some of its output
 	unsent  bool // there may be news that the server lacks
 
+	unhealthy string // how a service's process has failed its checks, for as long as it does
+
 	progress // the reporter's own
 }
 
@@ -51,7 +53,7 @@ func (a *agent) add(id client.ProcessID, gpus []int) *process {
 }
 
 // adopt takes up the processes of an earlier agent.
-func (a *agent) adopt() error {
+func (a *agent) adopt(ctx context.Context) error {
 	dirs, err := a.data.Supervisors()
 	if err != nil {
 		return err
@@ -73,7 +75,7 @@ func (a *agent) adopt() error {
 			p := a.add(id, handle.GPUs)
 			p.handle, p.unsent = handle, true
 			p.keep = true // only the earlier agent was told whether the database lacks some of its output
-			go a.watch(p)
+			go a.watch(ctx, p)
 		}
 	}
 	return nil
@@ -88,7 +90,7 @@ func (a *agent) launch(ctx context.Context, order *client.Launch) {
 		p := a.add(grant.ID, grant.GPUs)
 		go func() {
 			if failure := a.start(ctx, p, launch, grant); failure == nil {
-				a.watch(p)
+				a.watch(ctx, p)
 			} else if ctx.Err() == nil {
 				a.ended(p, *failure)
 			}
@@ -140,7 +142,11 @@ func (a *agent) start(ctx context.Context, p *process, launch *launch, grant cli
 	return nil
 }
 
-func (a *agent) watch(p *process) {
+func (a *agent) watch(ctx context.Context, p *process) {
+	stopProbing := func() {}
+	if p.handle.Check != nil {
+		stopProbing = a.startProbing(ctx, p)
+	}
 	leave := a.desk.admit(p.handle.SupervisorPID(), p.id, p.handle.Account)
 	close(p.begun)
 	exit := p.handle.Watch(func() {
@@ -151,6 +157,7 @@ func (a *agent) watch(p *process) {
 			a.wakeReporter()
 		}
 	})
+	stopProbing()
 	leave() // before its supervisor can be given another command
 	a.ended(p, exit)
 }

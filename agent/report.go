@@ -28,6 +28,7 @@ const (
 type progress struct {
 	offsets             [2]int64 // by client.Stream
 	initialized, exited bool
+	condemned           bool      // it has been told that the process is unhealthy
 	due                 time.Time // of its next report, unless it exits first
 }
 
@@ -89,8 +90,9 @@ func (a *agent) moreExitsLikely() bool {
 // unsent is a process as it was when the health was read, so that no exit is sent ahead of the fault behind it.
 type unsent struct {
 	*process
-	handle *supervisor.Process
-	exit   *supervisor.Exit
+	handle  *supervisor.Process
+	exit    *supervisor.Exit
+	verdict string
 }
 
 // takeUnsent returns what to report now, and when to look for more.
@@ -105,7 +107,7 @@ func (a *agent) takeUnsent() (processes []unsent, health *nodepool.Health, later
 		switch {
 		case !p.unsent || len(processes) == reportProcesses:
 		case p.exit != nil || !p.due.After(now):
-			p.unsent, processes = false, append(processes, unsent{p, p.handle, p.exit})
+			p.unsent, processes = false, append(processes, unsent{p, p.handle, p.exit, p.unhealthy})
 		case later == nil:
 			later = time.After(outputInterval)
 		}
@@ -144,7 +146,7 @@ func (a *agent) send(ctx context.Context, processes []unsent, health *nodepool.H
 
 // heard notes that the server has an entry. It needs agent.mu.
 func (p *process) heard(entry client.ProcessReport) {
-	p.initialized = p.initialized || entry.Initialized
+	p.initialized, p.condemned = p.initialized || entry.Initialized, p.condemned || entry.Unhealthy != ""
 	if size := len(entry.Output); size > 0 || entry.Skipped {
 		p.offsets[entry.Stream], p.unsent = entry.Offset+int64(size), true // there may be more
 		p.due = time.Now().Add(max(outputInterval, time.Duration(size)*time.Second/outputBytesPerSecond))
@@ -159,7 +161,10 @@ func (p *process) heard(entry client.ProcessReport) {
 func (a *agent) entriesOf(p unsent, limit int64) (entries []client.ProcessReport) {
 	last, complete := client.ProcessReport{ID: p.id}, true
 	if p.handle != nil {
-		last.Initialized = p.handle.Initialized != "" && !p.initialized && p.handle.Status().Initialized
+		last.Initialized = (p.handle.Initialized != "" || p.handle.Check != nil) && !p.initialized && p.handle.Status().Initialized
+		if !p.condemned && p.exit == nil {
+			last.Unhealthy = p.verdict
+		}
 		for stream := client.Stdout; stream == client.Stdout || stream == client.Stderr && p.handle.Attached; stream++ {
 			entry, more := a.nextOutput(p, stream, limit)
 			if complete = complete && !more; len(entry.Output) > 0 || entry.Skipped {
@@ -170,7 +175,7 @@ func (a *agent) entriesOf(p unsent, limit int64) (entries []client.ProcessReport
 	if p.exit != nil && complete && !p.exited {
 		last.Exit = p.told()
 	}
-	if last.Initialized || last.Exit != nil {
+	if last.Initialized || last.Unhealthy != "" || last.Exit != nil {
 		entries = append(entries, last)
 	}
 	return entries

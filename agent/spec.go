@@ -55,7 +55,7 @@ func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, err
 	spec := supervisor.Spec{
 		Name: name, Command: launch.Command, Home: account.home, Workdir: launch.Workdir, Account: account.ids,
 		Stdout: supervisor.Redirect(grant.Stdout), Stderr: supervisor.Redirect(grant.Stderr),
-		Idle: grant.Idle, Awaits: grant.Awaits,
+		Idle: grant.Idle, Awaits: grant.Awaits, Check: probeOf(launch.Launch, grant),
 		Marker: "BERTH_PROCESS_ID=" + name,
 		Memory: grant.Resources.Get(quantity.Memory), GPUs: grant.GPUs,
 		Grace: time.Duration(launch.Grace), OutputHead: launch.OutputHead, OutputTail: launch.OutputTail,

@@ -88,7 +88,7 @@ type Heartbeat struct {
 	Running  []ProcessID `json:"running,omitempty"`
 	Stopping []ProcessID `json:"stopping,omitempty" doc:"Those that it has been told to stop"`
 
-	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files and signals; 2 if of streams too"`
+	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files and signals; 2 if of streams too; 3 if of services too"`
 	Signalled []Signalled `json:"signalled,omitempty"`
 }
 

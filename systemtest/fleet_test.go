@@ -83,7 +83,7 @@ func (l *load) openDir() string {
 }
 
 func (a *agent) start() {
-	a.cmd = a.command(context.Background(), "agent", "--name", a.name, "--data-dir", filepath.Join(a.disk, "agent"), "--memory=2GiB", "--cpu=8")
+	a.cmd = a.command(context.Background(), "agent", "--name", a.name, "--data-dir", filepath.Join(a.disk, "agent"), "--memory=3GiB", "--cpu=8")
 	a.cmd.Stdout, a.cmd.Stderr = &a.output, &a.output
 	must(a.t, a.cmd.Start())
 }
@@ -126,7 +126,10 @@ func (f *fleet) busyAgent() (busy *agent, release func()) {
 	servertest.Eventually(f.t, "a command to run", func() bool {
 		time.Sleep(200 * time.Millisecond) // for those that were past the gate to be reported
 		for _, busy = range f.agents {
-			if len(busy.spools()) > 0 {
+			if slices.ContainsFunc(busy.spools(), func(spool string) bool {
+				record, _ := os.ReadFile(filepath.Join(spool, "record"))
+				return !strings.Contains(string(record), serviceName)
+			}) {
 				return true
 			}
 		}

@@ -46,12 +46,15 @@ func (p *pipelines) step(ctx context.Context) error {
 	return err
 }
 
+func (p *pipelines) wasHarmed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.harmed || slices.ContainsFunc(p.events, func(e client.Event) bool { return e.MachineState == nodepool.Down })
+}
+
 // check compares what each task noted with its result, and takes the pipelines out of jobs.
 func (p *pipelines) check(admin *client.Client, jobs map[int64]client.Job) {
-	t := p.t
-	p.mu.Lock()
-	harmed := p.harmed || slices.ContainsFunc(p.events, func(e client.Event) bool { return e.MachineState == nodepool.Down })
-	p.mu.Unlock()
+	t, harmed := p.t, p.wasHarmed()
 	for n, stages := range p.all {
 		data, err := os.ReadFile(filepath.Join(p.records, fmt.Sprint("pipeline-", n)))
 		must(t, err)

@@ -1,20 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
+	"github.com/berth/berth/nodepool/model"
 )
 
 type changeCmd struct {
-	Job jobRef `arg:"" name:"id" help:"The job."`
+	Job      jobRef `arg:"" name:"id" help:"The job."`
+	RollBack bool   `help:"Give up a service's update, and return to the version before it."`
 	patchFlags
 }
 
 func (*changeCmd) Help() string {
 	return "A waiting job may change anything. A running job may change its name, time limit, --nice, --retries, --notify, --max-running and --max-failures; " +
-		"in a fair-share class, its processes; and if it is an array, the resources, constraints, machines, --after and --not-before of the tasks to come."
+		"in a fair-share class, its processes; and if it is an array, the resources, constraints, machines, --after and --not-before of the tasks to come. " +
+		"A service may change its processes, and is updated one process at a time if its command, environment, resources or check change."
 }
 
 func (cmd *changeCmd) Run(ctx context.Context, g *Globals) error {
@@ -25,6 +29,10 @@ func (cmd *changeCmd) Run(ctx context.Context, g *Globals) error {
 	d, err := cmd.draft(ctx)
 	if err != nil {
 		return err
+	}
+	if cmd.RollBack {
+		d.Service = new(*cmp.Or(d.Service, new(model.ServiceSpec)))
+		d.Service.RollBack = true
 	}
 	patch, err := cmd.patch(d.Request)
 	if err != nil {

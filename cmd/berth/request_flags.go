@@ -40,7 +40,7 @@ type requestFlags struct {
 	Array       *arrayFlag  `placeholder:"INDICES" help:"Run a task for each index, such as 0-999 or 1,5,10-90:10. 0-999%50 runs 50 at a time."`
 	MaxRunning  *int        `placeholder:"N" help:"The most of an array's tasks, or a fair-share job's processes, that run at once; the rest run later."`
 	MaxFailures *int        `placeholder:"N" help:"Cancel the rest once this many tasks have failed."`
-	After       []afterFlag `sep:"none" placeholder:"ID[:WHEN]" help:"Start only after this job's success, or its :failure, :end or :start; :each goes task by task."`
+	After       []afterFlag `sep:"none" placeholder:"ID[:WHEN]" help:"Start only after this job's success, or its :failure, :end, :start or, of a service, :ready; :each goes task by task."`
 	NotBefore   *moment     `placeholder:"TIME" help:"Start no sooner than this, such as '2030-06-01 18:00' or 2h."`
 	Nice        *signedFlag `placeholder:"N" help:"Higher goes later, among your own jobs."`
 	Paused      *bool       `help:"Start nothing until 'berth resume'."`
@@ -55,6 +55,8 @@ type requestFlags struct {
 	Once    *bool        `help:"Run the command on process 0 only. The others hold their room for 'berth exec'."`
 	Idle    *bool        `help:"Run no command: hold the processes for 'berth exec' until 'berth release'."`
 
+	serviceFlags
+
 	Notify   []model.Occasion `placeholder:"WHEN" suggest:"start,end,failure,action_needed" help:"Send a notice at its start, end or failure, or on action_needed: when it waits for you or an admin."`
 	NotifyTo string           `placeholder:"ADDRESS" help:"Where to send notices, if the site allows a choice."`
 }
@@ -64,7 +66,7 @@ func (f *requestFlags) layOver(r *client.Request) error {
 	r.Name, r.Class, r.User, r.Policy = cmp.Or(f.Name, r.Name), cmp.Or(f.Class, r.Class), cmp.Or(f.User, r.User), cmp.Or(f.Policy, r.Policy)
 	r.Team, r.NotifyTo = cmp.Or(f.Team, r.Team), cmp.Or(f.NotifyTo, r.NotifyTo)
 	replace(&r.Notify, f.Notify)
-	return cmp.Or(f.layNeeds(r), f.layPace(r), f.layExec(r))
+	return cmp.Or(f.layNeeds(r), f.layPace(r), f.layExec(r), f.layService(r))
 }
 
 func (f *requestFlags) layNeeds(r *client.Request) (err error) {

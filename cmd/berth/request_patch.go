@@ -28,7 +28,7 @@ func (f *patchFlags) draft(ctx context.Context) (draft, error) {
 
 // patch returns the merge patch that sets what a request states, and removes what the flags unset or displace.
 func (f *patchFlags) patch(stated client.Request) (jsontext.Value, error) {
-	removed := slices.Concat(f.cleared(), f.Unset)
+	removed := slices.Concat(f.cleared(), f.displacedBy(stated.Service), f.Unset)
 	if stated.Script != "" {
 		removed = append(removed, "command")
 	} else if len(stated.Command) > 0 {
@@ -51,16 +51,27 @@ func withNull(patch jsontext.Value, field string) (jsontext.Value, error) {
 	}
 	value := jsontext.Value("null")
 	if stated, ok := fields[name]; nested {
-		var members map[string]jsontext.Value
-		if !ok || json.Unmarshal(stated, &members) != nil || members == nil {
-			members = map[string]jsontext.Value{}
+		if !ok || stated.Kind() != '{' {
+			stated = jsontext.Value("{}")
 		}
-		members[member] = value
 		var err error
-		if value, err = json.Marshal(members); err != nil {
+		if name == "service" || name == "health" { // only these have fields of their own: a dot in a variable's or a resource's name is part of that
+			value, err = withNull(stated, member)
+		} else {
+			value, err = withMember(stated, member, value)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	fields[name] = value
-	return json.Marshal(fields)
+	return withMember(patch, name, value)
+}
+
+func withMember(object jsontext.Value, name string, value jsontext.Value) (jsontext.Value, error) {
+	var members map[string]jsontext.Value
+	if err := json.Unmarshal(object, &members); err != nil {
+		return nil, err
+	}
+	members[name] = value
+	return json.Marshal(members)
 }

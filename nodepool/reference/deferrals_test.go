@@ -235,7 +235,7 @@ func (p *picture) judge(j *job) []verdict {
 	}
 	undrained := func(n *need, m *machine) bool { return m.online && !n.runsIntoDrain(m, p.now) }
 	afterDrains := func(n *need, m *machine) bool {
-		return m.online && (n.borrows || !slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return d.Until == 0 && n.deadline(p.now) > d.At }))
+		return m.online && (n.borrows || n.IsService() || !slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return d.Until == 0 && n.deadline(p.now) > d.At }))
 	}
 	var costly []verdict
 	switch {

@@ -280,7 +280,7 @@ func (j *job) deadline(start nodepool.Time) nodepool.Time {
 }
 
 func (n *need) runsIntoDrain(m *machine, start nodepool.Time) bool {
-	return !n.borrows && slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return n.deadline(start) > d.At })
+	return !n.borrows && !n.IsService() && slices.ContainsFunc(m.Drains, func(d nodepool.Drain) bool { return n.deadline(start) > d.At })
 }
 
 // outlasts reports whether a hold binds a job that would start at the given time.

@@ -3,6 +3,9 @@ package reference
 import (
 	"cmp"
 	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/nodepool"
 )
@@ -108,6 +111,31 @@ func (p *picture) crowdedOut(a ask) verdict {
 		return verdict{code: nodepool.HostsUnavailable}
 	}
 	return verdict{code: nodepool.AtMaximum}
+}
+
+func TestACrashLoopGrowsNeitherHistoryNorTheJob(t *testing.T) {
+	t.Parallel()
+	w, events := newWorld(), 0
+	w.report = func(_, _ *picture, changes nodepool.Changes) { events += len(changes.Events) }
+	crash := func(times int) (noted int) {
+		events = 0
+		for range times {
+			require.Nil(t, w.run("exit web 0 1", "wait 5m", "down n1", "up n1", "pass"))
+		}
+		return events
+	}
+	require.Nil(t, w.run("machine n1 memory=4G cpu=4 agent", "submit web service", "pass"))
+	require.Greater(t, crash(11), 30)
+	before := *w.last.jobs[0].Past()
+	require.Zero(t, crash(30))
+	after := w.last.jobs[0].Past()
+	require.EqualValues(t, 41, after.Roster.Crashes)
+	before.Roster, before.Attempts = after.Roster, after.Attempts
+	require.Equal(t, &before, after)
+	require.Len(t, after.Roster.Replicas, 1)
+
+	require.Nil(t, w.run("healthy web", "wait 25h"))
+	require.NotZero(t, crash(1), "a crash after a calm day is news")
 }
 
 // checkService is checkShape for one.

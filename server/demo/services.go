@@ -34,7 +34,7 @@ func (d *Demo) joinStandIns(ctx context.Context) error {
 }
 
 func (d *Demo) standIn(ctx context.Context, machine string) {
-	beat := client.Heartbeat{Instance: standInID, Session: standInID, Protocol: client.BatchProtocol}
+	beat := client.Heartbeat{Instance: standInID, Session: standInID, Protocol: client.ServiceProtocol}
 	for ctx.Err() == nil {
 		orders, err := d.ops.Heartbeat(ctx, d.admin, machine, beat)
 		report, running := obey(orders, beat.Running)

@@ -8,11 +8,13 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// order is a line of JSON in a supervisor's stop FIFO. With a Number it is a signal; without, a stop.
+// order is a line of JSON in a supervisor's stop FIFO. With a Number it is a signal; without that or Initialized, a stop.
 type order struct {
 	Name   string         `json:"name"`            // of the command
 	Number int32          `json:"number,omitzero"` // its place among the command's signals
 	Signal syscall.Signal `json:"signal,omitzero"` // in a stop, a warning to send first
+
+	Initialized bool `json:"initialized,omitzero"` // the command is to be recorded as such
 
 	Lead  time.Duration `json:"lead,omitzero,format:nano"`  // until SIGTERM
 	Grace time.Duration `json:"grace,omitzero,format:nano"` // until SIGKILL

@@ -129,6 +129,9 @@ func (p *Process) Signal(number int32, signal syscall.Signal) {
 	p.order(order{Number: number, Signal: signal})
 }
 
+// NoteInitialized has the Status say so, for this agent and any later one.
+func (p *Process) NoteInitialized() { p.order(order{Initialized: true}) }
+
 func (p *Process) order(o order) {
 	o.Name = p.Name
 	if line, err := json.Marshal(o); err == nil {

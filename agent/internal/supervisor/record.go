@@ -47,6 +47,8 @@ type Spec struct {
 	OutputTail  int64         `json:"output_tail"`
 	Initialized string        `json:"initialized"` // a FIFO to make, to which the command writes once initialised
 
+	Check jsontext.Value `json:"check,omitzero"` // a service's, which only agents read
+
 	OutputBudget int64 `json:"output_budget"` // for the whole spool; 0 in a record of format 1, whose output is a ring
 	Attached     bool  `json:"attached"`      // standard error is a stream of its own, and output waits for its follower
 }

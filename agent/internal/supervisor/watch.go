@@ -143,7 +143,13 @@ func (w *watch) signalledToo() bool {
 // noteInitialized reads later writes too, so that none blocks.
 func (w *watch) noteInitialized() {
 	var buffer [512]byte
-	if n, _ := syscall.Read(int(w.initialized.Fd()), buffer[:]); n > 0 && !w.status.Initialized {
+	if n, _ := syscall.Read(int(w.initialized.Fd()), buffer[:]); n > 0 {
+		w.recordInitialized()
+	}
+}
+
+func (w *watch) recordInitialized() {
+	if !w.status.Initialized {
 		w.status.Initialized = true
 		_ = w.record.write(w.status) // the last line repeats it
 		wake(wakeNews)
@@ -154,6 +160,9 @@ func (w *watch) obey() {
 	for _, o := range w.orders.read() {
 		switch {
 		case o.Name != w.Name: // it was for an earlier command
+		case o.Initialized && w.ended: // only its children are left
+		case o.Initialized:
+			w.recordInitialized()
 		case o.Number == 0:
 			w.exit.Interrupted = w.exit.Interrupted || w.undecided()
 			w.stop(o)

@@ -197,13 +197,14 @@ func (a *Ask) Barred(m *fleet.Machine, n *fleet.Need, f Fences) bool {
 }
 
 // DrainInTheWay returns the first drain, of the kinds that are fences, that a process would run into.
+// A service runs into none: it is moved when one begins, and must be able to replace a process until then.
 func (a *Ask) DrainInTheWay(m *fleet.Machine, n *fleet.Need, f Fences) *model.Drain {
 	for i := range m.Record.Drains {
 		drain, kind := &m.Record.Drains[i], ClosedDrains
 		if drain.Until == 0 {
 			kind = OpenDrains
 		}
-		if f&kind != 0 && !n.Preemptable && a.Deadline() > drain.At {
+		if f&kind != 0 && !n.Preemptable && !a.Job.IsService() && a.Deadline() > drain.At {
 			return drain
 		}
 	}

@@ -162,8 +162,12 @@ func (t *Tree) Quota(team, user string) (limit, use quantity.List) {
 	return limit, use
 }
 
+// Growing is the memory that a running service is filed as needing, and all that a full cap on jobs leaves: that
+// lets such a service through, and no other job.
+const Growing = -1
+
 // Allowance bounds the processes that could start below a holder, by the caps that begin there and, with above, by
-// those of the holders above it too. It has no tags if none could.
+// those of the holders above it too.
 func (t *Tree) Allowance(id ID, above bool) cow.Trait {
 	left, h := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: math.MaxUint64}, t.Get(id)
 	fair := t.Class(h.Class).Fair()
@@ -183,7 +187,7 @@ func (t *Tree) Allowance(id ID, above bool) cow.Trait {
 			case a.Name == quantity.GPU:
 				left.Z = min(left.Z, room)
 			case a.Name == config.Jobs && room == 0 && !fair: // a fair-share job that runs may still grow
-				return cow.Trait{X: -1}
+				left.X = Growing
 			}
 		}
 	}

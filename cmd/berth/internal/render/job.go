@@ -49,6 +49,7 @@ func Job(w io.Writer, job client.Job, history client.History) {
 	t.Field("Command", cmp.Or(words(job.Command), when(job.Redacted, "(hidden from other users)")))
 	t.Field("Script", when(job.Script != "", prose.Count(strings.Count(strings.TrimSpace(job.Script), "\n")+1, "line")+", which --json has"))
 	t.Field("Arguments", words(job.Args))
+	t.Field("Service", serviceSettings(job.Service))
 	t.Field("Environment", pairs(job.Env))
 	t.Field("Directory", job.Workdir)
 	t.Field("Umask", job.Umask)
