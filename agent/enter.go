@@ -40,15 +40,20 @@ func (a *agent) find(id client.ProcessID) *process {
 
 // serveStream connects a client to an entry, and returns when the stream has been closed.
 func (a *agent) serveStream(ctx context.Context, order client.EnterOrder, p *process) {
-	wire, err := a.Client.RetryingFor(-1).Admit(ctx, a.Name, order.Ticket)
+	wire, entry, err := a.Client.RetryingFor(-1).Admit(ctx, a.Name, order)
 	if err != nil {
 		a.Log.Warn().Err(err).Int64("job", order.ID.Job).Msg("cannot open a stream")
+	}
+	if wire == nil {
 		return
 	}
 	defer wire.Break(nil)
 	messages := make(chan client.Message, maxWaitingMessages)
 	go func() {
 		_ = wire.Listen(func(m client.Message) { // the client is the one to tell of a break
+			if m.Signal == "" && m.Resize == nil {
+				return
+			}
 			select {
 			case messages <- m:
 			default:
@@ -56,16 +61,8 @@ func (a *agent) serveStream(ctx context.Context, order client.EnterOrder, p *pro
 			}
 		})
 	}()
-	var first client.Message
-	for first.Start == nil {
-		select {
-		case first = <-messages:
-		case <-wire.Done():
-			return
-		}
-	}
 	exit := client.EntryExit{Code: supervisor.CannotStart, Unstarted: true}
-	if visit, err := a.visit(wire, p, order.Own, first.Start); err != nil {
+	if visit, err := a.visit(wire, p, order.Own, entry); err != nil {
 		exit.Cause = "could not start: " + oneLine(err.Error())
 	} else {
 		defer visit.Close()

@@ -2,10 +2,10 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -57,6 +57,7 @@ type ExecQuery struct {
 	Task    string `query:"task" doc:"The index of an array's task"`
 	Process int32  `query:"process" minimum:"-1" doc:"Its index; -1 is the driver"`
 	Own     bool   `query:"own" doc:"Start the job's own command, which waits for this if the request has stdin or pty"`
+	Resume  bool   `query:"resume" doc:"Come back to a stream that was started with a key"`
 }
 
 // BrokenStream is the error of a Session that was cut off. Its command, and all that that started, is killed.
@@ -82,13 +83,21 @@ func (c *Client) Exec(ctx context.Context, e Exec) (*Session, error) {
 	if e.Task != nil {
 		task = strconv.Itoa(int(*e.Task))
 	}
-	wire, err := c.wire(ctx, jobPath(e.Job)+"/exec"+query("task", task, "process", text(int(e.Process)), "own", text(e.Own)))
+	path, first := jobPath(e.Job)+"/exec", Message{Start: &e.Entry}
+	conn, err := c.dial(ctx, path+query("task", task, "process", text(int(e.Process)), "own", text(e.Own)))
 	if err != nil {
 		return nil, err
 	}
-	if err := wire.Tell(Message{Start: &e.Entry}); err != nil {
+	wire := newWire(ctx, conn)
+	if c.reconnects {
+		first.Key = rand.Text()
+	}
+	if err := wire.Tell(first); err != nil {
 		wire.Break(err)
 		return nil, err
+	}
+	if c.reconnects {
+		wire.last(c.redialling(path+query("task", task, "process", text(int(e.Process)), "resume", "true"), first.Key))
 	}
 	s := &Session{wire: wire, done: make(chan struct{})}
 	go s.run(&e)
@@ -159,10 +168,6 @@ type EnterOrder struct {
 	Ticket string    `json:"ticket"`
 	ID     ProcessID `json:"id"`
 	Own    bool      `json:"own,omitzero" doc:"To start its own command"`
+	Resume bool      `json:"resume,omitzero" doc:"To come back to an earlier stream, and start nothing"`
 	Hold   *Launch   `json:"hold,omitzero" doc:"For a plain allocation: the idle process to start, unless it is running"`
-}
-
-// Admit opens the agent's end of the stream that an EnterOrder is for.
-func (c *Client) Admit(ctx context.Context, machine, ticket string) (*Wire, error) {
-	return c.wire(ctx, machinePath(machine)+"/agent/streams/"+url.PathEscape(ticket))
 }

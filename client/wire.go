@@ -1,12 +1,13 @@
 package client
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -19,6 +20,8 @@ const (
 	MaxMessage = 2 << 20
 	// maxPiece is the most data in one message.
 	maxPiece = 64 << 10
+	// pieceHeader is a piece's kind and its length, without which one that a connection's end had cut short could pass for whole.
+	pieceHeader = 1 + 4
 	// window is how many pieces may be on their way. The receiver always has room for them, so a reader that is
 	// slow holds up its writer and never the connection, on which signals and sizes still get through.
 	window = 32
@@ -36,7 +39,7 @@ const (
 	ErrorPiece
 )
 
-// Message is what a Wire carries beside data, as JSON. It has one field, or none as a sign of life.
+// Message is what a Wire carries beside data, as JSON. One that says nothing else is a sign of life.
 type Message struct {
 	Start   *Entry     `json:"start,omitzero" doc:"The client's first message"`
 	Signal  string     `json:"signal,omitzero" doc:"From the client, such as INT"`
@@ -44,52 +47,44 @@ type Message struct {
 	Started bool       `json:"started,omitzero" doc:"From the agent: the command runs, and may be sent input"`
 	Exit    *EntryExit `json:"exit,omitzero" doc:"The agent's last message; the client then closes the connection"`
 	Taken   int        `json:"taken,omitzero" doc:"From either: this many more pieces of data may be sent"`
+	Heard   int64      `json:"heard,omitzero" doc:"From either: how many messages it has received"`
+	Key     string     `json:"key,omitzero" doc:"With start, random text by which to come back. With heard, each end's first message on a new connection, which is not counted"`
+	Quit    bool       `json:"quit,omitzero" doc:"From either: it will not come back"`
 }
 
 // Wire is one end of the WebSocket that the server relays between a client and an agent. Programs use a Session.
 type Wire struct {
-	conn   *websocket.Conn
+	line
 	ctx    context.Context //nolint:containedctx // the wire's life
 	cancel context.CancelCauseFunc
 
 	credit chan struct{} // has a token for each piece that is on its way
 	inbox  chan []byte
-	heard  atomic.Bool
+
+	rejoin    rejoin // nil unless it is to outlast a connection
+	comebacks chan comeback
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
-// wire opens a WebSocket, with the retries and refusals of any other call.
-func (c *Client) wire(ctx context.Context, path string) (*Wire, error) {
-	var refusal error
-	handshake := roundTripper(func(r *http.Request) (*http.Response, error) {
-		response, err := c.Open(ctx, Call{Method: http.MethodGet, Path: Prefix + path, Header: r.Header, Timeout: heldTimeout})
-		if refusal = err; err != nil {
-			return nil, err
-		}
-		body := response.Body.(*watchedBody)
-		if conn, upgraded := body.ReadCloser.(io.Writer); upgraded {
-			response.Body = struct {
-				io.ReadCloser
-				io.Writer
-			}{body, conn}
-		}
-		return response, nil
-	})
-	conn, _, err := websocket.Dial(ctx, c.URL(), &websocket.DialOptions{HTTPClient: &http.Client{Transport: handshake}}) //nolint:bodyclose // it is the connection
-	if refusal != nil {
-		return nil, refusal
-	} else if err != nil {
-		return nil, err
-	}
-	conn.SetReadLimit(MaxMessage)
-	w := &Wire{conn: conn, credit: make(chan struct{}, window), inbox: make(chan []byte, window)}
+func newWire(ctx context.Context, conn *websocket.Conn) *Wire {
+	w := &Wire{credit: make(chan struct{}, window), inbox: make(chan []byte, window), comebacks: make(chan comeback)}
+	w.conn.Store(conn)
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
-	context.AfterFunc(w.ctx, func() { _ = conn.CloseNow() })
+	context.AfterFunc(w.ctx, func() {
+		if w.lasts.Load() {
+			briefly, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+			defer cancel()
+			_ = say(briefly, w.conn.Load(), Message{Quit: true}) // it only spares the other end a wait
+		}
+		w.hangUp()
+	})
 	go w.keepAlive()
-	return w, nil
+	return w
+}
+
+// last must come before Listen.
+func (w *Wire) last(by rejoin) {
+	w.rejoin = by
+	w.lasts.Store(true)
 }
 
 // Break closes the wire, for a reason that its methods then return.
@@ -99,15 +94,18 @@ func (w *Wire) Break(why error) { w.cancel(why) }
 func (w *Wire) Done() <-chan struct{} { return w.ctx.Done() }
 
 func (w *Wire) keepAlive() {
+	var heard int64
 	for silent, ticks := 0, time.Tick(pulse); ; {
 		select {
 		case <-w.Done():
 			return
 		case <-ticks:
 		}
-		if silent++; w.heard.Swap(false) {
-			silent = 0
-		} else if silent == silentPulses {
+		if silent++; w.received.Load() != heard {
+			silent, heard = 0, w.received.Load()
+		} else if silent%silentPulses == 0 && w.lasts.Load() {
+			w.hangUp()
+		} else if silent%silentPulses == 0 {
 			w.Break(fmt.Errorf("nothing was heard from the other end for %s", silentPulses*pulse))
 		}
 		go func() { _ = w.Tell(Message{}) }() // it may be held up, and the count must go on
@@ -116,26 +114,27 @@ func (w *Wire) keepAlive() {
 
 // Tell sends a message.
 func (w *Wire) Tell(m Message) error {
+	m.Heard = w.received.Load()
 	text, err := json.Marshal(m)
 	if err != nil {
 		return err
 	} else if len(text) > MaxMessage {
 		return fmt.Errorf("the command and its environment are over %d bytes; pass large input in a file", MaxMessage)
 	}
-	return w.conn.Write(context.Background(), websocket.MessageText, text)
+	return w.write(websocket.MessageText, text)
 }
 
 // Send copies data to the other end, as fast as that takes it, until the source ends. It returns only the source's
 // errors: a wire that has failed is for Listen to report.
 func (w *Wire) Send(kind byte, source io.Reader) error {
-	piece := make([]byte, 1+maxPiece)
+	piece := make([]byte, pieceHeader+maxPiece)
 	for piece[0] = kind; ; {
-		n, err := source.Read(piece[1:])
-		if n > 0 && !w.send(piece[:1+n]) {
+		n, err := source.Read(piece[pieceHeader:])
+		if n > 0 && !w.send(piece[:pieceHeader+n]) {
 			return nil
 		} else if errors.Is(err, io.EOF) {
 			if kind == InputPiece {
-				w.send(piece[:1])
+				w.send(piece[:pieceHeader])
 			}
 			return nil
 		} else if err != nil {
@@ -145,9 +144,10 @@ func (w *Wire) Send(kind byte, source io.Reader) error {
 }
 
 func (w *Wire) send(piece []byte) bool {
+	binary.BigEndian.PutUint32(piece[1:], uint32(len(piece)-pieceHeader))
 	select {
 	case w.credit <- struct{}{}:
-		return w.conn.Write(context.Background(), websocket.MessageBinary, piece) == nil
+		return w.write(websocket.MessageBinary, piece) == nil
 	case <-w.Done():
 		return false
 	}
@@ -157,58 +157,85 @@ func (w *Wire) send(piece []byte) bool {
 // a function that must not wait.
 func (w *Wire) Listen(handle func(Message)) error {
 	defer close(w.inbox)
-	for buffer := make([]byte, 1+maxPiece+1); w.ctx.Err() == nil; w.heard.Store(true) {
-		if err := w.receive(buffer, handle); err != nil {
-			if closed, ok := errors.AsType[websocket.CloseError](err); ok && closed.Reason != "" {
-				w.Break(errors.New(closed.Reason))
-			}
-			w.Break(fmt.Errorf("the connection to the server was lost: %w", rootCause(err)))
+	defer w.hangUp()
+	for buffer := new(bytes.Buffer); ; {
+		piece, m, err := w.read(buffer)
+		switch {
+		case err == nil:
+			w.receive(piece, m, handle)
+			continue
+		case w.rejoin != nil && w.ctx.Err() == nil:
+			err = w.reconnect(err)
+		default:
+			err = whyLost(err)
+		}
+		if err != nil {
+			w.Break(err)
+			return context.Cause(w.ctx)
 		}
 	}
-	return context.Cause(w.ctx)
 }
 
-func rootCause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
+// read returns the next piece of data, or else message.
+func (w *Wire) read(buffer *bytes.Buffer) (piece []byte, m Message, err error) {
+	kind, message, err := w.conn.Load().Reader(context.Background())
+	if buffer.Reset(); err == nil {
+		_, err = buffer.ReadFrom(message)
 	}
-	return err
+	switch data := buffer.Bytes(); {
+	case err != nil:
+	case kind == websocket.MessageText:
+		err = json.Unmarshal(data, &m)
+	case len(data) < pieceHeader || int(binary.BigEndian.Uint32(data[1:])) != len(data)-pieceHeader:
+		err = io.ErrUnexpectedEOF
+	default:
+		piece = bytes.Clone(data)
+	}
+	return piece, m, err
 }
 
-func (w *Wire) receive(buffer []byte, handle func(Message)) error {
-	kind, message, err := w.conn.Reader(context.Background())
+func (w *Wire) reconnect(lost error) error {
+	w.hangUp()
+	conn, heard, err := w.rejoin(w, lost)
 	if err != nil {
 		return err
 	}
-	if kind == websocket.MessageBinary {
-		n := 0
-		for read := 0; err == nil && n < len(buffer); n += read { // io.ReadFull would take a piece cut short for a whole one
-			read, err = message.Read(buffer[n:])
+	return cmp.Or(w.resume(conn, heard), w.ctx.Err())
+}
+
+func whyLost(err error) error {
+	if closed, ok := errors.AsType[websocket.CloseError](err); ok && closed.Reason != "" {
+		return errors.New(closed.Reason)
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("the connection to the server was lost: %w", err)
+}
+
+func (w *Wire) receive(piece []byte, m Message, handle func(Message)) {
+	switch w.received.Add(1); {
+	case w.ctx.Err() != nil:
+	case piece != nil && (len(piece) > pieceHeader+maxPiece || len(w.inbox) == window):
+		w.Break(errors.New("the other end sent more than the protocol allows"))
+	case piece != nil:
+		w.inbox <- piece
+	case m.Quit:
+		w.Break(errors.New("the machine's agent is stopping"))
+	default:
+		w.confirmed.Store(m.Heard)
+		for range min(m.Taken, len(w.credit)) {
+			<-w.credit
 		}
-		if err != nil && err != io.EOF { //nolint:errorlint // a connection's end is a wrapped EOF
-			return err
-		} else if n == 0 || n == len(buffer) || len(w.inbox) == window {
-			return errors.New("the other end sent more than the protocol allows")
-		}
-		w.inbox <- append([]byte(nil), buffer[:n]...)
-		return nil
+		handle(m)
 	}
-	var m Message
-	if err := json.UnmarshalRead(message, &m); err != nil {
-		return err
-	}
-	for range min(m.Taken, len(w.credit)) {
-		<-w.credit
-	}
-	handle(m)
-	return nil
 }
 
 // Deliver passes on each piece of data, in order, until Listen has returned and none is left, or write fails.
 func (w *Wire) Deliver(write func(kind byte, data []byte) error) error {
 	taken := 0
 	for piece := range w.inbox {
-		if err := write(piece[0], piece[1:]); err != nil {
+		if err := write(piece[0], piece[pieceHeader:]); err != nil {
 			return err
 		}
 		if taken++; taken == window/4 {

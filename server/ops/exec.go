@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 
 	"github.com/coder/websocket"
@@ -15,15 +14,16 @@ import (
 	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/internal/agents"
 	"github.com/berth/berth/server/internal/loop"
+	"github.com/berth/berth/store"
 )
 
 // Entrance is a way into one process, which a caller has been found to have.
 type Entrance struct {
 	service *Service
 	caller  Caller
-	lease   <-chan struct{}
+	lease   *store.Lease
 	process *nodepool.Process
-	own     bool
+	order   client.EnterOrder
 }
 
 // Entrance finds the process that a query names. It is for the job's owner alone: an admin may end or read a job, but not act as its user.
@@ -47,7 +47,7 @@ func (s *Service) Entrance(ctx context.Context, caller Caller, id int64, q clien
 	} else if machine, _ := snapshot.Cluster.Machine(p.Machine); machine.Machine == nil || machine.Agent == nil {
 		return nil, Refuse(http.StatusConflict, "%s cannot be entered, since that machine has no agent: a request with idle goes only where there is one", p.Title())
 	}
-	return &Entrance{s, caller, snapshot.Lease.Done(), p, q.Own}, nil
+	return &Entrance{s, caller, snapshot.Lease, p, client.EnterOrder{Own: q.Own, Resume: q.Resume}}, nil
 }
 
 func processToEnter(job *nodepool.Job, q client.ExecQuery) (*nodepool.Process, error) {
@@ -73,14 +73,16 @@ func processToEnter(job *nodepool.Job, q client.ExecQuery) (*nodepool.Process, e
 		return nil, Refuse(http.StatusNotFound, "job %d has no process %d: its last is %d", job.ID, index, job.Processes-1)
 	case q.Own && (index != 0 || job.Exec == nil || !job.Exec.Stdin && !job.Exec.PTY):
 		return nil, Invalid("own", "is for process 0 of a request that has stdin or pty")
-	case job.State.Ended():
+	case job.State.Ended() && !q.Resume:
 		return nil, Refuse(http.StatusConflict, "job %d has ended", job.ID)
 	case job.State == nodepool.Deferred:
 		return nil, Refuse(http.StatusConflict, "job %d is waiting, and can be entered once it runs", job.ID)
 	case task != nil:
-		for _, p := range task.In(nodepool.Active).All() {
-			if p.Index == index {
-				return p, nil
+		for _, phase := range [...]nodepool.Phase{nodepool.Active, nodepool.Stopping} { // Open starts nothing beside one that is stopping
+			for _, p := range task.In(phase).All() {
+				if p.Index == index {
+					return p, nil
+				}
 			}
 		}
 	}
@@ -93,24 +95,35 @@ func processToEnter(job *nodepool.Job, q client.ExecQuery) (*nodepool.Process, e
 // Open notes the entry in the job's history, and then returns a stream to the process's agent, which the caller must close.
 func (e *Entrance) Open(ctx context.Context) (*websocket.Conn, error) {
 	p := e.process
-	result, err := e.service.loop.Do(ctx, loop.Command{Apply: func(tx *loop.Tx) error { return tx.Enter(p.Job, p.Serial, e.caller.Name) }})
+	if !e.order.Resume {
+		if _, err := e.service.loop.Do(ctx, loop.Command{Apply: func(tx *loop.Tx) error { return tx.Enter(p.Job, p.Serial, e.caller.Name) }}); err != nil {
+			return nil, err
+		}
+	}
+	snapshot, err := e.service.loop.Snapshot()
 	if err != nil {
 		return nil, err
-	} else if result.Cluster.Job(p.Job) == nil {
+	} else if snapshot.Cluster.Job(p.Job) == nil {
 		return nil, Refuse(http.StatusConflict, "job %d has ended", p.Job)
 	}
-	conn, err := e.service.agents.Enter(ctx, result.Cluster, p, e.own)
-	if slices.ContainsFunc([]error{agents.ErrAway, agents.ErrDown, agents.ErrOutdated}, func(cause error) bool { return errors.Is(err, cause) }) {
+	conn, err := e.service.agents.Enter(ctx, snapshot.Cluster, e.order, p)
+	switch {
+	case errors.Is(err, agents.ErrAway) && e.order.Resume:
+		return nil, Later(http.StatusServiceUnavailable, "%s cannot be reached: %v", p.Title(), err)
+	case errors.Is(err, agents.ErrAway), errors.Is(err, agents.ErrDown), errors.Is(err, agents.ErrOutdated):
 		return nil, Refuse(http.StatusConflict, "%s cannot be entered: %v", p.Title(), err)
 	}
 	return conn, err
 }
 
+// ErrDeposed ends a stream that another leader may take up.
+var ErrDeposed = errors.New("the server has stopped leading")
+
 // Closed says why a stream may not go on, or returns nil. A process that ends is for its agent to tell of, after its last output.
 func (e *Entrance) Closed() error {
 	snapshot, err := e.service.loop.Snapshot()
-	if err != nil || snapshot.Lease.Done() != e.lease {
-		return errors.New("the server has stopped leading")
+	if err != nil || snapshot.Lease != e.lease {
+		return ErrDeposed
 	} else if machine, found := snapshot.Cluster.Machine(e.process.Machine); !found || machine.Down {
 		return fmt.Errorf("%s is down", e.process.Machine)
 	}

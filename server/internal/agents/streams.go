@@ -24,9 +24,10 @@ type visit struct {
 }
 
 // Enter has the agent of a process open a stream, which is the caller's to close.
-func (h *Hub) Enter(ctx context.Context, cluster *nodepool.Cluster, p *nodepool.Process, own bool) (*websocket.Conn, error) {
-	v := &visit{client.EnterOrder{Ticket: rand.Text(), ID: idOf(p), Own: own}, p.Machine, make(chan *websocket.Conn, 1)}
-	if cluster.Job(p.Job).Exec == nil {
+func (h *Hub) Enter(ctx context.Context, cluster *nodepool.Cluster, order client.EnterOrder, p *nodepool.Process) (*websocket.Conn, error) {
+	order.Ticket, order.ID = rand.Text(), idOf(p)
+	v := &visit{order, p.Machine, make(chan *websocket.Conn, 1)}
+	if cluster.Job(p.Job).Exec == nil && !order.Resume {
 		hold := launches{cluster: cluster, protocol: client.EntryProtocol}
 		hold.add(p)
 		v.Hold = &hold.list[0]
@@ -78,7 +79,7 @@ func (h *Hub) endVisit(v *visit) {
 func (p *presence) takeVisits(beat client.Heartbeat) (orders []client.EnterOrder) {
 	p.outdated = beat.Protocol < client.EntryProtocol
 	p.visits = slices.DeleteFunc(p.visits, func(v *visit) bool {
-		due := !p.outdated && (v.Hold != nil || slices.Contains(beat.Running, v.ID) || slices.Contains(beat.Stopping, v.ID))
+		due := !p.outdated && (v.Hold != nil || v.Resume || slices.Contains(beat.Running, v.ID) || slices.Contains(beat.Stopping, v.ID))
 		if due {
 			orders = append(orders, v.EnterOrder)
 		}

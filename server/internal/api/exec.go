@@ -90,6 +90,12 @@ func relay(ctx context.Context, entrance *ops.Entrance, user, agent *websocket.C
 	go pass(agent, user, userGone)
 	go pass(user, agent, agentGone)
 	var why error
+	defer func() {
+		// The agent then knows that the server is not away, and so how long to wait for a client that may come back.
+		if ctx.Err() == nil && !errors.Is(entrance.Closed(), ops.ErrDeposed) {
+			_ = agent.Close(websocket.StatusNormalClosure, "")
+		}
+	}()
 	for ticks := time.Tick(recheckEvery); why == nil; {
 		select {
 		case <-userGone:
@@ -102,7 +108,6 @@ func relay(ctx context.Context, entrance *ops.Entrance, user, agent *websocket.C
 			why = entrance.Closed()
 		}
 	}
-	_ = agent.CloseNow()
 	reason := why.Error()
 	_ = user.Close(websocket.StatusGoingAway, strings.ToValidUTF8(reason[:min(len(reason), maxCloseReason)], ""))
 }
@@ -112,7 +117,7 @@ type relayBuffer [32 << 10]byte
 
 var relayBuffers = sync.Pool{New: func() any { return new(relayBuffer) }}
 
-// pass closes gone when the source has. If the other side fails, the pass that reads from that one finds out.
+// pass closes gone when the source has. What the other side cannot take is dropped: the pass that reads from that one finds out.
 func pass(to, from *websocket.Conn, gone chan<- struct{}) {
 	defer close(gone)
 	for {
@@ -120,13 +125,14 @@ func pass(to, from *websocket.Conn, gone chan<- struct{}) {
 		if err != nil {
 			return
 		}
-		copied, err := to.Writer(context.Background(), kind)
-		if err == nil {
-			buffer := relayBuffers.Get().(*relayBuffer)
-			_, err = io.CopyBuffer(copied, message, buffer[:])
-			relayBuffers.Put(buffer)
+		buffer := relayBuffers.Get().(*relayBuffer)
+		if copied, err := to.Writer(context.Background(), kind); err == nil {
+			if _, err = io.CopyBuffer(copied, message, buffer[:]); err == nil { // a message that was cut short is never finished
+				_ = copied.Close()
+			}
 		}
-		if err != nil || copied.Close() != nil { // a message that was cut short is never finished
+		relayBuffers.Put(buffer)
+		if _, err := io.Copy(io.Discard, message); err != nil {
 			return
 		}
 	}
