@@ -44,5 +44,6 @@ func TestAFileExpandsMachinesAsTheFlagDoes(t *testing.T) {
 	request, err := file.request()
 	require.NoError(t, err)
 	require.Equal(t, []string{"gpu7", "node-08", "node-09", "node-10", "x"}, request.Machines)
+	require.ErrorContains(t, config.Unmarshal([]byte(`machines: [a, node-[1-3]]`), &file), "single quotes")
 	require.ErrorContains(t, config.Unmarshal([]byte(`machines: ["node-[3-1]"]`), &file), "machines[0]")
 }

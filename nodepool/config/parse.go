@@ -154,6 +154,7 @@ var syntaxHints = []struct {
 	{regexp.MustCompile(`^\s*//`), "a comment starts with #"},
 	{regexp.MustCompile(`\x{A0}`), "replace the no-break space with an ordinary one"},
 	{regexp.MustCompile(`([\[,:-] +|[\[,])@`), "put the @group in single quotes"},
+	{regexp.MustCompile(`machines: *\[(.*, *)?[\w.-]+\[`), "put the name that has brackets in single quotes"},
 	{regexp.MustCompile(`host_pattern: +([^' ].*)?[*\\\[]`), "put the pattern in single quotes"},
 }
 

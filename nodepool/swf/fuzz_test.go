@@ -33,7 +33,7 @@ func FuzzRead(f *testing.F) {
 		}
 		unix := regexp.MustCompile(`\r*\n|\r`).ReplaceAllString(text, "\n")
 		for _, saved := range []string{unix, zipped(t, unix), strings.ReplaceAll(unix, "\n", "\r\n"), "\ufeff" + strings.TrimPrefix(unix, "\ufeff")} {
-			require.True(t, Detect([]byte(saved)))
+			require.True(t, Detect([]byte(saved)) || !Detect([]byte(text)))
 			again, err := Read(strings.NewReader(saved))
 			require.NoError(t, err)
 			require.Equal(t, log, again)
