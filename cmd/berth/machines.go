@@ -17,7 +17,7 @@ type machinesCmd struct {
 	List   machinesListCmd   `cmd:"" default:"withargs" help:"List machines (the default)."`
 	Show   machinesShowCmd   `cmd:"" help:"Show a machine."`
 	Import machinesImportCmd `cmd:"" help:"Add or replace the machines in a YAML or JSON file."`
-	Drain  machinesDrainCmd  `cmd:"" help:"Stop placing work on machines; what runs there goes on."`
+	Drain  machinesDrainCmd  `cmd:"" help:"Stop placing work on machines; what runs there goes on, but services move."`
 	Resume machinesResumeCmd `cmd:"" help:"End the drains that admins set, present or planned."`
 	Login  machinesLoginCmd  `cmd:"" help:"Mark login machines, where people need no token."`
 	Remove machinesRemoveCmd `cmd:"" help:"Remove machines that have no work."`

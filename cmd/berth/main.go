@@ -22,24 +22,25 @@ type commands struct {
 	Globals
 
 	// Jobs
-	Submit  submitCmd  `cmd:"" group:"jobs" help:"Submit a job, and see at once where it runs or why it waits."`
-	Run     runCmd     `cmd:"" group:"jobs" help:"Run a command, print its output and exit with its code."`
-	Exec    execCmd    `cmd:"" group:"jobs" help:"Run a command inside one of your running jobs."`
-	Jobs    jobsCmd    `cmd:"" group:"jobs" help:"List jobs."`
-	Job     jobCmd     `cmd:"" group:"jobs" help:"Show a job and its timeline."`
-	Tasks   tasksCmd   `cmd:"" group:"jobs" help:"List an array's tasks, with how each ended and what it used."`
-	Logs    logsCmd    `cmd:"" group:"jobs" help:"Print a job's output."`
-	Why     whyCmd     `cmd:"" group:"jobs" help:"Explain why a job waits, and what would start it."`
-	Wait    waitCmd    `cmd:"" group:"jobs" help:"Wait until jobs have started or ended."`
-	Change  changeCmd  `cmd:"" group:"jobs" help:"Change a job's request."`
-	Retry   retryCmd   `cmd:"" group:"jobs" help:"Run again what did not succeed of a finished job."`
-	Signal  signalCmd  `cmd:"" group:"jobs" help:"Send a signal to running jobs or tasks."`
-	Requeue requeueCmd `cmd:"" group:"jobs" help:"Stop running jobs or tasks, and have them wait again."`
-	Pause   pauseCmd   `cmd:"" group:"jobs" help:"Let jobs start nothing more until they are resumed."`
-	Resume  resumeCmd  `cmd:"" group:"jobs" help:"Let paused jobs go on."`
-	Release releaseCmd `cmd:"" group:"jobs" help:"End plain allocations as succeeded."`
-	Cancel  cancelCmd  `cmd:"" group:"jobs" help:"End jobs or tasks as cancelled."`
-	Process processCmd `cmd:"" group:"jobs" help:"Speak for one process of a job."`
+	Submit   submitCmd   `cmd:"" group:"jobs" help:"Submit a job, and see at once where it runs or why it waits."`
+	Run      runCmd      `cmd:"" group:"jobs" help:"Run a command, print its output and exit with its code."`
+	Exec     execCmd     `cmd:"" group:"jobs" help:"Run a command inside one of your running jobs."`
+	Jobs     jobsCmd     `cmd:"" group:"jobs" help:"List jobs."`
+	Job      jobCmd      `cmd:"" group:"jobs" help:"Show a job and its timeline."`
+	Tasks    tasksCmd    `cmd:"" group:"jobs" help:"List an array's tasks, with how each ended and what it used."`
+	Services servicesCmd `cmd:"" group:"jobs" help:"List services with their endpoints, or show one with its update and its crashes."`
+	Logs     logsCmd     `cmd:"" group:"jobs" help:"Print a job's output."`
+	Why      whyCmd      `cmd:"" group:"jobs" help:"Explain why a job waits, and what would start it."`
+	Wait     waitCmd     `cmd:"" group:"jobs" help:"Wait until jobs have started or ended."`
+	Change   changeCmd   `cmd:"" group:"jobs" help:"Change a job's request."`
+	Retry    retryCmd    `cmd:"" group:"jobs" help:"Run again what did not succeed of a finished job."`
+	Signal   signalCmd   `cmd:"" group:"jobs" help:"Send a signal to running jobs or tasks."`
+	Requeue  requeueCmd  `cmd:"" group:"jobs" help:"Stop running jobs or tasks, and have them wait again."`
+	Pause    pauseCmd    `cmd:"" group:"jobs" help:"Let jobs start nothing more until they are resumed."`
+	Resume   resumeCmd   `cmd:"" group:"jobs" help:"Let paused jobs go on."`
+	Release  releaseCmd  `cmd:"" group:"jobs" help:"End plain allocations as succeeded."`
+	Cancel   cancelCmd   `cmd:"" group:"jobs" help:"End jobs or tasks as cancelled."`
+	Process  processCmd  `cmd:"" group:"jobs" help:"Speak for one process of a job."`
 
 	// Cluster
 	Deferrals deferralsCmd `cmd:"" group:"cluster" help:"Sum up the waiting work by class and reason."`
