@@ -64,17 +64,21 @@ func (p *JobPlan) Explain(facts Facts) *Explanation {
 
 // Plan gives a command to a fork of a snapshot, and compares the two after a pass.
 func (c *Cluster) Plan(command func(*Cluster) error) (Impact, error) {
-	_, impact, err := c.try(command)
-	return impact, err
+	after, changes, err := c.try(command)
+	if err != nil {
+		return Impact{}, err
+	}
+	return explain.Compare(c.State, after.State, changes), nil
 }
 
-func (c *Cluster) try(command func(*Cluster) error) (*Cluster, Impact, error) {
+// try returns the snapshot that a command and a pass would make of this one.
+func (c *Cluster) try(command func(*Cluster) error) (*Cluster, Changes, error) {
 	fork := c.Fork()
 	if err := command(fork); err != nil {
-		return nil, Impact{}, err
+		return nil, Changes{}, err
 	}
 	after, changes := fork.Commit()
-	return after, explain.Compare(c.State, after.State, changes), nil
+	return after, changes, nil
 }
 
 // DrainPlan is what a drain would do, now and when it begins.
@@ -87,11 +91,11 @@ type DrainPlan struct {
 
 // PlanDrain is Plan for a drain.
 func (c *Cluster) PlanDrain(machine string, drain Drain) (DrainPlan, error) {
-	planned, impact, err := c.try(func(fork *Cluster) error { return fork.Drain(machine, drain) })
+	planned, changes, err := c.try(func(fork *Cluster) error { return fork.Drain(machine, drain) })
 	if err != nil {
 		return DrainPlan{}, err
 	}
-	plan, inForce := DrainPlan{Impact: impact, Begins: max(drain.At, c.Now())}, planned
+	plan, inForce := DrainPlan{Impact: explain.Compare(c.State, planned.State, changes), Begins: max(drain.At, c.Now())}, planned
 	if plan.Begins > c.Now() {
 		drain.At = c.Now()
 		if inForce, _, err = c.try(func(fork *Cluster) error { return fork.Drain(machine, drain) }); err != nil {
@@ -100,7 +104,7 @@ func (c *Cluster) PlanDrain(machine string, drain Drain) (DrainPlan, error) {
 	}
 	plan.Running = explain.Outlasting(c.State, machine, plan.Begins)
 	plan.Blocks = slices.DeleteFunc(explain.Blocked(c.State, planned.State, inForce.State, plan.Begins), func(id JobID) bool {
-		_, impossible := slices.BinarySearch(impact.BecomesImpossible, id)
+		_, impossible := slices.BinarySearch(plan.BecomesImpossible, id)
 		return impossible
 	})
 	return plan, nil

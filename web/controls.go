@@ -118,8 +118,11 @@ func (s *site) retry(v *visit) (answer, error) {
 	if limit := f.text("time_limit"); limit != "" {
 		patch["time_limit"] = limit
 	}
-	// The old job's page keeps its button, and a second press must not run the work twice.
-	key := digest(fmt.Appendf(nil, "%s %s", v.URL.Path, jsonOf(patch)))
-	once := ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key)))
-	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Retry(once, v.caller, id, jsonOf(patch)) })
+	return changeJob(v, func(id int64) (client.Job, error) { return s.retryOnce(v, id, jsonOf(patch)) })
+}
+
+// retryOnce gives the same retry if it is asked for again: the old job keeps its button, and the work must not run twice.
+func (s *site) retryOnce(v *visit, id int64, patch []byte) (client.Job, error) {
+	key := digest(fmt.Appendf(nil, "retry %d %s", id, patch))
+	return s.ops.Retry(ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key))), v.caller, id, patch)
 }

@@ -7,21 +7,21 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/server/auth"
 	"github.com/berth/berth/server/ops"
 )
 
 type deferredPage struct {
-	Total, Matching       int
-	MaySubmit, NoMachines bool
-	Uncovered             []client.UncoveredGuarantee
-	Figures               []actorFigure
-	Longest               *client.DeferralGroup
-	Sections              [2]groupSection
-	Filters               filters
-	Columns               []column
-	Jobs                  []ops.WaitingJob
-	Pager                 pager
+	jobList
+	Total, Matching int
+	NoMachines      bool
+	Uncovered       []client.UncoveredGuarantee
+	Figures         []actorFigure
+	Longest         *client.DeferralGroup
+	Sections        [2]groupSection
+	Filters         filters
+	Columns         []column
+	Jobs            []ops.WaitingJob
+	Pager           pager
 }
 
 // An actorFigure counts the jobs that wait on one kind of person, or on nobody.
@@ -39,20 +39,22 @@ type groupSection struct {
 var needsOptions = []option{{"", "Whoever must act"}, {string(nodepool.User), "Needs its owner"}, {string(nodepool.Admin), "Needs an admin"}, {ops.NeedsTime, "Only needs time"}}
 
 func (s *site) deferred(v *visit) (answer, error) {
+	filter, filterErr := s.jobFilter(v)
+	common, listErr := s.jobList(v, "Cancel", "Pause", "Resume")
 	summary, err := s.ops.Deferrals(v.Context(), v.caller)
-	if err != nil {
+	if err := cmp.Or(filterErr, listErr, err); err != nil {
 		return nil, err
 	}
 	sort, descending := strings.CutPrefix(v.query.Get("sort"), "-")
 	waiting, err := s.ops.Waiting(v.Context(), v.caller, ops.WaitingQuery{
-		JobFilter: v.jobFilter(), Needs: v.filter("needs"),
+		JobFilter: filter, Needs: v.filter("needs"),
 		Sort: ops.WaitingOrder(sort), Descending: descending, Offset: v.offset(pageSize), Limit: pageSize,
 	})
 	if err != nil {
 		return nil, err
 	}
 	p := deferredPage{
-		Total: summary.Jobs, Matching: waiting.Total, MaySubmit: v.caller.May(auth.Submit), Jobs: waiting.Jobs,
+		Total: summary.Jobs, Matching: waiting.Total, jobList: common, Jobs: waiting.Jobs,
 		Columns: v.waitingColumns(ops.WaitingOrder(sort), descending), Pager: v.pager("jobs", waiting.Offset, pageSize, waiting.Total),
 	}
 	p.summarise(v, summary.Groups)
@@ -60,7 +62,7 @@ func (s *site) deferred(v *visit) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Filters = v.filters(searchField, class, userFilter, reasonFilter, field{Name: "needs", Label: "Who must act", Options: needsOptions}, carried("sort"))
+	p.Filters = v.filters(jobSearch, class, userFilter, reasonFilter, field{Name: "needs", Label: "Who must act", Options: needsOptions}, mineFilter, carried("sort"))
 	if p.Uncovered, err = s.uncovered(v); err != nil {
 		return nil, err
 	}

@@ -28,25 +28,31 @@ func effectsOf(impact client.Impact) []effect {
 
 // effects names the jobs of each effect, and leaves out those that have none.
 func (s *site) effects(v *visit, all ...effect) (effects []effect, _ error) {
-	const inSight, mostNamed = 12, 200
 	snapshot, err := s.ops.Snapshot(v.caller)
 	if err != nil {
 		return nil, err
 	}
 	for _, e := range all {
-		names := make([]jobName, min(len(e.IDs), mostNamed))
-		for i := range names {
-			names[i].ID = e.IDs[i]
+		jobs := make([]jobName, min(len(e.IDs), mostNamed))
+		for i := range jobs {
+			jobs[i].ID = e.IDs[i]
 			if job := snapshot.Cluster.Job(nodepool.JobID(e.IDs[i])); job != nil {
-				names[i].Name = job.Name
+				jobs[i].Name = job.Name
 			}
 		}
-		if shown := min(len(names), inSight); shown > 0 {
-			e.Named, e.Folded, e.Rest = names[:shown], names[shown:], ranges(e.IDs[len(names):])
+		if e.name(jobs); len(jobs) > 0 {
 			effects = append(effects, e)
 		}
 	}
 	return effects, nil
+}
+
+const namedInSight, mostNamed = 12, 200
+
+// name takes the names of the first of its jobs.
+func (e *effect) name(jobs []jobName) {
+	shown, named := min(len(jobs), namedInSight), min(len(jobs), mostNamed)
+	e.Named, e.Folded, e.Rest = jobs[:shown], jobs[shown:named], ranges(e.IDs[named:])
 }
 
 // ranges spells rising ids: "3, 7–12".

@@ -54,6 +54,18 @@ func readRequest(f *form) client.Request {
 	return r
 }
 
+// requestField is the fieldOf for a form that readRequest reads.
+func requestField(sets []fieldset) func(path string) string {
+	listed := among(fieldsOf(sets)...)
+	return func(path string) string {
+		resource, _ := strings.CutPrefix(path, "resources.")
+		if slices.Contains(commonResources, resource) {
+			return resource
+		}
+		return listed(path)
+	}
+}
+
 func readResources(f *form, name string, others []quantity.Amount) quantity.List {
 	list, err := quantity.ParseList(items(f.Get(name)))
 	if err == nil {
@@ -75,8 +87,8 @@ func wholeNumber(least int) func(string) (int, error) {
 	}
 }
 
-// submitURL is the address of the form, filled in with a request that has no command.
-func submitURL(r client.Request) string {
+// requestValues is the reverse of readRequest, but for the user, and the environment, which may hold secrets.
+func requestValues(r client.Request) url.Values {
 	query := url.Values{"name": {r.Name}, "class": {r.Class}, "team": {r.Team}, "processes": {strconv.Itoa(r.Processes)}, "machines": {strings.Join(r.Machines, ", ")}}
 	assignment := func(a quantity.Amount) string { return a.Name + "=" + quantity.Format(a.Name, a.Value) }
 	var others []quantity.Amount
@@ -105,8 +117,18 @@ func submitURL(r client.Request) string {
 		// The field must not be empty, even for a driver that asks for the defaults.
 		query.Set("driver", cmp.Or(prose.Join(r.Driver.Resources, ", ", assignment), "gpu=0"))
 	}
+	if r.Requeue {
+		query.Set("requeue", "true")
+	}
+	query.Set("command", shellquote.Join(r.Command...))
+	query.Set("workdir", r.Workdir)
+	return query
+}
+
+// submitURL is the address of the form, filled in with a request that has no command.
+func submitURL(r client.Request) string {
 	const longest = 4000
-	if link := address("/submit", query); len(link) <= longest {
+	if link := address("/submit", requestValues(r)); len(link) <= longest {
 		return link
 	}
 	return ""

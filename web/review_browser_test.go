@@ -152,6 +152,9 @@ func TestAFaultStaysUntilItIsMended(t *testing.T) {
 	b.write("#field-name", "ann")
 	b.lacks(".problem")
 
+	c.ask(c.AdminToken, "/submit", fields("user", "ann, bob")).expect(t, http.StatusUnprocessableEntity, "a job has one user")
+	c.ask(c.AdminToken, "/admin/tokens", fields("holder", "ann,bob", "role", "user")).expect(t, http.StatusUnprocessableEntity, "or commas")
+
 	// What an earlier release has stored still opens.
 	_, err := config.FromStored([]byte(`{"nodepools": [{"name": "a"}], "classes": [{"name": "b", "policy": "RESERVE", "nodepool": "a"}], "users": [{"name": "ann, bob"}]}`))
 	must(t, err)

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/config"
@@ -45,7 +44,7 @@ func (s *site) submit(v *visit) (answer, error) {
 	p := submitPage{Key: cmp.Or(f.Get("key"), rand.Text()), Form: f, Plain: len(request.Command) == 0}
 	switch {
 	case f.Refused():
-	case v.posted() && f.Get("step") != "preview":
+	case v.posted() && !f.previewing():
 		var job client.Job
 		f.Set("key", p.Key)
 		key := digest([]byte(f.Encode())) // of all the fields, since an edited form is a new request
@@ -63,17 +62,10 @@ func (s *site) submit(v *visit) (answer, error) {
 			p.Machines = slices.Compact(p.Machines)
 		}
 	}
-	listed := among(fieldsOf(fieldsets)...)
-	err = f.absorb(err, func(path string) string {
-		resource, _ := strings.CutPrefix(path, "resources.")
-		if slices.Contains(commonResources, resource) {
-			return resource
-		}
-		return listed(path)
-	})
+	err = f.absorb(err, requestField(fieldsets))
 	p.Fieldsets = f.fillSets(fieldsets)
 	status := f.status()
-	if f.Get("step") == "preview" {
+	if f.previewing() {
 		status = http.StatusOK // half-typed text is no failure
 	}
 	return page{Template: "submit", Title: "Submit a job", Status: status, Live: true, Data: p}, err

@@ -66,6 +66,10 @@ var routes = []route{
 	{"POST /jobs/{id}/service", auth.Submit, (*site).steerService},
 	{"GET /services", auth.Read, (*site).services},
 	{"GET /services/{name}", auth.Read, (*site).service},
+	{"GET /jobs/{id}/edit", auth.Submit, (*site).editJob},
+	{"POST /jobs/{id}/edit", auth.Submit, (*site).editJob},
+	{"GET /jobs/many", auth.Submit, (*site).chooseMany},
+	{"POST /jobs/many", auth.Submit, (*site).doMany},
 	{"GET /submit", auth.Submit, (*site).submit},
 	{"POST /submit", auth.Submit, (*site).submit},
 

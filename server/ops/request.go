@@ -33,6 +33,8 @@ func requestOf(caller Caller, r *client.Request, earlier entries) (nodepool.Requ
 	} else if !caller.ActsFor(shape.User) {
 		message := fmt.Sprintf("only an admin may submit for someone else: leave it out to submit as %s", caller.Name)
 		return request, &nodepool.Error{Kind: nodepool.Forbidden, Field: "user", Message: message}
+	} else if shape.User != caller.Name && strings.Contains(shape.User, ",") {
+		return request, &nodepool.Error{Field: "user", Message: "a job has one user: give one name, with no comma"}
 	}
 	for _, volume := range r.Volumes {
 		shape.Volumes = append(shape.Volumes, volume.Size)

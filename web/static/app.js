@@ -65,6 +65,7 @@ function follow(form) {
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (!form.matches(".filters, [method=post]")) return;
   event.preventDefault();
   if (form.matches(".filters")) follow(form);
   else send(form, event.submitter);
