@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/servertest"
 )
@@ -30,14 +32,18 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// largeCluster has 10,000 machines, a job of 5,000 processes (job 1), and at least 100,000 jobs waiting,
-// the last of which it returns.
+// largeCluster has 10,000 machines, a job of 5,000 processes (job 1), an array of a million (job 2) with 1,000
+// dependants, and at least 100,000 jobs waiting, the last of which it returns.
 func largeCluster(b *testing.B, classes, users int) (c cluster, last int64) {
 	c = cluster{servertest.Start(b), b}
 	var document strings.Builder
 	document.WriteString("nodepools: [{name: default}]\nclasses:\n  - {name: c0, policy: FIXED_SHARE, nodepool: default, default: true}\n")
 	for i := 1; i < classes; i++ {
 		fmt.Fprintf(&document, "  - {name: c%d, extends: c0}\n", i)
+	}
+	document.WriteString("teams:\n")
+	for i := range users / 20 {
+		fmt.Fprintf(&document, "  - {name: team%d, users: [%s]}\n", i, prose.Join(rand.Perm(20), ", ", func(n int) string { return fmt.Sprint("user", 20*i+n) }))
 	}
 	document.WriteString("users:\n")
 	for i := range users {
@@ -52,6 +58,13 @@ func largeCluster(b *testing.B, classes, users int) (c cluster, last int64) {
 	_, err := c.Admin.PutMachines(b.Context(), machines)
 	must(b, err)
 	c.submit(`{"processes": 5000, "resources": {"memory": "60GiB"}}`)
+	c.submit(`{"array": "0-999999", "max_running": 500}`)
+	for first := 0; first < 1_000_000; first += 100_000 {
+		_, err = c.Admin.CancelTasks(b.Context(), 2, fmt.Sprintf("%d-%d:20", first, first+99_999))
+		must(b, err)
+	}
+	_, err = c.Admin.SubmitBatch(b.Context(), slices.Repeat([]client.Request{{After: []client.Dependency{{Job: 2}}}}, 1000))
+	must(b, err)
 
 	random := rand.New(rand.NewPCG(1, 1))
 	for waiting := 0; waiting < 100_000; {
@@ -74,13 +87,15 @@ func largeCluster(b *testing.B, classes, users int) (c cluster, last int64) {
 }
 
 // BenchmarkPages times each page, and fails if one is over 200 KB. A job is submitted before each
-// request, so that the state is always new. Only /usage reuses an answer: its first shows in worst-ms.
+// request, so that the state is always new. Only /usage and /teams reuse an answer: the first shows in worst-ms.
 func BenchmarkPages(b *testing.B) {
 	for _, size := range []struct{ classes, users int }{{3, 200}, {1000, 10_000}} {
 		b.Run(fmt.Sprintf("%d classes, %d users", size.classes, size.users), func(b *testing.B) {
 			c, last := largeCluster(b, size.classes, size.users)
 			for _, path := range strings.Fields(fmt.Sprintf(`/ /?sort=name&page=1000 /?sort=-reason /?name=p-12&needs=time /reasons /jobs /jobs?name=none
 				/jobs/1 /jobs/%d /submit?memory=64GiB /nodepools /nodepools/default /machines /machines?name=none /machines/node3 /machines/node3/drain
+				/map /map?block=80 /map?holder=user7 /timeline /timeline?memory=60GiB&time_limit=4h /teams /teams/team1 /services
+				/jobs/2 /jobs/2/tasks?state=cancelled /jobs/2/tasks/7 /jobs/3
 				/shares /shares?class=c1 /usage /admin /admin/users /admin/classes/edit?name=c1 /admin/document /admin/versions/2 /reference`, last)) {
 				b.Run(path, func(b *testing.B) {
 					var bytes int

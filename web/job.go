@@ -24,7 +24,7 @@ type jobPage struct {
 	Preempted              int
 	Processes              []client.Allocation
 	Pager                  pager
-	Service *serviceView // nil unless it is a live one
+	Service                *serviceView // nil unless it is a live one
 	Controls               controls
 	Map                    *taskMap // nil unless it has tasks
 	Failures               []failureGroup

@@ -30,6 +30,7 @@ type tick struct{ X, Label string }
 // what is left blank is free.
 type lane struct {
 	Name, Scale, Note string
+	Pool              string // set on the first of each
 	Bands             []band
 }
 
@@ -37,6 +38,7 @@ type band struct {
 	Mark, X, Y, Width, Height string
 	Label, Title              string
 	Job                       int64
+	Roomy                     bool // it is wide enough for a label
 }
 
 // A horizon is how far ahead the timeline looks.
@@ -90,8 +92,11 @@ func (s *site) schedule(v *visit) (answer, error) {
 		p.Ticks = append(p.Ticks, tick{percent(at, h.length), "in " + quantity.Rough(at)})
 	}
 	p.Ticks[0].Label = "now"
-	for _, m := range machines {
+	for i, m := range machines {
 		l := axis{now, h.length}.laneOf(p.Palette, m)
+		if i == 0 || m.Nodepool != machines[i-1].Nodepool {
+			l.Pool = m.Nodepool
+		}
 		search.mark(&l, axis{now, h.length}, m, floor[slices.IndexFunc(floor, func(g ops.Glance) bool { return g.Name == m.Name })].Gap)
 		p.Lanes = append(p.Lanes, l)
 	}
@@ -129,7 +134,7 @@ func (a axis) band(from time.Time, until *time.Time, bottom, height float64) (ba
 	}
 	return band{
 		X: percent(start, a.length), Width: percent(max(end-start, 1), a.length),
-		Y: fmt.Sprintf("%.3g%%", 100*max(1-bottom-height, 0)), Height: percent(height, 1),
+		Y: fmt.Sprintf("%.3g%%", 100*max(1-bottom-height, 0)), Height: percent(height, 1), Roomy: end-start >= a.length/12,
 	}, start < a.length
 }
 
@@ -140,6 +145,9 @@ func (a axis) laneOf(colours *palette, m ops.Occupancy) lane {
 	for _, s := range staysOn(m, scale) {
 		b, _ := a.band(a.now, s.EndsBy, bottom, s.part)
 		b.Mark, b.Job, bottom = colours.colour(s.Tenant), s.ID, bottom+s.part
+		if s.Preemptable {
+			b.Mark += " yielding"
+		}
 		name := prose.Clip(cmp.Or(s.Name, fmt.Sprint("job ", s.ID)), 40)
 		if b.Title = name + " of " + prose.Clip(s.User, 40); s.others > 0 {
 			b.Mark, b.Job, b.Title = "excluded", 0, count(s.others+1, "more job")

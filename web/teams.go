@@ -14,23 +14,22 @@ import (
 )
 
 type teamsPage struct {
-	Admin, Configured bool
-	Team              *config.TeamRules // nil for all of them
-	Members           []string
-	CSV               string
-	Tabs, Resources   []tab
-	Each, Since       string // the length of a column, and the time of the first
-	Steps             int
-	Charts            []teamChart
-	MoreCharts        int
-	Rows              []partyRow
-	Pager             pager
+	Admin, Configured      bool
+	Team                   *config.TeamRules // nil for all of them
+	Members                []string
+	CSV                    string
+	Tabs, Resources, Trees []tab
+	Each, Since            string // the length of a column, and the time of the first
+	Steps                  int
+	Charts                 []teamChart
+	MoreCharts             int
+	Rows                   []partyRow
+	Pager                  pager
 }
 
 // A partyRow is a team or a user, in one tree of pools.
 type partyRow struct {
 	report.Party
-	NewTree           bool
 	Held, Due, Lately shareBar
 	Limits            []meter
 }
@@ -78,12 +77,22 @@ func (p *teamsPage) listParties(v *visit, rules *config.Resolved, parties []repo
 		}
 		return !p.covers(rules.Team(party.Name))
 	})
+	if len(parties) == 0 { // the team has just been deleted
+		return
+	}
+	var trees []option
+	for _, party := range parties {
+		if len(trees) == 0 || trees[len(trees)-1].Value != party.Nodepool {
+			trees = append(trees, option{party.Nodepool, party.Nodepool})
+		}
+	}
+	tree := trees[max(0, slices.IndexFunc(trees, func(o option) bool { return o.Value == v.filter("nodepool") }))].Value
+	p.Trees = v.tabs("nodepool", tree, trees...)
+	parties = slices.DeleteFunc(parties, func(party report.Party) bool { return party.Nodepool != tree })
 	parties, p.Pager = paged(v, "now", pageSize, parties)
 	bar := func(part float64) shareBar { return shareBar{Text: percentage(part), Width: percent(part, 1)} }
-	for i, party := range parties {
-		p.Rows = append(p.Rows, partyRow{
-			party, i == 0 || party.Nodepool != parties[i-1].Nodepool, bar(party.Held), bar(party.Due), bar(party.RecentUse), meters(party.Use, party.Limit),
-		})
+	for _, party := range parties {
+		p.Rows = append(p.Rows, partyRow{party, bar(party.Held), bar(party.Due), bar(party.RecentUse), meters(party.Use, party.Limit)})
 	}
 }
 

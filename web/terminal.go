@@ -44,6 +44,9 @@ var colons = strings.NewReplacer("::", ";", ":", ";")
 const mostRuns = 1500
 
 func terminalRuns(output string, shared bool) []textRun {
+	if shared {
+		output = lastDrawn(output)
+	}
 	s, from := screen{rows: make([][]glyph, 1), shared: shared}, 0
 	for _, at := range escape.FindAllStringSubmatchIndex(output, -1) {
 		if s.write(output[from:at[0]]); at[2] >= 0 {
@@ -53,6 +56,21 @@ func terminalRuns(output string, shared bool) []textRun {
 	}
 	s.write(output[from:])
 	return s.runs()
+}
+
+// lastDrawn keeps only the latest drawing of each process's progress bar. Where several write at once, each drawing is
+// given a line of its own, which begins with the label and a carriage return.
+func lastDrawn(output string) string {
+	lines, redrawn := strings.SplitAfter(output, "\n"), map[string]bool{}
+	for i, line := range slices.Backward(lines) {
+		label, text, _ := strings.Cut(line, " ")
+		bar := strings.HasPrefix(text, "\r") && text != "\r\n"
+		if bar && redrawn[label] {
+			lines[i] = ""
+		}
+		redrawn[label] = bar
+	}
+	return strings.Join(lines, "")
 }
 
 func (s *screen) write(text string) {

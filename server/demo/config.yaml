@@ -7,6 +7,7 @@ nodepools:
   - {name: lab, host_pattern: "lab-.*"}
   - {name: services, selector: {role: services}}
   - {name: serving, host_pattern: "serve-.*"}
+  - {name: batch, host_pattern: "batch-.*"}
   - {name: cloud, host_pattern: "cloud-.*"}
 classes:
   - {name: reserve, policy: RESERVE, nodepool: default, default: true}
@@ -31,7 +32,12 @@ classes:
   - {name: web, extends: fixed, nodepool: services, guarantee: {memory: 48GiB}, hold_after: 7d}
   - {name: tools, extends: fixed, nodepool: services, hold_after: 7d}
   - {name: serving, extends: fixed, nodepool: serving}
+  - {name: batch, extends: fixed, nodepool: batch}
 teams:
+  - {name: science, weight: 300}
+  - {name: genomics, parent: science, weight: 200, users: [ann]}
+  - {name: language, parent: science, limit: {gpu: 16}, users: [mei]}
+  - {name: product, weight: 200, users: [bob, raj]}
   - {name: students, weight: 50, limit: {memory: 4GiB}, users: [kim, lee]}
 users:
   - {name: kim, limit: {jobs: 1}}

@@ -1,6 +1,6 @@
 // Package demo fills a throwaway installation with a sample cluster, and keeps work flowing through it.
 //
-// Its machines have no agents, so all its jobs are plain allocations. Each standing example of a
+// Nothing really runs: most jobs are plain allocations, and stand-in agents act out the rest. Each standing example of a
 // deferral lives where the flowing work cannot disturb it.
 package demo
 
@@ -43,12 +43,13 @@ type Demo struct {
 	// Examples has a job for each deferral code.
 	Examples map[nodepool.Code]int64
 
-	ops   *ops.Service
-	admin ops.Caller
-	ends  map[int64]time.Time // when each flowing job is to be released
+	ops      *ops.Service
+	admin    ops.Caller
+	standing int64               // the last id of the examples
+	ends     map[int64]time.Time // when each flowing job is to be released
 }
 
-// Load puts the sample into an empty installation. Its services stay up until ctx ends.
+// Load puts the sample into an empty installation. Its agents work until ctx ends.
 func Load(ctx context.Context, service *ops.Service, admin ops.Caller) (*Demo, error) {
 	d := &Demo{Examples: map[nodepool.Code]int64{}, ops: service, admin: admin, ends: map[int64]time.Time{}}
 	if err := d.load(ctx); err != nil {
@@ -63,6 +64,7 @@ func (d *Demo) load(ctx context.Context) error {
 	if err := errors.Join(json.Unmarshal(machinesJSON, &machines), json.Unmarshal(jobsJSON, &examples)); err != nil {
 		return err
 	}
+	d.standing = int64(len(examples))
 	if _, err := d.ops.PutConfig(ctx, d.admin, configuration, 0); err != nil {
 		return err
 	}
@@ -85,13 +87,15 @@ func (d *Demo) load(ctx context.Context) error {
 	// One at a time, since each finds the cluster as those before it have left it.
 	for _, e := range examples {
 		for i := range e.Job.After {
-			e.Job.After[i] = client.Dependency{Job: ids[e.Job.After[i].Name]}
+			e.Job.After[i] = client.Dependency{Job: ids[e.Job.After[i].Name], On: e.Job.After[i].On}
 		}
 		job, err := d.ops.Submit(ctx, d.admin, e.Job)
 		if ids[e.Job.Name] = job.ID; err == nil && e.Cancelled {
 			_, err = d.ops.Cancel(ctx, d.admin, job.ID)
 		} else if err == nil && e.Job.Service != nil {
 			err = d.settle(ctx, job.ID, e)
+		} else if err == nil && e.Job.Runs() {
+			err = d.runUp(ctx, job.ID, e)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", e.Job.Name, err)

@@ -14,8 +14,9 @@ type Tenant struct {
 	ID   int64
 	Name string
 	Owner
-	StartedAt time.Time
-	EndsBy    *time.Time // nil with no time limit
+	StartedAt   time.Time
+	EndsBy      *time.Time // nil with no time limit
+	Preemptable bool
 	client.Allocation
 }
 
@@ -38,7 +39,7 @@ func tenantsOf(cluster *nodepool.Cluster, machine nodepool.MachineView) (tenants
 	for process, ends := range machine.Stays {
 		if process.Phase != nodepool.Promised {
 			job := cluster.Job(process.Job)
-			tenants = append(tenants, Tenant{int64(job.ID), job.Name, ownerOf(job), process.StartedAt.UTC(), ends.Optional(), viewAllocation(process)})
+			tenants = append(tenants, Tenant{int64(job.ID), job.Name, ownerOf(job), process.StartedAt.UTC(), ends.Optional(), process.Preemptable, viewAllocation(process)})
 		}
 	}
 	return tenants
