@@ -23,6 +23,7 @@ func (l *load) check(s *site) {
 	l.finish()
 	l.working.Wait()
 	admin := l.client(0, patience)
+	l.updates.end(l.pipelines.wasHarmed)
 	l.fleet.finish()
 	l.streams.check()
 	jobs := allJobs(t, admin)
@@ -35,6 +36,7 @@ func (l *load) check(s *site) {
 	if !reflect.DeepEqual(allJobs(t, admin), jobs) {
 		t.Error("the jobs in the database differ from those that were in memory")
 	}
+	delete(jobs, l.updates.job)
 	l.pipelines.check(admin, jobs)
 	l.fleet.checkCommands(admin, jobs)
 	l.checkJobs(jobs)

@@ -57,6 +57,7 @@ type load struct {
 	working   sync.WaitGroup
 	fleet     *fleet
 	pipelines *pipelines
+	updates   *updates
 	streams   *streams
 
 	mu       sync.Mutex
@@ -105,6 +106,8 @@ func startLoad(s *site, seed uint64) *load {
 	l.repeat(running, 10*pace, l.pipelines.step)
 	l.streams = l.fleet.newStreams()
 	l.repeat(running, 10*pace, l.streams.step)
+	l.updates = &updates{fleet: l.fleet}
+	l.repeat(running, 5*pace, l.updates.step)
 	mark := 0
 	l.repeat(running, 5*pace, func(ctx context.Context) error {
 		mark++
