@@ -65,6 +65,7 @@ var access = []struct {
 	{"GET /machines/{name}/drain", "/machines/node1/drain", "", admins, 200},
 	{"POST /machines/{name}/drain", "/machines/node1/drain", "", admins, 303},
 	{"POST /machines/{name}/resume", "/machines/node1/resume", "", admins, 303},
+	{"POST /machines/{name}/login", "/machines/node1/login", "", admins, 303},
 	{"GET /map", "/map", "", readers, 200},
 	{"GET /timeline", "/timeline?memory=1GiB", "", readers, 200},
 	{"GET /teams", "/teams", "", readers, 200},

@@ -80,6 +80,7 @@ var routes = []route{
 	{"GET /machines/{name}/drain", auth.Administer, (*site).drain},
 	{"POST /machines/{name}/drain", auth.Administer, (*site).drain},
 	{"POST /machines/{name}/resume", auth.Administer, (*site).resume},
+	{"POST /machines/{name}/login", auth.Administer, (*site).setLogin},
 	{"GET /map", auth.Read, (*site).clusterMap},
 	{"GET /timeline", auth.Read, (*site).schedule},
 	{"GET /teams", auth.Read, (*site).teams},

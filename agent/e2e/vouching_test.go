@@ -65,10 +65,11 @@ func TestSharedAccountCoversOnlyItsOwnJob(t *testing.T) {
 	r.agent("a")
 	other := r.submit(client.Request{}, `echo $BERTH_PROCESS_ID >other; await never`)
 	id := r.submit(calling(), fmt.Sprintf(`await other; export BERTH_PROCESS_ID=$(cat other)
-		for call in "signal $BERTH_JOB_ID CONT" "logs $BERTH_JOB_ID" "logs %[1]d" "submit --memory 64MiB" "cancel %[1]d"; do
-			berth $call 2>&1 >/dev/null | grep -c "covers job $BERTH_JOB_ID only"
+		berth exec $BERTH_JOB_ID -- berth whoami
+		for call in "signal $BERTH_JOB_ID CONT" "logs $BERTH_JOB_ID" "logs %[1]d" "exec %[1]d -- true" "submit --memory 64MiB" "cancel %[1]d"; do
+			berth $call 2>&1 >/dev/null | grep -c -e "covers job $BERTH_JOB_ID only" -e "only its owner"
 		done; true`, other))
 	// Without root, every job is the agent's own user's.
-	require.Equal(t, map[bool]string{true: "0\n0\n1\n1\n1\n", false: "0\n0\n0\n0\n0\n"}[isRoot()], r.succeeds(id))
+	require.Equal(t, r.user+" (user)\n"+map[bool]string{true: "0\n0\n1\n1\n1\n1\n", false: "0\n0\n0\n0\n0\n0\n"}[isRoot()], r.succeeds(id))
 	require.Equal(t, !isRoot(), r.job(other).State.Ended())
 }
