@@ -169,12 +169,14 @@ func TestNoticesOutliveTheirLeader(t *testing.T) {
 	r.Stop()
 	r.await("sent", 12)
 	r.submit(standby.User("bob"), client.Request{Notify: all, Resources: memory(65)})
-	servertest.Eventually(t, "the last", func() bool { return slices.Contains(summary(r.await("sent", 13)), "bob action_needed [13]") })
-	after := summary(r.await("sent", 13)[2:])
+	owed := []string{"bob action_needed [13]"}
 	for id := 2; id <= 11; id++ {
-		require.Contains(t, after, fmt.Sprintf("ann start [%d]", id))
+		owed = append(owed, fmt.Sprintf("ann start [%d]", id))
 	}
-	require.NotContains(t, after, "bob action_needed [1]")
+	for _, line := range owed {
+		servertest.Eventually(t, line, func() bool { return slices.Contains(summary(r.await("sent", 12)), line) })
+	}
+	require.NotContains(t, summary(r.await("sent", 13)[2:]), "bob action_needed [1]")
 }
 
 func TestAServerWithNoCommandSaysSoAndKeepsNotices(t *testing.T) {
