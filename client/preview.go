@@ -44,6 +44,7 @@ type PoolMachines struct {
 type DrainPlan struct {
 	At      time.Time `json:"at" doc:"When it would begin: now, if the time asked for has passed"`
 	Running []int64   `json:"running" doc:"The jobs on the machine whose time limits let them be there then"`
+	Moves   []int64   `json:"moves" doc:"Those of them that are services, whose processes would be moved"`
 	Blocks  []int64   `json:"blocks" doc:"Other waiting jobs that cannot run without the machine, and may not start before then"`
 	Impact
 }

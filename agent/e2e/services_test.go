@@ -193,6 +193,7 @@ func TestAnUpdateThatNeverGetsHealthyHaltsAndIsRolledBack(t *testing.T) {
 	id := r.submitWeb(2, model.HealthCheck{HTTP: "/healthz"})
 	before := r.awaitCondition("web", client.ServiceReady)
 	r.patch(id, `{"env": {"WEB_VERSION": "broken"}, "service": {"health": {"start_within": "1s"}}}`)
+	require.Equal(t, 7, r.berth("wait", fmt.Sprint(id)).wait())
 	halted := r.awaitService("web", "halted", func(s client.Service) bool { return s.Condition == client.ServiceHalted && len(s.Leaving) == 0 })
 	require.Equal(t, before.Endpoints, halted.Endpoints)
 	require.Equal(t, nodepool.UpdateHalted, halted.Deferral.Code)
@@ -250,5 +251,8 @@ func TestAServiceThatKeepsExitingShowsThatWithItsLastOutput(t *testing.T) {
 
 	r.allow("mended")
 	r.patch(id, `{"env": {"NOW": "please"}}`) // a new version starts at once
-	r.awaitCondition("flaky", client.ServiceReady)
+	require.Zero(t, r.berth("wait", fmt.Sprint(id)).wait())
+	service, err := r.admin.Service(t.Context(), "flaky")
+	require.NoError(t, err)
+	require.Equal(t, client.ServiceReady, service.Condition)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type waitFlags struct {
-	Until   *string           `enum:"started,ended" placeholder:"WHAT" help:"started or ended. Default: ended for a job with a command, started for a plain allocation."`
+	Until   *string           `enum:"started,ended" placeholder:"WHAT" help:"started or ended. Default: ready for a service, ended for any other command, started for a plain allocation."`
 	Timeout quantity.Duration `placeholder:"DURATION" help:"Stop waiting after this long; the job stays."`
 }
 
@@ -25,7 +25,7 @@ type waitCmd struct {
 }
 
 func (*waitCmd) Help() string {
-	return "It exits with 7 if any fails, is cancelled, or can no longer start because a dependency has failed."
+	return "It exits with 7 if any fails, is cancelled, or can no longer start because a dependency has failed; or if a service's update halts."
 }
 
 func (cmd *waitCmd) Run(ctx context.Context, g *Globals) error {
@@ -116,7 +116,14 @@ func (f waitFlags) awaitAll(ctx context.Context, c *client.Client, all []awaited
 	for i := range all {
 		a := &all[i]
 		arrived := a.started
-		if f.Until == nil && (a.job.Redacted || runsSomething(a.job.Request)) || f.Until != nil && *f.Until == "ended" {
+		halted := false
+		if f.Until == nil && a.job.Service != nil {
+			arrived = func() bool {
+				service, _ := c.Service(ctx, a.job.Name) // if that fails, it is asked for again
+				halted = service.Job == a.job.ID && service.Condition == client.ServiceHalted
+				return a.ended() || halted || service.Job == a.job.ID && service.Condition == client.ServiceReady
+			}
+		} else if f.Until == nil && (a.job.Redacted || runsSomething(a.job.Request)) || f.Until != nil && *f.Until == "ended" {
 			arrived = a.ended
 		}
 		if !arrived() {
@@ -128,7 +135,7 @@ func (f waitFlags) awaitAll(ctx context.Context, c *client.Client, all []awaited
 				return err
 			}
 		}
-		if a.failed() || !arrived() {
+		if a.failed() || !arrived() || halted {
 			outcome = exitCode(exitJobFailed)
 		}
 	}

@@ -35,7 +35,7 @@ func (a *awaited) follow(ctx context.Context, c *client.Client, bar *render.Task
 			return err
 		}
 		var again <-chan time.Time
-		if a.tasks != nil || a.job.Tasks != nil && bar.Visible() || waitsAs(a.job, nodepool.AwaitingDependency) || waitsAs(a.job, nodepool.DependencyFailed) {
+		if a.tasks != nil || a.job.Service != nil || a.job.Tasks != nil && bar.Visible() || waitsAs(a.job, nodepool.AwaitingDependency) || waitsAs(a.job, nodepool.DependencyFailed) {
 			again = time.After(max(glance, 10*time.Since(began))) // a job that is slow to read is read less often
 		}
 		select {

@@ -93,7 +93,9 @@ func (p *picture) checkHold(h *nodepool.Hold, j *job) {
 	held := func(_ *need, m *machine) bool {
 		return m.online && slices.Contains(h.Machines, m.Name) && !slices.ContainsFunc(m.processes, endlessReservation)
 	}
-	overdue := func(q *process) bool { return q.ends() == never && q.StartedAt < h.Overdue && !q.yields() }
+	overdue := func(q *process) bool {
+		return q.ends() == never && q.StartedAt < h.Overdue && !q.yields() || j.keeps(q)
+	}
 	if h.Machines != nil && !p.fits(a, overdue, held) {
 		broken("held machines will suit the job", "%s: %v", j.Name, h.Machines)
 	}
@@ -132,7 +134,7 @@ func (p *picture) checkStarving() {
 		troubled := slices.ContainsFunc(p.jobs, func(k *job) bool {
 			return k != j && k.lacks(roomCodes...) && (k.Driver != nil || k.need(false).varies() || slices.ContainsFunc(p.machines, func(m *machine) bool { return len(m.Drains) > 0 }))
 		})
-		if j.lacks(roomCodes...) && !troubled && p.affordable(a, p.leastCharge(a)) && !p.earmarkedFrom(a, never) && p.fits(a, emptied, holdable) {
+		if j.lacks(roomCodes...) && !troubled && p.affordable(a, p.leastCharge(a)) && !p.earmarkedFrom(a, never) && p.fits(a, j.keeps, holdable) {
 			broken("a job that waits for room gets a hold", "%s has none", j.Name)
 		}
 	}

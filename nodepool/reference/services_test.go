@@ -95,9 +95,12 @@ func (j *job) inVersion(version int32) *job {
 	return shown
 }
 
+// keeps reports whether a process is the job's own, and will not make way for its next.
+func (j *job) keeps(p *process) bool { return j.IsService() && p.Job == j.ID && p.serves() }
+
 // crowdedOut says whether a service's own processes leave no room, or too little of a cap, for its next.
 func (p *picture) crowdedOut(a ask) verdict {
-	own := func(q *process) bool { return q.Job == a.ID && q.serves() }
+	own := a.keeps
 	if count(a.processes, own) == 0 {
 		return verdict{}
 	}

@@ -104,7 +104,8 @@ func (s *Service) PlanDrain(ctx context.Context, caller Caller, name string, req
 	}
 	return whatIf(ctx, s, caller, s.lanes.cluster, func(cluster *nodepool.Cluster, _ *loop.Snapshot) (client.DrainPlan, error) {
 		plan, err := cluster.PlanDrain(name, drainOf(caller, request))
-		return client.DrainPlan{At: plan.Begins.UTC(), Running: viewIDs(plan.Running), Blocks: viewIDs(plan.Blocks), Impact: viewImpact(plan.Impact)}, err
+		moves := slices.DeleteFunc(slices.Clone(plan.Running), func(id nodepool.JobID) bool { return !cluster.Job(id).IsService() })
+		return client.DrainPlan{At: plan.Begins.UTC(), Running: viewIDs(plan.Running), Moves: viewIDs(moves), Blocks: viewIDs(plan.Blocks), Impact: viewImpact(plan.Impact)}, err
 	})
 }
 

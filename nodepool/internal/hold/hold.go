@@ -87,7 +87,7 @@ func (f *Forecast) Possible() bool {
 	for h := range f.Suitable(&f.Worker) {
 		if m := f.Fleet.Get(h.ID); f.usable(m, &f.Worker) {
 			space := m.Space(fleet.Empty)
-			if f.overdue != 0 {
+			if f.overdue != 0 || f.Job.IsService() {
 				space = f.spaceAt(m, model.Never)
 			}
 			if left -= f.Holds(&space, &f.Worker, left); left == 0 {
@@ -265,7 +265,7 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 func (f *Forecast) spaceAt(m *fleet.Machine, at model.Time) fleet.Space {
 	s := m.Space(fleet.Later)
 	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool {
-		return o.Ends <= at && !Overdue(o, f.overdue) || o.Preemptable && f.outranks(o, m)
+		return o.Ends <= at && !Overdue(o, f.overdue) && !f.serves(o) || o.Preemptable && f.outranks(o, m)
 	}
 	for i := range m.Occupants {
 		switch o := &m.Occupants[i]; {
@@ -276,6 +276,19 @@ func (f *Forecast) spaceAt(m *fleet.Machine, at model.Time) fleet.Space {
 		}
 	}
 	return s
+}
+
+// serves reports whether a process is the job's own, and stays for as long as that waits: only a service has such.
+func (f *Forecast) serves(o *fleet.Occupant) bool {
+	return o.Job == f.Job.ID && f.Job.IsService() && o.Serves()
+}
+
+// Holds is Ask.Holds, but foresees that a service's process which is on its way out frees its host for the next.
+func (f *Forecast) Holds(s *fleet.Space, n *fleet.Need, limit int) int {
+	if f.Shape.DistinctHosts && f.Job.IsService() && !slices.ContainsFunc(s.Occupants, func(o fleet.Occupant) bool { return o.Job == f.Job.ID && !s.Gone(&o) }) {
+		return s.Holds(n, limit)
+	}
+	return f.Case.Holds(s, n, limit)
 }
 
 // affordable returns how many of a machine's seats cost so little that the caps would allow all the workers at that charge.
@@ -306,7 +319,7 @@ func (f *Forecast) Oldest(machines []string) model.Time {
 	for _, name := range machines {
 		m := f.Fleet.Named(name)
 		for i := range m.Occupants {
-			if o := &m.Occupants[i]; o.Ends == model.Never && !Overdue(o, f.overdue) && !f.outranks(o, m) {
+			if o := &m.Occupants[i]; o.Ends == model.Never && !Overdue(o, f.overdue) && !f.serves(o) && !f.outranks(o, m) {
 				oldest = min(oldest, o.StartedAt)
 			}
 		}

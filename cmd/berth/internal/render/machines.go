@@ -100,6 +100,9 @@ func DrainPlan(w io.Writer, plan client.DrainPlan) {
 	if len(plan.Running) > 0 {
 		Line(w, "May be on the machine then: %s", prose.Jobs(plan.Running))
 	}
+	if len(plan.Moves) > 0 {
+		Line(w, "Services that would then move off it: %s", prose.Jobs(plan.Moves))
+	}
 	if len(plan.Blocks) > 0 {
 		Line(w, "May have to wait until it ends: %s", prose.Jobs(plan.Blocks))
 	}

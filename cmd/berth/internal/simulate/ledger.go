@@ -108,7 +108,7 @@ func tallyOf(job *nodepool.Job) (t nodepool.Tally) {
 	switch {
 	case job.IsArray():
 		return job.Tally()
-	case job.State == nodepool.Succeeded:
+	case job.State == nodepool.Succeeded, job.State == nodepool.Cancelled && job.IsService():
 		t.Succeeded = 1
 	case job.State.Ended():
 		t.Failed = 1

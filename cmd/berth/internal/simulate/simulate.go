@@ -184,6 +184,8 @@ func (r *run) requestOf(arrival *Arrival) (nodepool.Request, error) {
 	request.Exec = command
 	if stated := arrival.Request.StatedExec(); stated != nil && stated.Retries != nil {
 		request.Exec = &nodepool.Exec{Command: command.Command, Retries: stated.Retries}
+	} else if stated != nil && stated.Service != nil {
+		request.Exec = &nodepool.Exec{Command: command.Command, Service: stated.Service}
 	}
 	if len(arrival.After) > 0 {
 		request.Batch = new(*request.StatedBatch())
@@ -214,6 +216,10 @@ func (r *run) carryOut(due entry) error {
 	case stops:
 		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Code: 137})
 	case finishes:
+		if r.cluster.Job(due.job).IsService() { // it has had its time, which is that of its first process
+			r.cluster.End(due.job, nodepool.EndCancelled, "the workload")
+			return nil
+		}
 		p := r.cluster.Job(due.job).Process(due.serial)
 		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Kind: nodepool.ExitOwn})
 		r.finishDriver(p)
@@ -243,7 +249,7 @@ func (r *run) plan(change nodepool.JobChange) {
 			r.agenda.add(entry{max(p.StopBy, now), stops, job.ID, p.Serial})
 		case p.Phase == nodepool.Active && p.Index != nodepool.DriverIndex:
 			r.agenda.add(entry{now.Add(arrival.RunsFor), finishes, job.ID, p.Serial})
-			if rules := r.cluster.Config().Class(job.Class); rules.InitializationCap > 0 || rules.ExpandByDoubling {
+			if rules := r.cluster.Config().Class(job.Class); rules.InitializationCap > 0 || rules.ExpandByDoubling || job.IsService() {
 				r.agenda.add(entry{now.Add(arrival.InitializesIn), initializes, job.ID, p.Serial})
 			}
 		}

@@ -43,6 +43,9 @@ func TestRun(t *testing.T) {
 	slowToStart := job(0, 2*hour, 4, fair)
 	slowToStart.InitializesIn = hour
 	small := job(0, hour, 4, nodepool.Shape{})
+	service := job(0, 3*hour, 2, nodepool.Shape{Processes: 2})
+	service.Request.Name, service.InitializesIn = "web", hour
+	service.Request.SetExec(&nodepool.Exec{Service: new(model.ServiceSpec)})
 	for name, c := range map[string]struct {
 		Scenario
 		want string // span, finished, out of time, refused, unfinished, memory's mean and peak, classes
@@ -74,6 +77,10 @@ func TestRun(t *testing.T) {
 		"after a live job, and after one that finished long ago": {
 			scenario(t, "", small, after(0, model.OnSuccess, small), after(0, model.OnSuccess, job(3*hour, hour, 4, nodepool.Shape{}))),
 			"4h 3 0 0 0 0.38 0.5 [{fixed 3 3 {20m 0s 1h 1h} 0 0 [{awaiting_dependency 1}]}]",
+		},
+		"after a service is ready": {
+			scenario(t, "", service, after(0, model.OnReady, small)),
+			"3h30s 2 0 0 0 0.67 1 [{fixed 2 2 {30m 0s 1h 1h} 0 0 [{awaiting_dependency 1}]}]",
 		},
 		"task by task": {
 			scenario(t, "", arrayOf(2, job(0, hour, 4, nodepool.Shape{MaxRunning: 1})), after(0, model.OnEach, arrayOf(2, small))),
