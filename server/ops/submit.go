@@ -89,7 +89,7 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	if err != nil {
 		return nil, err
 	}
-	result.Commit = s.decided(ctx, result.Commit, first, len(requests))
+	result.Commit = s.decided(ctx, result.Commit, first, requests)
 	jobs, err := s.jobsAfter(ctx, result.Commit, first, len(requests))
 	if err != nil {
 		return nil, err
@@ -102,11 +102,15 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 }
 
 // How long the answer to a submission waits for a pass that takes several turns.
-const patience, patiencePerJob = 40 * time.Millisecond, 200 * time.Microsecond
+const patience, patiencePerProcess, mostPatience = 40 * time.Millisecond, time.Millisecond, 5 * time.Second
 
-// decided returns a commit in which none of count jobs, from first on, is still being scheduled, if one comes soon.
-func (s *Service) decided(ctx context.Context, commit *loop.Commit, first nodepool.JobID, count int) *loop.Commit {
-	until, end := time.Now().Add(patience+time.Duration(count)*patiencePerJob), first+nodepool.JobID(count)
+// decided returns a commit in which none of the jobs of some requests, from first on, is still being scheduled, if one comes soon.
+func (s *Service) decided(ctx context.Context, commit *loop.Commit, first nodepool.JobID, requests []nodepool.Request) *loop.Commit {
+	wait := patience
+	for i := 0; i < len(requests) && wait < mostPatience; i++ {
+		wait += time.Duration(weightOf(requests[i]).processes) * patiencePerProcess
+	}
+	until, end := time.Now().Add(min(wait, mostPatience)), first+nodepool.JobID(len(requests))
 	// They have been committed, so a wait that fails only leaves the answer less complete.
 	commit, _ = s.loop.Await(ctx, commit, func(now *loop.Snapshot) bool {
 		for ; first < end && !now.Cluster.AtRest(); first++ {

@@ -12,7 +12,7 @@ const (
 	passTime       = 15 * time.Millisecond
 	passTimePerJob = 6 * time.Microsecond
 	// smallPass is the steps, and the size of cluster, below which a pass is never stopped: only a busy processor makes it slow.
-	smallPass = 2000
+	smallPass = 8000
 	// sweptCohorts is how many are judged afresh in each periodic pass.
 	sweptCohorts = 128
 )
