@@ -61,6 +61,7 @@ var access = []struct {
 	{"GET /nodepools", "/nodepools", "", readers, 200},
 	{"GET /nodepools/{name}", "/nodepools/default", "", readers, 200},
 	{"GET /machines", "/machines", "", readers, 200},
+	{"POST /machines", "/machines", "", admins, 200},
 	{"GET /machines/{name}", "/machines/node1", "", readers, 200},
 	{"GET /machines/{name}/drain", "/machines/node1/drain", "", admins, 200},
 	{"POST /machines/{name}/drain", "/machines/node1/drain", "", admins, 303},

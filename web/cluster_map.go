@@ -17,6 +17,7 @@ import (
 
 // A mapPage has tiles if the machines fit on one page or a page of them is asked for, and otherwise a block for each such page.
 type mapPage struct {
+	Admin   bool
 	Total   int
 	Tabs    []tab
 	Filters filters
@@ -47,7 +48,7 @@ func (s *site) clusterMap(v *visit) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &mapPage{Total: len(floor), Filters: v.filters(searchField, pool, machineStateFilter,
+	p := &mapPage{Admin: v.caller.IsAdmin(), Total: len(floor), Filters: v.filters(searchField, pool, machineStateFilter,
 		field{Name: "holder", Label: "With work of " + string(query.By)}, carried("by"))}
 	for _, by := range []client.UsageKey{client.ByUser, client.ByTeam, client.ByClass} {
 		p.Tabs = append(p.Tabs, tab{"By " + string(by), v.with("by", string(by), "holder", "", "block", v.filter("block")), by == query.By})

@@ -14,6 +14,7 @@ type deferredPage struct {
 	jobList
 	Total, Matching int
 	NoMachines      bool
+	Admin           bool
 	Uncovered       []client.UncoveredGuarantee
 	Figures         []actorFigure
 	Longest         *client.DeferralGroup
@@ -54,7 +55,7 @@ func (s *site) deferred(v *visit) (answer, error) {
 		return nil, err
 	}
 	p := deferredPage{
-		Total: summary.Jobs, Matching: waiting.Total, jobList: common, Jobs: waiting.Jobs,
+		Admin: v.caller.IsAdmin(), Total: summary.Jobs, Matching: waiting.Total, jobList: common, Jobs: waiting.Jobs,
 		Columns: v.waitingColumns(ops.WaitingOrder(sort), descending), Pager: v.pager("jobs", waiting.Offset, pageSize, waiting.Total),
 	}
 	p.summarise(v, summary.Groups)

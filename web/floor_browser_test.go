@@ -160,7 +160,8 @@ teams: [{name: physics, weight: 300, limit: {cpu: 10}}, {name: lattice, parent: 
 	b.sees(".toast", "Saved")
 	b.open("/teams/lattice")
 	b.sees("#now", "ann")
-	c.ask(c.AdminToken, "/teams", nil).expect(t, http.StatusOK, "physics 25% of a due 50%")
+	b.open("/teams")
+	b.sees("#chart-physics", "25% of a due 50%")
 
 	csv := c.ask(c.AdminToken, c.ask(c.AdminToken, "/teams", nil).all(`id="csv" href="([^"]*)"`)[0], nil)
 	assert.Regexp(t, `^team,user,day,jobs,waiting_seconds,memory_gib_hours,cpu_hours\nbio,bob,`, csv.body)

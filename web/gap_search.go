@@ -52,7 +52,7 @@ func (s *site) gapSearch(v *visit, query *ops.FloorQuery) (*gapSearch, []field, 
 	}
 
 	f, search := newForm(typed), &gapSearch{Submit: address("/submit", typed)}
-	request, class := readRequest(f), rules.DefaultClass(config.FixedShare)
+	request, class := readRequest(f, v.zone()), rules.DefaultClass(config.FixedShare)
 	if request.Class != "" {
 		class = rules.Class(request.Class)
 	}

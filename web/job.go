@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -44,7 +45,7 @@ func (s *site) job(v *visit) (answer, error) {
 	id := job.ID
 	p := jobPage{Job: job, Controls: controlsOf(v, job, ""), MayChange: v.caller.ActsFor(job.User), Variables: slices.Sorted(maps.Keys(job.Env))}
 	p.MayGiveBack = p.MayChange && job.Policy == config.FairShare && !job.Runs()
-	if v.caller.May(auth.Submit) && !job.Runs() && !job.Redacted && job.Array == "" && job.After == nil {
+	if v.caller.May(auth.Submit) && !job.Runs() && !job.Redacted && job.After == nil {
 		p.Again = submitURL(job.Request)
 	}
 	if job.StartedAt != nil && job.TimeLimit > 0 && job.Array == "" {
@@ -153,7 +154,16 @@ func changeJob(v *visit, change func(id int64) (client.Job, error)) (answer, err
 	return redirect{jobURL(job.ID), standing(job)}, nil
 }
 
+// standing says where a job stands after a change, and what of that change will not be done.
 func standing(job client.Job) string {
+	text := stateSentence(job)
+	for _, warning := range job.Warnings {
+		text += " " + capitalised(strings.TrimSuffix(warning, ".")) + "."
+	}
+	return text
+}
+
+func stateSentence(job client.Job) string {
 	switch {
 	case job.State.Ended():
 		return fmt.Sprintf("Job %d has ended as %s.", job.ID, job.State)

@@ -43,9 +43,9 @@ func (s *site) editJob(v *visit) (answer, error) {
 	if job.State.Ended() {
 		f.refuse("", "the job has ended as "+string(job.State)+", so it cannot be changed")
 	}
-	if request := readRequest(f); v.posted() && !f.Refused() {
+	if request := readRequest(f, v.zone()); v.posted() && !f.Refused() {
 		opened, _ := url.ParseQuery(f.Get("opened")) // what cannot be read counts as having been empty
-		patch, err := jsonpatch.CreateMergePatch(jsonOf(readRequest(newForm(opened))), jsonOf(request))
+		patch, err := jsonpatch.CreateMergePatch(jsonOf(readRequest(newForm(opened), v.zone())), jsonOf(request))
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,8 @@ import (
 )
 
 type machinesPage struct {
+	Admin         bool
+	Join          *client.Token // just made
 	Sick, Drained int
 	Filters       filters
 	Machines      []machineRow
@@ -22,6 +24,7 @@ type machineRow struct {
 
 var machineStateFilter = field{Name: "state", Label: "State", Options: choices("Any state", []nodepool.MachineState{nodepool.Online, nodepool.Drained, nodepool.Down})}
 
+// machines lists them. Posted to, it also makes the line that joins more, so that they appear below it as they do.
 func (s *site) machines(v *visit) (answer, error) {
 	floor, err := s.ops.Floor(v.Context(), v.caller, v.floorQuery())
 	if err != nil {
@@ -38,7 +41,13 @@ func (s *site) machines(v *visit) (answer, error) {
 			well = append(well, m)
 		}
 	}
-	p := machinesPage{Sick: len(sick), Drained: len(drained)}
+	p := machinesPage{Admin: v.caller.IsAdmin(), Sick: len(sick), Drained: len(drained)}
+	if v.posted() {
+		token, err := s.ops.JoinLine(v.Context(), v.caller)
+		if p.Join = &token; err != nil {
+			return nil, err
+		}
+	}
 	floor, p.Pager = paged(v, "machines", pageSize, slices.Concat(sick, drained, well))
 	machines, err := s.ops.Occupancies(v.Context(), v.caller, floor)
 	if err != nil {

@@ -86,7 +86,8 @@ func TestEveryReasonHasItsPage(t *testing.T) {
 			t.Errorf("the demo's example of %s is not waiting", code)
 			continue
 		}
-		r := c.ask(c.AdminToken, fmt.Sprint("/jobs/", job.ID), nil).expect(t, http.StatusOK, job.Deferral.Message, "Timeline")
+		aroundTimes := regexp.MustCompile(`\S+T[\d:]+Z`).Split(job.Deferral.Message, -1)
+		r := c.ask(c.AdminToken, fmt.Sprint("/jobs/", job.ID), nil).expect(t, http.StatusOK, append(aroundTimes, "Timeline")...)
 		if len(r.all(`id="verdict">\s*<div class="row"><span class="badge \w+">(\w)`)) == 0 {
 			t.Errorf("%s has no label", code)
 		}

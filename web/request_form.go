@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -20,7 +21,7 @@ import (
 var commonResources = []string{quantity.Memory, quantity.CPU, quantity.GPU}
 
 // readRequest reads the submit form. What cannot be read is refused in the form.
-func readRequest(f *form) client.Request {
+func readRequest(f *form, zone *time.Location) client.Request {
 	r := client.Request{
 		Name: f.text("name"), Class: f.text("class"), User: f.text("user"), Team: f.text("team"), Workdir: f.text("workdir"),
 		Machines: words(f.Get("machines")), DistinctHosts: f.Get("distinct_hosts") == "true", Requeue: f.Get("requeue") == "true",
@@ -51,6 +52,7 @@ func readRequest(f *form) client.Request {
 	for _, pair := range f.pairs("env", lines) {
 		r.Env[pair[0]] = pair[1]
 	}
+	readBatch(f, zone, &r)
 	return r
 }
 
@@ -122,12 +124,14 @@ func requestValues(r client.Request) url.Values {
 	}
 	query.Set("command", shellquote.Join(r.Command...))
 	query.Set("workdir", r.Workdir)
+	batchValues(r, query)
 	return query
 }
 
 // submitURL is the address of the form, filled in with a request that has no command.
 func submitURL(r client.Request) string {
 	const longest = 4000
+	r.Paused, r.NotBefore, r.NotifyTo = false, time.Time{}, ""
 	if link := address("/submit", requestValues(r)); len(link) <= longest {
 		return link
 	}

@@ -15,6 +15,7 @@ import (
 
 // A schedulePage is the cluster's timeline: a lane for each machine, from now on.
 type schedulePage struct {
+	Admin   bool
 	Tabs    []tab
 	Filters filters
 	Search  *gapSearch // nil unless a job is described
@@ -69,7 +70,7 @@ func (s *site) schedule(v *visit) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := schedulePage{Search: search, Filters: v.filters(append(fields, searchField, carried("ahead"), carried("holder"))...)}
+	p := schedulePage{Admin: v.caller.IsAdmin(), Search: search, Filters: v.filters(append(fields, searchField, carried("ahead"), carried("holder"))...)}
 	if query.Holder != "" {
 		p.Filters.Clear = v.URL.Path
 	}

@@ -38,7 +38,7 @@ func TestTheSubmitFormKeepsItsCommandAndStaysCurrent(t *testing.T) {
 	c.submit(`{"resources": {"memory": "64GiB"}}`)
 	b.sees("#verdict", "Hosts busy")
 
-	b.click("details:last-of-type summary")
+	b.follow("details:has(#field-command) summary")
 	b.write("#field-workdir", "/home/ann/secret")
 	b.write("#field-command", "train --fast")
 	b.lacks("#plain")

@@ -40,8 +40,8 @@ func (s *site) submit(v *visit) (answer, error) {
 		}
 		f.Del("key")
 	}
-	request := readRequest(f)
-	p := submitPage{Key: cmp.Or(f.Get("key"), rand.Text()), Form: f, Plain: len(request.Command) == 0}
+	request := readRequest(f, v.zone())
+	p := submitPage{Key: cmp.Or(f.Get("key"), rand.Text()), Form: f, Plain: !request.Runs()}
 	switch {
 	case f.Refused():
 	case v.posted() && !f.previewing():
@@ -64,6 +64,9 @@ func (s *site) submit(v *visit) (answer, error) {
 	}
 	err = f.absorb(err, requestField(fieldsets))
 	p.Fieldsets = f.fillSets(fieldsets)
+	for i, set := range p.Fieldsets { // a service must have a command
+		p.Fieldsets[i].Folded = set.Folded && (set.Fields[0].Name != "command" || request.Service == nil)
+	}
 	status := f.status()
 	if f.previewing() {
 		status = http.StatusOK // half-typed text is no failure
@@ -105,7 +108,7 @@ func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fi
 	if caller.IsAdmin() {
 		job = append(job, field{Name: "user", Label: "On behalf of", Placeholder: caller.Name})
 	}
-	return []fieldset{
+	return append([]fieldset{
 		{Heading: "Job", Fields: job},
 		{Heading: "Each process", Fields: []field{memory, cpu, {Name: quantity.GPU, Label: "GPUs", Placeholder: "0"},
 			{Name: "resources", Label: "Other resources", Hint: "Such as disk=100GiB, licence=1."}}},
@@ -122,10 +125,10 @@ func submitFields(caller ops.Caller, rules *config.Resolved, chosen string) []fi
 			{Name: "command", Label: "Command", Private: true, Full: true, Rows: 2, Hint: "Quotes keep words together, but no shell runs it. With no command, the job holds its room until released."},
 			{Name: "env", Label: "Environment", Private: true, Full: true, Rows: 2, Hint: "One NAME=value a line."},
 			{Name: "workdir", Label: "Directory", Private: true},
-			{Name: "max_running", Label: "Most at once", Hint: "Of a fair-share job's processes. The rest run later."},
+			{Name: "max_running", Label: "Most at once", Hint: "Of an array's tasks, or a fair-share job's processes. The rest run later."},
 			{Name: "requeue", Label: "Wait again if a machine is lost", Options: noOrYes},
 		}},
-	}
+	}, batchFields()...)
 }
 
 var policyHints = map[config.Policy]string{

@@ -16,17 +16,17 @@ type lookback struct {
 	steps             int
 }
 
-var lookbacks = []lookback{
+var lookbacks = [...]lookback{
 	{"30m", "30 minutes", "minute", time.Minute, 30}, {"1d", "24 hours", "hour", time.Hour, 24}, {"30d", "30 days", "day", day, 30},
 }
 
-// lookbackFor returns the one that is named, or else the shortest that covers an installation's age.
-func lookbackFor(name string, age time.Duration) lookback {
-	i := slices.IndexFunc(lookbacks, func(l lookback) bool { return l.name == name })
+// lookbackFor returns the position of the one that is named, or else the shortest that covers an installation's age.
+func lookbackFor(name string, age time.Duration) int {
+	i := slices.IndexFunc(lookbacks[:], func(l lookback) bool { return l.name == name })
 	if i < 0 {
-		i = slices.IndexFunc(lookbacks, func(l lookback) bool { return l.step*time.Duration(l.steps) >= min(age, 30*day) })
+		i = slices.IndexFunc(lookbacks[:], func(l lookback) bool { return l.step*time.Duration(l.steps) >= min(age, 30*day) })
 	}
-	return lookbacks[i]
+	return i
 }
 
 // A contest is one step of time as teams shared it. Each team counts with those below it.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"net/url"
 	"slices"
 	"time"
@@ -101,8 +102,11 @@ func (s *site) chartTeams(v *visit, rules *config.Resolved, p *teamsPage) error 
 	if err != nil {
 		return err
 	}
-	back, resource := lookbackFor(v.filter("back"), time.Since(first.Versions[0].At)), cmp.Or(v.filter("resource"), quantity.CPU)
-	history, err := s.teamHistory.get(back, func() ([]ops.TeamStep, error) { return s.ops.TeamHistory(v.Context(), v.caller, back.step, back.steps) })
+	chosen, resource := lookbackFor(v.filter("back"), time.Since(first.Versions[0].At)), cmp.Or(v.filter("resource"), quantity.CPU)
+	back := lookbacks[chosen]
+	history, err := s.teamHistory[chosen].get(func() ([]ops.TeamStep, error) {
+		return s.ops.TeamHistory(context.WithoutCancel(v.Context()), v.caller, back.step, back.steps)
+	})
 	if err != nil {
 		return err
 	}
@@ -114,8 +118,11 @@ func (s *site) chartTeams(v *visit, rules *config.Resolved, p *teamsPage) error 
 	p.Resources = v.tabs("resource", resource, option{quantity.CPU, "CPU"}, option{quantity.Memory, "Memory"}, option{quantity.GPU, "GPU"})
 	p.CSV = address("/usage.csv", url.Values{"by": {"team,user,day"}})
 
+	if history == nil {
+		return nil
+	}
 	var contests []contest
-	for _, step := range history {
+	for _, step := range *history {
 		contests = append(contests, contestOf(step, rules, resource))
 	}
 	layout, zone := "15:04", v.zone()
@@ -123,18 +130,20 @@ func (s *site) chartTeams(v *visit, rules *config.Resolved, p *teamsPage) error 
 		layout, zone = "2 Jan", time.UTC // as days of usage are
 	}
 	// Nearer teams come first, so that those left out have a chart on a page that is linked.
-	for level := []*config.TeamRules{p.Team}; len(level) > 0; {
-		for _, team := range level {
-			if team != nil && len(p.Charts) < mostTeamCharts {
-				p.Charts = append(p.Charts, chartOf(team, contests, layout, zone))
-			} else if team != nil {
-				p.MoreCharts++
-			}
-		}
-		above := level
-		level = slices.DeleteFunc(slices.Clone(rules.Teams), func(team *config.TeamRules) bool { return !slices.Contains(above, team.Parent) })
+	teams := slices.DeleteFunc(slices.Clone(rules.Teams), func(team *config.TeamRules) bool { return !p.covers(team) })
+	slices.SortStableFunc(teams, func(a, b *config.TeamRules) int { return depthOf(a) - depthOf(b) })
+	p.MoreCharts = max(len(teams)-mostTeamCharts, 0)
+	for _, team := range teams[:len(teams)-p.MoreCharts] {
+		p.Charts = append(p.Charts, chartOf(team, contests, layout, zone))
 	}
 	return nil
+}
+
+func depthOf(team *config.TeamRules) (depth int) {
+	for ; team != nil; team = team.Parent {
+		depth++
+	}
+	return depth
 }
 
 var teamSection = section[config.Team]{

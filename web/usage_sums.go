@@ -1,6 +1,7 @@
 package web
 
 import (
+	"sync"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -35,4 +36,36 @@ func sumUsage(usage client.Usage) *usageSums {
 type usageQuery struct {
 	period client.Period
 	by     string
+}
+
+// recentUsage works out one query at a time, and keeps the last for refreshShare times what it cost.
+// Usage is the same for all who may see it, and the page says up to when it counts.
+type recentUsage struct {
+	mu     sync.Mutex
+	query  usageQuery
+	sums   *usageSums
+	forget *time.Timer
+}
+
+func (r *recentUsage) get(query usageQuery, workOut func() (*usageSums, error)) (*usageSums, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sums != nil && r.query == query {
+		return r.sums, nil
+	}
+	began := time.Now()
+	sums, err := workOut()
+	if err != nil {
+		return nil, err
+	}
+	if r.forget != nil {
+		r.forget.Stop()
+	}
+	r.query, r.sums = query, sums
+	r.forget = time.AfterFunc(min(time.Since(began)*refreshShare, slowestRefresh), func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.sums = nil
+	})
+	return sums, nil
 }

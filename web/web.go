@@ -28,8 +28,8 @@ type site struct {
 	log         zerolog.Logger
 	openAPI     func() (*openAPI, error)
 	pacer       pacer
-	recentUsage recent[usageQuery, *usageSums]
-	teamHistory recent[lookback, []ops.TeamStep]
+	recentUsage recentUsage
+	teamHistory [len(lookbacks)]slowReport[[]ops.TeamStep]
 	turns       chan struct{}
 }
 
@@ -76,6 +76,7 @@ var routes = []route{
 	{"GET /nodepools", auth.Read, (*site).nodepools},
 	{"GET /nodepools/{name}", auth.Read, (*site).nodepool},
 	{"GET /machines", auth.Read, (*site).machines},
+	{"POST /machines", auth.Administer, (*site).machines},
 	{"GET /machines/{name}", auth.Read, (*site).machine},
 	{"GET /machines/{name}/drain", auth.Administer, (*site).drain},
 	{"POST /machines/{name}/drain", auth.Administer, (*site).drain},

@@ -66,21 +66,14 @@ func hosts(cluster *nodepool.Cluster, m nodepool.MachineView, q FloorQuery) bool
 }
 
 func loadOf(m nodepool.MachineView) (load float64) {
-	var used [3]int64
-	names := [...]string{quantity.Memory, quantity.CPU, quantity.GPU}
-	for p := range m.Stays {
-		if p.Phase == nodepool.Promised {
-			continue
-		} else if p.Whole {
-			return 1
+	free := m.Free()
+	for _, name := range [...]string{quantity.Memory, quantity.CPU, quantity.GPU} {
+		total, left := m.Resources.Get(name), free.Get(name)
+		if name == quantity.Memory { // what is over the last whole share is no use to anyone
+			total, left = m.ShareOrder, m.FreeShares
 		}
-		for i, name := range names {
-			used[i] += p.Resources.Get(name)
-		}
-	}
-	for i, name := range names {
-		if total := m.Resources.Get(name); total > 0 {
-			load = max(load, float64(used[i])/float64(total))
+		if total > 0 {
+			load = max(load, 1-float64(left)/float64(total))
 		}
 	}
 	return load

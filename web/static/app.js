@@ -32,7 +32,7 @@ async function send(form, submitter) {
     const next = parse(await response.text());
     if (response.status === 401 && document.getElementById("pulse")) live.report(live.signedOut);
     else if (response.status >= 500 || !next.querySelector("main")) throw new Error(response.statusText);
-    else show(next, response.redirected ? response.url : location.href);
+    else show(next, response.redirected || (response.ok && new URL(response.url).pathname !== location.pathname) ? response.url : location.href);
   } catch {
     document.getElementById("unsent").hidden = false;
   }
