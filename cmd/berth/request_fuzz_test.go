@@ -16,8 +16,8 @@ func FuzzDirectives(f *testing.F) {
 	f.Add("#BERTH --mem 8G -t 01:30:00 --gpu 0.5\n#BERTH --array 0-99%5 -o 'logs/%x-%a.out' # logs\n#BERTH --machine n[1-3] --nice -5 -e A=b")
 	f.Add("#BERTH --after 1,2:end --warning USR2@90s --constraint 'model!=T4' --port 0,80 --volume 1T --notify end --driver-resource cpu=1 -n 2")
 	f.Fuzz(func(t *testing.T, directives string) {
-		if strings.Contains(directives, "<<") {
-			return // what follows it is only warned of
+		if strings.Contains(directives, "<<") || strings.Contains(directives, "SBATCH") {
+			return // these may only be warned of
 		}
 		parsed, err := parseScript("job.sh", []byte("#!/bin/sh\n"+directives+"\nwork\n"))
 		if err != nil {
@@ -36,6 +36,11 @@ func FuzzDirectives(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, string(stated), string(again))
 	})
+}
+
+func TestDirectivesAreBounded(t *testing.T) {
+	_, err := parseScript("job.sh", []byte("#BERTH"+strings.Repeat(" -e A=b", mostDirectiveWords)+"\nwork"))
+	require.ErrorContains(t, err, "at most 20000 words")
 }
 
 func TestAFileExpandsMachinesAsTheFlagDoes(t *testing.T) {

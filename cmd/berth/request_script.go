@@ -98,6 +98,9 @@ type flagLine struct {
 	words  []string
 }
 
+// mostDirectiveWords bounds the time that parsing takes, which grows as their square.
+const mostDirectiveWords = 20_000
+
 // parseFlagLines reads the lines as one command line, so that repeated flags add up. Each is first
 // read alone, so that a fault has its line and no flag takes its value from the next.
 func parseFlagLines(lines []flagLine) (flags requestFlags, _ error) {
@@ -115,6 +118,8 @@ func parseFlagLines(lines []flagLine) (flags requestFlags, _ error) {
 	for _, line := range lines {
 		if slices.Contains(line.words, "--") {
 			return flags, fmt.Errorf("line %d: a script's arguments go on the command line, after --", line.number)
+		} else if len(all)+len(line.words) > mostDirectiveWords {
+			return flags, fmt.Errorf("line %d: #BERTH lines may have at most %d words in all: put long lists in a file of jobs", line.number, mostDirectiveWords)
 		} else if err := parse(line.words); err != nil {
 			return flags, fmt.Errorf("line %d: %w", line.number, err)
 		}
