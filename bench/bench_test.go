@@ -14,7 +14,7 @@ import (
 
 // TestRowsPassTheirChecks runs a row of each kind on a tiny cluster. It judges no timing.
 func TestRowsPassTheirChecks(t *testing.T) {
-	rows := []string{"core/*", "packing/*", "service/submit", "service/openb", "tour/small", "wide/gpu-scarce"}
+	rows := []string{"core/*", "packing/*", "service/submit", "service/openb", "tour/small", "commands/*", "wide/gpu-scarce"}
 	var out strings.Builder
 	err := bench(t.Context(), options{Rows: rows, Seed: 1, Scale: 0.004, OpenB: smallTrace(t)}, &out)
 	require.NoError(t, err, out.String())
@@ -49,9 +49,9 @@ func TestALogIsReplayed(t *testing.T) {
 
 func TestSlurmOutputIsRead(t *testing.T) {
 	figures, err := parseSlurm([]byte(`{"peer": "slurm 22.05.8", "submit_rest": {"per_s": 500, "p50_ms": 60},
-		"allocate": {"per_s": 480}, "latency_alloc": {"p50_ms": 3.5}}`))
+		"allocate": {"per_s": 480}, "latency_alloc": {"p50_ms": 3.5}, "squeue": {"p50_ms": 1600}, "srun": {"p50_ms": 31}}`))
 	require.NoError(t, err)
-	assert.Equal(t, []float64{500, 480, 3.5}, []float64{figures.submit.Value, figures.allocate.Value, figures.latency.Value})
+	assert.Equal(t, []float64{500, 480, 3.5, 1600, 31}, []float64{figures.submit.Value, figures.allocate.Value, figures.latency.Value, figures.squeue.Value, figures.srun.Value})
 	assert.True(t, figures.submit.SameRun)
 
 	_, err = parseSlurm([]byte(`{"peer": "slurm 22.05.8"}`))

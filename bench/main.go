@@ -48,7 +48,7 @@ func allRows() []row {
 		coreRows(),
 		packingRows(),
 		serviceRows(),
-		agentRows(),
+		agentRows(), commandRows(),
 		batchRows(),
 		tourRows(),
 		wideRows(),

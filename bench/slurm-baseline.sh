@@ -8,10 +8,12 @@
 #              "partition up" until the last one holds resources.
 #   latency_*  submit to allocated on an idle cluster, one job at a time, for
 #              allocation-only requests (as salloc sends) and for batch jobs (as sbatch does).
+#   squeue     listing a queue of QUEUE_JOBS.
+#   srun       "srun true" inside an allocation.
 #
 # Every job asks for 1 CPU and 1 GiB; every node has 32 CPUs and 128 GiB. Daemons listen
 # on 127.0.0.1 or on Unix sockets only, and all state is in one temporary directory.
-# Takes about two minutes on two cores. Run as root. It names any Debian package that is missing.
+# Takes about four minutes on two cores. Run as root. It names any Debian package that is missing.
 #
 # Debian 12's slurm-wlm-emulator does not start (its shared library lacks front-end support),
 # so this uses the ordinary controller. All nodes are declared idle at one slurmd's address;
@@ -24,6 +26,7 @@ export LC_ALL=C
 
 NODES=${NODES:-1000}
 JOBS=${JOBS:-10000} # size of the backlog
+QUEUE_JOBS=${QUEUE_JOBS:-100000}
 CLIENTS=${CLIENTS:-32}
 REST_JOBS=${REST_JOBS:-2000}
 SBATCH_JOBS=${SBATCH_JOBS:-1000}
@@ -361,6 +364,18 @@ parallel_sbatch() {
 	jq -nc "($EPOCHREALTIME - $start) as \$s | {n: $1, per_s: ($1 / \$s | round), wall_s: (\$s * 100 | round / 100)}"
 }
 
+# median COUNT COMMAND...: times a command so often.
+median() {
+	local start _
+	for _ in $(seq "$1"); do
+		start=$EPOCHREALTIME
+		"${@:2}" >/dev/null || return
+		echo "[$start, $EPOCHREALTIME]"
+	done | jq -sc --argjson n "$1" 'map((.[1] - .[0]) * 1e5 | round / 100) | sort | if length == $n then {n: $n, p50_ms: .[$n / 2 | floor]} else error("a run failed") end'
+}
+
+srun_inside() { timeout "$STEP_LIMIT" salloc -Q -w n1 --mem=1024 bash -c "$(declare -f median); median 51 srun true"; }
+
 # cpu_ticks PID...: user plus system time of those processes.
 cpu_ticks() {
 	local pid stat sum=0
@@ -415,8 +430,15 @@ main() {
 	measure allocate release "$JOBS"
 	expect RUNNING "$JOBS"
 
+	start_cluster "$THROUGHPUT" DOWN
+	load submit alloc "$QUEUE_JOBS" "$CLIENTS" >/dev/null
+	expect PENDING "$QUEUE_JOBS"
+	measure squeue median 5 squeue
+
 	start_cluster "$LATENCY" UP
 	measure latency_batch load latency batch "$BATCH_SAMPLES"
+	await 20 all_idle
+	measure srun srun_inside
 	await 20 all_idle
 	measure latency_alloc load latency alloc "$ALLOC_SAMPLES"
 	expect RUNNING "$ALLOC_SAMPLES"

@@ -19,13 +19,15 @@ import (
 var slurmScript []byte
 
 // slurmFigures are the figures of Slurm that Berth's targets are multiples of.
-type slurmFigures struct{ submit, allocate, latency report.Peer }
+type slurmFigures struct{ submit, allocate, latency, squeue, srun report.Peer }
 
 // recordedSlurm stands in unless Slurm is measured in this run. Each is the best seen on two cores.
 var recordedSlurm = slurmFigures{
 	submit:   report.Peer{Name: "Slurm 22.05", Value: 580},
 	allocate: report.Peer{Name: "Slurm 22.05", Value: 540},
 	latency:  report.Peer{Name: "Slurm 22.05", Value: 3.6},
+	squeue:   report.Peer{Name: "Slurm 22.05", Value: 1500},
+	srun:     report.Peer{Name: "Slurm 22.05", Value: 30},
 }
 
 func measureSlurm(r *run) error {
@@ -53,6 +55,8 @@ func measureSlurm(r *run) error {
 		report.Amount("REST submissions, neither durable nor decided", r.slurm.submit.Value, report.PerSecond),
 		report.Amount("allocations from a backlog", r.slurm.allocate.Value, report.PerSecond),
 		report.Amount("submit to allocated, median", r.slurm.latency.Value, report.Milliseconds),
+		report.Amount("squeue of 100,000 jobs, median", r.slurm.squeue.Value, report.Milliseconds),
+		report.Amount("srun true inside an allocation, median", r.slurm.srun.Value, report.Milliseconds),
 	)
 	return nil
 }
@@ -67,10 +71,12 @@ func parseSlurm(output []byte) (slurmFigures, error) {
 		Submit   measure `json:"submit_rest"`
 		Allocate measure `json:"allocate"`
 		Latency  measure `json:"latency_alloc"`
+		Squeue   measure `json:"squeue"`
+		Srun     measure `json:"srun"`
 	}
-	if json.Unmarshal(output, &line) != nil || line.Submit.PerSecond*line.Allocate.PerSecond*line.Latency.Median == 0 {
+	if json.Unmarshal(output, &line) != nil || line.Submit.PerSecond*line.Allocate.PerSecond*line.Latency.Median*line.Squeue.Median*line.Srun.Median == 0 {
 		return recordedSlurm, fmt.Errorf("the script's output lacks a figure: %s", output)
 	}
 	peer := func(value float64) report.Peer { return report.Peer{Name: line.Peer, Value: value, SameRun: true} }
-	return slurmFigures{peer(line.Submit.PerSecond), peer(line.Allocate.PerSecond), peer(line.Latency.Median)}, nil
+	return slurmFigures{peer(line.Submit.PerSecond), peer(line.Allocate.PerSecond), peer(line.Latency.Median), peer(line.Squeue.Median), peer(line.Srun.Median)}, nil
 }

@@ -97,6 +97,15 @@ func unlessZero[T comparable](spell func(T) string) func(T) string {
 	}
 }
 
+// spellPairs writes such as "memory=28GiB cpu=0.5".
+func spellPairs(amounts quantity.List) string {
+	text := make([]byte, 0, 96)
+	for _, a := range amounts {
+		text = append(append(append(append(text, ' '), a.Name...), '='), quantity.Format(a.Name, a.Value)...)
+	}
+	return string(text[min(1, len(text)):])
+}
+
 var jobColumns = []jobColumn{
 	column("id", func(r *JobRow) *int64 { return &r.ID }, func(id int64) string { return strconv.FormatInt(id, 10) },
 		func(cell string) (int64, error) { return strconv.ParseInt(cell, 10, 64) }),
@@ -108,10 +117,7 @@ var jobColumns = []jobColumn{
 	countColumn("processes", func(r *JobRow) *int { return &r.Processes }),
 	countColumn("held", func(r *JobRow) *int { return &r.Held }),
 	countColumn("stopping", func(r *JobRow) *int { return &r.Stopping }),
-	column("each", func(r *JobRow) *quantity.List { return &r.Each },
-		func(each quantity.List) string {
-			return prose.Join(each, " ", func(a quantity.Amount) string { return a.Name + "=" + quantity.Format(a.Name, a.Value) })
-		},
+	column("each", func(r *JobRow) *quantity.List { return &r.Each }, spellPairs,
 		func(cell string) (quantity.List, error) { return quantity.ParseList(strings.Fields(cell)) }),
 	column("time_limit", func(r *JobRow) *quantity.Duration { return &r.TimeLimit }, unlessZero(quantity.Duration.String), quantity.ParseDuration),
 	countColumn("nice", func(r *JobRow) *int { return &r.Nice }),

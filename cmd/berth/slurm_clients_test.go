@@ -29,6 +29,7 @@ func TestSlurmClients(t *testing.T) {
 		setup := params.Setup
 		params.Setup = func(e *testscript.Env) error {
 			e.Setenv("PATH", helpers+":"+filepath.Join(clients, "bin")+":"+e.Getenv("PATH"))
+			e.Setenv("CLIENTS", clients)
 			return setup(e)
 		}
 		return params

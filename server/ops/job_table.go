@@ -73,16 +73,21 @@ func viewRow(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 	if job.StartedAt != 0 {
 		row.StartedAt = job.StartedAt.UTC()
 	}
-	if job.Held() > 0 {
-		row.Machines = job.Hosts()
-		for _, p := range job.List(nodepool.Active, nodepool.Stopping) {
+	for _, phase := range [...]nodepool.Phase{nodepool.Active, nodepool.Stopping} {
+		for _, p := range job.In(phase).All() {
 			if p.Index != nodepool.DriverIndex {
-				if row.Held++; p.StopBy != 0 {
+				if row.Held++; phase == nodepool.Stopping {
 					row.Stopping++
 				}
 			}
+			if row.Machines == nil {
+				row.Machines = []string{p.Machine}
+			}
 		}
-	} else if job.State.Ended() {
+	}
+	if job.Held() > 1 {
+		row.Machines = job.Hosts()
+	} else if job.Held() == 0 && job.State.Ended() {
 		row.Machines = job.Past().Machines
 	}
 	if !job.State.Ended() {

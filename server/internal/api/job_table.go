@@ -3,17 +3,23 @@ package api
 import (
 	"bytes"
 	"strconv"
+	"sync"
 
 	"github.com/berth/berth/client"
 )
+
+// tablePages are written whole, which costs far less than a write for each 4KiB.
+var tablePages = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (a *API) jobTable(c *call, q client.TableQuery, _ none) (written, error) {
 	rows, next, err := a.ops.JobRows(c.ctx, c.caller, q)
 	if err != nil {
 		return written{}, err
 	}
-	var page bytes.Buffer // one write costs far less than one for each 4KiB
-	if err := client.WriteJobRows(&page, rows); err != nil {
+	page := tablePages.Get().(*bytes.Buffer)
+	defer tablePages.Put(page)
+	page.Reset()
+	if err := client.WriteJobRows(page, rows); err != nil {
 		return written{}, err
 	}
 	header := c.w.Header()

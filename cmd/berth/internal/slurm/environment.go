@@ -81,6 +81,9 @@ func (env variables) describe(g grant) {
 	env.set("JOB_NUM_NODES NNODES", nodes)
 	env.set("JOB_CPUS_PER_NODE", runs(slices.Repeat([]int{g.cpus}, nodes)))
 	env.set("TASKS_PER_NODE", runs(deal(tasks, nodes)))
+	if env["SLURM_MEM_PER_NODE"]+env["SLURM_MEM_PER_CPU"]+env["SLURM_MEM_PER_GPU"] == "" {
+		env.set("MEM_PER_NODE", g.memory/quantity.MiB)
+	}
 	env[sizeVariable] = fmt.Sprint(g.cpus, g.gpus, g.memory)
 }
 

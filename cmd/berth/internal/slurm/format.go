@@ -26,7 +26,7 @@ type field[T any] struct {
 type column[T any] struct {
 	*field[T]
 	width         int // 0 is as wide as it comes
-	right         bool
+	right, uncut  bool
 	before, after string
 }
 
@@ -117,7 +117,7 @@ func columnsOf[T any](fields []field[T], options stated, env variables, prefix, 
 func (c *column[T]) appendCell(line []byte, value string) []byte {
 	value = render.Text(value)
 	spare := c.width - utf8.RuneCountInString(value)
-	if c.width > 0 && spare < 0 {
+	if c.width > 0 && spare < 0 && !c.uncut {
 		value = string([]rune(value)[:c.width])
 	}
 	if line = append(line, c.before...); !c.right {

@@ -6,6 +6,7 @@ import (
 	"os/user"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -95,6 +96,10 @@ func (c *command) squeue(args []string) error {
 	if err := cmp.Or(columnsErr, sortErr); err != nil {
 		return err
 	}
+	title := header(columns)
+	for i := range columns { // as in Slurm, a length of time is never cut, though its header is
+		columns[i].uncut = columns[i].letter != 0 && strings.ContainsRune("MlL", rune(columns[i].letter))
+	}
 	l, err := c.listingOf(options, slices.Concat(options["jobs"], ids))
 	if err != nil {
 		return err
@@ -126,7 +131,7 @@ func (c *command) squeue(args []string) error {
 	if options.has("long") && !options.has("noheader") {
 		c.line("%s", time.Now().Format(dateLine))
 	}
-	c.print(options, header(columns), lines.sorted())
+	c.print(options, title, lines.sorted())
 	return nil
 }
 
