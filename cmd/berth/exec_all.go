@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/internal/fan"
 	"github.com/berth/berth/nodepool/model"
 )
 
@@ -29,17 +29,22 @@ func execEverywhere(ctx context.Context, c *client.Client, ref jobRef, e client.
 	exits, failures, labels, inputs := make([]client.EntryExit, len(targets)), make([]error, len(targets)), make([]string, len(targets)), make([]*io.PipeWriter, len(targets))
 	for i, target := range targets {
 		labels[i] = labelOf(job, target)
-		stdout, stderr := &labelled{to: e.Stdout, lock: &screen, label: labels[i]}, &labelled{to: e.Stderr, lock: &screen, label: labels[i]}
+		stdout, stderr := &fan.Lines{To: e.Stdout, Turn: &screen, Label: labels[i]}, &fan.Lines{To: e.Stderr, Turn: &screen, Label: labels[i]}
 		input, feed := io.Pipe()
 		each := e
 		each.Task, each.Process, each.Stdin, each.Stdout, each.Stderr, inputs[i] = target.Task, target.Index, input, stdout, stderr, feed
 		running.Go(func() {
 			defer func() { _ = input.Close() }()
 			exits[i], failures[i] = execPassingSignal(ctx, c, each)
-			failures[i] = cmp.Or(failures[i], stdout.finish(), stderr.finish())
+			failures[i] = cmp.Or(failures[i], stdout.Flush(), stderr.Flush())
 		})
 	}
-	go broadcast(e.Stdin, inputs)
+	go func() {
+		err := fan.Out(e.Stdin, inputs)
+		for _, input := range inputs {
+			_ = input.CloseWithError(err)
+		}
+	}()
 	running.Wait()
 
 	var first error
@@ -79,56 +84,4 @@ func labelOf(job client.Job, a client.Allocation) string {
 		return fmt.Sprintf("[%d] ", *a.Task)
 	}
 	return fmt.Sprintf("[%d.%s] ", *a.Task, process)
-}
-
-// broadcast goes at the pace of the slowest command that is still running.
-func broadcast(source io.Reader, inputs []*io.PipeWriter) {
-	for buffer := make([]byte, 64<<10); ; {
-		n, err := source.Read(buffer)
-		for _, input := range inputs {
-			if n > 0 {
-				_, _ = input.Write(buffer[:n]) // its command may have ended
-			}
-			if err != nil {
-				_ = input.CloseWithError(err)
-			}
-		}
-		if err != nil {
-			return
-		}
-	}
-}
-
-// longestLine is where a line is broken, so that output with no line ends is not held back for ever.
-const longestLine = 1 << 20
-
-// labelled writes whole lines, each after a label, to a place that others share.
-type labelled struct {
-	to      io.Writer
-	lock    *sync.Mutex
-	label   string
-	pending []byte
-}
-
-func (l *labelled) Write(data []byte) (int, error) {
-	if l.pending = append(l.pending, data...); len(l.pending) >= longestLine && !bytes.ContainsRune(data, '\n') {
-		l.pending = append(l.pending, '\n')
-	}
-	var text []byte
-	whole := bytes.LastIndexByte(l.pending, '\n') + 1
-	for line := range bytes.Lines(l.pending[:whole]) {
-		text = append(append(text, l.label...), line...)
-	}
-	l.pending = slices.Delete(l.pending, 0, whole)
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	_, err := l.to.Write(text)
-	return len(data), err
-}
-
-func (l *labelled) finish() (err error) {
-	if len(l.pending) > 0 {
-		_, err = l.Write([]byte{'\n'})
-	}
-	return err
 }

@@ -115,6 +115,7 @@ var reasons = map[model.Code]string{
 	model.AllotmentReached: "QOSMaxMemoryPerUser", model.UserLimitReached: "QOSMax%PerUserLimit", model.TeamLimitReached: "AssocGrp%Limit",
 	model.LimitReached: "QOSGrp%Limit", model.DriverShareReached: "QOSResourceLimit", model.RampingUp: "BeginTime", model.FairShareReached: "Priority",
 	model.HostsBusy: "Resources", model.MaintenanceAhead: "Reservation", model.GuaranteeHeadroom: "Reservation", model.HeldForJob: "Priority", model.BeingScheduled: "None",
+	model.UpdateHalted: "JobLaunchFailure",
 }
 
 func (e *entry) reason() string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/cmd/berth/internal/fan"
 	"github.com/berth/berth/nodepool/prose"
 )
 
@@ -63,13 +65,21 @@ func (c *command) run(st *step) (err error) {
 	if err != nil {
 		return err
 	}
-	streams, err := st.connect(tasks)
+	streams, feeds, err := st.connect(tasks)
 	if err != nil {
 		return err
 	}
 
 	ctx, kill := context.WithCancel(c.ctx)
 	defer kill()
+	if len(feeds) > 0 {
+		go func() {
+			if err := fan.Out(os.Stdin, feeds); err != nil {
+				c.say("error: its input could not be read: %v", err)
+				kill()
+			}
+		}()
+	}
 	inboxes, ended, exits := make([]chan syscall.Signal, len(tasks)), make(chan int), make([]exit, len(tasks))
 	for rank, t := range tasks {
 		inboxes[rank] = make(chan syscall.Signal, 32)

@@ -140,22 +140,12 @@ func startPiped(child *exec.Cmd) (copying *errgroup.Group, _ error) {
 
 // runThere runs a task beside another of the job's processes. Ending ctx kills it.
 func (c *command) runThere(ctx context.Context, st *step, t task, s streams, gpus []string, signals <-chan syscall.Signal) exit {
-	// An entry's environment is laid over its process's, so only env can take anything away.
-	var changes []string
-	for _, name := range option.GangVariables {
-		if _, own := t.env[name]; !own && len(st.nodes) > 1 {
-			changes = append(changes, "-u", name)
-		}
-	}
 	if t.devices != nil {
-		changes = append(changes, "CUDA_VISIBLE_DEVICES="+t.visible(gpus))
+		t.env["CUDA_VISIBLE_DEVICES"] = t.visible(gpus)
 	}
 	entry := client.Exec{Job: st.job, Task: st.task, Process: int32(t.node), Stdout: s.out, Stderr: s.err}
 	// Inside the job, its signals come by way of this srun.
-	entry.Entry = client.Entry{Command: st.words, Env: t.env, Workdir: st.Job.Workdir, Shielded: st.ownNode() >= 0}
-	if len(changes) > 0 {
-		entry.Command = slices.Concat([]string{"/usr/bin/env"}, changes, st.words)
-	}
+	entry.Entry = client.Entry{Command: st.words, Env: t.env, OnlyEnv: true, Workdir: st.Job.Workdir, Shielded: st.ownNode() >= 0}
 	if s.in != nil {
 		entry.Stdin = s.in
 	}

@@ -1,19 +1,18 @@
 package slurm
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"github.com/berth/berth/cmd/berth/internal/fan"
 	"github.com/berth/berth/cmd/berth/internal/slurm/option"
 )
 
@@ -32,16 +31,16 @@ func (s streams) close() error {
 	}
 	var err error
 	for _, w := range []io.Writer{s.out, s.err} {
-		if lines, ok := w.(*lineWriter); ok {
-			err = cmp.Or(err, lines.flush())
+		if lines, ok := w.(*fan.Lines); ok {
+			err = cmp.Or(err, lines.Flush())
 		}
 	}
 	return err
 }
 
-// connect opens every task's streams.
-func (st *step) connect(tasks []task) (all []streams, err error) {
-	files, readers := map[string]*os.File{}, []*os.File{}
+// connect opens every task's streams. The feeds are to be given srun's own input.
+func (st *step) connect(tasks []task) (all []streams, feeds []*os.File, err error) {
+	files := map[string]*os.File{}
 	var turn sync.Mutex
 	for _, t := range tasks {
 		open := func(pattern string, otherwise *os.File) *os.File {
@@ -68,15 +67,12 @@ func (st *step) connect(tasks []task) (all []streams, err error) {
 			s.in, feed, err = st.input(t)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if all = append(all, s); feed != nil {
-			readers = append(readers, feed)
+			feeds = append(feeds, feed)
 		}
 	}
-	if len(readers) > 0 {
-		go broadcast(readers)
-	}
-	return all, nil
+	return all, feeds, nil
 }
 
 // path counts a name from the step's directory.
@@ -112,21 +108,6 @@ func hasInput() bool {
 	return inputErr == nil && nullErr == nil && !os.SameFile(input, null)
 }
 
-// broadcast copies srun's input to the tasks that have not ended.
-func broadcast(feeds []*os.File) {
-	buffer := make([]byte, 64<<10)
-	for len(feeds) > 0 {
-		n, err := os.Stdin.Read(buffer)
-		feeds = slices.DeleteFunc(feeds, func(feed *os.File) bool {
-			if _, gone := feed.Write(buffer[:n]); gone == nil && err == nil {
-				return false
-			}
-			_ = feed.Close()
-			return true
-		})
-	}
-}
-
 // lines returns the file itself, unless a task's lines must be labelled or kept apart from others'.
 func (st *step) lines(file *os.File, t task, turn *sync.Mutex) io.Writer {
 	if st.PTY && t.rank > 0 {
@@ -134,47 +115,9 @@ func (st *step) lines(file *os.File, t task, turn *sync.Mutex) io.Writer {
 	} else if st.PTY || !st.Label && (st.Unbuffered || st.Tasks == 1) {
 		return file
 	}
-	w := &lineWriter{file: file, turn: turn}
+	w := &fan.Lines{To: file, Turn: turn}
 	if st.Label {
-		w.label = fmt.Sprintf("%*d: ", len(strconv.Itoa(st.Tasks-1)), t.rank)
+		w.Label = fmt.Sprintf("%*d: ", len(strconv.Itoa(st.Tasks-1)), t.rank)
 	}
 	return w
-}
-
-// longestLine is how much of a line is held back for its end.
-const longestLine = 64 << 10
-
-type lineWriter struct {
-	file    *os.File
-	turn    *sync.Mutex // of all the step's writers
-	label   string
-	pending []byte
-}
-
-func (w *lineWriter) Write(data []byte) (int, error) {
-	w.pending = append(w.pending, data...)
-	if len(w.pending) > longestLine && !bytes.Contains(data, []byte("\n")) {
-		return len(data), w.flush()
-	}
-	return len(data), w.emit(bytes.LastIndexByte(w.pending, '\n') + 1)
-}
-
-func (w *lineWriter) flush() error { return w.emit(len(w.pending)) }
-
-func (w *lineWriter) emit(length int) error {
-	if length == 0 {
-		return nil
-	}
-	text := w.pending[:length]
-	if w.label != "" {
-		text = nil
-		for line := range bytes.Lines(w.pending[:length]) {
-			text = append(append(append(text, w.label...), bytes.TrimSuffix(line, []byte("\n"))...), '\n')
-		}
-	}
-	w.turn.Lock()
-	_, err := w.file.Write(text)
-	w.turn.Unlock()
-	w.pending = append(w.pending[:0], w.pending[length:]...)
-	return err
 }
