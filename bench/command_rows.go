@@ -66,7 +66,7 @@ func srunInside(r *run) error {
 	for _, way := range [][2]string{{"srun", "on its own node"}, {"salloc", "from outside, through the server"}} {
 		command := server.Command(r.ctx, "slurm", way[0], "bash", "-c", timeSteps, "bash", r.binary, strconv.Itoa(max(3, r.scaled(101))))
 		var complaint bytes.Buffer
-		command.Dir, command.Env, command.Stderr = "/", append(command.Env, "BERTH_TOKEN="+token.Token), &complaint
+		command.Dir, command.Env, command.Stderr = "/", append(command.Env, "BERTH_TOKEN="+token.Secret), &complaint
 		output, err := command.Output()
 		var samples report.Samples
 		for _, line := range strings.Fields(string(output)) {
