@@ -18,6 +18,7 @@ func TestTheFormSubmitsBatchWork(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	c.submit(`{}`)
+	c.ask(c.AdminToken, "/submit", fields("script", "#!/bin/sh\r\n#SBATCH --mem=9G\r\n")).expect(t, http.StatusUnprocessableEntity, "#SBATCH lines are not read here")
 	b := c.signedIn(t, c.Token("ann", client.RoleUser))
 	b.open("/submit?array=1-9&retries=0&nice=-5&notify=end,failure&time_limit=1h&not_before=2h&script=planted")
 	b.holds("#field-script", "")

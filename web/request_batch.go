@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ import (
 func batchFields() []fieldset {
 	return []fieldset{
 		{Heading: "Script and output files", Folded: true, Fields: []field{
-			{Name: "script", Label: "Script", Private: true, Full: true, Rows: 5, Hint: "In place of a command. It is run by its #! line, or else by /bin/sh. #BERTH and #SBATCH lines are not read here."},
+			{Name: "script", Label: "Script", Private: true, Full: true, Rows: 5, Hint: "In place of a command. It is run by its #! line, or else by /bin/sh."},
 			{Name: "args", Label: "Its arguments", Private: true},
 			{Name: "stdout", Label: "Output file", Private: true, Hint: "%j is the job, %a the index and %t the process."},
 			{Name: "stderr", Label: "Error file", Private: true, Placeholder: "The output file"},
@@ -48,6 +49,16 @@ func batchFields() []fieldset {
 			{Name: "notify", Label: "Notify on", Hint: "Any of start, end, failure and action_needed."},
 			{Name: "notify_to", Label: "Send to", Private: true, Hint: "If the site allows a choice."},
 		}},
+	}
+}
+
+// directive finds the lines of a script that only the command line reads.
+var directive = regexp.MustCompile(`(?m)^\s*#(BERTH|SBATCH)\s`)
+
+// refuseDirectives keeps a pasted script from running without the options that it states.
+func refuseDirectives(f *form) {
+	if found := directive.FindStringSubmatch(f.Get("script")); found != nil {
+		f.refuse("script", "its #"+found[1]+" lines are not read here: put what they say in the fields and remove them, or use berth submit --script")
 	}
 }
 

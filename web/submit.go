@@ -41,6 +41,7 @@ func (s *site) submit(v *visit) (answer, error) {
 		f.Del("key")
 	}
 	request := readRequest(f, v.zone())
+	refuseDirectives(f)
 	p := submitPage{Key: cmp.Or(f.Get("key"), rand.Text()), Form: f, Plain: !request.Runs()}
 	switch {
 	case f.Refused():
