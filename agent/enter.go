@@ -3,18 +3,18 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
-	"sync"
-	"syscall"
+	"io"
+	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/coder/websocket"
 
 	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/quantity"
+	"github.com/berth/berth/client/stream"
 )
+
+// comebacks is how long an entry waits for a client that the server has seen go.
+var comebacks = map[websocket.StatusCode]time.Duration{client.ClientGone: time.Second, client.ClientMaybeGone: 15 * time.Second}
 
 // enter carries out an order in the background. A plain allocation gets an idle process when it is first entered, and
 // another if that has ended.
@@ -38,135 +38,75 @@ func (a *agent) find(id client.ProcessID) *process {
 	return a.processes[id]
 }
 
-// serveStream connects a client to an entry, and returns when the stream has been closed.
+// serveStream relays one connection between a client and a process's supervisor.
 func (a *agent) serveStream(ctx context.Context, order client.EnterOrder, p *process) {
-	wire, entry, err := a.Client.RetryingFor(-1).Admit(ctx, a.Name, order)
+	far, err := a.Client.RetryingFor(-1).Admit(ctx, a.Name, order.Ticket)
 	if err != nil {
 		a.Log.Warn().Err(err).Int64("job", order.ID.Job).Msg("cannot open a stream")
-	}
-	if wire == nil {
 		return
 	}
-	defer wire.Break(nil)
-	messages := make(chan client.Message, maxWaitingMessages)
-	go func() {
-		_ = wire.Listen(func(m client.Message) { // the client is the one to tell of a break
-			if m.Signal == "" && m.Resize == nil {
-				return
-			}
-			select {
-			case messages <- m:
-			default:
-				wire.Break(nil)
-			}
-		})
-	}()
-	exit := client.EntryExit{Code: supervisor.CannotStart, Unstarted: true}
-	if visit, err := a.visit(wire, p, order.Own, entry); err != nil {
-		exit.Cause = "could not start: " + oneLine(err.Error())
-	} else {
-		defer visit.Close()
-		go steer(wire, visit, messages)
-		exit = attend(wire, p, visit)
+	defer func() { _ = far.Close() }()
+	hello, err := stream.Hear(far)
+	if err != nil {
+		return
 	}
-	if wire.Tell(client.Message{Exit: &exit}) == nil {
-		<-wire.Done() // closing first could lose what the client has not read
+	near, err := a.connect(p, order, hello)
+	if err != nil {
+		refusal := stream.Message{Quit: true}
+		if !order.Resume {
+			refusal = stream.Message{Exit: &stream.EntryExit{Code: supervisor.CannotStart, Cause: "could not start: " + oneLine(err.Error()), Unstarted: true}}
+		}
+		_ = stream.Say(far, refusal)
+		_, _ = io.Copy(io.Discard, far) // closing first could lose what the client has not read
+		return
+	}
+	defer func() { _ = near.Close() }()
+	go func() {
+		_, _ = io.CopyBuffer(far, struct{ io.Reader }{near}, make([]byte, relayBuffer))
+		_ = far.Close()
+	}()
+	for err == nil { // whole frames only, so that a word of the agent's own can follow
+		var frame stream.Frame
+		if frame, err = stream.ReadFrame(far); err == nil {
+			_, err = near.Write(frame)
+		}
+	}
+	if wait := comebacks[websocket.CloseStatus(err)]; wait > 0 {
+		_ = stream.Say(near, stream.Message{Wait: wait}) // the stream may be over
 	}
 }
 
-// maxWaitingMessages is far more signals and sizes than a client sends while its command starts.
-const maxWaitingMessages = 256
+const relayBuffer = 64 << 10
 
-// visit waits until the process has a supervisor, and knocks.
-func (a *agent) visit(wire *client.Wire, p *process, own bool, entry *client.Entry) (*supervisor.Visit, error) {
+// connect waits until the process has a supervisor, and knocks.
+func (a *agent) connect(p *process, order client.EnterOrder, hello stream.Message) (stream.Conn, error) {
 	if p == nil {
 		return nil, supervisor.ErrEnded
 	}
-	select {
-	case <-p.begun:
-	case <-wire.Done():
-	}
+	<-p.begun
 	a.mu.Lock()
 	handle, exit := p.handle, p.exit
 	a.mu.Unlock()
-	if exit != nil && exit.StartError != "" {
+	greeting, entry := supervisor.Hello{Key: hello.Key, Resume: order.Resume, Heard: hello.Heard}, hello.Start
+	switch {
+	case exit != nil && exit.StartError != "":
 		return nil, errors.New(exit.StartError)
-	} else if exit != nil || handle == nil {
+	case exit != nil:
 		return nil, supervisor.ErrEnded
+	case order.Resume: // it starts nothing, which would be missing from the job's history
+		return handle.Connect(supervisor.Entry{}, greeting, p.gone)
+	case entry == nil:
+		return nil, errors.New("the first message must have start")
 	}
-	e := supervisor.Entry{Own: own, Terminal: entry.Terminal != nil}
-	if !own {
+	e := supervisor.Entry{Own: order.Own, Terminal: entry.Terminal != nil}
+	if e.Terminal {
+		greeting.Size = *entry.Terminal
+	}
+	if !e.Own {
 		if err := checkEntry(entry, handle.GPUs); err != nil {
 			return nil, err
 		}
 		e.Command, e.Env, e.Workdir, e.Shielded = entry.Command, environmentOf(entry, handle.Env), entry.Workdir, entry.Shielded
 	}
-	visit, err := handle.Enter(e, windowOf(entry.Terminal))
-	if err == nil {
-		go func() { // a supervisor that has finished with the process may never come to the door
-			select {
-			case <-p.gone:
-				visit.GiveUp()
-			case <-wire.Done():
-			}
-		}()
-	}
-	return visit, err
-}
-
-func windowOf(size *client.Size) unix.Winsize {
-	if size == nil {
-		return unix.Winsize{}
-	}
-	return unix.Winsize{Row: size.Rows, Col: size.Columns}
-}
-
-// steer passes on the client's signals and sizes, and kills the entry if the stream ends before it does.
-func steer(wire *client.Wire, visit *supervisor.Visit, messages <-chan client.Message) {
-	for {
-		select {
-		case m := <-messages:
-			if m.Resize != nil {
-				visit.Resize(windowOf(m.Resize))
-			} else if name := model.SignalName(m.Signal); name != "" {
-				visit.Signal(signalNamed(name))
-			}
-		case <-wire.Done():
-			visit.Close()
-			return
-		}
-	}
-}
-
-// attend copies an entry's input and output, and returns how it ended once the last of that has been sent.
-func attend(wire *client.Wire, p *process, visit *supervisor.Visit) client.EntryExit {
-	var outputs sync.WaitGroup
-	defer outputs.Wait()
-	started := false
-	exit, err := visit.Wait(func() {
-		started = true
-		_ = wire.Tell(client.Message{Started: true})
-		for i, output := range visit.Outputs {
-			outputs.Go(func() { _ = wire.Send(client.OutputPiece+byte(i), output) }) // an output only ever ends
-		}
-		go wire.Deliver(func(_ byte, data []byte) error { //nolint:errcheck // a command need not read its input
-			_, err := visit.Write(data)
-			return err
-		})
-	})
-	told := client.EntryExit{Code: exit.Code, Unstarted: !started, Interrupted: exit.Interrupted}
-	switch {
-	case err != nil && !started:
-		told.Code, told.Cause = supervisor.CannotStart, "could not start: "+supervisor.ErrEnded.Error()
-	case err != nil:
-		told.Code, told.Cause, told.Interrupted = 128+int(syscall.SIGKILL), "was lost: its supervisor was killed", true
-	case !started:
-		told.Cause = "could not start: " + oneLine(exit.StartError)
-	case exit.MemoryUsed > 0:
-		told.Cause = fmt.Sprintf("was killed for memory: with the rest of its process it needed more than %s", quantity.Size(p.handle.Memory))
-	}
-	if exit.Signaled {
-		told.Signal = strings.TrimPrefix(unix.SignalName(syscall.Signal(exit.Code-128)), "SIG")
-	}
-	return told
+	return handle.Connect(e, greeting, p.gone)
 }

@@ -15,7 +15,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -61,8 +60,6 @@ type Client struct {
 	http           *http.Client
 	retryFor       time.Duration
 	attemptTimeout time.Duration
-	reconnects     bool      // see Reconnecting
-	admitted       *sync.Map // an agent's lasting Wires, by lastingKey
 
 	current atomic.Int64 // index in urls of the instance to try first
 	reached atomic.Bool  // some instance has accepted a connection
@@ -72,7 +69,6 @@ type Client struct {
 func New(options Options) (*Client, error) {
 	c := &Client{
 		credential:     &credential{secret: strings.TrimSpace(options.Token)},
-		admitted:       new(sync.Map),
 		retryFor:       cmp.Or(options.RetryFor, 45*time.Second),
 		attemptTimeout: cmp.Or(options.AttemptTimeout, 15*time.Second),
 	}

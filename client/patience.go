@@ -5,7 +5,6 @@ import "time"
 // RetryingFor returns a client like c, but with another Options.RetryFor.
 func (c *Client) RetryingFor(d time.Duration) *Client {
 	other := &Client{server: c.server, urls: c.urls, credential: c.credential, http: c.http, retryFor: d, attemptTimeout: c.attemptTimeout}
-	other.reconnects, other.admitted = c.reconnects, c.admitted
 	other.current.Store(c.current.Load())
 	other.reached.Store(c.reached.Load())
 	return other

@@ -47,8 +47,6 @@ func (s *streams) step(ctx context.Context) error {
 	if err != nil || len(page.Jobs) == 0 || len(page.Jobs[0].Allocations) == 0 {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // a frozen server is otherwise waited for
-	defer cancel()
 	var echoed bytes.Buffer
 	session, err := s.owner.Exec(ctx, client.Exec{
 		Job: page.Jobs[0].ID, Process: page.Jobs[0].Allocations[0].Index, Stdin: bytes.NewReader(s.data), Stdout: &echoed,

@@ -2,10 +2,8 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -303,52 +301,6 @@ func TestStreamsCarryBytesThroughAStandbyWithTLS(t *testing.T) {
 		require.Equal(t, 0, p.wait())
 		assert.True(t, string(data) == p.out.String() && string(data) == p.log.String(), "%s changed the data", args[0])
 	}
-}
-
-func TestABrokenStreamLeavesNothingBehind(t *testing.T) {
-	r := newRig(t)
-	node := r.agent("node")
-	id := r.idle(client.Request{})
-	// It has a child, a daemon and an orphan with no environment, and must not take the break for the end of its input.
-	const script = `sleep 1000 & echo $! >>$0; (setsid sleep 1000 & echo $! >>$0); (env -i sleep 1000 & echo $! >>$0); echo $$ >>$0; cat; echo 1 >finished`
-	for name, cut := range map[string]func(p *program){
-		"client": func(p *program) { p.end(syscall.SIGKILL) },
-		"server": func(*program) { r.server.Restart() },
-		"agent": func(*program) {
-			node.end(syscall.SIGKILL)
-			node.join()
-		},
-	} {
-		for _, args := range [][]string{{"exec", fmt.Sprint(id)}, {"run", "--stdin"}} {
-			pids := name + "-" + args[0]
-			p := r.fed(openInput(t), append(args, "--", "sh", "-c", script, pids)...)
-			r.eventually("all of "+pids+" to start", func() bool { return len(r.lines(pids)) == 4 })
-			if cut(p); name != "client" {
-				assert.Equal(t, 6, p.wait(), pids)
-				assert.Contains(t, p.log.String(), "the stream broke")
-			}
-			for _, pid := range r.lines(pids) {
-				r.eventually("all of "+pids+" to be killed", func() bool { return !alive(atoi(t, pid)) })
-			}
-		}
-	}
-	assert.Empty(t, r.lines("finished"))
-	for run := id + 1; run <= id+3; run++ {
-		assert.NotEqual(t, nodepool.Succeeded, r.finished(run).State)
-	}
-	assert.Equal(t, nodepool.Running, r.job(id).State)
-
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	token, err := r.admin.CreateToken(ctx, client.TokenRequest{Name: r.user, Role: client.RoleUser})
-	require.NoError(t, err)
-	session, err := r.server.Client(token.Secret).Exec(ctx, client.Exec{Job: id, Entry: shell("echo $$ >revoked; exec sleep 1000")})
-	require.NoError(t, err)
-	r.pid("revoked")
-	require.NoError(t, r.admin.DeleteToken(ctx, token.ID))
-	_, err = session.Wait()
-	assert.True(t, errors.As(err, new(*client.BrokenStream)), err)
-	r.eventually("a revoked token's command to be killed", func() bool { return !alive(r.pid("revoked")) })
 }
 
 func TestRunForwardsInput(t *testing.T) {

@@ -20,14 +20,13 @@ import (
 )
 
 type execCmd struct {
-	Job       jobRef   `arg:"" name:"id" help:"Your job, or one of its tasks, such as 41_7."`
-	Process   string   `short:"p" xor:"all" placeholder:"INDEX" help:"The process to run beside, or the driver. Default: 0."`
-	PTY       bool     `name:"pty" xor:"pty" help:"Give it a terminal, as for a shell."`
-	All       bool     `xor:"all,pty" help:"Run it beside each process. Each gets all the input, and its lines are labelled."`
-	Reconnect bool     `help:"Outlast a restart or failover of the server, or a lost connection, for up to 10 minutes."`
-	Env       []string `short:"e" sep:"none" placeholder:"NAME[=VALUE]" help:"A further environment variable; with no value, the one it has here."`
-	Workdir   string   `placeholder:"DIR" help:"The directory to run in. Default: the job's."`
-	Command   []string `arg:"" optional:"" passthrough:"partial" help:"The program and its arguments, after --. No shell is involved."`
+	Job     jobRef   `arg:"" name:"id" help:"Your job, or one of its tasks, such as 41_7."`
+	Process string   `short:"p" xor:"all" placeholder:"INDEX" help:"The process to run beside, or the driver. Default: 0."`
+	PTY     bool     `name:"pty" xor:"pty" help:"Give it a terminal, as for a shell."`
+	All     bool     `xor:"all,pty" help:"Run it beside each process. Each gets all the input, and its lines are labelled."`
+	Env     []string `short:"e" sep:"none" placeholder:"NAME[=VALUE]" help:"A further environment variable; with no value, the one it has here."`
+	Workdir string   `placeholder:"DIR" help:"The directory to run in. Default: the job's."`
+	Command []string `arg:"" optional:"" passthrough:"partial" help:"The program and its arguments, after --. No shell is involved."`
 }
 
 func (*execCmd) Help() string {
@@ -44,8 +43,6 @@ func (cmd *execCmd) Run(ctx context.Context, g *Globals) error {
 	c, err := g.connect()
 	if err != nil {
 		return err
-	} else if cmd.Reconnect {
-		c = c.Reconnecting()
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe, as after "| head", then fails a write
 	if cmd.PTY {
@@ -59,6 +56,7 @@ func (cmd *execCmd) Run(ctx context.Context, g *Globals) error {
 	if e.Stdin, e.Stdout, e.Stderr = os.Stdin, stdout, stderr; cmd.All {
 		return execEverywhere(ctx, c, cmd.Job, e)
 	}
+	e.Away = terminal.NoteAbsence
 	exit, err := execPassingSignal(ctx, c, e)
 	return entryVerdict("the command", exit, err)
 }
@@ -100,7 +98,7 @@ func execPassingSignal(ctx context.Context, c *client.Client, e client.Exec) (cl
 		select {
 		case first := <-signals:
 			signal.Stop(signals)
-			_ = session.Signal(strings.TrimPrefix(unix.SignalName(first.(syscall.Signal)), "SIG")) // Wait tells of a stream that has broken
+			_ = session.Signal(strings.TrimPrefix(unix.SignalName(first.(syscall.Signal)), "SIG")) // both can be sent
 		case <-lasting.Done():
 		}
 	}()

@@ -22,9 +22,8 @@ const quietStart = time.Second
 
 type runCmd struct {
 	requestSources
-	Stdin     bool `help:"Give the command this one's standard input."`
-	PTY       bool `name:"pty" help:"Give the command a terminal, as for a shell. Ctrl-C and Ctrl-Z then go to that."`
-	Reconnect bool `help:"Let --stdin or --pty outlast a restart or failover of the server, or a lost connection, for up to 10 minutes."`
+	Stdin bool `help:"Give the command this one's standard input."`
+	PTY   bool `name:"pty" help:"Give the command a terminal, as for a shell. Ctrl-C and Ctrl-Z then go to that."`
 	commandArgs
 }
 
@@ -42,8 +41,6 @@ func (cmd *runCmd) Run(ctx context.Context, g *Globals) error {
 	c, err := g.connect()
 	if err != nil {
 		return err
-	} else if cmd.Reconnect {
-		c = c.Reconnecting()
 	}
 	return runJob(ctx, c, request)
 }

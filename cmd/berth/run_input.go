@@ -66,9 +66,11 @@ func supplyInput(ctx context.Context, c *client.Client, job client.Job) error {
 			}
 		}
 		switch exit, err := startOwn(ctx, c, job); {
-		case client.StatusOf(err) == http.StatusConflict:
+		case client.StatusOf(err) == http.StatusConflict && !errors.As(err, new(*client.BrokenStream)):
 			time.Sleep(reconnectPause)
 			a.job.Allocations = nil
+		case err != nil && !job.PTY && hasEnded(ctx, c, job.ID): // as it may have while the server was away; its logs have all its output
+			return nil
 		case err != nil:
 			return err
 		case exit.Unstarted:
@@ -81,8 +83,13 @@ func supplyInput(ctx context.Context, c *client.Client, job client.Job) error {
 	}
 }
 
+func hasEnded(ctx context.Context, c *client.Client, id int64) bool {
+	job, err := c.RetryingFor(-1).Job(ctx, id)
+	return err == nil && job.State.Ended()
+}
+
 func startOwn(ctx context.Context, c *client.Client, job client.Job) (client.EntryExit, error) {
-	e := client.Exec{Job: job.ID, Own: true, Stdin: os.Stdin}
+	e := client.Exec{Job: job.ID, Own: true, Stdin: os.Stdin, Away: terminal.NoteAbsence}
 	if job.PTY {
 		return terminal.Run(ctx, c, e)
 	}

@@ -15,6 +15,7 @@ import (
 // A supervisor's door is a Unix socket, with one connection for each entry. The agent sends a knock, with the entry's
 // files, and then single bytes: a signal's number, or endOfInput. The supervisor answers with lines of JSON: a Status
 // once the command has started, and another with its Exit. If the connection ends before that, the entry is killed.
+// A knock with a Hello has no files, and the connection is then a client's stream: see stream.go.
 const (
 	doorFile = "door"
 
@@ -36,10 +37,11 @@ type Entry struct {
 type knock struct {
 	Name string `json:"name"` // of the command to enter
 	Entry
+	Hello *Hello `json:"hello"`
 }
 
-// The files that come with a knock, in order. The supervisor holds the far end of the entry's input, so that an agent's
-// death cannot look like the end of it.
+// The files that come with a knock, in order. The supervisor holds the far end of the entry's input, so that the going of
+// whoever knocked cannot look like the end of it.
 const (
 	heldInput = iota
 	standardInput
@@ -77,7 +79,7 @@ func makeDoor(dir string) (socket int, err error) {
 }
 
 // sendKnock returns the agent's end of a new connection.
-func sendKnock(dir string, k knock, files [knockFiles]int) (*os.File, error) {
+func sendKnock(dir string, k knock, files []int) (*os.File, error) {
 	text, err := json.Marshal(k)
 	if err != nil {
 		return nil, err
@@ -87,7 +89,11 @@ func sendKnock(dir string, k knock, files [knockFiles]int) (*os.File, error) {
 			return err
 		}
 		size := binary.BigEndian.AppendUint32(nil, uint32(len(text)))
-		return errors.Join(syscall.Sendmsg(socket, size, syscall.UnixRights(files[:]...), nil, 0), syscall.SetNonblock(socket, true))
+		var rights []byte
+		if len(files) > 0 {
+			rights = syscall.UnixRights(files...)
+		}
+		return errors.Join(syscall.Sendmsg(socket, size, rights, nil, 0), syscall.SetNonblock(socket, true))
 	})
 	if err != nil {
 		return nil, err
@@ -136,10 +142,13 @@ func receiveKnock(conn descriptor) (k knock, files []int, err error) {
 	for _, fd := range files {
 		syscall.CloseOnExec(fd)
 	}
-	if err != nil || n != sizeBytes || len(files) != knockFiles {
-		return k, files, errors.Join(errors.New("its supervisor could not take its files"), err)
+	if err == nil && n == sizeBytes {
+		err = json.UnmarshalRead(io.LimitReader(conn, int64(binary.BigEndian.Uint32(size))), &k)
 	}
-	return k, files, json.UnmarshalRead(io.LimitReader(conn, int64(binary.BigEndian.Uint32(size))), &k)
+	if err == nil && k.Hello == nil && len(files) != knockFiles {
+		err = errors.New("its supervisor could not take its files")
+	}
+	return k, files, err
 }
 
 func closeAll(fds ...int) {

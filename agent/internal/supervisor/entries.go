@@ -38,16 +38,30 @@ type entries struct {
 	count   int      // of all there have been
 	cut     []*entry // those whose processes are being killed
 	sweepAt time.Duration
+
+	visitors map[string]*visitor // by key
+	gone     chan struct{}       // closed when the whole tree has
 }
 
-// admit starts the next entry that waits at the door.
+func newEntries() entries {
+	return entries{sweepAt: never, visitors: map[string]*visitor{}, gone: make(chan struct{})}
+}
+
+// admit takes the next connection that waits at the door.
 func (w *watch) admit() {
 	fd, _, err := syscall.Accept(doorFD)
 	if err != nil {
 		return
 	}
-	conn := descriptor(fd)
-	k, files, err := receiveKnock(conn)
+	if k, files, err := receiveKnock(descriptor(fd)); err == nil && k.Hello != nil {
+		w.welcome(descriptor(fd), k)
+	} else {
+		w.enter(descriptor(fd), k, files, err)
+	}
+}
+
+// enter starts an entry, or answers with why not. It takes over the connection and the files.
+func (w *watch) enter(conn descriptor, k knock, files []int, err error) {
 	if err == nil {
 		err = w.mayEnter(k)
 	}
@@ -59,7 +73,7 @@ func (w *watch) admit() {
 	}
 	if failure != nil {
 		conn.answer(Status{Exit: failure})
-		closeAll(append(files, fd)...)
+		closeAll(append(files, int(conn))...)
 		return
 	}
 	closeAll(files[standardInput:]...)
@@ -106,7 +120,7 @@ func (s *Spec) beside(e *entry) Spec {
 	return spec
 }
 
-// hear carries out what an entry's agent has sent.
+// hear carries out what has been sent for an entry.
 func (w *watch) hear(e *entry) {
 	var buffer [64]byte
 	n, err := e.conn.Read(buffer[:])
@@ -136,7 +150,7 @@ func (e *entry) closeInput() {
 	}
 }
 
-// noteEntryEnd tells the agent, if a child that has been reaped was an entry.
+// noteEntryEnd tells whoever knocked, if a child that has been reaped was an entry.
 func (w *watch) noteEntryEnd(pid int, status syscall.WaitStatus) {
 	i := slices.IndexFunc(w.entered, func(e *entry) bool { return e.pid == pid })
 	if i < 0 {

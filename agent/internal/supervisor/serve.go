@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -45,11 +46,12 @@ func init() {
 
 // supervisor is what lasts from one command to the next.
 type supervisor struct {
-	spool  Spool
-	dir    string
-	file   *os.File // the record
-	orders orderReader
-	floor  memoryFloor
+	spool   Spool
+	dir     string
+	file    *os.File // the record
+	orders  orderReader
+	floor   memoryFloor
+	streams sync.WaitGroup // may outlast their commands, with output that a client has yet to take
 
 	terminate    chan os.Signal
 	terminatedAt time.Time // of the latest SIGTERM, which is taken for the machine's shutdown
@@ -68,6 +70,8 @@ func serve(dir string) error {
 	s := &supervisor{spool: Spool(filepath.Dir(filepath.Dir(dir))), dir: dir, file: os.NewFile(recordFD, recordFile), terminate: make(chan os.Signal, 1)}
 	signal.Notify(s.terminate, syscall.SIGTERM)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGHUP) // commands would inherit an ignoring
+	defer s.streams.Wait()
+	defer closeAll(wakeFD, stopFD, doorFD) // to the agent it has then ended
 	for work := os.NewFile(workFD, "work"); ; {
 		var size [sizeBytes]byte
 		if _, err := io.ReadFull(work, size[:]); err != nil || s.terminated() {

@@ -17,13 +17,12 @@ import (
 // ErrEnded refuses an entry that comes too late.
 var ErrEnded = errors.New("the job's process has ended, or is being stopped")
 
-// Visit is the agent's handle on an Entry.
+// Visit is a handle on an Entry, for the agent or for a client's stream.
 type Visit struct {
 	// Outputs are its standard output and its standard error, or only its terminal.
 	Outputs []io.Reader
 
 	conn     *os.File
-	answers  *bufio.Reader
 	input    *os.File
 	files    []*os.File
 	terminal bool
@@ -32,68 +31,86 @@ type Visit struct {
 
 // Enter asks the supervisor to start a command beside its own. A terminal has the size given.
 func (p *Process) Enter(e Entry, size unix.Winsize) (*Visit, error) {
-	v, open := &Visit{terminal: e.Terminal}, (*Visit).openPipes
-	if e.Terminal {
-		open = (*Visit).openTerminal
-	}
-	files := [knockFiles]int{-1, -1, -1, -1}
-	err := open(v, &files, p.Account)
-	defer func() {
-		if closeAll(files[standardInput]); !e.Terminal {
-			closeAll(files[standardOutput:]...)
-		}
-	}()
-	if v.Resize(size); err == nil {
-		v.conn, err = sendKnock(p.spool.supervisorDir(p.dir), knock{p.Name, e}, files)
-	}
+	v, files, err := newVisit(e.Terminal, size, p.Account)
 	if err != nil {
+		return nil, err
+	}
+	defer closeAll(files...)
+	if v.conn, err = sendKnock(p.spool.supervisorDir(p.dir), knock{Name: p.Name, Entry: e}, files); err != nil {
 		v.Close()
 		return nil, err
 	}
-	v.answers = bufio.NewReader(v.conn)
 	return v, nil
 }
 
-// keep takes the agent's end of a file, so that closing it interrupts whoever waits on it.
+// newVisit also returns the files for a knock, which are the caller's to close.
+func newVisit(terminal bool, size unix.Winsize, owner *Account) (v *Visit, files []int, err error) {
+	v = &Visit{terminal: terminal}
+	if terminal {
+		files, err = v.openTerminal(owner)
+	} else {
+		files, err = v.openPipes(owner)
+	}
+	if err != nil {
+		v.Close()
+		closeAll(files...)
+		return nil, nil, err
+	}
+	v.Resize(size)
+	return v, files, nil
+}
+
+// keep takes the near end of a file, so that closing it interrupts whoever waits on it.
 func (v *Visit) keep(fd int) *os.File {
 	_ = syscall.SetNonblock(fd, true) // it is known to be open
 	v.files = append(v.files, os.NewFile(uintptr(fd), "stream"))
 	return v.files[len(v.files)-1]
 }
 
-func (v *Visit) openPipes(files *[knockFiles]int, owner *Account) error {
-	for i := standardInput; i <= standardError; i++ {
-		var pipe [2]int
-		if err := makePipe(pipe[:], owner); err != nil {
-			return os.NewSyscallError("making a pipe", err)
-		} else if i == standardInput {
-			files[i], files[heldInput], v.input = pipe[0], pipe[1], v.keep(pipe[1])
-		} else {
-			files[i], v.Outputs = pipe[1], append(v.Outputs, &visitOutput{v, v.keep(pipe[0]), lastBytes})
+// duplicate adds a copy of each descriptor to a list.
+func duplicate(list []int, fds ...uintptr) ([]int, error) {
+	for _, fd := range fds {
+		other, err := unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return list, os.NewSyscallError("dup", err)
 		}
+		list = append(list, other)
 	}
-	return nil
+	return list, nil
 }
 
-func (v *Visit) openTerminal(files *[knockFiles]int, owner *Account) error {
+func (v *Visit) openPipes(owner *Account) (files []int, err error) {
+	for i := standardInput; i <= standardError && err == nil; i++ {
+		var pipe [2]int
+		if err := makePipe(pipe[:], owner); err != nil {
+			return files, os.NewSyscallError("making a pipe", err)
+		} else if i > standardInput {
+			files, v.Outputs = append(files, pipe[1]), append(v.Outputs, &visitOutput{v, v.keep(pipe[0]), lastBytes})
+			continue
+		}
+		files, err = duplicate(nil, uintptr(pipe[1]))
+		files, v.input = append(files, pipe[0]), v.keep(pipe[1])
+	}
+	return files, err
+}
+
+func (v *Visit) openTerminal(owner *Account) (files []int, err error) {
 	near, far, err := pty.Open()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _, _ = near.Close(), far.Close() }()
 	if owner != nil {
 		if err := far.Chown(owner.UID, -1); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if files[heldInput], err = unix.FcntlInt(near.Fd(), unix.F_DUPFD_CLOEXEC, 0); err != nil {
-		return err
+	if files, err = duplicate(nil, near.Fd(), far.Fd(), far.Fd(), far.Fd(), near.Fd()); err != nil {
+		return files, err
 	}
-	v.input = v.keep(files[heldInput])
+	v.input = v.keep(files[knockFiles])
 	v.Outputs = []io.Reader{&visitOutput{v, v.input, lastBytes}}
-	files[standardInput], err = unix.FcntlInt(far.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	files[standardOutput], files[standardError] = files[standardInput], files[standardInput]
-	return err
+	return files[:knockFiles], nil
 }
 
 // visitOutput ends soon after its command does, even if something that that has left running still holds it open.
@@ -125,9 +142,9 @@ func (v *Visit) Wait(started func()) (Exit, error) {
 			_ = file.SetReadDeadline(time.Now().Add(drainTime))
 		}
 	}()
-	for ; ; started() {
+	for answers := bufio.NewReader(v.conn); ; started() {
 		var status Status
-		if line, err := v.answers.ReadBytes('\n'); err != nil {
+		if line, err := answers.ReadBytes('\n'); err != nil {
 			return Exit{}, err
 		} else if err := json.Unmarshal(line, &status); err != nil {
 			return Exit{}, err
@@ -169,12 +186,5 @@ func (v *Visit) Close() {
 	_ = v.conn.Close() // it may be nil
 	for _, file := range v.files {
 		_ = file.Close()
-	}
-}
-
-// GiveUp has Wait fail unless an answer has come. It is for when the supervisor has finished with its own command.
-func (v *Visit) GiveUp() {
-	if conn, err := v.conn.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RD) })
 	}
 }

@@ -47,13 +47,14 @@ type watch struct {
 }
 
 func newWatch(r *run) *watch {
-	return &watch{run: r, tree: newTree(&r.Spec), entries: entries{sweepAt: never}, keepAt: keepAfter, tickAt: watchInterval, termAt: never, killAt: never}
+	return &watch{run: r, tree: newTree(&r.Spec), entries: newEntries(), keepAt: keepAfter, tickAt: watchInterval, termAt: never, killAt: never}
 }
 
 func (w *watch) now() time.Duration { return time.Since(w.began) }
 
 func (w *watch) untilGone() Exit {
 	defer w.tree.close()
+	defer close(w.gone)
 	for w.began = time.Now(); ; {
 		ready := w.await()
 		w.tree.reap(func(pid int, status syscall.WaitStatus) { // first, so that a command that has ended keeps its result

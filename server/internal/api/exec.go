@@ -12,6 +12,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/client/stream"
 	"github.com/berth/berth/server/ops"
 )
 
@@ -20,8 +21,6 @@ const (
 	execCost = smallCost
 	// recheckEvery is how soon a stream ends after its token, its machine or the lease has gone.
 	recheckEvery = time.Second
-	// maxCloseReason is what a WebSocket allows.
-	maxCloseReason = 123
 )
 
 type execParams struct {
@@ -36,9 +35,9 @@ type streamPath struct {
 
 func (a *API) execRoutes() {
 	add(a, route{Method: http.MethodGet, Path: "/jobs/{id}/exec", ID: "exec", Tag: "Jobs", Urgent: true, Status: http.StatusSwitchingProtocols,
-		Summary: "Open a WebSocket on which to run a command inside one's own job", Answer: client.Message{}, Media: "application/json"}, a.exec)
+		Summary: "Open a WebSocket on which to run a command inside one's own job", Answer: stream.Message{}, Media: "application/json"}, a.exec)
 	add(a, route{Method: http.MethodGet, Path: "/machines/{name}/agent/streams/{ticket}", ID: "admit", Tag: "Agents", Urgent: true, Status: http.StatusSwitchingProtocols,
-		Summary: "Open the WebSocket that an order to enter a process asks for", Answer: client.Message{}, Media: "application/json"},
+		Summary: "Open the WebSocket that an order to enter a process asks for", Answer: stream.Message{}, Media: "application/json"},
 		func(c *call, p streamPath, _ none) (written, error) {
 			err := a.ops.Admit(c.caller, p.Name, p.Ticket, c.upgrade)
 			if errors.Is(err, errAnswered) {
@@ -56,7 +55,7 @@ func (c *call) upgrade() (*websocket.Conn, error) {
 	if err != nil {
 		return nil, errAnswered
 	}
-	conn.SetReadLimit(client.MaxMessage)
+	conn.SetReadLimit(-1) // nothing is held
 	return conn, nil
 }
 
@@ -79,61 +78,67 @@ func (a *API) exec(c *call, p execParams, _ none) (written, error) {
 	defer func() { _ = agent.CloseNow() }()
 	if user, err := c.upgrade(); err == nil {
 		relay(ctx, entrance, user, agent)
+		if ctx.Err() != nil || errors.Is(entrance.Closed(), ops.ErrDeposed) { // the client is to come back by the next leader
+			return written{}, nil
+		}
+		gone := client.ClientGone
+		if c.r.Header.Get("X-Forwarded-For") != "" {
+			gone = client.ClientMaybeGone
+		}
+		_ = agent.Close(gone, "") // it may have gone first
 	}
 	return written{}, nil
 }
 
-// relay passes messages both ways, unread, until one side has gone. The two ends keep each other's pace.
+// relay passes messages both ways, unread, until one side has gone or the entrance has closed. The two ends keep
+// each other's pace, and a client learns why it was cut off when it tries to come back.
 func relay(ctx context.Context, entrance *ops.Entrance, user, agent *websocket.Conn) {
 	defer func() { _ = user.CloseNow() }()
-	userGone, agentGone := make(chan struct{}), make(chan struct{})
-	go pass(agent, user, userGone)
-	go pass(user, agent, agentGone)
-	var why error
-	defer func() {
-		// The agent then knows that the server is not away, and so how long to wait for a client that may come back.
-		if ctx.Err() == nil && !errors.Is(entrance.Closed(), ops.ErrDeposed) {
-			_ = agent.Close(websocket.StatusNormalClosure, "")
-		}
-	}()
-	for ticks := time.Tick(recheckEvery); why == nil; {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go pass(agent, user, cancel)
+	go pass(user, agent, cancel)
+	for ticks := time.Tick(recheckEvery); ; {
 		select {
-		case <-userGone:
-			return
-		case <-agentGone:
-			why = errors.New("the connection between the server and the machine's agent was lost")
 		case <-ctx.Done():
-			why = errors.New("the server is stopping")
+			return
 		case <-ticks:
-			why = entrance.Closed()
+			if entrance.Closed() != nil {
+				return
+			}
 		}
 	}
-	reason := why.Error()
-	_ = user.Close(websocket.StatusGoingAway, strings.ToValidUTF8(reason[:min(len(reason), maxCloseReason)], ""))
 }
 
 // relayBuffer is held only while a message passes, since most streams are idle.
-type relayBuffer [32 << 10]byte
+type relayBuffer [64<<10 + 64]byte
 
 var relayBuffers = sync.Pool{New: func() any { return new(relayBuffer) }}
 
-// pass closes gone when the source has. What the other side cannot take is dropped: the pass that reads from that one finds out.
-func pass(to, from *websocket.Conn, gone chan<- struct{}) {
-	defer close(gone)
+// pass calls gone when the source has. What the other side cannot take is dropped: the pass that reads from that one finds out.
+func pass(to, from *websocket.Conn, gone func()) {
+	defer gone()
 	for {
-		kind, message, err := from.Reader(context.Background())
+		_, message, err := from.Reader(context.Background())
+		if err != nil || passMessage(to, message) != nil {
+			return
+		}
+	}
+}
+
+// passMessage never passes on bytes that came with an error, as io.Copy would: the library leaves those masked.
+func passMessage(to *websocket.Conn, message io.Reader) error {
+	buffer := relayBuffers.Get().(*relayBuffer)
+	defer relayBuffers.Put(buffer)
+	for {
+		n, err := message.Read(buffer[:])
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		} else if n > 0 {
+			_ = to.Write(context.Background(), websocket.MessageBinary, buffer[:n])
+		}
 		if err != nil {
-			return
-		}
-		buffer := relayBuffers.Get().(*relayBuffer)
-		if copied, err := to.Writer(context.Background(), kind); err == nil {
-			if _, err = io.CopyBuffer(copied, message, buffer[:]); err == nil { // a message that was cut short is never finished
-				_ = copied.Close()
-			}
-		}
-		relayBuffers.Put(buffer)
-		if _, err := io.Copy(io.Discard, message); err != nil {
-			return
+			return nil
 		}
 	}
 }

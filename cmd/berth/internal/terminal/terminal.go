@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"golang.org/x/term"
@@ -31,22 +32,23 @@ func Run(ctx context.Context, c *client.Client, e client.Exec) (client.EntryExit
 	defer signal.Stop(resized)
 
 	e.Env, e.Terminal, e.Stdin, e.Stdout = WithType(e.Env), new(size()), os.Stdin, os.Stdout
-	session, err := c.Exec(ctx, e) // Ctrl-C still ends a wait for the server
+	var keys keyboard
+	defer keys.setRaw(false)
+	e.Away = func(away bool) { // Ctrl-C must be able to end the wait
+		keys.setRaw(false)
+		NoteAbsence(away)
+		keys.setRaw(!away)
+	}
+	session, err := c.Exec(ctx, e) // likewise
 	if err != nil {
 		return client.EntryExit{}, err
 	}
-	if input := int(os.Stdin.Fd()); term.IsTerminal(input) {
-		before, err := term.MakeRaw(input)
-		if err != nil {
-			return client.EntryExit{}, err
-		}
-		defer func() { _ = term.Restore(input, before) }() // it fails only if the terminal has gone
-	}
+	keys.setRaw(true)
 	go func() {
 		for {
 			select {
 			case <-resized:
-				_ = session.Resize(size()) // Wait tells of a stream that has broken
+				session.Resize(size())
 			case <-ctx.Done():
 				return
 			}
@@ -57,6 +59,32 @@ func Run(ctx context.Context, c *client.Client, e client.Exec) (client.EntryExit
 		_, _ = os.Stdout.WriteString(plainScreen)
 	}
 	return exit, err
+}
+
+// NoteAbsence is a client.Exec.Away that tells the user.
+func NoteAbsence(away bool) {
+	if away {
+		_, _ = os.Stderr.WriteString("berth: the connection to the job was lost; trying again, while the command waits\n")
+	} else {
+		_, _ = os.Stderr.WriteString("berth: connected again\n")
+	}
+}
+
+// keyboard is standard input, if that is a terminal.
+type keyboard struct {
+	mu     sync.Mutex
+	before *term.State // nil unless it is raw
+}
+
+// setRaw fails only if there is no terminal, or it has gone.
+func (k *keyboard) setRaw(raw bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if input := int(os.Stdin.Fd()); raw && k.before == nil {
+		k.before, _ = term.MakeRaw(input)
+	} else if !raw && k.before != nil {
+		_, k.before = term.Restore(input, k.before), nil
+	}
 }
 
 // plainScreen undoes what a full-screen program had no time to: the second screen (with the cursor saved first, since
