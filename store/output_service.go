@@ -9,6 +9,7 @@ import (
 )
 
 // LastOutput returns the last bytes that the database has of some of a job's processes, by serial.
+// It reads few rows however much they wrote, since clients ask as often as they look for endpoints.
 func (s *Store) LastOutput(ctx context.Context, job nodepool.JobID, serials []int32, size int) (map[int32][]byte, error) {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
@@ -18,7 +19,9 @@ func (s *Store) LastOutput(ctx context.Context, job nodepool.JobID, serials []in
 	err := eachRow(ctx, s.pool, `
 		SELECT serial, data FROM (
 			SELECT serial, through, data, sum(length(data)) OVER (PARTITION BY serial ORDER BY through DESC) - length(data) AS later
-			FROM job_output WHERE job = $1 AND serial = ANY($2)) AS backwards
+			FROM (SELECT DISTINCT unnest($2::integer[])) AS wanted(serial), generate_series(0, 1) AS streams(number), LATERAL (
+				SELECT through, data FROM job_output o WHERE job = $1 AND o.serial = wanted.serial AND stream = number
+				ORDER BY start DESC LIMIT 100) AS latest) AS backwards
 		WHERE later < $3 ORDER BY through`, []any{job, serials, size}, []any{&serial, &data}, func() error {
 		all := append(last[serial], data...)
 		last[serial] = all[max(0, len(all)-size):]

@@ -40,7 +40,6 @@ type Process struct {
 	MachineID   int64
 	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
 	Ports       []int         // in the order asked for
-	MasterPort  int           // in a gang, where all meet process 0; no other job on any of their machines has it
 	Volumes     []Volume      // in the order asked for
 	GPUs        []int         // its devices' indices, ascending; it has all of each, or with a charge below 1, that much of one
 	Insists     string        // with GPUs, the label of the first "in" constraint under which it was granted
@@ -51,6 +50,7 @@ type Process struct {
 	Unconfirmed bool  // it is known only from a backup, and its agent has not been heard since
 	Moving      bool  // a service's, on a machine that is drained
 	Version     int32 // a service's: see Roster
+	MasterPort  int32 // in a gang, where all meet process 0; no other job on any of their machines has it
 	StartedAt   Time
 	StopBy      Time  // Stopping: when the grace period ends; see also Leaving
 	PreemptedBy JobID // Stopping: the job that gets the room, if that is why

@@ -125,13 +125,13 @@ type Exec struct {
 	Umask          string // octal; empty for 022
 	Attached       bool   // a client follows its output, which must all be delivered
 	Requeue        bool   // wait again, rather than fail, when a machine is lost
+	Once           bool   // only process 0 runs the command; the others are idle
+	Idle           bool   // there is no command: every process is idle, and only holds room to be entered
+	Stdin, PTY     bool   // process 0's command waits for a client, which gives it input or a terminal
 	Retries        *int   // nil leaves it to the policy
 	Stdout, Stderr string // patterns for files: see OutputPath
 	Warning        *Warning
 	Service        *ServiceSpec // nil for work that ends
-	Once           bool         // only process 0 runs the command; the others are idle
-	Idle           bool         // there is no command: every process is idle, and only holds room to be entered
-	Stdin, PTY     bool         // process 0's command waits for a client, which gives it input or a terminal
 
 	script string // stands for Script in Work
 }

@@ -32,7 +32,7 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 		s.setHold(u.ID, nil)
 	}
 	if !u.Elastic() && !u.IsService() && u.Processes > 1 {
-		like.MasterPort = s.masterPort(u, seats)
+		like.MasterPort = int32(s.masterPort(u, seats))
 	}
 	var index int32
 	var buffer [4]*model.Process

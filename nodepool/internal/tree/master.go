@@ -22,7 +22,7 @@ func (s *State) masterPort(u model.Unit, seats []place.Seat) int {
 	for _, seat := range seats {
 		m := s.fleet.Get(seat.Machine)
 		for i := range m.Occupants {
-			taken[m.Occupants[i].MasterPort] = true
+			taken[int(m.Occupants[i].MasterPort)] = true
 			for _, port := range m.Occupants[i].Ports {
 				taken[port] = true
 			}

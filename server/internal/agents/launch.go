@@ -86,7 +86,7 @@ func (l *launches) launchOf(job *nodepool.Job, version int32) client.Launch {
 func grantOf(job *nodepool.Job, p *nodepool.Process) client.Grant {
 	grant := client.Grant{ID: idOf(p), Index: p.Index, Attempt: max(p.Attempt, 1), Resources: p.Resources, Ports: p.Ports, Volumes: p.Volumes, GPUs: p.GPUs}
 	if p.MasterPort != 0 {
-		grant.Master = client.Master{Machine: masterOf(job.UnitOf(p).Task), Port: p.MasterPort}
+		grant.Master = client.Master{Machine: masterOf(job.UnitOf(p).Task), Port: int(p.MasterPort)}
 	}
 	if job.IsArray() {
 		grant.Task = job.Batch.Array.Index(p.Task)
