@@ -35,7 +35,7 @@ func (q *inquiry) chain() (links []model.Dependency) {
 			continue
 		}
 		reason := q.state.Reason(job)
-		if halts(reason) {
+		if reason.ActionBy != model.Nobody {
 			end = i
 			break
 		} else if reason.Code != model.AwaitingDependency {

@@ -5,11 +5,6 @@ import (
 	"github.com/berth/berth/nodepool/model"
 )
 
-// halts reports whether a job with this reason will not get to its end until someone acts. One at its maximum runs on.
-func halts(reason model.Deferral) bool {
-	return reason.ActionBy != model.Nobody && reason.Code != model.AtMaximum
-}
-
 // Stuck finds who must act for the jobs of one snapshot, through any jobs that they wait for. It visits each job once,
 // and is not safe for concurrent use.
 type Stuck struct {
@@ -17,7 +12,7 @@ type Stuck struct {
 	known map[model.JobID]halt
 }
 
-// A halt is the nearest job on a pipeline that halts.
+// A halt is the nearest job on a pipeline that needs someone to act, as chain finds it.
 type halt struct {
 	actor    model.Actor
 	distance int
@@ -35,7 +30,7 @@ func (s *Stuck) Behind(job *model.Job) model.Actor {
 }
 
 func (s *Stuck) nearest(job *model.Job) (found halt) {
-	if reason := s.state.Reason(job); halts(reason) {
+	if reason := s.state.Reason(job); reason.ActionBy != model.Nobody {
 		return halt{actor: reason.ActionBy}
 	} else if reason.Code != model.AwaitingDependency {
 		return found
