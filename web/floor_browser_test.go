@@ -107,7 +107,7 @@ classes: [{name: fixed, policy: FIXED_SHARE, nodepool: default, default: true, h
 	b.sees(".lanes > p", "node1would start here")
 	b.sees("#lane-node2", "room in 12h")
 	b.sees("#lane-node3", "too small")
-	b.until(spans, "#bands-node2 .gap", "50 17 100")
+	b.until(spans, "#bands-node2 .gap", "50 17 50")
 
 	b.write("#by-time_limit", "6h")
 	b.sees("#lane-node1", "room in 8h")

@@ -88,6 +88,14 @@ func wantOf(request client.Request, class *config.Rules) *ops.Want {
 	return &ops.Want{Resources: resources.With(quantity.Memory, shares*class.Pool.Quantum), Length: cmp.Or(request.TimeLimit, class.MaxTime), Grace: class.PreemptGrace}
 }
 
+// Wanted says what is looked for, with the class's defaults filled in.
+func (g *gapSearch) Wanted() string {
+	if g.want.Length == 0 {
+		return exactList(g.want.Resources) + ", with no time limit"
+	}
+	return exactList(g.want.Resources) + ", for " + g.want.Length.String()
+}
+
 // startsOn reports whether the scheduler would start the job on a machine now. That outranks a gap, which knows
 // nothing of preemption or of holds on a part of a machine.
 func (g *gapSearch) startsOn(machine string) bool {
@@ -134,7 +142,9 @@ func (g *gapSearch) mark(l *lane, a axis, m ops.Occupancy, gap ops.Gap) {
 	if g.want.Length > 0 {
 		until = new(from.Add(time.Duration(g.want.Length)))
 	}
-	if b, seen := a.band(from, until, 0, 1); seen {
+	scale := fullest(m)
+	height := min(max(float64(g.want.Resources.Get(scale))/float64(max(m.Resources.Get(scale), 1)), 0.2), 1)
+	if b, seen := a.band(from, until, 1-height, height); seen {
 		b.Mark, b.Title = "gap", "Your job: "+l.Note
 		l.Bands = append(l.Bands, b)
 	}
