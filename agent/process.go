@@ -201,6 +201,8 @@ func (p *process) told() *client.Exit {
 		return tell(nodepool.ExitLost, "was stopped, because its directory in the agent's spool was deleted")
 	case e.Shutdown:
 		return tell(nodepool.ExitShutdown, "was interrupted by the machine's shutdown")
+	case e.Interrupted && p.handle.Idle:
+		return tell(nodepool.ExitInterrupted, "ran no command, and has given up its room")
 	case e.Interrupted, p.handle.OutputBudget == 0 && e.Signaled && !p.killAt.IsZero():
 		return tell(nodepool.ExitInterrupted, "")
 	case e.CutOff:

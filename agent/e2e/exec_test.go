@@ -163,6 +163,11 @@ func TestManyEntriesHaveABoundedHistory(t *testing.T) {
 	assert.EqualValues(t, entries, r.job(id).Entries)
 	assert.Equal(t, 101, strings.Count(r.history(id), "entered: "))
 	assert.Contains(t, r.history(id), "which makes 200 entries")
+	r.server.Restart()
+	assert.EqualValues(t, entries, r.job(id).Entries)
+	history, err := r.admin.History(t.Context(), id)
+	require.NoError(t, err)
+	assert.Len(t, history.Spans, 1, "it has been running all along")
 }
 
 func TestEntriesGetTheJobsSignalsAndCountInItsMemory(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/coder/websocket"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -92,21 +93,31 @@ func processToEnter(job *nodepool.Job, q client.ExecQuery) (*nodepool.Process, e
 	return nil, Refuse(http.StatusConflict, "%s of job %d is not running", name, job.ID)
 }
 
-// Open notes the entry in the job's history, and then returns a stream to the process's agent, which the caller must close.
+// Open returns a connection to the process's agent, which the caller must close, once the entry is in the job's history.
+// The agent is sent for meanwhile: it starts no command until the client has spoken.
 func (e *Entrance) Open(ctx context.Context) (*websocket.Conn, error) {
 	p := e.process
-	if !e.order.Resume {
-		if _, err := e.service.loop.Do(ctx, loop.Command{Apply: func(tx *loop.Tx) error { return tx.Enter(p.Job, p.Serial, e.caller.Name) }}); err != nil {
-			return nil, err
-		}
-	}
 	snapshot, err := e.service.loop.Snapshot()
 	if err != nil {
 		return nil, err
 	} else if snapshot.Cluster.Job(p.Job) == nil {
 		return nil, Refuse(http.StatusConflict, "job %d has ended", p.Job)
 	}
-	conn, err := e.service.agents.Enter(ctx, snapshot.Cluster, e.order, p)
+	var conn *websocket.Conn
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() (err error) {
+		conn, err = e.service.agents.Enter(ctx, snapshot.Cluster, e.order, p)
+		return err
+	})
+	if !e.order.Resume {
+		both.Go(func() error {
+			_, err := e.service.loop.Do(ctx, loop.Command{Apply: func(tx *loop.Tx) error { return tx.Enter(p.Job, p.Serial, e.caller.Name) }})
+			return err
+		})
+	}
+	if err = both.Wait(); err != nil && conn != nil {
+		_ = conn.CloseNow()
+	}
 	switch {
 	case errors.Is(err, agents.ErrAway) && e.order.Resume:
 		return nil, Later(http.StatusServiceUnavailable, "%s cannot be reached: %v", p.Title(), err)

@@ -15,6 +15,7 @@ func (s *State) Enter(id model.JobID, serial int32, by string) error {
 	}
 	job := s.edit(id)
 	job.Entries++
+	s.stir(s.rulesOf(job).Pool) // only a pass writes history; this is no news that would end a bout
 	text := by + " entered " + job.UnitOf(p).Title(p)
 	if times := job.Entries / mostNoted; times == 0 {
 		s.note(id, model.EventEntered, 0, text)

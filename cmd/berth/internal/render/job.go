@@ -47,6 +47,8 @@ func Job(w io.Writer, job client.Job, history client.History) {
 		t.Field("Driver", cmp.Or(phrase("; ", job.Driver.Resources.String(), words(job.Driver.Command)), "yes"))
 	}
 	t.Field("Command", cmp.Or(words(job.Command), when(job.Redacted, "(hidden from other users)")))
+	t.Field("Idle", when(job.Idle, "every process")+when(job.Once && job.Processes > 1, "all but process 0"))
+	t.Field("Input", cmp.Or(when(job.PTY, "a terminal"), when(job.Stdin, "a client's")))
 	t.Field("Script", when(job.Script != "", prose.Count(strings.Count(strings.TrimSpace(job.Script), "\n")+1, "line")+", which --json has"))
 	t.Field("Arguments", words(job.Args))
 	t.Field("Service", serviceSettings(job.Service))
