@@ -229,15 +229,15 @@ func deviceBar(colours *palette, m ops.Occupancy) tileBar {
 				jobs[colours.colour(t)] = append(jobs[colours.colour(t)], fmt.Sprintf("%s #%d", prose.Clip(colours.holder(t), 20), t.ID))
 			}
 		}
-		whole := false
-		for at, colour := 0.0, slices.Sorted(maps.Keys(parts)); len(colour) > 0; at, colour = at+parts[colour[0]], colour[1:] {
-			title := fmt.Sprintf("GPU %d: %s", index, prose.ListUpTo(jobs[colour[0]], "and", 2))
-			if whole = parts[colour[0]] >= 1; !whole {
-				title += ", " + figure(parts[colour[0]]) + " of it"
+		taken := 0.0
+		for _, colour := range slices.Sorted(maps.Keys(parts)) {
+			title := fmt.Sprintf("GPU %d: %s", index, prose.ListUpTo(jobs[colour], "and", 2))
+			if parts[colour] < 1 {
+				title += ", " + figure(parts[colour]) + " of it"
 			}
-			bar.Slices = append(bar.Slices, sliceOf(colour[0], from+at*width, parts[colour[0]]*width, title))
+			bar.Slices, taken = append(bar.Slices, sliceOf(colour, from+taken*width, parts[colour]*width, title)), taken+parts[colour]
 		}
-		if !whole {
+		if taken < 1 {
 			bar.Devices = append(bar.Devices, sliceOf("", from, width, ""))
 		}
 	}

@@ -61,7 +61,7 @@ func TestManyMachinesAreBlocksAndTheSickComeFirst(t *testing.T) {
 
 	b := c.signedIn(t, c.AdminToken)
 	b.open("/map")
-	b.sees(".legend", "148 idle0 under half full0 over half full1 90% full or more0 held for a job1 drained1 sick")
+	b.sees(".legend", "idle: 148under half full: 0over half full: 090% full or more: 1held for a job: 0drained: 1sick: 1")
 	b.until(`document.querySelector(".blocks a:nth-child(2) .load3").getAttribute("d") === "M4 4h0"`)
 	b.follow(".blocks a:nth-child(2)")
 	b.sees("#tile-m100", "admin")

@@ -55,7 +55,9 @@ func pipelineOf(stages []ops.Stage, current int64) *pipeline {
 			}
 		}
 		if d := node.Deferral; d != nil && d.ActionBy != nil && d.Code != nodepool.DependencyFailed {
-			node.Trouble = d.Message
+			if node.Trouble = d.Message; node.Current {
+				node.Trouble = "this job, for the reason below"
+			}
 		}
 	}
 	p.Stuck = slices.DeleteFunc(slices.Clone(p.Nodes), func(n *stageNode) bool { return n.Trouble == "" })

@@ -61,14 +61,20 @@ func terminalRuns(output string, shared bool) []textRun {
 // lastDrawn keeps only the latest drawing of each process's progress bar. Where several write at once, each drawing is
 // given a line of its own, which begins with the label and a carriage return.
 func lastDrawn(output string) string {
-	lines, redrawn := strings.SplitAfter(output, "\n"), map[string]bool{}
-	for i, line := range slices.Backward(lines) {
+	lines, bars := strings.SplitAfter(output, "\n"), map[string]int{} // by label, the line of a bar that is still being drawn
+	for i, line := range lines {
 		label, text, _ := strings.Cut(line, " ")
-		bar := strings.HasPrefix(text, "\r") && text != "\r\n"
-		if bar && redrawn[label] {
-			lines[i] = ""
+		last, drawing := bars[label]
+		delete(bars, label)
+		if text == "\n" || text == "\r\n" {
+			if drawing { // it only ends the bar's line
+				lines[i] = ""
+			}
+		} else if strings.HasPrefix(text, "\r") {
+			if bars[label] = i; drawing {
+				lines[last] = ""
+			}
 		}
-		redrawn[label] = bar
 	}
 	return strings.Join(lines, "")
 }

@@ -37,7 +37,7 @@ func TestOutputIsPlayedAsATerminalWould(t *testing.T) {
 		assert.Equal(t, want, played(output, false), "%q", output)
 	}
 	assert.Equal(t, "[0] 90%\n[1] 20%", played("[0] 10%\r90%\n[1] \x1b[A\x1b[2K\r20%", true))
-	assert.Equal(t, "[0] start\n[1] 5%\n[0] 20%\n[1] end\n", played("[0] start\n[1] \r1%\n[0] \r10%\n[1] \r5%\n[0] \r20%\n[1] end\n", true))
+	assert.Equal(t, "[0] start\n[1] 5%\n[0] 20%\n[1] end\n", played("[0] start\n[1] \r1%\n[0] \r10%\n[1] \r5%\n[0] \r20%\n[1] end\n[0] \n", true))
 
 	rainbow := terminalRuns(strings.Repeat("\x1b[31mx\x1b[32my", 5000), false)
 	assert.Len(t, rainbow, mostRuns+1)
