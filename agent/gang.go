@@ -40,13 +40,3 @@ func (g gang) variables(count int, grant client.Grant, hostfile string) map[stri
 	}
 	return variables
 }
-
-// portsToBind are those that no other program may be listening on when a process starts.
-func portsToBind(launch *launch, grant client.Grant) []int {
-	if launch.Plain { // its owner may be using them already
-		return nil
-	} else if _, own := launch.Env["MASTER_PORT"]; grant.Index == 0 && grant.Master.Port != 0 && !own {
-		return append(slices.Clone(grant.Ports), grant.Master.Port)
-	}
-	return slices.Clone(grant.Ports)
-}

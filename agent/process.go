@@ -114,7 +114,7 @@ func (a *agent) start(ctx context.Context, p *process, launch *launch, grant cli
 	if !launch.Plain && a.watermark.mayHaveRun(p.id.Granted) {
 		return lost()
 	}
-	if busy := slices.DeleteFunc(portsToBind(launch, grant), func(port int) bool { return !portIsBusy(port) }); len(busy) > 0 {
+	if busy := slices.DeleteFunc(slices.Clone(grant.Ports), func(port int) bool { return !portIsBusy(port) }); len(busy) > 0 && !launch.Plain { // whose owner may be using them
 		a.changeHealth(func(h *health) { h.BusyPorts = union(h.BusyPorts, busy...) })
 		return declined("another program is listening on port %d", busy[0])
 	}

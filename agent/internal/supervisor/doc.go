@@ -8,7 +8,7 @@
 //	processes/DIR/record  the present command's Spec, then each new Status, as lines of JSON
 //	processes/DIR/wake    a FIFO that the supervisor holds open, and writes to when there is news; its end is the supervisor's
 //	processes/DIR/stop    a FIFO that takes orders for the command; see order.go
-//	processes/DIR/door    a socket that takes further commands to run beside it; see door.go
+//	processes/DIR/door    a socket that takes further commands to run beside it, and clients' streams; see door.go
 //	DIR.record            a second link to the record, so that deleting the directory cannot hide that the command ran
 //	output/NAME/          all that a command wrote, as far as the budget allows; see output.go
 //

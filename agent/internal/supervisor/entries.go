@@ -65,7 +65,8 @@ func (w *watch) enter(conn descriptor, k knock, files []int, err error) {
 	if err == nil {
 		err = w.mayEnter(k)
 	}
-	e, failure := &entry{Entry: k.Entry, conn: conn}, (*Exit)(nil)
+	e := &entry{Entry: k.Entry, conn: conn}
+	var failure *Exit
 	if err != nil {
 		failure = refusal(err)
 	} else {
