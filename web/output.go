@@ -23,12 +23,16 @@ type outputTail struct {
 // outputTail returns the end of what a job wrote in all its attempts, or unless task is "", of what that one did.
 func (s *site) outputTail(v *visit, job client.Job, task string, ended bool) (*outputTail, error) {
 	var text strings.Builder
-	err := s.ops.Logs(v.Context(), v.caller, job.ID, client.LogQuery{Task: task, Tail: readBytes}, &text)
+	read := readBytes
+	if task == "" && job.Tasks != nil { // each task's few bytes may be a row of their own
+		read = 2 * tailBytes
+	}
+	err := s.ops.Logs(v.Context(), v.caller, job.ID, client.LogQuery{Task: task, Tail: int64(read)}, &text)
 	tail := &outputTail{Ended: ended, Whole: address(jobURL(job.ID)+"/output", url.Values{"task": {task}})}
 	several := job.Processes > 1 || job.Driver != nil
 	shared := task == "" && (several || job.Array != "") || several && (job.Array != "" || job.Tasks == nil)
 	tail.Runs, tail.Cut = lastOf(terminalRuns(text.String(), shared), tailBytes)
-	tail.Cut = tail.Cut || text.Len() >= readBytes
+	tail.Cut = tail.Cut || text.Len() >= read
 	return tail, err
 }
 

@@ -122,9 +122,10 @@ func (s *screen) control(parameters, final string) {
 	case "m":
 		s.pen.set(numbers)
 	case "K":
-		if numbers[0] == 0 {
+		switch numbers[0] {
+		case 0:
 			*row = (*row)[:min(s.column, len(*row))]
-		} else if numbers[0] == 2 {
+		case 2:
 			*row = (*row)[:s.margin()]
 		}
 	case "G":
