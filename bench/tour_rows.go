@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,12 +48,18 @@ func tourRows() []row {
 // A guide takes one step, and returns its answer and how long it took.
 type guide func(do, input string) ([]byte, time.Duration, error)
 
+// dialLater connects at a tour's first step. The census before it may outlast the server's patience with a silent connection.
+func (s *site) dialLater() func() (*service.Conn, error) {
+	return sync.OnceValues(func() (*service.Conn, error) { return s.Dial(s.ctx) })
+}
+
 func (s *site) tours() error {
-	conn, err := s.Dial(s.ctx)
-	if err != nil {
-		return err
-	}
-	err = s.tour("", routeTour, func(do, input string) ([]byte, time.Duration, error) {
+	dial := s.dialLater()
+	err := s.tour("", routeTour, func(do, input string) ([]byte, time.Duration, error) {
+		conn, err := dial()
+		if err != nil {
+			return nil, 0, err
+		}
 		method, path, _ := strings.Cut(do, " ")
 		return conn.Do(s.api(method, path, []byte(input)))
 	})
@@ -77,13 +84,14 @@ func (s *site) tours() error {
 }
 
 func (s *site) tourPages() error {
-	conn, err := s.Dial(s.ctx)
-	if err != nil {
-		return err
-	}
+	dial := s.dialLater()
 	var largest []byte
 	var largestPage string
-	err = s.tour("page ", pageTour, func(page, _ string) ([]byte, time.Duration, error) {
+	err := s.tour("page ", pageTour, func(page, _ string) ([]byte, time.Duration, error) {
+		conn, err := dial()
+		if err != nil {
+			return nil, 0, err
+		}
 		body, took, err := conn.Do(s.Request(http.MethodGet, page, nil))
 		if len(body) > len(largest) && strings.HasPrefix(conn.Header.Get("Content-Type"), "text/html") {
 			largest, largestPage = body, page
