@@ -13,7 +13,7 @@
 #
 # Every job asks for 1 CPU and 1 GiB; every node has 32 CPUs and 128 GiB. Daemons listen
 # on 127.0.0.1 or on Unix sockets only, and all state is in one temporary directory.
-# Takes about four minutes on two cores. Run as root. It names any Debian package that is missing.
+# Takes about five minutes on two cores. Run as root. It names any Debian package that is missing.
 #
 # Debian 12's slurm-wlm-emulator does not start (its shared library lacks front-end support),
 # so this uses the ordinary controller. All nodes are declared idle at one slurmd's address;
@@ -431,7 +431,7 @@ main() {
 	expect RUNNING "$JOBS"
 
 	start_cluster "$THROUGHPUT" DOWN
-	load submit alloc "$QUEUE_JOBS" "$CLIENTS" >/dev/null
+	STEP_LIMIT=900 load submit alloc "$QUEUE_JOBS" "$CLIENTS" >/dev/null
 	expect PENDING "$QUEUE_JOBS"
 	measure squeue median 5 squeue
 

@@ -9,3 +9,10 @@ func (c *Client) RetryingFor(d time.Duration) *Client {
 	other.reached.Store(c.reached.Load())
 	return other
 }
+
+// Awaiting is RetryingFor where the address is known to be right, so that even a first connection is tried again.
+func (c *Client) Awaiting(d time.Duration) *Client {
+	other := c.RetryingFor(d)
+	other.reached.Store(true)
+	return other
+}

@@ -153,7 +153,7 @@ func (c *command) updateNodes(list, state, reason string) error {
 		case "RESUME", "UNDRAIN", "IDLE":
 			_, err = c.api.Resume(c.ctx, names[i])
 		default:
-			return fmt.Errorf("State=%s is not supported: there are DRAIN and RESUME", state)
+			return fmt.Errorf("the state %q is not supported: there are DRAIN and RESUME", state)
 		}
 	}
 	return err

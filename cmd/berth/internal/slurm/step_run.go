@@ -22,6 +22,9 @@ import (
 // stepGrace is how long tasks have between SIGTERM and SIGKILL at a step's own time limit.
 const stepGrace = 30 * time.Second
 
+// outage is how long a step waits for the server in order to begin, which is as long as its streams would.
+const outage = 10 * time.Minute
+
 var errNotRunning = errors.New("the job no longer has all its nodes")
 
 // ownNode returns the job's node that this process is on, or -1 if it is outside the job.
@@ -142,8 +145,13 @@ func (c *command) prepareEntries(st *step, tasks []task) (map[int][]string, erro
 	i := slices.IndexFunc(tasks, func(t task) bool { return t.node != st.ownNode() })
 	if i < 0 {
 		return nil, nil
-	} else if _, err := c.connect(); err != nil || tasks[i].devices == nil {
+	} else if _, err := c.connect(); err != nil {
 		return nil, err
+	} else if st.ownNode() >= 0 { // a script must not fail for reaching an srun while the server restarts
+		c.api = c.api.Awaiting(outage)
+	}
+	if tasks[i].devices == nil {
+		return nil, nil
 	}
 	job, err := c.api.Job(c.ctx, st.job)
 	gpus := map[int][]string{}

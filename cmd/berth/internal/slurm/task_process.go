@@ -85,11 +85,14 @@ func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan s
 	if err != nil {
 		return unstarted(errors.Is(err, fs.ErrNotExist), fmt.Errorf("execve(): %s: %w", st.words[0], cmp.Or(errors.Unwrap(err), err)))
 	}
-	target, ended := child.Process.Pid, make(chan error, 1)
+	target, ended := child.Process.Pid, make(chan struct{})
 	if grouped {
 		target = -target
 	}
-	go func() { ended <- child.Wait() }()
+	go func() {
+		defer close(ended)
+		_ = child.Wait() // its state says all
+	}()
 	for killed := ctx.Done(); ; {
 		select {
 		case s := <-signals:
