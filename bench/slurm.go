@@ -27,7 +27,7 @@ var recordedSlurm = slurmFigures{
 	allocate: report.Peer{Name: "Slurm 22.05", Value: 540},
 	latency:  report.Peer{Name: "Slurm 22.05", Value: 3.6},
 	squeue:   report.Peer{Name: "Slurm 22.05", Value: 1500},
-	srun:     report.Peer{Name: "Slurm 22.05", Value: 30},
+	srun:     report.Peer{Name: "Slurm 22.05", Value: 68},
 }
 
 func measureSlurm(r *run) error {

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -52,7 +51,21 @@ type JobRow struct {
 // TableQuery asks for a page of the table of jobs.
 type TableQuery struct {
 	JobQuery
-	IDs string `query:"ids" doc:"Only these jobs: up to 1,000 ids, with commas between. One that is unknown has no row"`
+	IDs     string `query:"ids" doc:"Only these jobs: up to 1,000 ids, with commas between. One that is unknown has no row"`
+	Columns string `query:"columns" doc:"Only these columns and id, with commas between. Fewer come sooner"`
+}
+
+// JobColumns returns the names of the table's columns, in order.
+func JobColumns() (names []string) {
+	for _, c := range jobColumns {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// Wants reports whether the query asks for a column.
+func (q TableQuery) Wants(column string) bool {
+	return q.Columns == "" || column == "id" || slices.Contains(strings.Split(q.Columns, ","), column)
 }
 
 // jobColumn writes and reads one cell of a row. What is unset has an empty cell, which is not read.
@@ -148,13 +161,19 @@ var jobColumns = []jobColumn{
 	column("cpu_time", func(r *JobRow) *quantity.Duration { return &r.Used.CPUTime }, unlessZero(quantity.Duration.String), quantity.ParseDuration),
 }
 
-// WriteJobRows writes a header and the rows as CSV.
-func WriteJobRows(w io.Writer, rows iter.Seq[*JobRow]) error {
+// WriteRows writes a header and the rows as CSV, with the columns that the query asks for.
+func (q TableQuery) WriteRows(w io.Writer, rows iter.Seq[*JobRow]) error {
 	out := csv.NewWriter(w)
-	cells := prose.Each(jobColumns, func(c jobColumn) string { return c.name })
+	var columns []jobColumn
+	var cells []string
+	for _, c := range jobColumns {
+		if q.Wants(c.name) {
+			columns, cells = append(columns, c), append(cells, c.name)
+		}
+	}
 	_ = out.Write(cells) // the writer keeps its first error
 	for row := range rows {
-		for i, c := range jobColumns {
+		for i, c := range columns {
 			cells[i] = c.write(row)
 		}
 		_ = out.Write(cells)
@@ -246,7 +265,7 @@ func (c *Client) rowsOf(page []byte) ([]JobRow, error) {
 }
 
 func (c *Client) tablePage(ctx context.Context, q TableQuery) (page []byte, next string, err error) {
-	path := Prefix + "/jobs/table" + query(append(q.parameters(), "ids", q.IDs)...)
+	path := Prefix + "/jobs/table" + query(append(q.parameters(), "ids", q.IDs, "columns", q.Columns)...)
 	err = c.exchange(ctx, Call{Method: http.MethodGet, Path: path}, func(response *http.Response) error {
 		defer func() { _ = response.Body.Close() }()
 		body := bytes.NewBuffer(make([]byte, 0, max(0, min(response.ContentLength, 1<<20))+bytes.MinRead))

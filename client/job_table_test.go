@@ -48,13 +48,19 @@ func TestRowsAgreeWithJobs(t *testing.T) {
 	assert.Equal(t, 2, rows[1].Tasks.Cancelled)
 
 	var sheet strings.Builder
-	require.NoError(t, client.WriteJobRows(&sheet, func(yield func(*client.JobRow) bool) { yield(&rows[0]) }))
+	require.NoError(t, client.TableQuery{}.WriteRows(&sheet, func(yield func(*client.JobRow) bool) { yield(&rows[0]) }))
 	assert.Contains(t, sheet.String(), `1,"'=SUM(1,""2"")",ann`)
 
 	named, _, err := c.JobRows(ctx, client.TableQuery{IDs: "4,99,1,4"})
 	require.NoError(t, err)
 	assert.Equal(t, []client.JobRow{rows[0], rows[3]}, named)
 	_, _, err = c.JobRows(ctx, client.TableQuery{IDs: "1,x"})
+	assert.Equal(t, http.StatusUnprocessableEntity, client.StatusOf(err))
+
+	named, _, err = c.JobRows(ctx, client.TableQuery{IDs: "1", Columns: "nice,user"})
+	require.NoError(t, err)
+	assert.Equal(t, []client.JobRow{{ID: 1, User: "ann", Nice: -3}}, named)
+	_, _, err = c.JobRows(ctx, client.TableQuery{Columns: "nope"})
 	assert.Equal(t, http.StatusUnprocessableEntity, client.StatusOf(err))
 
 	enough := errors.New("enough")

@@ -81,10 +81,20 @@ func (cmd *jobsCmd) form() (add func(*client.JobRow), flush func(io.Writer)) {
 		return func(row *client.JobRow) { ids = append(strconv.AppendInt(ids, row.ID, 10), '\n') }, func(w io.Writer) { _, _ = w.Write(ids) }
 	case cmd.CSV:
 		var rows []*client.JobRow
-		return func(row *client.JobRow) { rows = append(rows, row) }, func(w io.Writer) { _ = client.WriteJobRows(w, slices.Values(rows)) }
+		return func(row *client.JobRow) { rows = append(rows, row) }, func(w io.Writer) { _ = client.TableQuery{}.WriteRows(w, slices.Values(rows)) }
 	}
 	table := render.NewJobTable()
 	return table.Add, table.Print
+}
+
+// columns are those of the table of jobs that the form shows.
+func (cmd *jobsCmd) columns() string {
+	if cmd.Quiet {
+		return "id"
+	} else if cmd.CSV {
+		return ""
+	}
+	return "name,user,class,state,processes,held,each,array,tasks_waiting,tasks_running,tasks_succeeded,tasks_failed,tasks_cancelled,machines,code,message,submitted_at,cause"
 }
 
 func (cmd *jobsCmd) query(ctx context.Context, c *client.Client) (client.JobQuery, error) {
@@ -118,7 +128,7 @@ func (cmd *jobsCmd) eachRow(ctx context.Context, c *client.Client, add func(*cli
 	if err != nil {
 		return "", err
 	} else if cmd.limit(q.Descending) == unlimited {
-		return "", c.EachJobRow(ctx, client.TableQuery{JobQuery: q}, func(row *client.JobRow) error {
+		return "", c.EachJobRow(ctx, client.TableQuery{JobQuery: q, Columns: cmd.columns()}, func(row *client.JobRow) error {
 			add(row)
 			return nil
 		})

@@ -19,6 +19,11 @@ func (s *Service) JobRows(ctx context.Context, caller Caller, q client.TableQuer
 	if err != nil {
 		return nil, "", err
 	}
+	for column := range strings.SplitSeq(q.Columns, ",") {
+		if err := checkChoice("columns", column, client.JobColumns()); err != nil {
+			return nil, "", err
+		}
+	}
 	var jobs []*nodepool.Job
 	if q.IDs == "" {
 		jobs, next, err = s.pageOfJobs(ctx, snapshot.Cluster, q.JobQuery)
@@ -27,8 +32,12 @@ func (s *Service) JobRows(ctx context.Context, caller Caller, q client.TableQuer
 	}
 	return func(yield func(*client.JobRow) bool) {
 		var row client.JobRow
+		withResources := q.Wants("each") // which are the dearest to look up
 		for _, job := range jobs {
-			if row = viewRow(snapshot.Cluster, caller, job); !yield(&row) {
+			if row = viewRow(snapshot.Cluster, caller, job); withResources {
+				row.Each, _ = snapshot.Cluster.Effective(job)
+			}
+			if !yield(&row) {
 				return
 			}
 		}
@@ -69,7 +78,6 @@ func viewRow(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client
 		ID: int64(job.ID), Name: job.Name, User: job.User, Team: job.Team, Class: job.Class, State: job.State,
 		Processes: job.Processes, TimeLimit: job.TimeLimit, Nice: job.Nice, MaxRunning: job.MaxRunning, SubmittedAt: job.SubmittedAt.UTC(),
 	}
-	row.Each, _ = cluster.Effective(job)
 	if job.StartedAt != 0 {
 		row.StartedAt = job.StartedAt.UTC()
 	}

@@ -19,7 +19,7 @@ func (a *API) jobTable(c *call, q client.TableQuery, _ none) (written, error) {
 	page := tablePages.Get().(*bytes.Buffer)
 	defer tablePages.Put(page)
 	page.Reset()
-	if err := client.WriteJobRows(page, rows); err != nil {
+	if err := q.WriteRows(page, rows); err != nil {
 		return written{}, err
 	}
 	header := c.w.Header()

@@ -26,7 +26,8 @@ type listing struct {
 	refs                                []option.Ref
 	users, classes, teams, names, nodes []string
 	states                              []state
-	expand                              bool // each waiting task is an entry
+	expand                              bool   // each waiting task is an entry
+	columns                             string // of the table of jobs; empty for all
 
 	known int // how many jobs the server has given
 }
@@ -74,7 +75,7 @@ func among[T comparable](list []T, item T) bool { return len(list) == 0 || slice
 // rows calls a function with each job that has any of the entries, and with the tasks that are named, or "" for all.
 func (c *command) rows(l *listing, each func(row *client.JobRow, tasks []string) error) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // little is kept, so collecting often would only cost time
-	q := client.TableQuery{JobQuery: client.JobQuery{JobFilter: l.filter}}
+	q := client.TableQuery{JobQuery: client.JobQuery{JobFilter: l.filter}, Columns: l.columns}
 	if len(l.users) == 1 {
 		q.User = l.users[0]
 	}

@@ -67,6 +67,10 @@ var queueFields = []field[*entry]{
 }
 
 const (
+	// usualColumns are all that the filters and the fields with these letters need of the table of jobs.
+	usualLetters = "iAFKjuaPtTrRNDMlL"
+	usualColumns = "name,user,team,class,state,processes,held,stopping,time_limit,max_running,array,waiting_indices," +
+		"tasks_running,tasks_succeeded,tasks_failed,tasks_cancelled,machines,code,resource,started_at,ended_at,end"
 	// recently is how long squeue and scontrol list a job after its end, as Slurm does by default.
 	recently = 5 * time.Minute
 	// mostEstimates is how many waiting jobs --start asks about, since each is a trial on the scheduler.
@@ -111,6 +115,12 @@ func (c *command) squeue(args []string) error {
 		l.filter.Since = time.Now().Add(-recently)
 	} else if len(l.refs) == 0 {
 		l.filter.State = client.Live
+	}
+	shown := slices.Concat(each(columns, func(c column[*entry]) *field[*entry] { return c.field }), lines.keys)
+	if !slices.ContainsFunc(shown, func(f *field[*entry]) bool {
+		return f.letter == 0 || !strings.ContainsRune(usualLetters, rune(f.letter))
+	}) {
+		l.columns = usualColumns
 	}
 	estimates := 0
 	err = c.entries(l, func(e *entry) {
