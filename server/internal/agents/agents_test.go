@@ -2,6 +2,7 @@ package agents_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -269,4 +270,34 @@ func TestWorkThatASilentAgentNeverHeardOfWaitsAgain(t *testing.T) {
 	require.NoError(t, err)
 	servertest.Eventually(t, "the first job to be lost", func() bool { return p.state(given.Job) == nodepool.Failed })
 	require.Equal(t, nodepool.Deferred, p.state(unheard.ID))
+}
+
+// The agent comes back between the commit that gave it work and the one, already decided, that takes that back.
+func TestWorkThatIsBeingTakenBackIsNotStarted(t *testing.T) {
+	p := start(t, func(o *server.Options) { o.DownAfter = time.Second })
+	alive, fallSilent := context.WithCancel(t.Context())
+	defer fallSilent()
+	go func() {
+		for beat := p.beat; alive.Err() == nil; {
+			_, _ = p.agent.Heartbeat(alive, p.name, beat)
+		}
+	}()
+	_, err := p.Admin.Drain(t.Context(), p.name, client.DrainRequest{})
+	require.NoError(t, err)
+	job, err := p.Admin.Submit(t.Context(), client.Request{Command: []string{"true"}})
+	require.NoError(t, err)
+
+	resume := p.Hold()
+	granted, _ := p.HoldAt(func(commit *loop.Commit) bool { return commit.Job(nodepool.JobID(job.ID)).State == nodepool.Running })
+	p.Ahead(func(tx *loop.Tx) { assert.NoError(t, tx.Resume(p.name, 0)) })
+	fallSilent()
+	for down := false; !down; time.Sleep(500 * time.Millisecond) {
+		p.Ahead(func(tx *loop.Tx) {
+			machine, _ := tx.Machine(p.name)
+			down = machine.Down
+		})
+	}
+	resume()
+	<-granted
+	require.Empty(t, p.orders().Start)
 }

@@ -49,7 +49,7 @@ func (h *Hub) Heartbeat(ctx context.Context, name string, beat client.Heartbeat)
 		}
 		orders := h.ordersFor(snapshot, machine, beat)
 		h.mu.Lock()
-		if orders.Read, p.reads = p.reads, nil; p.condemned || p.down {
+		if orders.Read, p.reads = p.reads, nil; p.condemned != 0 || p.down {
 			orders.Start = nil
 		} else {
 			p.served = max(p.served, snapshot.Cluster.Now())

@@ -24,7 +24,7 @@ type presence struct {
 	down     bool
 	// It has been given nothing that was granted after served, and is given nothing once it is condemned.
 	served    nodepool.Time
-	condemned bool
+	condemned nodepool.Time      // the turn that takes it down, until that has been published; else 0
 	reads     []client.ReadOrder // not yet given to it
 	visits    []*visit           // likewise
 	outdated  bool               // it cannot be given those
@@ -41,7 +41,9 @@ func (h *Hub) track(machine *nodepool.Machine, now nodepool.Time) {
 		p = &presence{heard: h.listened, served: now, expected: time.Now().Add(comeback)}
 		h.machines[machine.Name] = p
 	}
-	p.down, p.condemned = machine.Down, false
+	if p.down = machine.Down; now >= p.condemned { // an earlier turn may be published after that one was decided
+		p.condemned = 0
+	}
 }
 
 func conflict(format string, args ...any) error {
@@ -153,7 +155,7 @@ func (h *Hub) markDown(ctx context.Context, names []string) {
 		marked = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !h.isSilent(h.machines[name]) })
 		served := make(map[string]nodepool.Time, len(marked))
 		for _, name := range marked {
-			h.machines[name].condemned, served[name] = true, h.machines[name].served
+			h.machines[name].condemned, served[name] = tx.Now(), h.machines[name].served
 		}
 		h.mu.Unlock()
 		marked = slices.DeleteFunc(marked, func(name string) bool { return takeDown(tx, name, served[name]) != nil }) // just removed
