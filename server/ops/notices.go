@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/store"
 )
 
@@ -14,13 +15,18 @@ func (s *Service) Notice(ctx context.Context, stored store.Notice) (client.Notic
 	if err != nil {
 		return client.Notice{}, err
 	}
-	job, err := s.findJob(ctx, snapshot.Cluster, stored.Jobs[0])
+	// A commit's rows can be read a moment before its snapshot is published.
+	told, err := s.loop.Await(ctx, &loop.Commit{Snapshot: snapshot}, func(s *loop.Snapshot) bool { return s.Cluster.Now() >= stored.At })
+	if err != nil {
+		return client.Notice{}, err
+	}
+	job, err := s.findJob(ctx, told.Cluster, stored.Jobs[0])
 	if err != nil {
 		return client.Notice{}, err
 	}
 	notice := client.Notice{
 		ID: fmt.Sprintf("%d-%s-%d", job.ID, stored.Occasion, stored.At), Event: stored.Occasion, At: stored.At.UTC(), User: job.User,
-		Job: viewJob(snapshot.Cluster, Caller{Name: job.User, Role: client.RoleUser}, job), Deferral: viewDeferral(stored.Deferral),
+		Job: viewJob(told.Cluster, Caller{Name: job.User, Role: client.RoleUser}, job), Deferral: viewDeferral(stored.Deferral),
 	}
 	request := job.Request
 	request.SetExec(nil)

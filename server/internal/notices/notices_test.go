@@ -18,9 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server"
+	"github.com/berth/berth/server/internal/loop"
 	"github.com/berth/berth/server/servertest"
 )
 
@@ -239,4 +241,20 @@ func TestTheMailExample(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, string(body), c.in)
 	}
+}
+
+// A notice can be read from the database before the state that it tells of has been published.
+func TestANoticeIsNeverAheadOfItsJob(t *testing.T) {
+	r := start(t, "")
+	id := nodepool.JobID(r.submit(r.ann, client.Request{Notify: []model.Occasion{model.AtEnd}}))
+	resume := r.Hold()
+	var before nodepool.Time
+	r.Ahead(func(tx *loop.Tx) { before = tx.Now() })
+	r.Ahead(func(tx *loop.Tx) { tx.End(id, nodepool.EndCancelled, "ann") })
+	stored, publish := r.HoldAt(func(commit *loop.Commit) bool { return commit.Cluster.Now() == before })
+	resume()
+	<-stored
+	time.Sleep(500 * time.Millisecond) // a chance for it to go too soon
+	publish()
+	require.Equal(t, nodepool.Cancelled, r.await("sent", 1)[0].Job.State)
 }
