@@ -16,6 +16,9 @@ func weightOf(job *nodepool.Job) int { return 1 + job.Count()/4 + int(job.TextSi
 // EndAll ends some live jobs, given by rising id. If that would hold others up, it goes on in later turns, and after a
 // crash: see Snapshot.Ended.
 func (tx *Tx) EndAll(ids []nodepool.JobID, how nodepool.End, by string) {
+	if len(tx.endings) > 0 && tx.slice(ids) < len(ids) {
+		ids = tx.notYetEnding(ids)
+	}
 	if tx.slice(ids) == len(ids) {
 		for _, id := range ids {
 			tx.End(id, how, by)
@@ -36,6 +39,24 @@ func (tx *Tx) EndAll(ids []nodepool.JobID, how nodepool.End, by string) {
 		e.ID += tx.endings[n-1].ID
 	}
 	tx.endings, tx.update.Endings = append(slices.Clip(tx.endings), e), append(tx.update.Endings, e)
+}
+
+// notYetEnding leaves out the jobs that an ending has already, so that repeating a call does not fill memory.
+func (tx *Tx) notYetEnding(ids []nodepool.JobID) (rest []nodepool.JobID) {
+	ending := make([]bool, len(ids))
+	for _, e := range tx.endings {
+		for _, id := range e.Jobs {
+			if i, found := slices.BinarySearch(ids, id); found {
+				ending[i] = true
+			}
+		}
+	}
+	for i, id := range ids {
+		if !ending[i] {
+			rest = append(rest, id)
+		}
+	}
+	return rest
 }
 
 // slice returns how many of some jobs are a turn's worth.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -51,4 +52,28 @@ func TestAMassEndingGoesInSlicesAndOutlivesItsLeader(t *testing.T) {
 
 	in.stop()
 	require.Empty(t, leader(t, url, Options{}).await().endings)
+}
+
+func TestARepeatedMassEndingIsKeptOnce(t *testing.T) {
+	t.Parallel()
+	in := leader(t, pgtest.URL(t), Options{})
+	in.do(submit(3*sliceWeight, 1))
+	var ids []nodepool.JobID
+	for job := range in.await().Cluster.Jobs(0) {
+		ids = append(ids, job.ID)
+	}
+	var kept int
+	result := in.do(Command{Apply: func(tx *Tx) error {
+		for _, some := range [][]nodepool.JobID{ids[1:], ids[1:], ids} {
+			tx.EndAll(some, nodepool.EndCancelled, "ann")
+		}
+		for _, e := range tx.endings {
+			kept += len(e.Jobs)
+		}
+		return nil
+	}})
+	require.Equal(t, len(ids)-1, kept)
+	commit, err := in.Await(t.Context(), result.Commit, func(s *Snapshot) bool { return s.Ended(ids) })
+	require.NoError(t, err)
+	require.Empty(t, slices.Collect(commit.Cluster.Jobs(0)))
 }
