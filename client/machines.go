@@ -17,7 +17,7 @@ type MachineSpec struct {
 	Labels    map[string]string `json:"labels,omitempty" doc:"Only those that an admin sets can choose a nodepool"`
 	Ports     []string          `json:"ports,omitempty" doc:"Ports and ranges, such as 8080 and 31000-32000"`
 	Volumes   []model.Volume    `json:"volumes,omitempty"`
-	Login     bool              `json:"login,omitzero" doc:"Its agent may vouch for the people logged in to it. Only an admin sets this"`
+	Login     *bool             `json:"login,omitzero" doc:"Its agent may vouch for the people logged in to it. Only an admin sets this. Left out, it stays as it is"`
 }
 
 // Machine is a machine and its live state.

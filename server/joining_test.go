@@ -109,7 +109,7 @@ func TestOnlyALoginMachineVouchesForPeople(t *testing.T) {
 	}
 	ann := vouched(key, "ann", time.Hour)
 	refused(t, http.StatusUnauthorized, "login machine", whoami(ctx, ann))
-	_, err = agent.PutMachine(ctx, client.MachineSpec{Name: "head", Login: true})
+	_, err = agent.PutMachine(ctx, client.MachineSpec{Name: "head", Login: new(true)})
 	refused(t, http.StatusForbidden, "only an admin", err)
 
 	mark(true)
@@ -144,6 +144,21 @@ func TestOnlyALoginMachineVouchesForPeople(t *testing.T) {
 	require.NoError(t, whoami(ctx, ann))
 	require.NoError(t, s.Admin.DeleteToken(ctx, token.ID))
 	refused(t, http.StatusUnauthorized, "can vouch for nobody", whoami(ctx, ann))
+}
+
+func TestALoginMarkStaysUnlessItIsStated(t *testing.T) {
+	t.Parallel()
+	s, ctx := servertest.Start(t), t.Context()
+	marked := func(login *bool) bool {
+		resources := quantity.List{}.With(quantity.Memory, 1<<34).With(quantity.CPU, 4000)
+		machine, err := s.Admin.PutMachine(ctx, client.MachineSpec{Name: "head", Resources: resources, Login: login})
+		require.NoError(t, err)
+		return machine.Login
+	}
+	require.False(t, marked(nil))
+	require.True(t, marked(new(true)))
+	require.True(t, marked(nil))
+	require.False(t, marked(new(false)))
 }
 
 func TestJobsVoucherIsGoodOnlyFromItsMachine(t *testing.T) {

@@ -81,13 +81,18 @@ func (s *Service) SetLogin(ctx context.Context, caller Caller, name string, logi
 			return noMachine(name)
 		}
 		spec := machine.MachineSpec
-		if spec.Login = cmp.Or(spec.Login, tx.Now()); !login {
-			spec.Login = 0
-		}
+		markLogin(&spec, login, tx.Now())
 		return tx.PutMachines([]nodepool.MachineSpec{spec})
 	}})
 	if err != nil {
 		return client.Machine{}, err
 	}
 	return findMachine(result.Cluster, caller, name)
+}
+
+// markLogin leaves a mark its time, on which sessions and streams rest.
+func markLogin(spec *nodepool.MachineSpec, login bool, now nodepool.Time) {
+	if spec.Login = cmp.Or(spec.Login, now); !login {
+		spec.Login = 0
+	}
 }

@@ -135,7 +135,7 @@ func (s *Service) PutMachine(ctx context.Context, caller Caller, spec client.Mac
 	if err := requireMachine(caller, spec.Name, auth.Administer, "change machines"); err != nil {
 		return client.Machine{}, err
 	}
-	if spec.Login && !caller.IsAdmin() {
+	if spec.Login != nil && *spec.Login && !caller.IsAdmin() {
 		return client.Machine{}, Refuse(http.StatusForbidden, "only an admin may mark a login machine")
 	}
 	machines, err := s.putMachines(ctx, caller, []client.MachineSpec{spec}, spec.Name+" set by "+caller.Name)
@@ -169,7 +169,7 @@ func (s *Service) putMachines(ctx context.Context, caller Caller, stated []clien
 	command := loop.Command{Weight: len(specs), Apply: func(tx *loop.Tx) error {
 		merged := make([]nodepool.MachineSpec, len(specs))
 		for i, spec := range specs {
-			merged[i] = mergeSpec(tx.Cluster, caller, spec)
+			merged[i] = mergeSpec(tx.Cluster, caller, spec, stated[i].Login)
 		}
 		return tx.PutMachines(merged)
 	}}
@@ -191,28 +191,26 @@ func (s *Service) putMachines(ctx context.Context, caller Caller, stated []clien
 
 // mergeSpec keeps the part of a machine that is not the caller's to state: the agent's from an
 // admin, and the admin's labels, which choose the nodepool, and login mark from an agent.
-func mergeSpec(cluster *nodepool.Cluster, caller Caller, spec nodepool.MachineSpec) nodepool.MachineSpec {
+// That mark also stays unless it is stated.
+func mergeSpec(cluster *nodepool.Cluster, caller Caller, spec nodepool.MachineSpec, login *bool) nodepool.MachineSpec {
 	var old nodepool.MachineSpec
 	if machine, found := cluster.Machine(spec.Name); found {
 		old = machine.MachineSpec
 	}
-	if caller.IsAdmin() {
-		if spec.Agent = old.Agent; spec.Login != 0 {
-			spec.Login = cmp.Or(old.Login, cluster.Now())
+	if spec.Login = old.Login; caller.IsAdmin() {
+		if spec.Agent = old.Agent; login != nil {
+			markLogin(&spec, *login, cluster.Now())
 		}
 		return spec
 	}
 	spec.Agent = new(*cmp.Or(old.Agent, &nodepool.Agent{}))
-	spec.Agent.Labels, spec.Labels, spec.Login = spec.Labels, old.Labels, old.Login
+	spec.Agent.Labels, spec.Labels = spec.Labels, old.Labels
 	return spec
 }
 
 // specOf converts a machine's description. The scheduler checks all else.
 func specOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) {
 	spec := nodepool.MachineSpec{Name: stated.Name, Resources: stated.Resources, Labels: stated.Labels, Volumes: stated.Volumes}
-	if stated.Login {
-		spec.Login = 1 // mergeSpec puts in the time
-	}
 	for i, text := range stated.Ports {
 		ports, ok := nodepool.ParsePortRange(text)
 		if !ok {

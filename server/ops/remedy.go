@@ -122,7 +122,7 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 	}
 	steps.Machines = slices.Clone(steps.Machines)
 	for i, spec := range steps.Machines {
-		steps.Machines[i] = mergeSpec(tx.Cluster, caller, spec)
+		steps.Machines[i] = mergeSpec(tx.Cluster, caller, spec, stated.Machines[i].Login)
 	}
 	if id, err = tx.Apply(&steps, id, caller.Name); err != nil {
 		return 0, err
