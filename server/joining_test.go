@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/client/local"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/server/servertest"
 )
@@ -181,4 +182,25 @@ func TestJobsVoucherIsGoodOnlyFromItsMachine(t *testing.T) {
 	refused(t, http.StatusUnauthorized, "ended", whoami(ctx, from("b", id)))
 	id.Granted++
 	refused(t, http.StatusUnauthorized, "ended", whoami(ctx, from("a", id)))
+}
+
+func TestACredentialForOneJobCannotChangeWhatRuns(t *testing.T) {
+	t.Parallel()
+	s, ctx := servertest.Start(t), t.Context()
+	joinAs(t, s.Admin, "a", local.KeyOf("a"))
+	job, err := s.User("ann").Submit(ctx, client.Request{Name: "web", Command: []string{"serve"}, Service: &model.ServiceSpec{}})
+	require.NoError(t, err)
+	orders, err := s.Admin.Heartbeat(ctx, "a", client.Heartbeat{Instance: "i", Session: "s", Protocol: client.ServiceProtocol})
+	require.NoError(t, err)
+	shared, err := s.Ops.Authenticate(local.KeyOf("a").Sign(local.Claim{Machine: "a", Process: orders.Start[0].Processes[0].ID.String(), Shared: true}))
+	require.NoError(t, err)
+	for _, patch := range []string{`{"command": ["other"]}`, `{"env": {"LD_PRELOAD": "other"}}`, `{"notify_to": "bob"}`} {
+		_, err = s.Ops.Patch(ctx, shared, job.ID, []byte(patch))
+		refused(t, http.StatusForbidden, "covers job 1 only", err)
+		_, err = s.Ops.ApplyRemedy(ctx, shared, client.Steps{Job: job.ID, Patch: []byte(patch)})
+		refused(t, http.StatusForbidden, "covers job 1 only", err)
+	}
+	job, err = s.Ops.Patch(ctx, shared, job.ID, []byte(`{"processes": 2}`))
+	require.NoError(t, err)
+	require.Equal(t, 2, job.Processes)
 }

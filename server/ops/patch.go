@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json"
@@ -57,9 +58,12 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 	return view, err
 }
 
+// openToOneJob is what a credential for one job may patch. Other users' jobs can get at such a credential, and with a
+// new command or environment they could run as its user on a machine that has that user's own account.
+var openToOneJob = []string{"name", "time_limit", "paused", "nice", "retries", "notify", "processes", "max_running", "max_failures", "not_before", "resources"}
+
 // patched returns a request after a merge patch.
 func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Request, error) {
-	caller.OnlyJob = 0 // the request is of a job that it owns
 	var members map[string]jsontext.Value
 	if err := Decode(patch, &members); err != nil {
 		return request, err
@@ -72,8 +76,11 @@ func patched(caller Caller, request nodepool.Request, patch []byte) (nodepool.Re
 		probe, _ := json.Marshal(map[string]*int{name: nil})
 		if err := Decode(probe, new(client.Request)); err != nil {
 			return request, err
+		} else if caller.OnlyJob != 0 && !slices.Contains(openToOneJob, name) {
+			return request, Refuse(http.StatusForbidden, "%v, so it cannot change %s: only %s", requireWholeUser(caller), name, either(openToOneJob))
 		}
 	}
+	caller.OnlyJob = 0 // the request is of a job that it owns
 
 	before := viewRequest(request)
 	// A class and a policy must agree, so the one that the patch leaves alone follows the other.
