@@ -77,7 +77,7 @@ type account struct {
 func newAccount(t testing.TB, env ...string) *account {
 	home := t.TempDir()
 	return &account{t: t, home: home, env: append([]string{
-		"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0",
+		"HOME=" + home, "TMPDIR=" + home, "BERTH_RUNTIME_DIR=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0",
 		"BERTH_POSTGRES_BIN=" + os.Getenv("BERTH_POSTGRES_BIN"),
 	}, env...)}
 }

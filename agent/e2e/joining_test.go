@@ -64,9 +64,9 @@ func TestPersonOnALoginMachineNeedsNoToken(t *testing.T) {
 	r := newRig(t, ownCertificate)
 	r.user = ordinaryAccount(r)
 	r.newcomer("head", r.joinToken()).join()
-	plainURL, _, _ := strings.Cut(r.url, "#") // which chooses among the agents of all tests
+	plainURL, _, _ := strings.Cut(r.url, "#")
 	person := func(account *syscall.Credential, args ...string) *program {
-		p := newProgram(t, []string{"BERTH_URL=" + plainURL}, args...)
+		p := newProgram(t, []string{r.agents}, args...)
 		p.Dir, p.SysProcAttr = r.dir, &syscall.SysProcAttr{Credential: account}
 		p.start().wait()
 		return p
@@ -80,6 +80,11 @@ func TestPersonOnALoginMachineNeedsNoToken(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, r.user+" (user)\n", person(account, "run", "--memory=64MiB", "--", "env", "GORACE=atexit_sleep_ms=0", binary, "whoami").out.String())
 	require.Contains(t, person(account, "ui").out.String(), plainURL+"/signin?code=")
+	require.Equal(t, r.user+" (user)\n", person(account, "whoami", "--url", plainURL).out.String())
+	elsewhere := newProgram(t, nil, "whoami", "--url", plainURL)
+	elsewhere.SysProcAttr = &syscall.SysProcAttr{Credential: account}
+	elsewhere.start().wait()
+	require.Contains(t, elsewhere.log.String(), client.ErrNoVoucher.Error(), "with another BERTH_RUNTIME_DIR it finds no agent")
 	if isRoot() {
 		require.Contains(t, person(nil, "whoami").log.String(), "neither root nor")
 		require.Contains(t, person(credentialOf(t, "nobody"), "whoami").log.String(), "neither root nor")

@@ -65,6 +65,7 @@ type rig struct {
 	user   string   // whose jobs the agents can run
 	token  string   // that user's
 	dir    string   // where jobs start, and may write
+	agents string   // the variable with which a command finds this rig's agents, and no others
 	env    []string // further variables for its commands
 }
 
@@ -81,7 +82,7 @@ func newRig(t *testing.T, configure ...func(*server.Options)) *rig {
 func rigOn(t *testing.T, url string, admin *client.Client) *rig {
 	own, err := user.Current()
 	require.NoError(t, err)
-	r := &rig{T: t, url: url, admin: admin, user: own.Username, dir: openDir(t)}
+	r := &rig{T: t, url: url, admin: admin, user: own.Username, dir: openDir(t), agents: "BERTH_RUNTIME_DIR=" + openDir(t)}
 	if isRoot() {
 		r.user = "ann"
 	}
@@ -140,7 +141,8 @@ type program struct {
 
 func newProgram(t *testing.T, env []string, args ...string) *program {
 	p := &program{Cmd: exec.Command(binary, args...), t: t}
-	p.Env = append([]string{"PATH=/usr/bin:/bin:/usr/sbin", "HOME=" + openDir(t), "GORACE=atexit_sleep_ms=0"}, env...)
+	home := openDir(t)
+	p.Env = append([]string{"PATH=/usr/bin:/bin:/usr/sbin", "HOME=" + home, "BERTH_RUNTIME_DIR=" + home, "GORACE=atexit_sleep_ms=0"}, env...)
 	p.Stdout, p.Stderr = &p.out, &p.log
 	return p
 }
@@ -221,7 +223,7 @@ func (r *rig) agent(name string, flags ...string) *machine {
 }
 
 func (m *machine) launch() *machine {
-	env := append([]string{"BERTH_URL=" + m.rig.url, "BERTH_TOKEN=" + m.token}, m.env...)
+	env := append([]string{"BERTH_URL=" + m.rig.url, "BERTH_TOKEN=" + m.token, m.rig.agents}, m.env...)
 	m.program = newProgram(m.rig.T, env, append([]string{"agent", "--name", m.name, "--data-dir", m.dataDir}, m.flags...)...)
 	if len(m.wrapper) > 0 {
 		wrapped := exec.Command(m.wrapper[0], slices.Concat(m.wrapper[1:], m.Args)...)

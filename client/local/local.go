@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 )
 
 // SocketVariable names the socket of a job's agent. The path is no secret: the agent goes by who connects.
@@ -14,12 +16,17 @@ const SocketVariable = "BERTH_AGENT_SOCKET"
 // Route is the one that the socket serves, over HTTP.
 const Route = "/access"
 
+// RuntimeVariable names another directory for Dir to be in. Agents and commands that have it meet only each other.
+const RuntimeVariable = "BERTH_RUNTIME_DIR"
+
 // Dir holds the sockets of one account's agents.
 func Dir(uid int) string {
-	if uid == 0 {
+	parent := os.Getenv(RuntimeVariable)
+	if parent == "" && uid == 0 {
 		return "/var/run/berth-agent"
 	}
-	return fmt.Sprint("/tmp/berth-agent-", uid)
+	dir, _ := filepath.Abs(filepath.Join(cmp.Or(parent, "/tmp"), fmt.Sprint("berth-agent-", uid))) // jobs start elsewhere
+	return dir
 }
 
 // Peer is the process at the other end of a connection, as the kernel saw it when the connection was made.

@@ -55,7 +55,10 @@ func openDir(t *testing.T) string {
 
 func startAgent(t *testing.T, server *servertest.Server, name string, flags []string) {
 	agent := exec.Command("berth", append([]string{"agent", "--name", name, "--data-dir", filepath.Join(openDir(t), "agent"), "--log-level=warn"}, flags...)...)
-	agent.Env = []string{"PATH=/usr/bin:/bin", "BERTH_URL=" + server.URL, "BERTH_TOKEN=" + server.Token(name, client.RoleAgent), "GORACE=atexit_sleep_ms=0"}
+	agent.Env = []string{
+		"PATH=/usr/bin:/bin", "BERTH_URL=" + server.URL, "BERTH_TOKEN=" + server.Token(name, client.RoleAgent),
+		"BERTH_RUNTIME_DIR=" + openDir(t), "GORACE=atexit_sleep_ms=0",
+	}
 	agent.Stderr = t.Output()
 	require.NoError(t, agent.Start())
 	t.Cleanup(func() {

@@ -42,6 +42,8 @@ func TestLocalTokenGoesOnlyToItsLiveServer(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("BERTH_TOKEN", "")
+	t.Setenv("BERTH_AGENT_SOCKET", "")
+	t.Setenv("BERTH_RUNTIME_DIR", t.TempDir())
 	var atOwn, atOther recorder
 	own, other := httptest.NewServer(&atOwn), httptest.NewServer(&atOther)
 	defer own.Close()

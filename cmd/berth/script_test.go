@@ -55,7 +55,7 @@ func TestOfflineScripts(t *testing.T) {
 func scriptParams(env ...string) testscript.Params {
 	return testscript.Params{
 		Setup: func(e *testscript.Env) error {
-			e.Vars = append(e.Vars, append(env, "TZ=UTC", "HOME="+e.WorkDir, "GORACE=atexit_sleep_ms=0")...)
+			e.Vars = append(e.Vars, append(env, "TZ=UTC", "HOME="+e.WorkDir, "BERTH_RUNTIME_DIR="+e.WorkDir, "GORACE=atexit_sleep_ms=0")...)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
