@@ -36,7 +36,8 @@ func TestTour(t *testing.T) {
 		/machines/lab-2 /machines/gpu-1/drain /shares /usage /admin /admin/nodepools /admin/users /admin/classes/edit?name=research
 		/admin/nodepools/edit?name=bigmem /admin/users/edit /admin/users/delete?name=ivy /admin/allotment /admin/document /admin/versions
 		/admin/versions/2 /admin/versions/1/rollback /admin/tokens /reference /reference/types/Job /signin /nowhere
-		/map /timeline /timeline?class=lab&memory=160GiB&time_limit=2d /teams /teams/science /admin/teams /admin/teams/edit?name=genomics /services`)
+		/map /timeline /timeline?class=lab&memory=160GiB&time_limit=2d /teams /teams/science /admin/teams /admin/teams/edit?name=genomics /services
+		/jobs/3/edit /jobs/many?do=cancel&all=on&list=/jobs`)
 	sweep := fmt.Sprint("/jobs/", examples[nodepool.Throttled])
 	paths = append(paths, sweep+"/tasks", sweep+"/tasks/60")
 	for _, code := range []nodepool.Code{nodepool.NoHostLargeEnough, nodepool.AllotmentReached, nodepool.HostsBusy, nodepool.FairShareReached,
