@@ -364,3 +364,17 @@ func TestAGangKnowsWhereToMeet(t *testing.T) {
 	r.succeeds(id)
 	assert.NoFileExists(t, field(id, 9))
 }
+
+func TestASharedAccountCannotEnterTheUsersOwn(t *testing.T) {
+	r := newRig(t)
+	if !isRoot() {
+		t.Skip("sharing an account needs root")
+	}
+	r.agent("shared")
+	_, err := r.server.Agent("own").Join(t.Context(), "own", client.Join{Instance: "i", Session: "s", NotRoot: true, Resources: resources("memory", "1GiB", "cpu", "4")})
+	require.NoError(t, err)
+	id := r.submit(client.Request{Processes: 2, DistinctHosts: true},
+		fmt.Sprintf(`for index in $RANK $((1 - RANK)); do %s exec $BERTH_JOB_ID -p $index -- true; echo code $?; done; await end`, binary))
+	r.awaitOutput(id, "code 4")
+	assert.Regexp(t, "(?s)code 0.*covers job 1 only", r.logs(id))
+}

@@ -47,6 +47,8 @@ func (s *Service) Entrance(ctx context.Context, caller Caller, id int64, q clien
 		return nil, err
 	} else if machine, _ := snapshot.Cluster.Machine(p.Machine); machine.Machine == nil || machine.Agent == nil {
 		return nil, Refuse(http.StatusConflict, "%s cannot be entered, since that machine has no agent: a request with idle goes only where there is one", p.Title())
+	} else if err := requireWholeUser(caller); err != nil && (machine.Agent.NotRoot || machine.Agent.OnlyUser != "") {
+		return nil, err // there it would have the user's own account
 	}
 	return &Entrance{s, caller, snapshot.Lease, p, client.EnterOrder{Own: q.Own, Resume: q.Resume}}, nil
 }
