@@ -241,7 +241,7 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 			s.Take(f.Driver, 1)
 		}
 		if at != model.Never {
-			known = s.Free()
+			known = beforePreemption(m, s.Free())
 		}
 		for fit := f.affordable(&s, n, f.Holds(&s, n, count)); found < fit; {
 			found++
@@ -259,6 +259,23 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 		}
 	}
 	return best
+}
+
+// beforePreemption returns a machine's free room as if its victims stayed, and those for whom they go did not come. They
+// may yet be let off, and a hold that had moved for their sake would have opened its own machine for nothing.
+func beforePreemption(m *fleet.Machine, free amount.Vec) amount.Vec {
+	victim := func(o fleet.Occupant) bool { return o.PreemptedBy != 0 }
+	if m.Stopping == 0 || !slices.ContainsFunc(m.Occupants, victim) {
+		return free
+	}
+	for _, o := range m.Occupants {
+		if victim(o) {
+			free.Add(o.Size, -1)
+		} else if o.Phase == model.Promised {
+			free.Add(o.Size, 1)
+		}
+	}
+	return free
 }
 
 // spaceAt returns a machine as it will be at a time, if nothing new starts.

@@ -101,6 +101,7 @@ func (s *State) Atomically(commands func() error) error {
 
 // Advance sets the time at which the next commands and pass happen. Time never goes back.
 func (s *State) Advance(now model.Time) {
+	s.settle() // what follows from a command does so at its own time
 	if s.now = max(s.now, now); !s.frozenUse && s.shares.Step(&s.fleet, s.now) {
 		s.agenda.due, s.agenda.cut = true, false // so that it is stored
 	}
