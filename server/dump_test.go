@@ -75,6 +75,7 @@ func requireKept(t *testing.T, where string, was, now any) {
 			delete(was, "message")
 			delete(was, "action_by")
 		}
+		delete(was, "last_used_at") // this test is a use
 		for key, value := range was {
 			requireKept(t, where+"."+key, value, now.(map[string]any)[key])
 		}
@@ -101,6 +102,7 @@ func writeDump(t *testing.T, base string) {
 	require.NoError(t, err)
 	s.Stop()
 	pgtest.Exec(t, s.DatabaseURL, `UPDATE lease SET url = '', expires_at = 'epoch'`)
+	pgtest.Exec(t, s.DatabaseURL, `INSERT INTO endings SELECT 1, array_agg(id), 'cancelled', 'ann' FROM finished_jobs`) // as if its last slice were still to come
 
 	conn, err := pgx.Connect(t.Context(), s.DatabaseURL)
 	require.NoError(t, err)

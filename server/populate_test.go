@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -121,6 +122,20 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	report(
 		client.ProcessReport{ID: workers[0].ID, Output: []byte("done\n"), Exit: &client.Exit{}},
 		client.ProcessReport{ID: workers[1].ID, Output: []byte("ready\n"), Initialized: true})
+	send(s.Agent("serve-1"), http.MethodPut, "/machines/serve-1/agent",
+		`{"instance": "j", "session": "s", "resources": {"memory": "8GiB", "cpu": 8}, "ports": ["9000-9009"]}`)
+	send(ann, http.MethodPut, "/machines/serve-1/login", "")
+	send(ann, http.MethodPost, "/tokens", `{"role": "join", "expires_in": "20000d"}`)
+	service := submit(ann, `{"name": "web", "machines": ["serve-1"], "ports": [0], "command": ["serve"], "service": {"health": {"http": "/healthz", "every": "2s"}}}`)
+	send(ann, http.MethodPatch, fmt.Sprintf("/jobs/%d", service.ID), `{"command": ["serve", "--v2"]}`)
+	submit(ann, fmt.Sprintf(`{"after": [{"job": %d, "on": "ready"}], "processes": 2, "once": true, "command": ["query"]}`, service.ID))
+	submit(bob, `{"machines": ["serve-1"], "idle": true}`)
+	_, err = bob.SubmitBatch(ctx, slices.Repeat([]client.Request{{Name: "filler", Paused: true}}, 48)) // a whole block of names
+	require.NoError(t, err)
+	send(bob, http.MethodPost, "/jobs/cancel", `{"name": "filler"}`)
+	_, err = s.Store.ServerKey(ctx, []byte("not a real key"))
+	require.NoError(t, err)
+
 	promised := submit(ann, `{"class": "urgent", "resources": {"memory": "2GiB"}, "command": ["hurry"]}`)
 	require.EqualValues(t, "awaiting_preemption", promised.Deferral.Code)
 	w.Promised = promised.ID
@@ -137,7 +152,7 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	w.LastEvent = int64(snapshot.LastEvent)
 	w.Answers = map[string]any{}
 	paths := []string{
-		"/jobs", "/machines", "/config", "/config/versions", "/config/versions/1", "/config/versions/2", "/tokens",
+		"/jobs", "/machines", "/config", "/config/versions", "/config/versions/1", "/config/versions/2", "/tokens", "/services",
 		"/usage?from=2000-01-01&to=" + s.Loop.Now().UTC().Format(time.RFC3339Nano),
 	}
 	for id := int64(1); id <= promised.ID; id++ {
