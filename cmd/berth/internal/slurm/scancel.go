@@ -39,6 +39,7 @@ func (c *command) scancel(args []string) error {
 	}
 	toScript := signal != "KILL" && (options.has("batch") || options.has("full"))
 	refs := l.refs
+	outlastOwnJob()
 	if filtered || toScript {
 		if refs, err = c.chosen(l, signal != "KILL", toScript); err != nil {
 			return err

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/slurm/option"
@@ -29,6 +31,7 @@ func (c *command) scontrol(args []string) error {
 	case "hold", "uhold", "release":
 		return c.onJobs(words, func(ref option.Ref) error { return c.patch(ref, mergePatch{"paused": verb != "release"}) })
 	case "requeue":
+		outlastOwnJob()
 		return c.onJobs(words, func(ref option.Ref) error {
 			_, err := c.api.Requeue(c.ctx, ref.Job, ref.Tasks)
 			if client.StatusOf(err) == http.StatusConflict {
@@ -45,6 +48,14 @@ func (c *command) scontrol(args []string) error {
 		return err
 	}
 	return fmt.Errorf("%s is not supported: there are %s", verb, scontrolOperands)
+}
+
+// outlastOwnJob keeps a command that stops the job that it is in from being ended by that before it has its answer,
+// which submitit would take for a failure to requeue. The job's SIGKILL still bounds it.
+func outlastOwnJob() {
+	if client.InJob() {
+		signal.Ignore(syscall.SIGTERM)
+	}
 }
 
 // onJobs goes on past a refusal, and then fails.
