@@ -117,11 +117,6 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	submit(bob, fmt.Sprintf(`{"after": [{"job": %d}]}`, cancelled.ID))
 	send(ann, http.MethodPost, fmt.Sprintf("/jobs/%d/retry", failed.ID), `{"paused": true}`)
 
-	submit(bob, `{"policy": "FAIR_SHARE", "processes": 30, "command": ["work"]}`)
-	workers := started()
-	report(
-		client.ProcessReport{ID: workers[0].ID, Output: []byte("done\n"), Exit: &client.Exit{}},
-		client.ProcessReport{ID: workers[1].ID, Output: []byte("ready\n"), Initialized: true})
 	send(s.Agent("serve-1"), http.MethodPut, "/machines/serve-1/agent",
 		`{"instance": "j", "session": "s", "resources": {"memory": "8GiB", "cpu": 8}, "ports": ["9000-9009"]}`)
 	send(ann, http.MethodPut, "/machines/serve-1/login", "")
@@ -136,6 +131,11 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	_, err = s.Store.ServerKey(ctx, []byte("not a real key"))
 	require.NoError(t, err)
 
+	submit(bob, `{"policy": "FAIR_SHARE", "processes": 30, "command": ["work"]}`)
+	workers := started()
+	report(
+		client.ProcessReport{ID: workers[0].ID, Output: []byte("done\n"), Exit: &client.Exit{}},
+		client.ProcessReport{ID: workers[1].ID, Output: []byte("ready\n"), Initialized: true})
 	promised := submit(ann, `{"class": "urgent", "resources": {"memory": "2GiB"}, "command": ["hurry"]}`)
 	require.EqualValues(t, "awaiting_preemption", promised.Deferral.Code)
 	w.Promised = promised.ID
