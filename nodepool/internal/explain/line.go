@@ -2,7 +2,9 @@ package explain
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
+	"strconv"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/fleet"
@@ -64,17 +66,18 @@ func (q *inquiry) servedFirst(co *queue.Cohort, standing func(share.ID) int) (jo
 type contest struct {
 	*inquiry
 	mine    []bool                   // by machine id
-	choices map[string][]*fleet.Host // by a cohort's class and conditions: one of each kind of those machines that it allows
+	choices map[string][]*fleet.Host // by a cohort's pools and conditions: one of each kind of those machines that it allows
 	key     []byte
 }
 
 func (r *contest) competes(co *queue.Cohort) bool {
-	if r.key = append(r.key[:0], co.Shape.Class...); len(co.Pinned)+len(co.Constraints) > 0 {
+	rules := r.Shares.ClassOf(co.Account).Rules
+	if r.key = strconv.AppendBool(binary.AppendVarint(r.key[:0], int64(rules.Pool.Index)), co.Worker.Preemptable); len(co.Pinned)+len(co.Constraints) > 0 {
 		r.key = place.Key(append(r.key, 0), &model.Shape{Machines: co.Pinned, Constraints: co.Constraints}, "")
 	}
 	hosts, known := r.choices[string(r.key)]
 	if !known {
-		a := place.Ask{Demand: co.Demand, Fleet: r.Fleet, Rules: r.Shares.ClassOf(co.Account).Rules}
+		a := place.Ask{Demand: co.Demand, Fleet: r.Fleet, Rules: rules}
 		for kind := range a.Shortlist(&co.Worker).Kinds {
 			if i := slices.IndexFunc(kind, func(h *fleet.Host) bool { return r.mine[h.ID] && a.Chooses(h) }); i >= 0 {
 				hosts = append(hosts, kind[i])
