@@ -19,6 +19,9 @@ const (
 	// window is how many frames of data may be on their way. The receiver always has room for them, so a reader that is
 	// slow holds up its writer and never the connection, on which signals and sizes still get through.
 	window = 32
+	// mostKept bounds the bytes that wait for the other end to say that it has heard them. One that says so whenever
+	// it takes more leaves about a window's worth. A supervisor's memory counts against no job.
+	mostKept = 4 * window * maxData
 
 	// Each end speaks at every pulse, and drops a connection after so many in which it has heard nothing. Counting
 	// them, and not the time, keeps a process that was itself suspended from blaming the other.
@@ -48,6 +51,7 @@ type Wire struct {
 
 	writing sync.Mutex
 	kept    []Frame
+	size    int   // of those, in bytes
 	dropped int64 // how many were sent before those
 }
 
@@ -100,14 +104,18 @@ func (w *Wire) Tell(m Message) {
 func (w *Wire) write(f Frame) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	w.forget(w.confirmed.Load())
-	w.kept = append(w.kept, f)
+	if w.forget(w.confirmed.Load()); w.size > mostKept {
+		w.Break(errors.New("the other end does not say what it has heard"))
+		return
+	}
+	w.kept, w.size = append(w.kept, f), w.size+len(f)
 	_, _ = (*w.conn.Load()).Write(f)
 }
 
 // forget drops what is kept of the first so many frames.
 func (w *Wire) forget(count int64) {
 	for ; w.dropped < count && len(w.kept) > 0; w.dropped++ {
+		w.size -= len(w.kept[0])
 		w.kept[0], w.kept = nil, w.kept[1:]
 	}
 }
@@ -168,7 +176,7 @@ func (w *Wire) Listen(handle func(Message)) error {
 			patience = min(m.Wait, Patience)
 		default:
 			w.received.Add(1)
-			w.confirmed.Store(m.Heard)
+			w.confirmed.Store(max(m.Heard, w.confirmed.Load())) // messages may overtake each other on their way to the wire
 			for range min(m.Taken, len(w.credit)) {
 				<-w.credit
 			}
