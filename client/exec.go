@@ -20,6 +20,7 @@ type Exec struct {
 	Job     int64
 	Task    *int32 // its index, for an array
 	Process int32  // its index; -1 is the driver
+	Serial  int32  // optional: a service has two processes of one index while it replaces one
 	// Own starts the job's own command, which waits for this if the request has Stdin or PTY. Of the Entry only
 	// the Terminal counts.
 	Own bool
@@ -43,6 +44,7 @@ type (
 type ExecQuery struct {
 	Task    string `query:"task" doc:"The index of an array's task"`
 	Process int32  `query:"process" minimum:"-1" doc:"Its index; -1 is the driver"`
+	Serial  int32  `query:"serial" minimum:"0" doc:"Only the process of this serial will do. Unset: the oldest of that index"`
 	Own     bool   `query:"own" doc:"Start the job's own command, which waits for this if the request has stdin or pty"`
 	Resume  bool   `query:"resume" doc:"Come back to an earlier stream"`
 }
@@ -86,7 +88,7 @@ func (e *Exec) path(name, value string) string {
 	if e.Task != nil {
 		task = strconv.Itoa(int(*e.Task))
 	}
-	return jobPath(e.Job) + "/exec" + query("task", task, "process", text(int(e.Process)), name, value)
+	return jobPath(e.Job) + "/exec" + query("task", task, "process", text(int(e.Process)), "serial", text(int(e.Serial)), name, value)
 }
 
 // quietAbsence is how long a stream may be without a connection before its user is told.

@@ -172,6 +172,10 @@ func TestAnUpdateCarriesOnThroughRestartsOfTheServerAndTheAgent(t *testing.T) {
 	r.patch(id, `{"env": {"WEB_VERSION": "2"}}`)
 	midway := r.awaitService("web", "in mid-update", func(s client.Service) bool { return s.Update.Updated == 1 && len(s.Endpoints) == 4 })
 
+	everywhere := r.berth("exec", fmt.Sprint(id), "--all", "--", "sh", "-c", "echo $WEB_VERSION")
+	require.Zero(t, everywhere.wait())
+	require.ElementsMatch(t, []string{"[0] 2", "[1] 1", "[1] 2", "[2] 1", ""}, strings.Split(everywhere.out.String(), "\n"), "each process is entered once")
+
 	m.end(syscall.SIGKILL)
 	r.server.Restart()
 	m.join()

@@ -32,7 +32,8 @@ func execEverywhere(ctx context.Context, c *client.Client, ref jobRef, e client.
 		stdout, stderr := &fan.Lines{To: e.Stdout, Turn: &screen, Label: labels[i]}, &fan.Lines{To: e.Stderr, Turn: &screen, Label: labels[i]}
 		input, feed := io.Pipe()
 		each := e
-		each.Task, each.Process, each.Stdin, each.Stdout, each.Stderr, inputs[i] = target.Task, target.Index, input, stdout, stderr, feed
+		each.Task, each.Process, each.Serial = target.Task, target.Index, target.Serial
+		each.Stdin, each.Stdout, each.Stderr, inputs[i] = input, stdout, stderr, feed
 		running.Go(func() {
 			defer func() { _ = input.Close() }()
 			exits[i], failures[i] = execPassingSignal(ctx, c, each)

@@ -83,7 +83,7 @@ func processToEnter(job *nodepool.Job, q client.ExecQuery) (*nodepool.Process, e
 	case task != nil:
 		for _, phase := range [...]nodepool.Phase{nodepool.Active, nodepool.Stopping} { // Open starts nothing beside one that is stopping
 			for _, p := range task.In(phase).All() {
-				if p.Index == index {
+				if p.Index == index && (q.Serial == 0 || p.Serial == q.Serial) {
 					return p, nil
 				}
 			}
