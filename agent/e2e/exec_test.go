@@ -134,6 +134,21 @@ func TestExecRunsBesideAProcess(t *testing.T) {
 	assert.Regexp(t, "entered: "+r.user+" entered process 1 on (one|two)\n", r.history(id))
 }
 
+func TestAnEntryThatAShutdownEndsIsNoSuccess(t *testing.T) {
+	r := newRig(t)
+	r.agent("one")
+	id := r.submit(client.Request{}, "await end")
+	session := r.enter(client.Exec{Job: id, Entry: shell("trap 'exit 0' TERM; echo $PPID >supervisor; echo $$ >entry; sleep 1000 & wait")})
+	for _, pid := range []int{r.pid("supervisor"), r.pid("entry")} {
+		require.NoError(t, syscall.Kill(pid, syscall.SIGTERM))
+	}
+	exit, err := session.Wait()
+	require.NoError(t, err)
+	assert.Equal(t, client.EntryExit{Interrupted: true}, exit)
+	r.allow("end")
+	r.finished(id)
+}
+
 func atoi(t *testing.T, text string) (n int) {
 	_, err := fmt.Sscan(text, &n)
 	require.NoError(t, err)

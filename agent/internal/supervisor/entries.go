@@ -164,7 +164,7 @@ func (w *watch) noteEntryEnd(pid int, status syscall.WaitStatus) {
 		}
 	}
 	if e.closeInput(); e.conn >= 0 {
-		exit.Interrupted, exit.MemoryUsed = w.stopping, w.exit.MemoryUsed
+		exit.Interrupted, exit.MemoryUsed = w.stopping || w.shuttingDown() || w.latelyTerminated(), w.exit.MemoryUsed
 		e.conn.answer(Status{Exit: &exit})
 		closeAll(int(e.conn))
 		e.conn = -1

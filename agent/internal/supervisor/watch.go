@@ -138,6 +138,10 @@ func (w *watch) signalledToo() bool {
 	if linger := min(w.now()/20, longestLinger); linger >= time.Millisecond {
 		_, _ = unix.Poll(nil, int(linger.Milliseconds())) // on this thread, whose timers are exact
 	}
+	return w.latelyTerminated()
+}
+
+func (w *watch) latelyTerminated() bool {
 	return w.terminated() && time.Since(w.terminatedAt) < shutdownTime
 }
 
