@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -37,9 +38,11 @@ func (s *site) editJob(v *visit) (answer, error) {
 	f := newForm(v.PostForm)
 	if !v.posted() {
 		f.Values = requestValues(job.Request)
-		f.Set("opened", f.Encode())
 	}
-	fieldsets := editFields(submitFields(v.caller, snapshot.Config.Resolved, f.text("class")))
+	fieldsets := editFields(submitFields(v.caller, snapshot.Config.Resolved, f.text("class")), f)
+	if !v.posted() {
+		f.Set("opened", untouched(f, fieldsets).Encode())
+	}
 	if job.State.Ended() {
 		f.refuse("", "the job has ended as "+string(job.State)+", so it cannot be changed")
 	}
@@ -59,12 +62,25 @@ func (s *site) editJob(v *visit) (answer, error) {
 	return page{Template: "job_edit", Title: "Edit job " + v.PathValue("id"), Status: f.status(), Data: editPage{job, f, f.fillSets(fieldsets)}}, nil
 }
 
+// untouched returns what a browser sends of a form in which nothing is changed: only its fields, with one kind of line end.
+func untouched(f *form, sets []fieldset) url.Values {
+	values, lineEnds := url.Values{}, strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	for _, one := range fieldsOf(sets) {
+		values.Set(one.Name, lineEnds.Replace(f.Get(one.Name)))
+	}
+	return values
+}
+
 // editFields leaves out the user, which cannot change, and says why the environment is empty.
-func editFields(sets []fieldset) []fieldset {
+func editFields(sets []fieldset, f *form) []fieldset {
 	for i := range sets {
 		sets[i].Fields = slices.DeleteFunc(sets[i].Fields, func(f field) bool { return f.Name == "user" })
-		if at := slices.IndexFunc(sets[i].Fields, func(f field) bool { return f.Name == "env" }); at >= 0 {
-			sets[i].Fields[at].Hint = "Variables to add or replace, one NAME=value a line. The others stay, and are not shown, since they may be secrets."
+		for at := range sets[i].Fields {
+			if one := &sets[i].Fields[at]; one.Name == "env" {
+				one.Hint = "Variables to add or replace, one NAME=value a line. The others stay, and are not shown, since they may be secrets."
+			} else if strings.ContainsAny(f.Get(one.Name), "\r\n") { // which an <input> would drop
+				one.Rows = max(one.Rows, 2)
+			}
 		}
 	}
 	return sets
