@@ -78,6 +78,17 @@ func TestOthersLearnNothingOfAServicesCommand(t *testing.T) {
 	require.False(t, job.Service.RollBack)
 }
 
+func TestADrainsPreviewSaysWhichJobsWouldMove(t *testing.T) {
+	p := start(t)
+	service := p.submitService(client.Request{Command: []string{"web"}})
+	batch, err := p.Admin.Submit(p.Context(), client.Request{User: "ann", Command: []string{"work"}})
+	require.NoError(t, err)
+	plan, err := p.Admin.PlanDrain(p.Context(), "a", client.DrainRequest{})
+	require.NoError(t, err)
+	require.Equal(t, []int64{service, batch.ID}, plan.Running)
+	require.Equal(t, []int64{service}, plan.Moves)
+}
+
 func TestAServiceKeepsOnlyItsLatestOutput(t *testing.T) {
 	p := start(t)
 	id := p.submitService(client.Request{Command: []string{"web"}})
