@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -37,7 +38,11 @@ func spellTime(n int64) string   { return quantity.Rough(time.Duration(n)) }
 func consumptionOf(job client.Job, used *client.Used, timeLabel string, ran, cpuOver time.Duration) *consumption {
 	c := new(consumption)
 	if used != nil {
-		c.add("Peak memory", int64(used.PeakMemory), job.Effective.Get(quantity.Memory), spellMemory)
+		limit := job.Effective.Get(quantity.Memory)
+		if job.Driver != nil || job.Policy == config.Reserve { // the peak may be the driver's, or a whole machine's
+			limit = 0
+		}
+		c.add("Peak memory", int64(used.PeakMemory), limit, spellMemory)
 	}
 	c.add(timeLabel, int64(ran), int64(job.TimeLimit), spellTime)
 	if asked := job.Effective.Get(quantity.CPU); used != nil && used.CPUTime > 0 && cpuOver >= time.Second && asked > 0 {

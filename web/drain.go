@@ -79,8 +79,10 @@ func (s *site) planDrain(v *visit, p *drainPage, request client.DrainRequest) er
 		p.Overdue = !request.At.IsZero()
 	}
 	p.Digest = digest(jsonOf([]any{p.Begins == nil, p.Overdue, plan.Impact, plan.Blocks}))
+	stay := slices.DeleteFunc(plan.Running, func(id int64) bool { return slices.Contains(plan.Moves, id) })
 	p.Effects, err = s.effects(v, append(effectsOf(plan.Impact),
 		effect{Verb: "may have to wait until the drain ends", Tone: "admin", IDs: plan.Blocks},
-		effect{Verb: "may still be there, and would carry on", Tone: "plain", IDs: plan.Running})...)
+		effect{Verb: "would be moved to other machines", Tone: "warn", IDs: plan.Moves},
+		effect{Verb: "may still be there, and would carry on", Tone: "plain", IDs: stay})...)
 	return err
 }

@@ -72,6 +72,15 @@ func (s *site) chooseMany(v *visit) (answer, error) {
 	for _, job := range found {
 		retried[job.RetryOf] = true
 	}
+	if p.Do == "retry" && v.query.Has("all") && len(found) > 0 {
+		reached, err := s.markRetried(v, slices.MinFunc(found, func(a, b client.Job) int { return cmp.Compare(a.ID, b.ID) }).ID, retried)
+		if err != nil {
+			return nil, err
+		}
+		matched := len(found)
+		found = slices.DeleteFunc(found, func(job client.Job) bool { return job.ID < reached })
+		p.Cut = len(found) < matched
+	}
 	var jobs []jobName
 	for _, job := range found {
 		if v.caller.ActsFor(job.User) && slices.Contains(d.states, job.State) && d.suits(job) && !retried[job.ID] {
@@ -82,7 +91,7 @@ func (s *site) chooseMany(v *visit) (answer, error) {
 	if !v.query.Has("all") {
 		p.Skipped = len(found) - len(jobs)
 	}
-	p.Cut, jobs = len(jobs) > d.most, jobs[max(len(jobs)-d.most, 0):]
+	p.Cut, jobs = p.Cut || len(jobs) > d.most, jobs[max(len(jobs)-d.most, 0):]
 	e := effect{Verb: "would be " + d.Done, Tone: d.Tone}
 	for _, job := range jobs {
 		e.IDs = append(e.IDs, job.ID)
@@ -90,6 +99,28 @@ func (s *site) chooseMany(v *visit) (answer, error) {
 	e.name(jobs)
 	p.Jobs, p.IDs, p.Effects = len(jobs), strings.Join(prose.Numbers(e.IDs), " "), []effect{e}
 	return page{Template: "jobs_many", Title: d.Verb + " jobs", Data: p}, nil
+}
+
+// retryLookback is how many of the newest jobs are searched for retries.
+const retryLookback = 100_000
+
+// markRetried notes the jobs that have a retry, in whatever state, as far back as one id. If that is too far it
+// returns the id that it reached, and otherwise 0.
+func (s *site) markRetried(v *visit, oldest int64, retried map[int64]bool) (reached int64, _ error) {
+	q := client.JobQuery{Descending: true, Page: client.Page{Limit: client.MaxPage}}
+	if !v.caller.IsAdmin() {
+		q.User = v.caller.Name
+	}
+	for range retryLookback / client.MaxPage {
+		page, err := s.ops.Jobs(v.Context(), v.caller, q)
+		for _, job := range page.Jobs {
+			retried[job.RetryOf], reached = true, job.ID
+		}
+		if q.Cursor = page.NextCursor; err != nil || q.Cursor == "" || reached <= oldest {
+			return 0, err
+		}
+	}
+	return reached, nil
 }
 
 func (s *site) ticked(v *visit, _ deed) (jobs []client.Job, _ error) {
@@ -129,6 +160,7 @@ func (s *site) matching(v *visit, d deed) (jobs []client.Job, _ error) {
 			listed[job.ID] = true
 		}
 		wanted = func(job client.Job) bool { return listed[job.ID] && d.suits(job) }
+		filter.State = client.Live // or all of history would be read, to find none of them
 	}
 	for _, state := range d.states {
 		if filter.State != "" && filter.State != state && (filter.State != client.Live || state.Ended()) {

@@ -29,7 +29,7 @@ func (s *site) outputTail(v *visit, job client.Job, task string, ended bool) (*o
 	}
 	err := s.ops.Logs(v.Context(), v.caller, job.ID, client.LogQuery{Task: task, Tail: int64(read)}, &text)
 	tail := &outputTail{Ended: ended, Whole: address(jobURL(job.ID)+"/output", url.Values{"task": {task}})}
-	several := job.Processes > 1 || job.Driver != nil
+	several := (job.Processes > 1 || job.Driver != nil) && !job.Once
 	shared := task == "" && (several || job.Array != "") || several && (job.Array != "" || job.Tasks == nil)
 	tail.Runs, tail.Cut = lastOf(terminalRuns(text.String(), shared), tailBytes)
 	tail.Cut = tail.Cut || text.Len() >= read

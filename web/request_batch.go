@@ -53,12 +53,12 @@ func batchFields() []fieldset {
 }
 
 // directive finds the lines of a script that only the command line reads.
-var directive = regexp.MustCompile(`(?m)^\s*#(BERTH|SBATCH)\s`)
+var directive = regexp.MustCompile(`(?m)^[\s\x{feff}]*#(?:(BERTH|SBATCH)\b|(?i:(berth))[\s\x{a0}]+-)`)
 
 // refuseDirectives keeps a pasted script from running without the options that it states.
 func refuseDirectives(f *form) {
 	if found := directive.FindStringSubmatch(f.Get("script")); found != nil {
-		f.refuse("script", "its #"+found[1]+" lines are not read here: put what they say in the fields and remove them, or use berth submit --script")
+		f.refuse("script", "its #"+found[1]+found[2]+" lines are not read here: put what they say in the fields and remove them, or use berth submit --script")
 	}
 }
 

@@ -131,7 +131,7 @@ func requestValues(r client.Request) url.Values {
 // submitURL is the address of the form, filled in with a request that has no command.
 func submitURL(r client.Request) string {
 	const longest = 4000
-	r.Paused, r.NotBefore, r.NotifyTo = false, time.Time{}, ""
+	r.Paused, r.NotBefore, r.NotifyTo, r.Workdir = false, time.Time{}, "", ""
 	if link := address("/submit", requestValues(r)); len(link) <= longest {
 		return link
 	}
