@@ -19,13 +19,16 @@ func (c *command) scancel(args []string) error {
 	if err != nil {
 		return err
 	}
-	filtered := slices.ContainsFunc([]string{"account", "me", "name", "nodelist", "partition", "states", "user"}, options.has)
+	filters := []string{"account", "me", "name", "nodelist", "partition", "states", "user"}
 	if slices.ContainsFunc(ids, func(id string) bool { return strings.Trim(id, ", ") == "" }) {
 		return errors.New("Invalid job id: one is empty") //nolint:staticcheck // Slurm's words
-	} else if len(ids) == 0 && !filtered {
+	} else if len(ids) == 0 && !slices.ContainsFunc(filters, options.has) {
 		return errors.New("No job identification provided") //nolint:staticcheck // likewise
 	} else if slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(id, ".") }) {
 		return errors.New("naming a step is not supported: signal its srun, or use --batch for the script")
+	}
+	if err := scancelVariables(options, os.Getenv); err != nil {
+		return err
 	}
 	signal := "KILL"
 	if options.has("signal") {
@@ -37,6 +40,8 @@ func (c *command) scancel(args []string) error {
 	if err != nil {
 		return err
 	}
+	l.names = options["name"] // here a comma is part of the name
+	filtered := slices.ContainsFunc(filters, options.has)
 	toScript := signal != "KILL" && (options.has("batch") || options.has("full"))
 	refs := l.refs
 	outlastOwnJob()
@@ -71,6 +76,22 @@ func (c *command) scancel(args []string) error {
 		}
 	}
 	return failure
+}
+
+// scancelVariables adds what the environment states and the command line does not. Each of them spares some work,
+// so none may be passed over.
+func scancelVariables(options stated, getenv func(string) string) error {
+	for _, name := range []string{"SCANCEL_INTERACTIVE", "SCANCEL_QOS", "SCANCEL_WCKEY", "SCANCEL_BATCH", "SCANCEL_FULL"} {
+		if value := strings.ToLower(getenv(name)); !slices.Contains([]string{"", "0", "f", "false"}, value) {
+			return fmt.Errorf("%s is not supported: unset it, and see scancel --help", name)
+		}
+	}
+	for name, variable := range map[string]string{"account": "ACCOUNT", "name": "NAME", "partition": "PARTITION", "states": "STATE", "user": "USER"} {
+		if value := getenv("SCANCEL_" + variable); value != "" && !options.has(name) && (name != "user" || !options.has("me")) {
+			options[name] = []string{value}
+		}
+	}
+	return nil
 }
 
 // chosen returns the live work that a listing has: the caller's own, unless they are an admin.
