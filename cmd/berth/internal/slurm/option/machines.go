@@ -26,7 +26,10 @@ func (s *Settings) chooseMachines(ctx context.Context, site *Site, class *config
 	if class.Policy == config.Reserve {
 		least = r.Resources.Get(quantity.Memory)
 	}
-	if s.Features == "" && s.GPUModel == "" && len(s.Exclude) == 0 && least == 0 {
+	gpuModel, err := s.gpuModel()
+	if err != nil {
+		return err
+	} else if s.Features == "" && gpuModel == "" && len(s.Exclude) == 0 && least == 0 {
 		return nil
 	}
 	machines, err := site.MachinesOf(ctx, class)
@@ -36,8 +39,8 @@ func (s *Settings) chooseMachines(ctx context.Context, site *Site, class *config
 	if r.Constraints, err = constraintsOf(s.Features, machines); err != nil {
 		return fmt.Errorf("--constraint=%s %w", prose.Clip(s.Features, 80), err)
 	}
-	if s.GPUModel != "" {
-		r.Constraints = append(r.Constraints, modelsLike(s.GPUModel, machines))
+	if gpuModel != "" {
+		r.Constraints = append(r.Constraints, modelsLike(gpuModel, machines))
 	}
 	suitable := slices.DeleteFunc(slices.Clone(machines), func(m *client.Machine) bool {
 		return slices.Contains(s.Exclude, m.Name) || len(s.NodeList) > 0 && !slices.Contains(s.NodeList, m.Name)
@@ -54,6 +57,17 @@ func (s *Settings) chooseMachines(ctx context.Context, site *Site, class *config
 		r.Machines = prose.Each(suitable, func(m *client.Machine) string { return m.Name })
 	}
 	return nil
+}
+
+// gpuModel returns the one that the options name, or "".
+func (s *Settings) gpuModel() (name string, _ error) {
+	for _, other := range slices.Sorted(maps.Values(s.GPUModels)) {
+		if name != "" && !strings.EqualFold(name, other) {
+			return "", fmt.Errorf("GPUs of both %s and %s are not supported: a job's are of one model", prose.Quote(name), prose.Quote(other))
+		}
+		name = other
+	}
+	return name, nil
 }
 
 // constraintsOf reads features joined by & and |. A feature is a label, a label's value, or a rule such as rack=r1.

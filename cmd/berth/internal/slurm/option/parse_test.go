@@ -59,6 +59,24 @@ func TestWhatANodeNeeds(t *testing.T) {
 	}
 }
 
+func TestALaterRequestForGPUsReplacesAnEarlier(t *testing.T) {
+	for line, want := range map[string]string{
+		"--gres=gpu:a100:2,x --gres=gpu:1":      "1 cpu, 1 gpu",
+		"--gres=gpu:a100:2 --gres=x":            "1 cpu, 1 x",
+		"--gres=gpu --gpus-per-node=2 --gres=x": "1 cpu, 2 gpu, 1 x",
+		"-G a100:2 -G1":                         "1 cpu, 1 gpu",
+		"--tmp=1G --gres=none":                  "1 cpu, 1GiB disk",
+	} {
+		s := read(t, line)
+		name, err := s.gpuModel()
+		require.NoError(t, err, line)
+		assert.Empty(t, name, line)
+		assert.ElementsMatch(t, strings.Split(want, ", "), strings.Split(s.eachOf(1, new(config.Rules)).String(), ", "), line)
+	}
+	_, err := read(t, "-G a100:2 --gpus-per-task=v100:1").gpuModel()
+	assert.ErrorContains(t, err, "of one model")
+}
+
 func TestFlagsOverrideVariablesWhichOverrideDirectives(t *testing.T) {
 	var s Settings
 	found, err := s.ReadDirectives("#!/bin/sh\n#SBATCH -J 'a b' -p one --mem=1G # why\n#SBATCH -A one\n##SBATCH --nope\ntrue\n#SBATCH -H\n")

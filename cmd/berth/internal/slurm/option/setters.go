@@ -42,17 +42,23 @@ func gpus(per Unit) setter {
 			kind, number = "", v
 		}
 		n, err := parseWhole(number)
-		if s.GPUModel = cmp.Or(kind, s.GPUModel); s.GPUs == nil {
-			s.GPUs = map[Unit]int{}
+		if s.GPUs == nil {
+			s.GPUs, s.GPUModels = map[Unit]int{}, map[Unit]string{}
 		}
-		s.GPUs[per] = n
+		s.GPUs[per], s.GPUModels[per] = n, kind
+		s.GPUsByGres = s.GPUsByGres && per != PerNode
 		return err
 	}
 }
 
+// setGres replaces an earlier --gres, and leaves what other options have asked for.
 func setGres(s *Settings, v string) error {
+	s.Others = slices.DeleteFunc(slices.Clone(s.Others), func(a quantity.Amount) bool { return a.Name != quantity.Disk })
+	if s.GPUsByGres {
+		delete(s.GPUs, PerNode)
+		delete(s.GPUModels, PerNode)
+	}
 	if v == "" || strings.EqualFold(v, "none") {
-		s.Others = nil
 		return gpus(PerNode)(s, "0")
 	}
 	seen := map[string]bool{}
@@ -68,6 +74,7 @@ func setGres(s *Settings, v string) error {
 			if err := gpus(PerNode)(s, strings.Join(parts[1:], ":")); err != nil {
 				return err
 			}
+			s.GPUsByGres = true
 			continue
 		}
 		amount, err := quantity.ParseAmount(name, parts[1])

@@ -18,7 +18,8 @@ type Settings struct {
 	CPUsPerTask, CPUsPerGPU, MinCPUs int
 	Memory                           Amount       // bytes
 	GPUs                             map[Unit]int // each is a least number
-	GPUModel                         string
+	GPUModels                        map[Unit]string
+	GPUsByGres                       bool          // those for each node, which a later --gres then takes back
 	Others                           quantity.List // for each node
 	Features                         string
 	NodeList, Exclude                []string
