@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -14,11 +15,11 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// withUmask gives a request the caller's.
+// withUmask gives a request the caller's, or the one that they have stated for jobs.
 func withUmask(r client.Request) client.Request {
 	umask := syscall.Umask(0o077) // it can be read only by setting it
 	syscall.Umask(umask)
-	r.Umask = fmt.Sprintf("%03o", umask)
+	r.Umask = cmp.Or(os.Getenv("SLURM_UMASK"), fmt.Sprintf("%03o", umask))
 	return r
 }
 

@@ -1,9 +1,11 @@
 package option
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -113,11 +115,13 @@ func (s source) read(command Commands, words []string) (rest []string, stated []
 			}
 		}
 	}
-	rest, err = ParseFlags(flags, words, func(name, value string) error {
+	// pflag would read -K1 as two letters. The words after the options are returned as they came.
+	spelt := prose.Each(words, func(word string) string { return cmp.Or(map[string]string{"-K0": "-K=0", "-K1": "-K=1"}[word], word) })
+	rest, err = ParseFlags(flags, spelt, func(name, value string) error {
 		stated = append(stated, options[name])
 		return s.apply(options[name], "--"+name, value)
 	})
-	return rest, stated, err
+	return words[len(words)-len(rest):], stated, err
 }
 
 // ReadLine takes the options of a command line, and returns the words that follow them.
@@ -126,9 +130,10 @@ func (s *Settings) ReadLine(command Commands, words []string) (rest []string, er
 	return rest, err
 }
 
-// srunVariables are those that srun has a name of its own for.
-var srunVariables = map[string]string{
-	"SLURM_CPUS_PER_TASK": "SRUN_CPUS_PER_TASK", "SLURM_EXPORT": "SLURM_EXPORT_ENV", "SLURM_OUTPUT": "SRUN_OUTPUT", "SLURM_ERROR": "SRUN_ERROR", "SLURM_INPUT": "SRUN_INPUT",
+// srunVariables has, by option, the names that srun looks for before the table's.
+var srunVariables = map[string][]string{
+	"cpus-per-task": {"SRUN_CPUS_PER_TASK"}, "export": {"SRUN_EXPORT_ENV", "SLURM_EXPORT_ENV"}, "dependency": {"SLURM_DEPENDENCY"}, "chdir": {"SLURM_REMOTE_CWD"},
+	"output": {"SRUN_OUTPUT", "SLURM_STDOUTMODE"}, "error": {"SRUN_ERROR", "SLURM_STDERRMODE"}, "input": {"SRUN_INPUT", "SLURM_STDINMODE"}, "container": {"SRUN_CONTAINER"},
 }
 
 // ReadVariables takes the options that the environment states for a command.
@@ -136,12 +141,14 @@ func (s *Settings) ReadVariables(command Commands, getenv func(string) string) e
 	prefix, from := map[Commands]string{Sbatch: "SBATCH_", Salloc: "SALLOC_", Srun: "SLURM_", Step: "SLURM_"}[command], source{s, map[string]string{}}
 	for i := range Table {
 		o := &Table[i]
-		name := prefix + o.Variable
-		if other := srunVariables[name]; other != "" && getenv(other) != "" {
-			name = other
+		name, value := prefix+o.Variable, ""
+		if j := slices.IndexFunc(srunVariables[o.Name], func(name string) bool { return command&steps != 0 && getenv(name) != "" }); j >= 0 {
+			name = srunVariables[o.Name][j]
 		}
-		value := getenv(name)
-		if o.For&command == 0 || o.Variable == "" || value == "" || o.Value == "" && (value == "0" || strings.EqualFold(value, "no")) {
+		if name != prefix {
+			value = getenv(name)
+		}
+		if o.For&command == 0 || value == "" || o.Value == "" && (value == "0" || strings.EqualFold(value, "no")) {
 			continue
 		} else if o.Value == "" {
 			value = present

@@ -94,6 +94,21 @@ func TestFlagsOverrideVariablesWhichOverrideDirectives(t *testing.T) {
 	assert.Equal(t, []string{"line 6: this #SBATCH line is not read, since it comes after the first command"}, s.Notes)
 }
 
+func TestSrunsOwnSpellings(t *testing.T) {
+	env := map[string]string{"SRUN_EXPORT_ENV": "NONE", "SLURM_EXPORT_ENV": "ALL", "SLURM_DEPENDENCY": "afterok:4", "SLURM_REMOTE_CWD": "/data", "SLURM_STDOUTMODE": "log"}
+	var s, batch Settings
+	require.NoError(t, s.ReadVariables(Srun, func(name string) string { return env[name] }))
+	require.NoError(t, batch.ReadVariables(Sbatch, func(name string) string { return env[name] }))
+	assert.Equal(t, Settings{Job: client.Request{After: []client.Dependency{{Job: 4, On: model.OnSuccess}}, Workdir: "/data"}, Export: new(Export), Output: "log"}, s)
+	assert.Zero(t, batch)
+	for word, want := range map[string]bool{"-K": true, "-K1": true, "-K0": false} {
+		rest, err := s.ReadLine(Srun, []string{word, "sort", "-K1"})
+		require.NoError(t, err)
+		assert.Equal(t, want, s.KillOnBad, word)
+		assert.Equal(t, []string{"sort", "-K1"}, rest)
+	}
+}
+
 func TestNothingIsDroppedInSilence(t *testing.T) {
 	for line, want := range map[string]string{
 		"--qos=high": "--qos=high is not supported", "--exclusive=user": "--exclusive=user is not supported", "-p a,b": "one class",

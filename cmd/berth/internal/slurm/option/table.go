@@ -1,6 +1,7 @@
 package option
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -206,7 +207,7 @@ func refuse(why, names string) (rows []Option) {
 		if row.Name, row.Short, _ = strings.Cut(word, "/"); valued {
 			row.Value = "x"
 		}
-		row.Variable = strings.ToUpper(strings.ReplaceAll(row.Name, "-", "_"))
+		row.Variable = cmp.Or(map[string]string{"switches": "REQ_SWITCH"}[row.Name], strings.ToUpper(strings.ReplaceAll(row.Name, "-", "_")))
 		rows = append(rows, row)
 	}
 	return rows
