@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/client"
@@ -41,6 +42,11 @@ func (c *command) sbatch(args []string) error {
 		return err
 	} else if _, err := s.ReadLine(option.Sbatch, args); err != nil {
 		return err
+	}
+	if line.Wrap == nil && !s.IgnorePBS {
+		if err := refuseForeignDirectives(text); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
 	}
 	if s.Output == "" {
 		s.Output = map[bool]string{false: "slurm-%j.out", true: "slurm-%A_%a.out"}[s.Job.Array != ""]
@@ -117,6 +123,22 @@ func readScript(wrap *string, words []string) (text, name string, _ error) {
 		return "", "", fmt.Errorf("%s: %w", map[bool]string{true: name, false: "standard input"}[len(words) > 0], err)
 	}
 	return text, name, nil
+}
+
+// refuseForeignDirectives keeps a script from running without what it asks for in PBS's or LSF's lines, which Slurm reads.
+// One that also has #SBATCH lines was written for each scheduler.
+func refuseForeignDirectives(text string) error {
+	if slices.ContainsFunc(script.Directives(text), func(d script.Directive) bool { return !d.Late }) {
+		return nil
+	}
+	for line := range strings.Lines(text) {
+		if words := strings.Fields(line); len(words) > 1 && (words[0] == "#PBS" || words[0] == "#BSUB") {
+			return fmt.Errorf("%s lines are not supported: write them as #SBATCH lines, or give --ignore-pbs", words[0])
+		} else if len(words) > 0 && words[0][0] != '#' {
+			break
+		}
+	}
+	return nil
 }
 
 // verdictOf is a finished job's exit code: for an array the highest, and 1 for a failure that has none.

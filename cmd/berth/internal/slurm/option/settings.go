@@ -25,12 +25,12 @@ type Settings struct {
 	NodeList, Exclude                []string
 	Exclusive, Overcommit, Cyclic    bool
 
-	Singleton, NoRequeue bool
-	Export               *Export
-	Output, Error, Input string // Slurm's patterns
-	OpenMode             string // append or truncate
-	SignalShell          bool
-	Comment              string
+	Singleton, NoRequeue, IgnorePBS bool
+	Export                          *Export
+	Output, Error, Input            string // Slurm's patterns
+	OpenMode                        string // append or truncate
+	SignalShell                     bool
+	Comment                         string
 
 	Wrap                                                *string
 	Wait, Parsable, Quiet, TestOnly, NoShell            bool

@@ -139,6 +139,7 @@ var honoured = []Option{
 	{Name: "parsable", For: Sbatch, set: flag(func(s *Settings) *bool { return &s.Parsable })},
 	{Name: "test-only", For: Sbatch | Srun, set: flag(func(s *Settings) *bool { return &s.TestOnly })},
 	{Name: "quiet", Short: "Q", For: every, set: flag(func(s *Settings) *bool { return &s.Quiet })},
+	{Name: "ignore-pbs", Variable: "IGNORE_PBS", For: Sbatch, set: flag(func(s *Settings) *bool { return &s.IgnorePBS })},
 	{Name: "no-shell", For: Salloc, set: flag(func(s *Settings) *bool { return &s.NoShell })},
 
 	{Name: "jobid", For: steps, Value: "ID", set: text(func(s *Settings) *string { return &s.InJob })},
@@ -167,7 +168,6 @@ var harmless = []Option{
 	{Name: "oversubscribe", Short: "s", For: every, set: anything},
 	{Name: "use-min-nodes", For: jobs, set: anything},
 	{Name: "time-min", For: jobs, Value: "TIME", set: anything},
-	{Name: "ignore-pbs", Variable: "IGNORE_PBS", For: Sbatch, set: anything},
 	{Name: "no-bell", For: Salloc, set: anything},
 	{Name: "wait-all-nodes", Variable: "WAIT_ALL_NODES", For: Sbatch | Salloc, Value: "0|1", set: anything},
 	{Name: "qos", Short: "q", Variable: "QOS", For: every, Value: "normal", set: only("limits and priorities belong to classes: choose one with --partition", "normal")},
