@@ -9,9 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
@@ -19,6 +21,7 @@ import (
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/slurm/option"
 	"github.com/berth/berth/cmd/berth/internal/terminal"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // exit is how a process ended.
@@ -81,7 +84,10 @@ func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan s
 	if child.SysProcAttr = (&syscall.SysProcAttr{Setpgid: grouped}); s.in != nil {
 		child.Stdin = s.in
 	}
-	copying, err := startPiped(child)
+	runtime.LockOSThread() // so that the thread outlives the task
+	defer runtime.UnlockOSThread()
+	dieWithSrun(child.SysProcAttr)
+	finishCopying, err := startPiped(child)
 	if err != nil {
 		return unstarted(errors.Is(err, fs.ErrNotExist), fmt.Errorf("execve(): %s: %w", st.words[0], cmp.Or(errors.Unwrap(err), err)))
 	}
@@ -105,7 +111,7 @@ func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan s
 			if grouped {
 				_ = syscall.Kill(target, syscall.SIGKILL) // what a task leaves behind ends with it
 			}
-			return exitOf(child.ProcessState).with(copying.Wait())
+			return exitOf(child.ProcessState).with(finishCopying())
 		}
 	}
 }
@@ -119,9 +125,10 @@ func (st *step) program() string {
 }
 
 // startPiped starts a child with pipes of its own for the outputs that are not files. With those of exec, Wait would
-// wait for whatever the child leaves behind.
-func startPiped(child *exec.Cmd) (copying *errgroup.Group, _ error) {
-	copying = new(errgroup.Group)
+// wait for whatever the child leaves behind. Once the child has ended, finish copies what they hold and no more.
+func startPiped(child *exec.Cmd) (finish func() error, _ error) {
+	var copying errgroup.Group
+	var pipes []*os.File
 	for _, stream := range []*io.Writer{&child.Stdout, &child.Stderr} {
 		lines := *stream
 		if _, direct := lines.(*os.File); direct {
@@ -132,13 +139,35 @@ func startPiped(child *exec.Cmd) (copying *errgroup.Group, _ error) {
 			return nil, err
 		}
 		defer func() { _ = to.Close() }()
-		*stream = to
+		*stream, pipes = to, append(pipes, from)
 		copying.Go(func() error {
 			_, err := io.Copy(lines, from)
+			if errors.Is(err, os.ErrDeadlineExceeded) {
+				err = drain(lines, from)
+			}
 			return cmp.Or(err, from.Close())
 		})
 	}
-	return copying, child.Start()
+	return func() error {
+		for _, pipe := range pipes {
+			_ = pipe.SetReadDeadline(time.Now()) // it fails if the pipe has been read to its end
+		}
+		return copying.Wait()
+	}, child.Start()
+}
+
+// drain copies what a pipe holds, which one read gives, without waiting for more.
+func drain(to io.Writer, pipe *os.File) error {
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return err
+	}
+	held, length := make([]byte, quantity.MiB), 0 // the most that a pipe can be made to hold
+	if err := raw.Control(func(fd uintptr) { length, _ = unix.Read(int(fd), held) }); err != nil || length <= 0 {
+		return err
+	}
+	_, err = to.Write(held[:length])
+	return err
 }
 
 // runThere runs a task beside another of the job's processes. Ending ctx kills it.
