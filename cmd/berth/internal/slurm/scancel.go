@@ -50,6 +50,11 @@ func (c *command) scancel(args []string) error {
 			return err
 		}
 	}
+	for _, named := range l.refs { // the server says why one that was left out cannot be signalled
+		if toScript && !filtered && !slices.ContainsFunc(refs, func(ref option.Ref) bool { return ref.Job == named.Job }) {
+			refs = append(refs, named)
+		}
+	}
 	if signal == "KILL" && filtered { // these are known to be the caller's to end, so they can go together
 		if refs, err = c.cancelTogether(refs); err != nil {
 			return err
