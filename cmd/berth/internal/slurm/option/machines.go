@@ -72,11 +72,11 @@ func (s *Settings) gpuModel() (name string, _ error) {
 
 // constraintsOf reads features joined by & and |. A feature is a label, a label's value, or a rule such as rack=r1.
 func constraintsOf(features string, machines []*client.Machine) (all []model.Constraint, _ error) {
-	if strings.ContainsAny(features, "[]*") || strings.Contains(features, "&") && strings.Contains(features, "|") && !strings.Contains(features, "(") {
-		return nil, errors.New("is not supported: join features by &, and put any that are joined by | in parentheses")
-	}
-	for term := range strings.FieldsFuncSeq(features, func(r rune) bool { return r == '&' || r == ',' && !strings.Contains(features, "=") }) {
-		if term = strings.TrimSpace(term); strings.HasPrefix(term, "(") && strings.HasSuffix(term, ")") {
+	terms := strings.FieldsFunc(features, func(r rune) bool { return r == '&' || r == ',' && !strings.Contains(features, "=") })
+	for _, term := range terms {
+		if strings.ContainsAny(term, "[]*") || len(terms) > 1 && strings.Contains(term, "|") && !strings.Contains(term, "(") {
+			return nil, errors.New("is not supported: join features by &, and put any that are joined by | in parentheses")
+		} else if term = strings.TrimSpace(term); strings.HasPrefix(term, "(") && strings.HasSuffix(term, ")") {
 			term = term[1 : len(term)-1]
 		}
 		if strings.ContainsAny(term, "()") {
@@ -92,7 +92,9 @@ func constraintsOf(features string, machines []*client.Machine) (all []model.Con
 }
 
 func constraintOf(term string, machines []*client.Machine) (model.Constraint, error) {
-	if strings.Contains(term, "=") {
+	if strings.Count(strings.Replace(term, "==", "=", 1), "=") > 1 {
+		return model.Constraint{}, errors.New("is not supported: name a label once, as in rack=r1|r2, and join rules by &")
+	} else if strings.Contains(term, "=") {
 		return model.ParseRule(strings.ReplaceAll(term, "|", ",")), nil
 	}
 	choices, values := strings.Split(term, "|"), map[string][]string{} // by label

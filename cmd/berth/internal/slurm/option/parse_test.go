@@ -147,7 +147,7 @@ func TestFeaturesAndModels(t *testing.T) {
 	assert.Equal(t, []model.Constraint{
 		{Label: "ssd", Op: model.Exists}, {Label: "cpu", Op: model.In, Values: []string{"milan", "rome"}}, {Label: "rack", Op: model.NotIn, Values: []string{"r1"}},
 	}, constraints)
-	for _, features := range []string{"ssd|rome", "rome|rome2", "nope", "[rome*2]", "ssd&rome|milan", "(ssd&rome)|milan"} {
+	for _, features := range []string{"ssd|rome", "rome|rome2", "nope", "[rome*2]", "ssd&rome|milan", "(ssd&rome)|milan", "(ssd)&rome|milan", "ssd,rome|milan", "rack=r1|rack=r2"} {
 		_, err := constraintsOf(features, machines)
 		assert.Error(t, err, features)
 	}
