@@ -72,7 +72,7 @@ func (e exit) String() string {
 // runHere runs a task as srun's child, which needs no server and so outlasts any outage. Ending ctx kills it.
 func (st *step) runHere(ctx context.Context, t task, s streams, signals <-chan syscall.Signal) exit {
 	for name, value := range st.env {
-		if _, stated := t.env[name]; option.Withheld(name) || !stated && slices.Contains([]string{"PATH", "HOME", "USER", "LOGNAME"}, name) {
+		if _, stated := t.env[name]; option.Withheld(name) && !option.Secret(name) || !stated && slices.Contains([]string{"PATH", "HOME", "USER", "LOGNAME"}, name) {
 			t.env[name] = value
 		}
 	}

@@ -17,8 +17,12 @@ import (
 // Withheld reports whether a variable is one that is never passed into a job: a secret, a way to the server,
 // or one that its agent sets.
 func Withheld(name string) bool {
-	return slices.Contains(model.OwnVariables, name) ||
-		slices.Contains([]string{"BERTH_TOKEN", "BERTH_ADMIN_TOKEN", "BERTH_DATABASE_URL", "BERTH_URL", "BERTH_CA_CERT", "BERTH_AGENT_SOCKET", "BERTH_HOSTFILE"}, name)
+	return Secret(name) || slices.Contains(model.OwnVariables, name) || slices.Contains([]string{"BERTH_URL", "BERTH_CA_CERT", "BERTH_HOSTFILE"}, name)
+}
+
+// Secret reports whether a variable is one in which Berth is given a credential.
+func Secret(name string) bool {
+	return slices.Contains([]string{"BERTH_TOKEN", "BERTH_ADMIN_TOKEN", "BERTH_DATABASE_URL", "BERTH_MOVE_TO"}, name)
 }
 
 // OfAJob reports whether a variable describes the job or step that the caller is in, and so would be false in another.
