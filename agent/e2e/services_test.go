@@ -6,6 +6,9 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -243,6 +246,25 @@ func TestADependantStartsOnceItsServiceIsReadyAndIsToldWhere(t *testing.T) {
 	listed := r.berth("services", "model-server", "--endpoints")
 	require.Zero(t, listed.wait())
 	require.Equal(t, strings.ReplaceAll(want, ",", "\n"), listed.out.String())
+}
+
+func TestAWaitThatHasSeenItsServiceReadySucceeds(t *testing.T) {
+	r := newRig(t)
+	r.agent("one")
+	id := r.submit(client.Request{Name: "web", Service: &model.ServiceSpec{Health: &model.HealthCheck{Command: []string{"true"}}}}, "exec sleep 600")
+	r.awaitCondition("web", client.ServiceReady)
+	server, err := url.Parse(r.url)
+	require.NoError(t, err)
+	var asked atomic.Bool
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.HasSuffix(request.URL.Path, "/services/web") && asked.Swap(true) {
+			http.NotFound(w, request) // as if it had just been renamed
+			return
+		}
+		httputil.NewSingleHostReverseProxy(server).ServeHTTP(w, request)
+	}))
+	defer proxy.Close()
+	require.Zero(t, newProgram(t, append([]string{"BERTH_URL=" + proxy.URL, "BERTH_TOKEN=" + r.token}, r.env...), "wait", fmt.Sprint(id)).start().wait())
 }
 
 func TestAServiceThatKeepsExitingShowsThatWithItsLastOutput(t *testing.T) {

@@ -116,12 +116,15 @@ func (f waitFlags) awaitAll(ctx context.Context, c *client.Client, all []awaited
 	for i := range all {
 		a := &all[i]
 		arrived := a.started
-		halted := false
+		var ready, halted bool // once seen, they stand
 		if f.Until == nil && a.job.Service != nil {
 			arrived = func() bool {
-				service, _ := c.Service(ctx, a.job.Name) // if that fails, it is asked for again
-				halted = service.Job == a.job.ID && service.Condition == client.ServiceHalted
-				return a.ended() || halted || service.Job == a.job.ID && service.Condition == client.ServiceReady
+				if ready || halted {
+					return true
+				} else if service, _ := c.Service(ctx, a.job.Name); service.Job == a.job.ID { // if that fails, it is asked for again
+					ready, halted = service.Condition == client.ServiceReady, service.Condition == client.ServiceHalted
+				}
+				return ready || halted || a.ended()
 			}
 		} else if f.Until == nil && (a.job.Redacted || runsSomething(a.job.Request)) || f.Until != nil && *f.Until == "ended" {
 			arrived = a.ended
