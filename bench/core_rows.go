@@ -17,7 +17,7 @@ const (
 )
 
 // holdUp is the longest, in ms, that one request may hold up the others.
-const holdUp = 1000
+const holdUp = 100
 
 func coreRows() []row {
 	rows := []row{

@@ -97,8 +97,13 @@ func (t *term) pass(tx *Tx, commit *Commit, weight int) bool {
 func (t *term) commit(tx *Tx, commit *Commit, batch []*request) {
 	t.last.Cluster, t.last.Config, t.last.Tokens, t.last.endings = tx.Cluster, tx.config, tx.tokens, tx.endings
 	tx.update.After, commit.Snapshot, commit.Changes = tx.Cluster, new(t.last), tx.update.Changes
-	t.writer.add(decided{commit, &tx.update, batch})
-	if !tx.AtRest() || len(tx.endings) > 0 {
+	switch turn := (decided{commit, &tx.update, batch}); {
+	case !tx.AtRest() || len(tx.endings) > 0:
+		t.writer.add(turn)
 		t.last.queue.owe()
+	case len(batch) == 1 && batch[0].Weight == 1 && t.last.queue.len() == 0:
+		t.writer.addAlone(turn)
+	default:
+		t.writer.add(turn)
 	}
 }

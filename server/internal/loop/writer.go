@@ -53,6 +53,19 @@ func (w *writer) add(turn decided) {
 	}
 }
 
+// addAlone is add for a small turn that nothing follows. If the writer is idle it stores the turn itself, which saves
+// the time of waking another goroutine.
+func (w *writer) addAlone(turn decided) {
+	w.mu.Lock()
+	idle := !w.busy && len(w.waiting) == 0
+	w.mu.Unlock()
+	if idle {
+		_ = w.store([]decided{turn}) // a failure ends the lease, and so the term
+	} else {
+		w.add(turn)
+	}
+}
+
 // pace says when the next turn may be decided. No more than one large turn ever waits behind a commit.
 func (w *writer) pace() {
 	switch {
