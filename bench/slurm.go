@@ -23,11 +23,11 @@ type slurmFigures struct{ submit, allocate, latency, squeue, srun report.Peer }
 
 // recordedSlurm stands in unless Slurm is measured in this run. Each is the best seen on two cores.
 var recordedSlurm = slurmFigures{
-	submit:   report.Peer{Name: "Slurm 22.05", Value: 580},
-	allocate: report.Peer{Name: "Slurm 22.05", Value: 540},
-	latency:  report.Peer{Name: "Slurm 22.05", Value: 3.6},
-	squeue:   report.Peer{Name: "Slurm 22.05", Value: 1500},
-	srun:     report.Peer{Name: "Slurm 22.05", Value: 68},
+	submit:   report.Peer{Name: "Slurm 22.05", Value: 906},
+	allocate: report.Peer{Name: "Slurm 22.05", Value: 1357},
+	latency:  report.Peer{Name: "Slurm 22.05", Value: 1.57},
+	squeue:   report.Peer{Name: "Slurm 22.05", Value: 845},
+	srun:     report.Peer{Name: "Slurm 22.05", Value: 26.9},
 }
 
 func measureSlurm(r *run) error {
