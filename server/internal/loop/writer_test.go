@@ -21,7 +21,9 @@ func (in *instance) holdCommits() (resume func()) {
 			enter()
 		}
 	})
-	go func() { _, _ = in.Do(in.t.Context(), Command{Weight: overlapWeight, Apply: func(*Tx) error { return nil }}) }()
+	go func() {
+		_, _ = in.Do(in.t.Context(), Command{Weight: overlapWeight, Apply: func(*Tx) error { return nil }})
+	}()
 	<-entered
 	resume = sync.OnceFunc(func() { close(gate) })
 	in.t.Cleanup(resume)
