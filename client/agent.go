@@ -197,6 +197,7 @@ type Master struct {
 type Redirect struct {
 	Path     string `json:"path" doc:"From the working directory, unless absolute"`
 	Truncate bool   `json:"truncate,omitzero" doc:"Otherwise it is appended to"`
+	MakeDir  bool   `json:"make_dir,omitzero" doc:"Its directory is made if it is missing"`
 }
 
 // Report is news of an agent's machine and processes. Repeating any of it is harmless.

@@ -112,6 +112,13 @@ func TestOutputFiles(t *testing.T) {
 	require.Equal(t, os.FileMode(0o640), info.Mode())
 	require.Equal(t, r.lines("uid")[0], fmt.Sprint(info.Sys().(*syscall.Stat_t).Uid))
 
+	id = r.submit(client.Request{Stdout: "logs/%j/out"}, both)
+	r.succeeds(id)
+	require.Equal(t, "out\nerr\n", r.file(fmt.Sprintf("logs/%d/out", id)))
+	made, err := os.Stat(filepath.Join(r.dir, "logs"))
+	require.NoError(t, err)
+	require.Equal(t, info.Sys().(*syscall.Stat_t).Uid, made.Sys().(*syscall.Stat_t).Uid)
+
 	r.succeeds(r.submit(client.Request{Stdout: "out", Stderr: "err"}, both))
 	require.Equal(t, []string{"out\n", "err\n"}, []string{r.file("out"), r.file("err")})
 	require.Equal(t, "[berth: standard error goes to /dev/null]\nout\n", r.succeeds(r.submit(client.Request{Stderr: "/dev/null"}, both)))

@@ -57,6 +57,7 @@ type Spec struct {
 type Redirect struct {
 	Path     string `json:"path"`
 	Truncate bool   `json:"truncate"`
+	MakeDir  bool   `json:"make_dir,omitzero"`
 }
 
 // Account is a Unix account's ids.

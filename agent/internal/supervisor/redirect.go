@@ -50,6 +50,9 @@ func (r *run) openOutput(file Redirect) (int, error) {
 	if file.Truncate {
 		flags |= syscall.O_TRUNC
 	}
+	if file.MakeDir {
+		_ = os.MkdirAll(filepath.Dir(file.Path), 0o777) // the open fails too
+	}
 	fd, err := syscall.Open(file.Path, flags, 0o666)
 	for errors.Is(err, syscall.EINTR) {
 		fd, err = syscall.Open(file.Path, flags, 0o666)

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"github.com/berth/berth/client"
@@ -122,5 +123,8 @@ func redirectOf(job *nodepool.Job, pattern string, names model.OutputNames, fres
 	path, fields, _ := model.OutputPath(pattern, names) // it was checked when the job was accepted
 	ownTask := strings.Contains(fields, "a") || job.StatedBatch().Array.Len() <= 1
 	ownProcess := strings.Contains(fields, "t") || job.Processes == 1 && job.Driver == nil || job.Exec.Once
-	return client.Redirect{Path: path, Truncate: fresh && ownTask && ownProcess}
+	// Nobody can make a directory that is named after the job before it starts, which may be at once.
+	dir, _ := filepath.Split(pattern)
+	_, inDir, _ := model.OutputPath(dir, names)
+	return client.Redirect{Path: path, Truncate: fresh && ownTask && ownProcess, MakeDir: strings.Contains(inDir, "j")}
 }
