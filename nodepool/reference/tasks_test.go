@@ -137,7 +137,8 @@ func (p *picture) missed(u *job) (names []string) {
 		failed := func(index int32) bool {
 			return slices.Contains(u.Past().Misses, nodepool.Miss{Index: index, Machine: m.Name})
 		}
-		wanted, failures := u.undone().workers-u.workersHeld(), 0
+		cancelled := count(u.processes, func(q *process) bool { return q.Preemptable && u.Past().EndOf(q.Index) != "" })
+		wanted, failures := u.undone().workers-u.workersHeld()+cancelled, 0
 		for index := range int32(u.Processes) {
 			if u.rests(index) {
 				wanted--

@@ -96,6 +96,11 @@ func Missed(u model.Unit) (machines []string) {
 		return nil
 	}
 	wanted, _ := u.Wants()
+	for _, p := range u.List(model.Stopping) {
+		if wanted > 0 && p.Preemptable && past.EndOf(p.Index) != "" {
+			wanted++ // one that has been cancelled stands in for none of those that are left
+		}
+	}
 	resting, indices := map[int32]bool{}, map[string]int{}
 	for _, r := range past.Resting {
 		if resting[r.Index] = true; r.Index != model.EveryIndex {
