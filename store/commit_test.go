@@ -165,7 +165,7 @@ func TestFinishedJobsAreFilteredAndPaged(t *testing.T) {
 		{User: "bob", Class: "fixed", State: nodepool.Succeeded}, {State: nodepool.Running}, {User: "a\x00\xff"},
 	} {
 		for _, f.Descending = range []bool{false, true} {
-			var want, got []nodepool.JobID
+			var want []nodepool.JobID
 			for _, j := range all {
 				if cmp.Or(f.User, j.User) == j.User && cmp.Or(f.Class, j.Class) == j.Class && cmp.Or(f.State, j.State) == j.State &&
 					strings.Contains(strings.ToLower(j.Name), strings.ToLower(f.Name)) {
@@ -175,18 +175,7 @@ func TestFinishedJobsAreFilteredAndPaged(t *testing.T) {
 			if f.Descending {
 				slices.Reverse(want)
 			}
-			for f.Cursor, f.Limit = 0, 7; ; f.Cursor = got[len(got)-1] {
-				page, err := r.FinishedJobs(t.Context(), f)
-				require.NoError(t, err)
-				require.LessOrEqual(t, len(page), f.Limit)
-				for _, job := range page {
-					got = append(got, job.ID)
-				}
-				if len(page) < f.Limit {
-					break
-				}
-			}
-			require.Equal(t, want, got, "%+v", f)
+			require.Equal(t, want, r.pageThrough(f, 7), "%+v", f)
 		}
 	}
 	jobs, err := r.FinishedJobsByID(t.Context(), []nodepool.JobID{9, 1000, 2})

@@ -67,7 +67,7 @@ func TestSearchingNamesFindsWhatALoopWould(t *testing.T) {
 			{Name: "run", User: "bob"}, {Name: "run", State: nodepool.Cancelled}, {Name: "spaced", User: "bob"}, {Name: "99", Until: 9984},
 		} {
 			for _, f.Descending = range []bool{false, true} {
-				var want, got []nodepool.JobID
+				var want []nodepool.JobID
 				for _, j := range finished {
 					if cmp.Or(f.User, j.User) == j.User && cmp.Or(f.State, j.State) == j.State && strings.Contains(strings.ToLower(j.Name), f.Name) &&
 						(f.Until == 0 || j.ID != f.Until && j.ID > f.Until == f.Descending) {
@@ -77,18 +77,7 @@ func TestSearchingNamesFindsWhatALoopWould(t *testing.T) {
 				if f.Descending {
 					slices.Reverse(want)
 				}
-				for f.Cursor, f.Limit = 0, 130; ; f.Cursor = got[len(got)-1] {
-					page, err := r.FinishedJobs(t.Context(), f)
-					require.NoError(t, err)
-					require.LessOrEqual(t, len(page), f.Limit)
-					for _, job := range page {
-						got = append(got, job.ID)
-					}
-					if len(page) < f.Limit {
-						break
-					}
-				}
-				require.Equal(t, want, got, "%+v", f)
+				require.Equal(t, want, r.pageThrough(f, 130), "%+v", f)
 			}
 		}
 	}

@@ -166,3 +166,19 @@ func dump(value any) string {
 	walk(reflect.ValueOf(value))
 	return b.String()
 }
+
+// pageThrough returns the ids of all the finished jobs that match, read so many at a time.
+func (r *rig) pageThrough(f JobFilter, limit int) (ids []nodepool.JobID) {
+	r.t.Helper()
+	for f.Cursor, f.Limit = 0, limit; ; f.Cursor = ids[len(ids)-1] {
+		page, err := r.FinishedJobs(r.t.Context(), f)
+		require.NoError(r.t, err)
+		require.LessOrEqual(r.t, len(page), limit)
+		for _, job := range page {
+			ids = append(ids, job.ID)
+		}
+		if len(page) < limit {
+			return ids
+		}
+	}
+}
