@@ -8,6 +8,16 @@ import (
 	"github.com/berth/berth/nodepool/prose"
 )
 
+// Policy is the way in which a class is given resources.
+type Policy string
+
+// The policies.
+const (
+	FixedShare Policy = "FIXED_SHARE"
+	Reserve    Policy = "RESERVE"
+	FairShare  Policy = "FAIR_SHARE"
+)
+
 // Policies lists every policy, in the order of their default priorities.
 var Policies = []Policy{Reserve, FixedShare, FairShare}
 

@@ -51,11 +51,7 @@ type Problems []Problem
 
 // Error gives one problem a line.
 func (ps Problems) Error() string {
-	lines := make([]string, len(ps))
-	for i, p := range ps {
-		lines[i] = p.String()
-	}
-	return strings.Join(lines, "\n")
+	return prose.Join(ps, "\n", Problem.String)
 }
 
 func (ps Problems) full() bool { return len(ps) >= maxProblems }
@@ -74,8 +70,6 @@ func (ps *Problems) addUnknown(path, kind, name string, names []string) {
 		ps.add(path, "there is no %s %s%s", kind, prose.Quote(name), suggest(name, slices.DeleteFunc(slices.Clone(names), isBadName)))
 	}
 }
-
-func isBadName(name string) bool { return nameFault(name) != "" }
 
 func itemPath(list string, index int) string { return list + "[" + strconv.Itoa(index) + "]" }
 

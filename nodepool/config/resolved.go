@@ -7,15 +7,47 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
-// Policy is the way in which a class is given resources.
-type Policy string
+// Resolved is a valid document in the form that the scheduler uses. It is immutable.
+type Resolved struct {
+	Document Document
+	Pools    []*Pool      // in document order
+	Classes  []*Rules     // in document order, without the abstract ones
+	Teams    []*TeamRules // in document order
+	Groups   []string     // the Unix groups that users lists name, sorted
 
-// The policies.
-const (
-	FixedShare Policy = "FIXED_SHARE"
-	Reserve    Policy = "RESERVE"
-	FairShare  Policy = "FAIR_SHARE"
-)
+	QueueOrder QueueOrder
+	HalfLife   quantity.Duration
+
+	pools      map[string]*Pool
+	classes    map[string]*Rules
+	defaults   map[Policy]*Rules
+	merged     map[string]Class // every class with what it inherits, but without defaults
+	allotments map[string]int64
+	userLimits map[string]quantity.List
+	teams      map[string]*TeamRules
+	rosters    map[string][]*TeamRules // by user or @group
+	membership membership
+}
+
+// Pool returns the named nodepool, or nil.
+func (r *Resolved) Pool(name string) *Pool { return r.pools[name] }
+
+// Class returns the named class, or nil if there is none or it is abstract.
+func (r *Resolved) Class(name string) *Rules { return r.classes[name] }
+
+// DefaultClass returns the policy's default class, or nil.
+func (r *Resolved) DefaultClass(policy Policy) *Rules { return r.defaults[policy] }
+
+// Allotment returns the cap on a user's non-preemptable memory.
+func (r *Resolved) Allotment(user string) (bytes int64, capped bool) {
+	if bytes, own := r.allotments[user]; own {
+		return bytes, true
+	}
+	if r.Document.Allotment == nil {
+		return 0, false
+	}
+	return int64(*r.Document.Allotment), true
+}
 
 // Pool is a nodepool with its place in the tree worked out.
 type Pool struct {

@@ -81,11 +81,11 @@ type Miss struct {
 	Short   quantity.List `json:"short"`
 }
 
-// Cap is the live state of one resource of an allotment, a limit, the driver share or the room that
+// Cap is the live state of one resource of an allotment, any limit, the driver share or the room that
 // other classes' guarantees leave.
 type Cap struct {
 	Kind     string   `json:"kind" enum:"allotment,user_limit,team_limit,limit,driver_share,guarantee_headroom"`
-	Of       string   `json:"of" doc:"The user of an allotment; otherwise the class"`
+	Of       string   `json:"of" doc:"The user of an allotment or user_limit, the team of a team_limit, and otherwise the class"`
 	Resource string   `json:"resource"`
 	Limit    string   `json:"limit"`
 	Used     string   `json:"used"`

@@ -49,12 +49,7 @@ func shapeOf(cfg *config.Resolved, r *model.Request) (model.Shape, *config.Rules
 		return s, nil, err
 	}
 	s.Class, s.Policy = rules.Name, rules.Policy
-	if s.Processes == 0 {
-		s.Processes = 1
-	}
-	if s.TimeLimit == 0 {
-		s.TimeLimit = rules.MaxTime
-	}
+	s.Processes, s.TimeLimit = cmp.Or(s.Processes, 1), cmp.Or(s.TimeLimit, rules.MaxTime)
 	if !rules.Admits(s.User, s.Groups) {
 		return s, nil, model.Refuse(model.Forbidden, "class", "user %s may not use class %s; choose another class, or ask an admin to add them to its users", s.User, rules.Name)
 	}
@@ -73,9 +68,7 @@ func classFor(cfg *config.Resolved, s *model.Shape) (*config.Rules, *model.Error
 		}
 	}
 	if s.Class == "" {
-		if policy == "" {
-			policy = config.FixedShare
-		}
+		policy = cmp.Or(policy, config.FixedShare)
 		if rules := cfg.DefaultClass(policy); rules != nil {
 			return rules, nil
 		}
@@ -95,10 +88,7 @@ func classFor(cfg *config.Resolved, s *model.Shape) (*config.Rules, *model.Error
 }
 
 func classHint(cfg *config.Resolved, typed string) string {
-	names := make([]string, len(cfg.Classes))
-	for i, rules := range cfg.Classes {
-		names[i] = rules.Name
-	}
+	names := prose.Each(cfg.Classes, func(rules *config.Rules) string { return rules.Name })
 	if typed != "" && len(typed) <= maxName {
 		if nearest := config.Nearest(typed, names); nearest != "" {
 			return fmt.Sprintf("; did you mean %q?", nearest)

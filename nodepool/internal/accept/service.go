@@ -46,10 +46,10 @@ func checkService(r *model.Request, s *model.Shape) *model.Error {
 	case e.Service.RollBack:
 		return refuse("service.roll_back", "is for a patch of a service whose update is under way or has halted")
 	}
-	return cmp.Or(checkPeriod("service.linger", e.Service.Linger, time.Millisecond, time.Hour), checkCheck(e.Service.Health, s))
+	return cmp.Or(checkPeriod("service.linger", e.Service.Linger, time.Millisecond, time.Hour), checkHealthCheck(e.Service.Health, s))
 }
 
-func checkCheck(c *model.HealthCheck, s *model.Shape) *model.Error {
+func checkHealthCheck(c *model.HealthCheck, s *model.Shape) *model.Error {
 	if c == nil {
 		return nil
 	}
