@@ -96,6 +96,7 @@ func BenchmarkPages(b *testing.B) {
 				/jobs/1 /jobs/%d /submit?memory=64GiB /nodepools /nodepools/default /machines /machines?name=none /machines/node3 /machines/node3/drain
 				/map /map?block=80 /map?holder=user7 /timeline /timeline?memory=60GiB&time_limit=4h /teams /teams/team1 /services
 				/jobs/2 /jobs/2/tasks?state=cancelled /jobs/2/tasks/7 /jobs/3
+				/jobs/many?do=cancel&all=on&list=/ /jobs/many?do=resume&all=on&list=/jobs /jobs/many?do=retry&all=on&list=/jobs
 				/shares /shares?class=c1 /usage /admin /admin/users /admin/classes/edit?name=c1 /admin/document /admin/versions/2 /reference`, last)) {
 				b.Run(path, func(b *testing.B) {
 					var bytes int

@@ -1,8 +1,8 @@
 package web
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/berth/berth/client"
@@ -10,7 +10,6 @@ import (
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
-	"github.com/berth/berth/server/ops"
 )
 
 // controls is what a visitor can do to a job, or to some of its tasks.
@@ -64,14 +63,14 @@ func (c controls) Memory() string {
 }
 
 // control does something to the tasks that the form names, or if it names none to the whole job. done words it for some tasks.
-func control(v *visit, done string, act func(id int64, choice client.TaskChoice) (client.Job, error)) (answer, error) {
+func control(v *visit, done string, act func(id int64, choice client.TaskChoice) (client.Job, error)) (redirect, error) {
 	tasks := v.typed().text("tasks")
 	if tasks == "" {
 		return changeJob(v, func(id int64) (client.Job, error) { return act(id, client.TaskChoice{}) })
 	}
 	id, err := v.numbered("id")
 	if err != nil {
-		return nil, err
+		return redirect{}, err
 	}
 	_, err = act(id, client.TaskChoice{Tasks: &tasks})
 	to := v.back()
@@ -104,10 +103,7 @@ func (s *site) signal(v *visit) (answer, error) {
 	done, err := control(v, "", func(id int64, choice client.TaskChoice) (client.Job, error) {
 		return s.ops.Signal(v.Context(), v.caller, id, client.SignalRequest{TaskChoice: choice, Signal: name})
 	})
-	if err != nil {
-		return nil, err
-	}
-	return redirect{done.(redirect).to, "SIG" + model.SignalName(name) + " is on its way."}, nil
+	return redirect{done.to, "SIG" + model.SignalName(name) + " is on its way."}, err
 }
 
 func (s *site) retry(v *visit) (answer, error) {
@@ -123,6 +119,52 @@ func (s *site) retry(v *visit) (answer, error) {
 
 // retryOnce gives the same retry if it is asked for again: the old job keeps its button, and the work must not run twice.
 func (s *site) retryOnce(v *visit, id int64, patch []byte) (client.Job, error) {
-	key := digest(fmt.Appendf(nil, "retry %d %s", id, patch))
-	return s.ops.Retry(ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key))), v.caller, id, patch)
+	return s.ops.Retry(v.once(fmt.Sprintf("retry %d %s", id, patch)), v.caller, id, patch)
+}
+
+func (s *site) pause(v *visit) (answer, error)     { return s.patchJob(v, `{"paused": true}`) }
+func (s *site) resumeJob(v *visit) (answer, error) { return s.patchJob(v, `{"paused": false}`) }
+
+func (s *site) patchJob(v *visit, patch string) (answer, error) {
+	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Patch(v.Context(), v.caller, id, []byte(patch)) })
+}
+
+func (s *site) giveBack(v *visit) (answer, error) {
+	serial, err := strconv.ParseInt(v.PostForm.Get("serial"), 10, 32)
+	if err != nil {
+		return nil, missing("the form names no process")
+	}
+	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.GiveBack(v.Context(), v.caller, id, int32(serial)) })
+}
+
+// changeJob makes a change, and leads back to the job with word of where it now stands.
+func changeJob(v *visit, change func(id int64) (client.Job, error)) (redirect, error) {
+	id, err := v.numbered("id")
+	if err != nil {
+		return redirect{}, err
+	}
+	job, err := change(id)
+	if err != nil {
+		return redirect{}, err
+	}
+	return redirect{jobURL(job.ID), standing(job)}, nil
+}
+
+// standing says where a job stands after a change, and what of that change will not be done.
+func standing(job client.Job) string {
+	text := stateSentence(job)
+	for _, warning := range job.Warnings {
+		text += " " + capitalised(strings.TrimSuffix(warning, ".")) + "."
+	}
+	return text
+}
+
+func stateSentence(job client.Job) string {
+	switch {
+	case job.State.Ended():
+		return fmt.Sprintf("Job %d has ended as %s.", job.ID, job.State)
+	case len(job.Allocations) > 0:
+		return fmt.Sprintf("Job %d is running %s.", job.ID, count(len(job.Allocations), "process"))
+	}
+	return fmt.Sprintf("Job %d is waiting.", job.ID)
 }

@@ -41,6 +41,13 @@ var (
 		},
 		[]option{{"parent", "Parent"}, {"quantum", "Quantum"}, {"hosts", "Hosts"}, {"host_pattern", "Host pattern"}, {"selector", "Selector"}},
 	}
+	teamSection = section[config.Team]{
+		"teams", "team", "/admin/teams", func(d *config.Document) *[]config.Team { return &d.Teams }, teamFields,
+		func(*config.Resolved, config.Team) map[string]string {
+			return config.Values(config.Team{Weight: new(config.DefaultWeight)})
+		},
+		[]option{{"parent", "Parent"}, {"weight", "Weight"}, {"limit", "Limit"}, {"users", "Users"}},
+	}
 	userSection = section[config.User]{
 		"users", "allotment", "/admin/users", func(d *config.Document) *[]config.User { return &d.Users }, userFields,
 		func(r *config.Resolved, _ config.User) map[string]string {

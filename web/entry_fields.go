@@ -86,3 +86,13 @@ func userFields(config.Document) []fieldset {
 		{Name: "limit", Label: "Limit", Hint: "The most that this user may hold over all classes, such as gpu=16, jobs=500."},
 	}}}
 }
+
+func teamFields(doc config.Document) []fieldset {
+	return []fieldset{{Heading: "Team", Fields: []field{
+		{Name: "name", Label: "Name"},
+		{Name: "parent", Label: "Parent", Options: choices("None: a top-level team", config.Names(doc.Teams))},
+		{Name: "weight", Label: "Weight", Hint: "Against the other teams and users under its parent. A user has 100."},
+		{Name: "limit", Label: "Limit", Full: true, Placeholder: "No cap", Hint: "The most that it may hold, with the teams below it, such as gpu=64, jobs=500."},
+		{Name: "users", Label: "Users", Full: true, Rows: 3, Hint: "By commas or lines; @name is a Unix group."},
+	}}}
+}

@@ -1,11 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/client"
@@ -36,6 +36,16 @@ type jobPage struct {
 }
 
 func jobURL(id int64) string { return "/jobs/" + strconv.FormatInt(id, 10) }
+
+func (s *site) addressedJob(v *visit) (client.Job, error) {
+	id, err := v.numbered("id")
+	if err != nil {
+		return client.Job{}, err
+	}
+	return s.ops.Job(v.Context(), v.caller, id)
+}
+
+func jobTitle(job client.Job) string { return cmp.Or(job.Name, fmt.Sprint("Job ", job.ID)) }
 
 func (s *site) job(v *visit) (answer, error) {
 	job, err := s.addressedJob(v)
@@ -124,51 +134,4 @@ func (p *jobPage) listProcesses(v *visit) {
 	}
 	p.Preempted = len(preempted)
 	p.Processes, p.Pager = paged(v, "processes", 20, append(preempted, others...))
-}
-
-func (s *site) pause(v *visit) (answer, error)     { return s.patchJob(v, `{"paused": true}`) }
-func (s *site) resumeJob(v *visit) (answer, error) { return s.patchJob(v, `{"paused": false}`) }
-
-func (s *site) patchJob(v *visit, patch string) (answer, error) {
-	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.Patch(v.Context(), v.caller, id, []byte(patch)) })
-}
-
-func (s *site) giveBack(v *visit) (answer, error) {
-	serial, err := strconv.ParseInt(v.PostForm.Get("serial"), 10, 32)
-	if err != nil {
-		return nil, missing("the form names no process")
-	}
-	return changeJob(v, func(id int64) (client.Job, error) { return s.ops.GiveBack(v.Context(), v.caller, id, int32(serial)) })
-}
-
-// changeJob makes a change, and leads back to the job with word of where it now stands.
-func changeJob(v *visit, change func(id int64) (client.Job, error)) (answer, error) {
-	id, err := v.numbered("id")
-	if err != nil {
-		return nil, err
-	}
-	job, err := change(id)
-	if err != nil {
-		return nil, err
-	}
-	return redirect{jobURL(job.ID), standing(job)}, nil
-}
-
-// standing says where a job stands after a change, and what of that change will not be done.
-func standing(job client.Job) string {
-	text := stateSentence(job)
-	for _, warning := range job.Warnings {
-		text += " " + capitalised(strings.TrimSuffix(warning, ".")) + "."
-	}
-	return text
-}
-
-func stateSentence(job client.Job) string {
-	switch {
-	case job.State.Ended():
-		return fmt.Sprintf("Job %d has ended as %s.", job.ID, job.State)
-	case len(job.Allocations) > 0:
-		return fmt.Sprintf("Job %d is running %s.", job.ID, count(len(job.Allocations), "process"))
-	}
-	return fmt.Sprintf("Job %d is waiting.", job.ID)
 }

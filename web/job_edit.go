@@ -21,15 +21,11 @@ type editPage struct {
 // editJob patches a job with what differs between its form as opened and as sent. So whatever the form has no field
 // for stays, and so does what was changed elsewhere in the meantime.
 func (s *site) editJob(v *visit) (answer, error) {
-	id, err := v.numbered("id")
-	if err != nil {
-		return nil, err
-	}
-	job, err := s.ops.Job(v.Context(), v.caller, id)
+	job, err := s.addressedJob(v)
 	if err != nil {
 		return nil, err
 	} else if !v.caller.ActsFor(job.User) {
-		return nil, ops.Refuse(http.StatusForbidden, "only %s or an admin may change job %d", job.User, id)
+		return nil, ops.Refuse(http.StatusForbidden, "only %s or an admin may change job %d", job.User, job.ID)
 	}
 	snapshot, err := s.ops.Snapshot(v.caller)
 	if err != nil {
@@ -52,9 +48,9 @@ func (s *site) editJob(v *visit) (answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		changed, err := s.ops.Patch(v.Context(), v.caller, id, patch)
+		changed, err := s.ops.Patch(v.Context(), v.caller, job.ID, patch)
 		if err == nil {
-			return redirect{jobURL(id), standing(changed)}, nil
+			return redirect{jobURL(job.ID), standing(changed)}, nil
 		} else if err = f.absorb(err, requestField(fieldsets)); err != nil {
 			return nil, err
 		}

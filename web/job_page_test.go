@@ -1,10 +1,14 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool/quantity"
@@ -89,4 +93,46 @@ func TestRetryingAllLeavesOutWhatHasARetry(t *testing.T) {
 	ann := c.Token("ann", client.RoleUser)
 	assert.Equal(t, "3", c.ask(ann, "/jobs/many?do=retry&all=on&list=/jobs%3Fstate=cancelled", nil).value("ids"))
 	c.ask(ann, "/jobs/many?do=retry&all=on&list=/", nil).expect(t, http.StatusOK, "No job to retry")
+}
+
+func TestRetryingAllInStepsReachesTheOldest(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	_, err := c.Admin.SubmitBatch(t.Context(), slices.Repeat([]client.Request{{Paused: true}}, 2001))
+	must(t, err)
+	_, err = c.Admin.CancelJobs(t.Context(), client.Selection{JobFilter: client.JobFilter{State: client.Live}})
+	must(t, err)
+	const all = "/jobs/many?do=retry&all=on&list=/jobs"
+	for _, first := range []int64{1002, 2} {
+		step := c.ask(c.AdminToken, all, nil).expect(t, http.StatusOK, "Retry 1,000 jobs?", "More jobs match")
+		assert.Equal(t, fmt.Sprint(first), strings.Fields(step.value("ids"))[0])
+		var retries errgroup.Group // at once, so that they share commits
+		retries.SetLimit(50)
+		for id := range int64(1000) {
+			retries.Go(func() error {
+				_, err := c.Admin.Retry(t.Context(), first+id, nil)
+				return err
+			})
+		}
+		must(t, retries.Wait())
+	}
+	last := c.ask(c.AdminToken, all, nil)
+	assert.Equal(t, "1", last.value("ids"))
+	assert.NotContains(t, last.text(), "More jobs match")
+}
+
+func TestAllThatMatchKeepsToTheListsState(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.submit(`{"class": "normal", "processes": 2, "resources": {"memory": "60GiB"}}`)
+	c.submit(`{"paused": true}`)
+	assert.Equal(t, "1", c.ask(c.AdminToken, "/jobs/many?do=cancel&all=on&list=/%3Fstate=running", nil).value("ids"))
+}
+
+func TestAnUnreadableDrainEndsNone(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.ask(c.AdminToken, "/machines/node1/drain", fields("reason", "fans")).expect(t, http.StatusSeeOther)
+	c.ask(c.AdminToken, "/machines/node1/resume", fields("id", "first")).expect(t, http.StatusNotFound, "names no drain")
+	c.ask(c.AdminToken, "/machines/node1", nil).expect(t, http.StatusOK, "Reason: fans")
 }

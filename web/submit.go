@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"net/http"
 	"slices"
 
@@ -48,8 +47,8 @@ func (s *site) submit(v *visit) (answer, error) {
 	case v.posted() && !f.previewing():
 		var job client.Job
 		f.Set("key", p.Key)
-		key := digest([]byte(f.Encode())) // of all the fields, since an edited form is a new request
-		if job, err = s.ops.Submit(ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key))), v.caller, request); err == nil {
+		once := v.once(f.Encode()) // all the fields, since an edited form is a new request
+		if job, err = s.ops.Submit(once, v.caller, request); err == nil {
 			return redirect{jobURL(job.ID), standing(job)}, nil
 		}
 	default:

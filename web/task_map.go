@@ -80,13 +80,6 @@ type failureGroup struct {
 	Machine            string // set if there are several, and all ran there
 }
 
-var endLabels = map[model.End]string{
-	nodepool.EndExit: "Exited with an error", nodepool.EndSignal: "Killed by a signal", nodepool.EndOutOfMemory: "Out of memory",
-	nodepool.EndTimeLimit: "Out of time", nodepool.EndMachineLost: "Machine lost", nodepool.EndCannotStart: "Could not start",
-}
-
-func endLabel(end model.End) string { return cmp.Or(endLabels[end], capitalised(string(end))) }
-
 // failures groups a job's tasks by how they ended, the commonest first. Where one page holds all that failed, it tells
 // their exit codes apart too.
 func (s *site) failures(v *visit, job client.Job) ([]failureGroup, error) {

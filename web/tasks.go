@@ -56,16 +56,6 @@ var taskStateOptions = []option{
 	{string(nodepool.Succeeded), "Succeeded"}, {string(nodepool.Failed), "Failed"}, {string(nodepool.Cancelled), "Cancelled"},
 }
 
-func (s *site) addressedJob(v *visit) (client.Job, error) {
-	id, err := v.numbered("id")
-	if err != nil {
-		return client.Job{}, err
-	}
-	return s.ops.Job(v.Context(), v.caller, id)
-}
-
-func jobTitle(job client.Job) string { return cmp.Or(job.Name, fmt.Sprint("Job ", job.ID)) }
-
 func (s *site) tasks(v *visit) (answer, error) {
 	job, err := s.addressedJob(v)
 	if err != nil {

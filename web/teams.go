@@ -145,21 +145,3 @@ func depthOf(team *config.TeamRules) (depth int) {
 	}
 	return depth
 }
-
-var teamSection = section[config.Team]{
-	"teams", "team", "/admin/teams", func(d *config.Document) *[]config.Team { return &d.Teams }, teamFields,
-	func(*config.Resolved, config.Team) map[string]string {
-		return config.Values(config.Team{Weight: new(config.DefaultWeight)})
-	},
-	[]option{{"parent", "Parent"}, {"weight", "Weight"}, {"limit", "Limit"}, {"users", "Users"}},
-}
-
-func teamFields(doc config.Document) []fieldset {
-	return []fieldset{{Heading: "Team", Fields: []field{
-		{Name: "name", Label: "Name"},
-		{Name: "parent", Label: "Parent", Options: choices("None: a top-level team", config.Names(doc.Teams))},
-		{Name: "weight", Label: "Weight", Hint: "Against the other teams and users under its parent. A user has 100."},
-		{Name: "limit", Label: "Limit", Full: true, Placeholder: "No cap", Hint: "The most that it may hold, with the teams below it, such as gpu=64, jobs=500."},
-		{Name: "users", Label: "Users", Full: true, Rows: 3, Hint: "By commas or lines; @name is a Unix group."},
-	}}}
-}

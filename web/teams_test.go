@@ -12,7 +12,7 @@ import (
 	"github.com/berth/berth/server/servertest"
 )
 
-func TestTheSubmitFormOffersWhatGroupsAllow(t *testing.T) {
+func TestRequestFormsOfferWhatGroupsAllow(t *testing.T) {
 	t.Parallel()
 	c := cluster{servertest.Start(t, func(o *server.Options) {
 		o.Groups = func(_ context.Context, user string) ([]string, error) {
@@ -29,6 +29,7 @@ teams: [{name: optics, users: ['@lab']}, {name: lasers, users: [ann]}]`)
 	assert.Equal(t, []string{"open"}, c.ask(c.Token("bob", client.RoleUser), "/submit", nil).all(offered))
 	c.ask(ann, "/submit", fields("class", "closed", "team", "lasers")).expect(t, http.StatusSeeOther)
 	assert.Equal(t, "lasers", c.job(1).Team)
+	assert.Equal(t, []string{"open", "closed", "optics", "lasers"}, c.ask(ann, "/jobs/1/edit", nil).all(offered))
 }
 
 func TestFormsKeepTeamsAndLimits(t *testing.T) {

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
 	"net/http"
 	"net/url"
@@ -64,9 +66,11 @@ func (s *site) inTurn(v *visit, r route) (answer, error) {
 	if r.needs == nil { // these are cheap, and strangers must not use up the turns
 		return r.serve(s, v)
 	}
-	if v.URL.Path == "/submit" { // it offers what the caller's groups allow, and a slow directory must not use up the turns
-		var err error
-		if v.caller, err = s.ops.WithGroups(v.Context(), v.caller, v.caller.Name); err != nil {
+	// The forms of a request offer what the caller's groups allow, and a slow directory must not use up the turns.
+	if submit := v.URL.Path == "/submit"; submit || strings.HasSuffix(r.pattern, " /jobs/{id}/edit") {
+		if caller, err := s.ops.WithGroups(v.Context(), v.caller, v.caller.Name); err == nil {
+			v.caller = caller
+		} else if submit { // a running job can be changed without them
 			return nil, err
 		}
 	}
@@ -174,6 +178,12 @@ func (v *visit) typed() *form {
 		return newForm(v.PostForm)
 	}
 	return newForm(v.query)
+}
+
+// once returns a context in which an operation that this visitor has already asked for, in the same words, is not done again.
+func (v *visit) once(words string) context.Context {
+	key := digest([]byte(words))
+	return ops.WithIdempotency(v.Context(), v.caller, key, sha256.Sum256([]byte(key)))
 }
 
 // back is the page that the visitor came from, if that is one of ours.

@@ -84,7 +84,7 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 	found, stuck := (*buffer)[:0], cluster.Stuck()
 	for job := range cluster.Jobs(0) {
 		if job.Cohort == 0 || job.State.Ended() || !matches(cluster, job) ||
-			q.Needs != "" && q.Needs != cmp.Or(string(cluster.Reason(job).ActionBy), string(stuck.Behind(job)), NeedsTime) {
+			q.Needs != "" && q.Needs != whoMustAct(cluster, stuck, job) {
 			continue
 		}
 		c := candidate{id: job.ID}
@@ -132,6 +132,11 @@ func (s *Service) Waiting(_ context.Context, caller Caller, q WaitingQuery) (Wai
 		page.Jobs = append(page.Jobs, row)
 	}
 	return page, nil
+}
+
+// whoMustAct returns the Needs of a job that has a deferral.
+func whoMustAct(cluster *nodepool.Cluster, stuck *nodepool.Stuck, job *nodepool.Job) string {
+	return cmp.Or(string(cluster.Reason(job).ActionBy), string(stuck.Behind(job)), NeedsTime)
 }
 
 // sortRange puts in list[from:to] what a whole sort would put there, in time linear in the list.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 )
 
 // reasonLabels has those that read better than the code itself.
@@ -59,6 +60,13 @@ var stateTones = map[string]string{
 	string(nodepool.Drained):   "admin",
 	string(nodepool.Down):      "bad",
 }
+
+var endLabels = map[model.End]string{
+	nodepool.EndExit: "Exited with an error", nodepool.EndSignal: "Killed by a signal", nodepool.EndOutOfMemory: "Out of memory",
+	nodepool.EndTimeLimit: "Out of time", nodepool.EndMachineLost: "Machine lost", nodepool.EndCannotStart: "Could not start",
+}
+
+func endLabel(end model.End) string { return cmp.Or(endLabels[end], capitalised(string(end))) }
 
 func capLabel(c client.Cap) string {
 	switch c.Kind {
