@@ -33,8 +33,8 @@ type account struct {
 // accounts decides which account a job's processes get.
 type accounts struct {
 	onlyUser string // set if the agent is not root
-	runAs    string
-	firstUID int // lower ones are the system's
+	runAs    string // only if it is
+	firstUID int    // lower ones are the system's
 
 	mu    sync.Mutex
 	known map[string]account
@@ -50,7 +50,7 @@ func newAccounts(runAs string) (*accounts, error) {
 		if runAs != "" && runAs != own.Username {
 			return nil, fmt.Errorf("--run-as %s needs root: without it an agent runs only the jobs of its own user, %s", runAs, own.Username)
 		}
-		a.onlyUser, a.known[own.Username] = own.Username, account{name: own.Username, home: own.HomeDir}
+		a.onlyUser, a.runAs, a.known[own.Username] = own.Username, "", account{name: own.Username, home: own.HomeDir}
 	} else if runAs != "" {
 		if _, err := a.find(runAs); err != nil {
 			return nil, fmt.Errorf("--run-as: %w", err)

@@ -94,6 +94,23 @@ func TestAgentWithoutRootRunsOnlyItsOwnUsersJobs(t *testing.T) {
 	require.Equal(t, nodepool.NoMatchingHost, r.job(r.submit(client.Request{User: "bob"}, "true")).Deferral.Code)
 }
 
+func TestRunAsItsOwnAccountChangesNothingForAnAgentWithoutRoot(t *testing.T) {
+	r := newRig(t)
+	r.user = ordinaryAccount(r)
+	m := r.newMachine("a", "--run-as="+r.user)
+	if isRoot() {
+		m.account = credentialOf(t, r.user)
+	}
+	m.join()
+	_, err := r.admin.SetLogin(t.Context(), "a", true)
+	require.NoError(t, err)
+	person := newProgram(t, []string{r.agents}, "whoami")
+	person.SysProcAttr = &syscall.SysProcAttr{Credential: m.account}
+	code := person.start().wait()
+	r.succeeds(r.submit(client.Request{}, "true"))
+	require.Zero(t, code)
+}
+
 func TestRunAsRootIsRefused(t *testing.T) {
 	m := newRig(t).newMachine("a", "--run-as=root").launch()
 	require.Equal(t, 1, m.wait())
