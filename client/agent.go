@@ -19,8 +19,12 @@ const MaxHold = 15 * time.Second
 // heldTimeout allows for a held call's way there and back.
 const heldTimeout = MaxHold + 5*time.Second
 
-// BatchProtocol is the Heartbeat.Protocol of an agent that knows of tasks, scripts, output files, signals and parts of GPUs.
-const BatchProtocol = 1
+// The values of Heartbeat.Protocol. An agent knows all that those of lower ones do.
+const (
+	BatchProtocol   = 1 // tasks, scripts, output files, signals and parts of GPUs
+	EntryProtocol   = 2 // streams and idle processes
+	ServiceProtocol = 3 // services' checks
+)
 
 // Join is what an agent says of its machine. What it leaves out stays as an admin set it.
 type Join struct {

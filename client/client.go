@@ -69,7 +69,7 @@ type Client struct {
 func New(options Options) (*Client, error) {
 	c := &Client{
 		credential:     &credential{secret: strings.TrimSpace(options.Token)},
-		retryFor:       cmp.Or(options.RetryFor, 45*time.Second),
+		retryFor:       cmp.Or(options.RetryFor, defaultRetryFor),
 		attemptTimeout: cmp.Or(options.AttemptTimeout, 15*time.Second),
 	}
 	urls, pins, err := splitURLs(options.URLs)
@@ -93,6 +93,21 @@ func New(options Options) (*Client, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// RetryingFor returns a client like c, but with another Options.RetryFor.
+func (c *Client) RetryingFor(d time.Duration) *Client {
+	other := &Client{server: c.server, urls: c.urls, credential: c.credential, http: c.http, retryFor: cmp.Or(d, defaultRetryFor), attemptTimeout: c.attemptTimeout}
+	other.current.Store(c.current.Load())
+	other.reached.Store(c.reached.Load())
+	return other
+}
+
+// Awaiting is RetryingFor where the address is known to be right, so that even a first connection is tried again.
+func (c *Client) Awaiting(d time.Duration) *Client {
+	other := c.RetryingFor(d)
+	other.reached.Store(true)
+	return other
 }
 
 // URL returns the URL of the instance now in use.
@@ -130,12 +145,16 @@ func (c *Client) Call(ctx context.Context, call Call, out any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, out); err != nil {
-		return fmt.Errorf("the answer from %s is not what Berth would send: %w", c.URL(), err)
+		return c.garbled(err)
 	}
 	if versioned, ok := out.(interface{ setETag(string) }); ok {
 		versioned.setETag(tag)
 	}
 	return nil
+}
+
+func (c *Client) garbled(err error) error {
+	return fmt.Errorf("the answer from %s is not what Berth would send: %w", c.URL(), err)
 }
 
 // Open sends a request and returns its successful answer unread. The caller must close the body.

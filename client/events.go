@@ -114,12 +114,10 @@ func (s *EventStream) reconnect(cause error) error {
 	if s.ctx.Err() == nil && s.client.retryFor < 0 {
 		return cause
 	}
-	select {
-	case <-s.ctx.Done():
-		return s.ctx.Err()
-	case <-time.After(firstPause):
-		return s.connect()
+	if err := sleep(s.ctx, firstPause); err != nil {
+		return err
 	}
+	return s.connect()
 }
 
 // Close ends the stream. To interrupt a Next, end the context instead.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"net/http"
@@ -259,7 +258,7 @@ func (c *Client) EachJobRow(ctx context.Context, q TableQuery, each func(*JobRow
 func (c *Client) rowsOf(page []byte) ([]JobRow, error) {
 	rows, err := readJobRows(page)
 	if err != nil {
-		return nil, fmt.Errorf("the answer from %s is not what Berth would send: %w", c.URL(), err)
+		return nil, c.garbled(err)
 	}
 	return rows, nil
 }

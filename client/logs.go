@@ -52,7 +52,8 @@ const (
 	// It must be no more than the machine's smallest file, or a command would wait for what has been read.
 	followStep = 1 << 20
 	agentPause = 250 * time.Millisecond
-	bulk       = 1024
+	// bulk is the size from which a chunk is taken to have been cut anywhere.
+	bulk = 1024
 )
 
 // WriteLogs turns pages into text, with an empty Write to stdout for an empty page. It
@@ -146,11 +147,7 @@ func (l *logs) fill(chunk Chunk) error {
 	excerpt, err := l.source.File(chunk.Serial, FileQuery{Stream: chunk.Stream, Offset: from, Limit: min(chunk.Offset-from, MaxExcerpt), Follow: l.query.Follow})
 	switch status := StatusOf(err); {
 	case status == http.StatusConflict && l.query.Follow:
-		select {
-		case <-l.ctx.Done():
-			return l.ctx.Err()
-		case <-time.After(agentPause):
-		}
+		return sleep(l.ctx, agentPause)
 	case status == http.StatusConflict || status == http.StatusGone:
 		l.skip(chunk, chunk.Offset, err.Error())
 	case err != nil:

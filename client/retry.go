@@ -20,6 +20,8 @@ import (
 )
 
 const (
+	defaultRetryFor = 45 * time.Second
+
 	firstPause = 50 * time.Millisecond
 	lastPause  = time.Second
 )
@@ -54,11 +56,19 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 		if time.Until(giveUp) <= wait {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w, after: %v", ctx.Err(), err) //nolint:errorlint // the earlier failure is only context
-		case <-time.After(wait):
+		if ended := sleep(ctx, wait); ended != nil {
+			return fmt.Errorf("%w, after: %v", ended, err) //nolint:errorlint // the earlier failure is only context
 		}
+	}
+}
+
+// sleep fails if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
 	}
 }
 

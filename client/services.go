@@ -89,6 +89,3 @@ func (c *Client) Service(ctx context.Context, name string) (Service, error) {
 func (c *Client) Services(ctx context.Context, page Page) (ServiceList, error) {
 	return fetch[ServiceList](ctx, c, http.MethodGet, "/services"+query("limit", text(page.Limit), "cursor", page.Cursor), nil)
 }
-
-// ServiceProtocol is the Heartbeat.Protocol of an agent that also checks services.
-const ServiceProtocol = 3

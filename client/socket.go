@@ -55,9 +55,6 @@ func (c *Client) dial(ctx context.Context, path string) (stream.Conn, error) {
 	return socket{websocket.NetConn(context.Background(), conn, websocket.MessageBinary), conn}, nil
 }
 
-// EntryProtocol is the Heartbeat.Protocol of an agent that also knows of streams and idle processes.
-const EntryProtocol = 2
-
 // EnterOrder says that a client is waiting to enter a process.
 type EnterOrder struct {
 	Ticket string    `json:"ticket"`
