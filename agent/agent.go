@@ -98,7 +98,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 
-	if err := a.probe(ctx); err != nil {
+	if err := a.tryStarting(ctx); err != nil {
 		a.noteFault(err.Error())
 	}
 

@@ -41,7 +41,7 @@ func describeGPUs(ctx context.Context, join *client.Join) error {
 	if err != nil {
 		join.GPUError = oneLine(err.Error())
 	}
-	visible, limited := os.LookupEnv("CUDA_VISIBLE_DEVICES")
+	visible, limited := os.LookupEnv(devicesVariable)
 	if limited {
 		devices = visibleDevices(devices, visible, stated && len(devices) == 0)
 	}

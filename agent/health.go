@@ -25,7 +25,7 @@ const (
 	trimEvery   = 10 * time.Second
 
 	maxLine   = 900
-	probeName = "probe"
+	trialName = "trial"
 )
 
 // health is what keeps the agent from starting processes. agent.mu guards it.
@@ -103,27 +103,27 @@ func (a *agent) recheckFault(ctx context.Context) {
 	if h.cannotStart == "" || time.Since(h.faultAt) < h.rest {
 		return
 	}
-	if a.data.Trim(a.OutputBudget); a.probe(ctx) != nil {
+	if a.data.Trim(a.OutputBudget); a.tryStarting(ctx) != nil {
 		return
 	}
 	a.Log.Info().Msg("can start processes again")
 	a.changeHealth(func(h *health) { h.cannotStart, h.mendedAt = "", time.Now() })
 }
 
-// probe mends what it can, and then starts a command in the way that jobs are started.
-func (a *agent) probe(ctx context.Context) error {
+// tryStarting mends what it can, and then starts a command in the way that jobs are started.
+func (a *agent) tryStarting(ctx context.Context) error {
 	if err := a.data.mend(); err != nil {
 		return err
 	}
 	if err := a.watermark.mend(); err != nil {
 		return err
 	}
-	spec := supervisor.Spec{Name: probeName, Command: []string{"true"}, Env: []string{"PATH=" + defaultPath}, Home: "/", Memory: 64 * mebibyte, Weight: 1, OutputBudget: a.OutputBudget}
+	spec := supervisor.Spec{Name: trialName, Command: []string{"true"}, Env: []string{"PATH=" + defaultPath}, Home: "/", Memory: 64 * mebibyte, Weight: 1, OutputBudget: a.OutputBudget}
 	if a.cgroups.Commands != "" {
 		if _, err := prepareCgroups(ctx); err != nil {
 			return err
 		}
-		spec.Cgroup, spec.ShutdownMark = filepath.Join(a.cgroups.Commands, probeName+"-"+a.join.Instance), a.cgroups.ShutdownMark
+		spec.Cgroup, spec.ShutdownMark = filepath.Join(a.cgroups.Commands, trialName+"-"+a.join.Instance), a.cgroups.ShutdownMark
 	}
 	trial := supervisor.Pool{Spool: a.pool.Spool, Cgroup: a.pool.Cgroup} // so that a new supervisor is tried too
 	p, err := trial.Start(spec)

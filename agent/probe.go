@@ -15,7 +15,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sys/unix"
 
 	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
@@ -36,7 +35,8 @@ const (
 // probe is how a service's process is tested. Its supervisor's record keeps it for later agents.
 type probe struct {
 	model.HealthCheck
-	Port int `json:"port"`
+	Port  int       `json:"port"`
+	Began time.Time `json:"began"` // by this machine's clock; start_within counts from here
 }
 
 // probeOf returns nothing unless the launch is a service's.
@@ -44,7 +44,7 @@ func probeOf(launch *client.Launch, grant client.Grant) jsontext.Value {
 	if launch.Check == nil {
 		return nil
 	}
-	text, _ := json.Marshal(probe{*launch.Check, cmp.Or(grant.Ports...)}) // it was read from JSON
+	text, _ := json.Marshal(probe{*launch.Check, cmp.Or(grant.Ports...), time.Now()}) // it was read from JSON
 	return text
 }
 
@@ -66,7 +66,7 @@ func (a *agent) keepProbing(ctx context.Context, p *process) {
 	if json.Unmarshal(p.handle.Check, &c) != nil {
 		return
 	}
-	passed, began, every := p.handle.Status().Initialized, time.Now(), time.Duration(c.Every)
+	passed, every := p.handle.Status().Initialized, time.Duration(c.Every)
 	if c.HTTP == "" && !c.TCP && len(c.Command) == 0 {
 		if sleep(ctx, provenAfter); ctx.Err() == nil {
 			p.handle.NoteInitialized()
@@ -85,13 +85,13 @@ func (a *agent) keepProbing(ctx context.Context, p *process) {
 			passed, failures = true, 0
 		case passed && failures >= c.Failures:
 			verdict = fmt.Sprintf("failed its health check %s in a row: %v", prose.Count(c.Failures, "time"), err)
-		case !passed && time.Since(began) >= time.Duration(c.StartWithin):
+		case !passed && time.Since(c.Began) >= time.Duration(c.StartWithin):
 			verdict = fmt.Sprintf("was not healthy within %s of its start: %v", c.StartWithin, err)
 		}
 		if a.judge(p, verdict); passed {
 			sleep(ctx, every)
 		} else {
-			sleep(ctx, min(every, max(firstChecks, time.Since(began)/10)))
+			sleep(ctx, min(every, max(firstChecks, time.Since(c.Began)/10)))
 		}
 	}
 }
@@ -157,7 +157,7 @@ func get(ctx context.Context, address string) error {
 
 // runBeside runs a command with a process's account, limits and environment. A failure has the last line that it wrote.
 func runBeside(ctx context.Context, handle *supervisor.Process, command []string) error {
-	visit, err := handle.Enter(supervisor.Entry{Command: command, Env: handle.Env, Shielded: true}, unix.Winsize{})
+	visit, err := handle.Enter(supervisor.Entry{Command: command, Env: handle.Env, Shielded: true})
 	if err != nil {
 		return err
 	}

@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/client/local"
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -22,8 +24,6 @@ import (
 const (
 	defaultPath  = "/usr/local/bin:/usr/bin:/bin"
 	defaultUmask = "022"
-	// maxVariable is just under Linux's limit for one environment variable.
-	maxVariable = 127 << 10
 )
 
 // launch is an order to start processes, with what those of each task share.
@@ -39,8 +39,11 @@ func newLaunch(order *client.Launch, machine string) *launch {
 		byTask[peer.Task] = append(byTask[peer.Task], peer)
 	}
 	l := &launch{order, make(map[int32]map[string]string, len(byTask)), make(map[int32]gang, len(byTask))}
+	isGang := slices.ContainsFunc(order.Processes, func(g client.Grant) bool { return g.Master.Port != 0 })
 	for task, peers := range byTask {
-		l.peers[task], l.gangs[task] = peerVariables(peers), newGang(peers, machine)
+		if l.peers[task] = peerVariables(peers); isGang {
+			l.gangs[task] = newGang(workersOf(peers, order.Count), machine)
+		}
 	}
 	return l
 }
@@ -69,7 +72,8 @@ func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, err
 	if grant.Index == nodepool.DriverIndex && len(launch.DriverCommand) > 0 {
 		spec.Command = launch.DriverCommand
 	} else if launch.Script != "" {
-		spec.Command, spec.Script, spec.ScriptDir = launch.Args, launch.Script, openPath("script")
+		spec.Script, spec.ScriptDir = cleanScript(launch.Script), openPath("script")
+		spec.Command = slices.Concat(model.InterpreterOf(spec.Script), []string{spec.ScriptFile()}, launch.Args)
 	}
 	if a.cgroups.Commands != "" {
 		spec.Cgroup, spec.Weight = filepath.Join(a.cgroups.Commands, name), weightOf(cpu)
@@ -118,31 +122,13 @@ func (a *agent) specOf(launch *launch, grant client.Grant) (supervisor.Spec, err
 	return spec, nil
 }
 
+// cleanScript undoes what editors on Windows do to a script.
+func cleanScript(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+}
+
 // openPath returns a name that nobody can guess, where a job can reach it: the agent's own directories are closed to jobs.
 func openPath(what string) string { return "/tmp/berth-" + what + "-" + rand.Text() }
-
-// peerVariables lists machines and first ports by index; an index that is not running leaves an empty place.
-func peerVariables(peers []client.Peer) map[string]string {
-	variables := make(map[string]string)
-	var workers []client.Peer
-	for _, peer := range peers {
-		if peer.Index == nodepool.DriverIndex {
-			variables["BERTH_DRIVER"], variables["BERTH_DRIVER_PORTS"] = peer.Machine, prose.Join(peer.Ports, ",", strconv.Itoa)
-			continue
-		}
-		for len(workers) <= int(peer.Index) {
-			workers = append(workers, client.Peer{})
-		}
-		workers[peer.Index] = peer
-	}
-	variables["BERTH_PEERS"] = prose.Join(workers, ",", func(p client.Peer) string { return p.Machine })
-	if slices.ContainsFunc(workers, func(p client.Peer) bool { return len(p.Ports) > 0 }) {
-		variables["BERTH_PEER_PORTS"] = prose.Join(workers, ",", func(p client.Peer) string { return prose.Join(p.Ports[:min(1, len(p.Ports))], ",", strconv.Itoa) })
-	}
-	// Without the list a huge job can still ask the API; with it, it could not start.
-	maps.DeleteFunc(variables, func(_, value string) bool { return len(value) > maxVariable })
-	return variables
-}
 
 // weightOf gives a cgroup 10 for each CPU, so that the kernel's range of 1 to 10,000 covers 0.1 to 1,000 CPUs.
 func weightOf(milliCPU int64) int { return int(min(max(milliCPU/100, 1), 10_000)) }

@@ -22,6 +22,16 @@ func TestPeerVariables(t *testing.T) {
 	require.Empty(t, peerVariables([]client.Peer{{Machine: strings.Repeat("x", 128<<10)}}))
 }
 
+func TestHostfileKeepsThePlacesOfPeersThatHaveEnded(t *testing.T) {
+	a := &agent{desk: new(desk), accounts: &accounts{onlyUser: "ann"}}
+	grant := client.Grant{Index: 2, Master: client.Master{Machine: "a", Port: 20000}}
+	peers := []client.Peer{{Index: nodepool.DriverIndex, Machine: "b"}, {Index: 2, Machine: "b"}, {Index: 0, Machine: "a"}}
+	spec, err := a.specOf(newLaunch(&client.Launch{User: "ann", Count: 4, Peers: peers, Processes: []client.Grant{grant}}, "b"), grant)
+	require.NoError(t, err)
+	require.Equal(t, "a\n\nb\n\n", spec.Hosts)
+	require.Subset(t, spec.Env, []string{"RANK=2", "LOCAL_RANK=0", "LOCAL_WORLD_SIZE=1"})
+}
+
 func TestMoreCPUWeighsMore(t *testing.T) {
 	for _, c := range []struct {
 		milliCPU     int64

@@ -226,6 +226,20 @@ func TestAnUpdateThatNeverGetsHealthyHaltsAndIsRolledBack(t *testing.T) {
 	require.Equal(t, "1", r.job(id).Env["WEB_VERSION"])
 }
 
+func TestTheTimeToGetHealthyRunsOnWhileTheAgentIsAway(t *testing.T) {
+	r := newRig(t)
+	m := r.agent("one")
+	const within, countAndFail = time.Second, `[ -e restarted ] || exec sleep 600; echo >>checks; grep -c '' checks; false`
+	check := model.HealthCheck{Command: []string{"sh", "-c", countAndFail}, Every: quantity.Duration(time.Hour), StartWithin: quantity.Duration(within)}
+	r.submit(client.Request{Name: "web", Service: &model.ServiceSpec{Health: &check}}, "echo $$ >pid; exec sleep 600")
+	r.pid("pid")
+	m.end(syscall.SIGKILL)
+	time.Sleep(within)
+	r.allow("restarted")
+	m.join().awaitLog(`"unhealthy"`)
+	require.Contains(t, m.log.String(), `exited with code 1: 1"`, "the first check must decide")
+}
+
 func TestADependantStartsOnceItsServiceIsReadyAndIsToldWhere(t *testing.T) {
 	r := newRig(t)
 	r.agent("one", ownPorts())

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -108,12 +109,12 @@ func (r *run) prepare() (program string, files []uintptr, err error) {
 	if err := r.enter(); err != nil {
 		return "", nil, err
 	}
-	if r.Script != "" {
-		if r.Command, err = r.writeScript(); err != nil {
+	if r.ScriptDir != "" {
+		if err := r.writeScript(); err != nil {
 			return "", nil, err
 		}
 	}
-	if program, err = r.find(); err != nil && r.Script != "" {
+	if program, err = r.find(); err != nil && r.ScriptDir != "" {
 		return "", nil, fmt.Errorf("its script's interpreter %w", err)
 	} else if err != nil {
 		return "", nil, err
@@ -136,6 +137,20 @@ func (s *Spec) enter() error {
 		if err := syscall.Chdir(s.Workdir); err != nil {
 			return fmt.Errorf("working directory %s: %w", s.Workdir, err)
 		}
+	}
+	return nil
+}
+
+// ScriptFile has a directory to itself, since interpreters look beside it for modules.
+func (s *Spec) ScriptFile() string { return filepath.Join(s.ScriptDir, "script") }
+
+func (s *Spec) writeScript() error {
+	err := os.Mkdir(s.ScriptDir, 0o700)
+	if err == nil {
+		err = os.WriteFile(s.ScriptFile(), []byte(s.Script), 0o700)
+	}
+	if err != nil {
+		return fmt.Errorf("its script cannot be written under %s: %w", filepath.Dir(s.ScriptDir), errors.Unwrap(err))
 	}
 	return nil
 }

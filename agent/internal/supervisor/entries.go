@@ -113,7 +113,7 @@ func (w *watch) startEntry(e *entry, files []int) (failure *Exit) {
 // beside returns the Spec of an entry, which has the command's account and limits.
 func (s *Spec) beside(e *entry) Spec {
 	spec := *s
-	spec.Command, spec.Script, spec.Workdir = e.Command, "", e.Workdir
+	spec.Command, spec.ScriptDir, spec.Workdir = e.Command, "", e.Workdir
 	spec.Env = append(slices.DeleteFunc(e.Env, func(variable string) bool { return strings.HasPrefix(variable, entryMarker) }), entryMarker+e.marker)
 	if !filepath.IsAbs(e.Workdir) {
 		spec.Workdir = filepath.Join(s.Workdir, e.Workdir)
@@ -181,16 +181,13 @@ func (w *watch) sweep() {
 	for _, pid := range w.tree.members() {
 		members[pid] = true
 	}
-	pids, parents := marked(func(pid int, environment []byte) bool {
+	found := killMarked(func(pid int, environment []byte) bool {
 		session, _ := unix.Getsid(pid)
 		_, rest, _ := bytes.Cut(environment, []byte(entryMarker))
 		marker, _, _ := bytes.Cut(rest, []byte{0})
 		return members[pid] && (sessions[session] || markers[string(marker)])
 	})
-	for _, pid := range slices.Concat(pids, descendants(parents, pids...)) {
-		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just gone
-	}
-	if w.sweepAt = w.now() + killInterval; len(pids) == 0 {
+	if w.sweepAt = w.now() + killInterval; !found {
 		w.cut, w.sweepAt = nil, never
 	}
 }

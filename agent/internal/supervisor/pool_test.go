@@ -28,7 +28,8 @@ func TestNextCommandInheritsNothingFromTheLast(t *testing.T) {
 	first, alone := runIn(t, pool, "first", look)
 
 	other := script(t, "")
-	other.Command, other.Script, other.ScriptDir = nil, "trap '' TERM; sleep 600 & sleep 0.3; echo out", filepath.Join(other.Home, "script")
+	other.Script, other.ScriptDir = "trap '' TERM; sleep 600 & sleep 0.3; echo out", filepath.Join(other.Home, "script")
+	other.Command = []string{"sh", other.ScriptFile()}
 	other.Env, other.Umask, other.Nice, other.Grace = append(other.Env, "SECRET=1"), 0o777, 5, 0
 	other.Stderr, other.Initialized = Redirect{Path: "err"}, filepath.Join(other.Home, "fifo")
 	if os.Geteuid() == 0 {

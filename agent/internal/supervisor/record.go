@@ -15,8 +15,8 @@ import (
 
 // Spec says what to run. A later release's agent reads it back, so fields may only be added.
 type Spec struct {
-	Name    string   `json:"name"`    // empty in an earlier release's record, whose directory has the name
-	Command []string `json:"command"` // with a Script, its arguments
+	Name    string   `json:"name"` // empty in an earlier release's record, whose directory has the name
+	Command []string `json:"command"`
 	Env     []string `json:"env"`
 	Marker  string   `json:"marker"` // an entry of Env that no other process has
 	Home    string   `json:"home"`
@@ -28,7 +28,7 @@ type Spec struct {
 	Awaits bool `json:"awaits,omitzero"` // the command is started by an Entry
 
 	Script    string   `json:"script,omitzero"`
-	ScriptDir string   `json:"script_dir,omitzero"` // a directory to make for it
+	ScriptDir string   `json:"script_dir,omitzero"` // a directory to make, for ScriptFile
 	Hosts     string   `json:"hosts,omitzero"`
 	Hostfile  string   `json:"hostfile,omitzero"` // a file to make for them
 	Stdout    Redirect `json:"stdout,omitzero"`

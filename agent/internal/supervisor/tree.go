@@ -139,16 +139,18 @@ func killOrphans(spec Spec) {
 	if spec.Cgroup != "" {
 		killCgroup(spec.Cgroup)
 	}
-	for spec.Marker != "" {
-		pids, parents := marked(spec.marks)
-		if len(pids) == 0 {
-			return
-		}
-		for _, pid := range slices.Concat(pids, descendants(parents, pids...)) {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just gone
-		}
+	for spec.Marker != "" && killMarked(spec.marks) {
 		time.Sleep(killInterval)
 	}
+}
+
+// killMarked kills the processes that pass a test of their environment, with their descendants, and reports whether there were any.
+func killMarked(test func(pid int, environment []byte) bool) bool {
+	pids, parents := marked(test)
+	for _, pid := range slices.Concat(pids, descendants(parents, pids...)) {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just gone
+	}
+	return len(pids) > 0
 }
 
 func (s *Spec) marks(_ int, environment []byte) bool {

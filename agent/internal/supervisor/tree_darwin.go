@@ -66,3 +66,12 @@ func marked(test func(pid int, environment []byte) bool) (pids []int, parents ma
 	}
 	return pids, parents
 }
+
+// ParentOf returns 0 for a process that has gone.
+func ParentOf(pid int) int {
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(process.Eproc.Ppid)
+}

@@ -147,3 +147,9 @@ func marked(test func(pid int, environment []byte) bool) (pids []int, parents ma
 	}
 	return pids, parents
 }
+
+// ParentOf returns 0 for a process that has gone.
+func ParentOf(pid int) int {
+	parent, _, _ := readStat(pid)
+	return parent
+}

@@ -29,9 +29,9 @@ type Visit struct {
 	ended    atomic.Bool
 }
 
-// Enter asks the supervisor to start a command beside its own. A terminal has the size given.
-func (p *Process) Enter(e Entry, size unix.Winsize) (*Visit, error) {
-	v, files, err := newVisit(e.Terminal, size, p.Account)
+// Enter asks the supervisor to start a command beside its own.
+func (p *Process) Enter(e Entry) (*Visit, error) {
+	v, files, err := newVisit(e.Terminal, unix.Winsize{}, p.Account)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func (c *command) launchScript(args []string) error {
 		return err
 	}
 	env[ledgerVariable] = steps
-	words := slices.Concat(interpreterOf(text), []string{path}, args[1:])
+	words := slices.Concat(model.InterpreterOf(text), []string{path}, args[1:])
 	shell := exec.Command(words[0], words[1:]...)
 	shell.Env, shell.SysProcAttr = env.list(), &syscall.SysProcAttr{Setpgid: !term.IsTerminal(0)}
 	if err := redirectScript(shell, env); err != nil {
@@ -60,19 +60,6 @@ func (c *command) launchScript(args []string) error {
 	}()
 	_ = shell.Wait() // its state says all
 	return exitOf(shell.ProcessState).err()
-}
-
-// interpreterOf reads a #! line as an agent does. The kernel is not left to, because /tmp may forbid running programs.
-func interpreterOf(script string) []string {
-	first, _, _ := strings.Cut(script, "\n")
-	line, stated := strings.CutPrefix(first, "#!")
-	words := strings.Fields(line)
-	if !stated || len(words) == 0 {
-		return []string{"/bin/sh"}
-	} else if len(words) > 1 {
-		return []string{words[0], strings.TrimSpace(strings.SplitN(line, words[0], 2)[1])}
-	}
-	return words
 }
 
 // redirectScript opens the files that the agent has not.
