@@ -3,23 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
-	"github.com/berth/berth/nodepool/prose"
 )
-
-// selection is the jobs that a command is for.
-type selection struct {
-	Jobs []jobRef `arg:"" name:"id" optional:"" help:"The jobs, unless a filter chooses them."`
-	filterFlags
-	All bool `help:"Every live job that you may change: for an admin, everyone's."`
-	consent
-}
 
 type releaseCmd struct{ selection }
 
@@ -70,8 +59,8 @@ func (s *selection) end(ctx context.Context, g *Globals, verb, done string, endJ
 		}
 		live[i] = list.NextCursor != "" || slices.ContainsFunc(list.Tasks, func(t client.Task) bool { return t.End == "" })
 	}
-	wholes := len(s.Jobs) == 0 || len(chosen.IDs) > 0 // an empty Selection would match every job
-	if wholes {
+	wholes := len(s.Jobs) == 0 || len(chosen.IDs) > 0
+	if len(chosen.IDs) > 0 || chosen.JobFilter != (client.JobFilter{}) {
 		if a.Ended, err = endJobs(c, ctx, chosen); err != nil {
 			return err
 		}
@@ -98,59 +87,4 @@ func (s *selection) end(ctx context.Context, g *Globals, verb, done string, endJ
 			render.Line(w, "%s", render.Status(job))
 		}
 	}))
-}
-
-// Validate is called by kong.
-func (s *selection) Validate() error {
-	if filtered := s.All || s.filterFlags != (filterFlags{}); filtered == (len(s.Jobs) > 0) {
-		return errors.New("give either job ids, or a filter such as --mine, --class or --all")
-	}
-	return nil
-}
-
-// choose returns the jobs that are chosen whole.
-func (s *selection) choose(ctx context.Context, c *client.Client, verb string) (chosen client.Selection, _ error) {
-	for _, ref := range s.Jobs {
-		if ref.Tasks == "" {
-			chosen.IDs = append(chosen.IDs, ref.ID)
-		}
-	}
-	if len(s.Jobs) > 0 {
-		return chosen, nil
-	}
-	filter, err := s.filter(ctx, c)
-	if filter.State = cmp.Or(filter.State, client.Live); err == nil && s.asks() {
-		err = s.confirmFilter(ctx, c, verb, filter)
-	}
-	return client.Selection{JobFilter: filter}, err
-}
-
-// ownOnly narrows a filter to the caller's jobs, unless they are an admin.
-func ownOnly(ctx context.Context, c *client.Client, filter client.JobFilter) (client.JobFilter, error) {
-	me, err := c.WhoAmI(ctx)
-	if me.Role != client.RoleAdmin {
-		filter.User = cmp.Or(filter.User, me.Name)
-	}
-	return filter, err
-}
-
-// confirmFilter shows the first of the jobs that a filter would end, and asks.
-func (s *selection) confirmFilter(ctx context.Context, c *client.Client, verb string, filter client.JobFilter) error {
-	filter, err := ownOnly(ctx, c, filter)
-	if err != nil {
-		return err
-	}
-	first, next, err := c.JobRows(ctx, client.TableQuery{JobQuery: client.JobQuery{JobFilter: filter, Page: client.Page{Limit: 20}}})
-	if err != nil || len(first) == 0 {
-		return err
-	}
-	table := render.NewJobTable()
-	for i := range first {
-		table.Add(&first[i])
-	}
-	table.Print(os.Stderr)
-	if next != "" {
-		return s.confirm(ctx, verb+" these, and all the others that match?")
-	}
-	return s.confirm(ctx, verb+" "+prose.Count(len(first), "job")+"?")
 }

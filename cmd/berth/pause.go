@@ -33,17 +33,18 @@ func (s *selection) setPaused(ctx context.Context, g *Globals, verb string, paus
 		if err != nil {
 			return list, err
 		}
-		if chosen.IDs == nil {
-			if chosen.IDs, err = ownMatches(ctx, c, chosen.JobFilter, !paused); err != nil {
+		if len(s.Jobs) == 0 {
+			if chosen.IDs, err = ownMatches(ctx, c, chosen, !paused); err != nil {
 				return list, err
 			}
 		}
 		for _, id := range chosen.IDs {
 			job, err := c.Patch(ctx, id, fmt.Appendf(nil, `{"paused": %t}`, paused))
-			if err != nil {
+			if err == nil {
+				list.Jobs = append(list.Jobs, job)
+			} else if len(s.Jobs) > 0 || !hasEnded(ctx, c, id) { // one that has ended meanwhile no longer matches
 				return list, err
 			}
-			list.Jobs = append(list.Jobs, job)
 		}
 		return list, nil
 	}, func(w io.Writer, list client.JobList) {
@@ -53,16 +54,27 @@ func (s *selection) setPaused(ctx context.Context, g *Globals, verb string, paus
 	})
 }
 
-// ownMatches lists the jobs that a filter covers for the caller, of those that are or are not paused.
-func ownMatches(ctx context.Context, c *client.Client, filter client.JobFilter, paused bool) (ids []int64, err error) {
-	if filter, err = ownOnly(ctx, c, filter); err != nil {
-		return nil, err
+// ownMatches lists the live jobs that a selection covers for the caller, of those that are or are not paused.
+func ownMatches(ctx context.Context, c *client.Client, chosen client.Selection, paused bool) (ids []int64, _ error) {
+	var jobs []client.Job
+	for _, id := range chosen.IDs {
+		job, err := c.Job(ctx, id)
+		if jobs = append(jobs, job); err != nil {
+			return nil, err
+		}
 	}
-	jobs, err := c.AllJobs(ctx, client.JobQuery{JobFilter: filter})
+	if chosen.JobFilter != (client.JobFilter{}) {
+		filter, err := ownOnly(ctx, c, chosen.JobFilter)
+		if err != nil {
+			return nil, err
+		} else if jobs, err = c.AllJobs(ctx, client.JobQuery{JobFilter: filter}); err != nil {
+			return nil, err
+		}
+	}
 	for _, job := range jobs {
 		if job.Paused == paused && !job.State.Ended() {
 			ids = append(ids, job.ID)
 		}
 	}
-	return ids, err
+	return ids, nil
 }
