@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/berth/berth/nodepool/prose"
 )
@@ -23,7 +25,7 @@ var errTooMany = fmt.Errorf("stands for more than %d machines: choose them by a 
 // Expand returns the names in the order in which they are written.
 func Expand(list string) (names []string, _ error) {
 	for _, pattern := range patterns(list) {
-		some, err := expand(strings.TrimSpace(pattern), Most-len(names))
+		some, err := expand(pattern, Most-len(names))
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", prose.Quote(list), err)
 		}
@@ -32,25 +34,31 @@ func Expand(list string) (names []string, _ error) {
 	return names, nil
 }
 
-// patterns splits a list at the commas that are outside brackets. One at the end is harmless.
+// patterns splits a list outside brackets, at commas and at blank space, as in a file with a name on each line.
+// It gives an empty one for a comma with none before it, as from an unset shell variable.
 func patterns(list string) (all []string) {
-	from, inside := 0, false
+	from, inside, named := 0, false, false
 	for i, c := range list {
 		if c == '[' || c == ']' {
 			inside = c == '['
-		} else if c == ',' && !inside {
-			all, from = append(all, list[from:i]), i+1
+		} else if !inside && (c == ',' || c == '\uFEFF' || unicode.IsSpace(c)) {
+			if i > from || c == ',' && !named {
+				all, named = append(all, list[from:i]), true
+			}
+			from, named = i+utf8.RuneLen(c), named && c != ','
 		}
 	}
-	if from > 0 && strings.TrimSpace(list[from:]) == "" {
-		return all
+	if from < len(list) || all == nil {
+		all = append(all, list[from:])
 	}
-	return append(all, list[from:])
+	return all
 }
 
 func expand(pattern string, room int) ([]string, error) {
 	if pattern == "" {
 		return nil, errors.New("has an empty name: write it like node1,node-[2-4]")
+	} else if strings.Contains(pattern, "/") {
+		return nil, errors.New("has a /: give the names, and not a file of them")
 	} else if room == 0 {
 		return nil, errTooMany
 	}

@@ -78,6 +78,19 @@ func Directives(text string) (all []Directive) {
 	return all
 }
 
+// Miscased returns the lines before the first command that would be Slurm's directives, were #SBATCH in capitals.
+func Miscased(text string) (lines []int) {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; isCommand(strings.TrimSpace(line)) {
+			break
+		} else if words := strings.Fields(line); len(words) > 1 && words[1][0] == '-' && words[0] != string(Slurm) && strings.EqualFold(words[0], string(Slurm)) {
+			lines = append(lines, number)
+		}
+	}
+	return lines
+}
+
 func isCommand(trimmed string) bool { return trimmed != "" && trimmed[0] != '#' }
 
 // beforeComment matches up to the first # that begins a word outside quotes.

@@ -59,6 +59,22 @@ func (s *Settings) chooseMachines(ctx context.Context, site *Site, class *config
 	return nil
 }
 
+// noteUnknownExclusions points out a slip that would let the job go where it was to be kept from.
+func (s *Settings) noteUnknownExclusions(ctx context.Context, site *Site) error {
+	if len(s.Exclude) == 0 {
+		return nil
+	}
+	machines, err := site.AllMachines(ctx)
+	known := map[string]bool{}
+	for i := range machines {
+		known[machines[i].Name] = true
+	}
+	if unknown := slices.DeleteFunc(slices.Clone(s.Exclude), func(name string) bool { return known[name] }); err == nil && len(unknown) > 0 {
+		s.Notes = append(s.Notes, "--exclude has no effect for "+prose.ListUpTo(unknown, "and", 3)+": there is no such machine")
+	}
+	return err
+}
+
 // gpuModel returns the one that the options name, or "".
 func (s *Settings) gpuModel() (name string, _ error) {
 	for _, other := range slices.Sorted(maps.Values(s.GPUModels)) {

@@ -162,6 +162,9 @@ func (s *Settings) ReadVariables(command Commands, getenv func(string) string) e
 
 // ReadDirectives takes a script's #SBATCH lines, and reports whether it has any. As in Slurm they end at the first command.
 func (s *Settings) ReadDirectives(text string) (found bool, _ error) {
+	for _, line := range script.Miscased(text) {
+		s.Notes = append(s.Notes, fmt.Sprintf("line %d: this line is not read, as in Slurm: write #SBATCH in capitals", line))
+	}
 	from := source{s, map[string]string{}}
 	for _, d := range script.Directives(text) {
 		if d.Dialect != script.Slurm {

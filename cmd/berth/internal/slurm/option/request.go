@@ -35,6 +35,9 @@ func (s *Settings) Request(ctx context.Context, site *Site) (r client.Request, e
 		r.Processes, r.DistinctHosts, r.Resources = nodes, nodes > 1, s.eachOf(nodes, class)
 		return r, s.chooseMachines(ctx, site, class, &r)
 	}
+	if err := s.noteUnknownExclusions(ctx, site); err != nil {
+		return r, err
+	}
 	// Where the number is left open, the job gets the fewest nodes that could ever hold their part.
 	holds := func(nodes int) bool {
 		trial, failure := spread(nodes)

@@ -14,6 +14,47 @@ import (
 	"github.com/berth/berth/nodepool/quantity"
 )
 
+type setter = func(*Settings, string) error
+
+func parsed[T any](field func(*Settings) *T, parse func(string) (T, error)) setter {
+	return func(s *Settings, v string) (err error) {
+		*field(s), err = parse(v)
+		return err
+	}
+}
+
+func text(field func(*Settings) *string) setter {
+	return parsed(field, func(v string) (string, error) { return v, nil })
+}
+
+func count(field func(*Settings) *int) setter { return parsed(field, parseCount) }
+
+func flag(field func(*Settings) *bool) setter {
+	return parsed(field, func(string) (bool, error) { return true, nil })
+}
+
+func anything(*Settings, string) error { return nil }
+
+// only accepts lists of some values, and refuses the rest with a reason.
+func only(why string, values ...string) setter {
+	return func(_ *Settings, v string) error {
+		for word := range strings.SplitSeq(v, ",") {
+			if !slices.Contains(values, strings.ToLower(word)) {
+				return fmt.Errorf("is not supported: %s", why)
+			}
+		}
+		return nil
+	}
+}
+
+func memory(per Unit) setter {
+	return func(s *Settings, v string) (err error) {
+		s.Memory.Per = per
+		s.Memory.Value, err = ParseSize(v)
+		return err
+	}
+}
+
 func setPartition(s *Settings, v string) error {
 	if s.Job.Class = v; strings.Contains(v, ",") {
 		return errors.New("is not supported: a job is in one class")

@@ -3,13 +3,10 @@ package option
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/berth/berth/cmd/berth/internal/hostlist"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -211,75 +208,4 @@ func refuse(why, names string) (rows []Option) {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-type setter = func(*Settings, string) error
-
-func parsed[T any](field func(*Settings) *T, parse func(string) (T, error)) setter {
-	return func(s *Settings, v string) (err error) {
-		*field(s), err = parse(v)
-		return err
-	}
-}
-
-func text(field func(*Settings) *string) setter {
-	return parsed(field, func(v string) (string, error) { return v, nil })
-}
-
-func count(field func(*Settings) *int) setter { return parsed(field, parseCount) }
-
-func flag(field func(*Settings) *bool) setter {
-	return parsed(field, func(string) (bool, error) { return true, nil })
-}
-
-func anything(*Settings, string) error { return nil }
-
-// only accepts lists of some values, and refuses the rest with a reason.
-func only(why string, values ...string) setter {
-	return func(_ *Settings, v string) error {
-		for word := range strings.SplitSeq(v, ",") {
-			if !slices.Contains(values, strings.ToLower(word)) {
-				return fmt.Errorf("is not supported: %s", why)
-			}
-		}
-		return nil
-	}
-}
-
-func memory(per Unit) setter {
-	return func(s *Settings, v string) (err error) {
-		s.Memory.Per = per
-		s.Memory.Value, err = ParseSize(v)
-		return err
-	}
-}
-
-func parseNodes(v string) ([]string, error) {
-	if v == "" {
-		return nil, nil
-	} else if strings.Contains(v, "/") {
-		return nil, errors.New("is not supported: give the names, and not a file of them")
-	}
-	names, err := hostlist.Expand(v)
-	if err != nil {
-		return nil, fmt.Errorf("is not a list of nodes: %w", err)
-	}
-	return names, nil
-}
-
-// mostCount keeps every product of counts within 64 bits.
-const mostCount = math.MaxInt32 >> 10
-
-func parseWhole(v string) (int, error) {
-	if n, err := strconv.Atoi(strings.TrimSpace(v)); err == nil && n >= 0 && n <= mostCount {
-		return n, nil
-	}
-	return 0, fmt.Errorf("is not a whole number up to %d", mostCount)
-}
-
-func parseCount(v string) (int, error) {
-	if n, err := parseWhole(v); err != nil || n > 0 {
-		return n, err
-	}
-	return 0, errors.New("must be at least 1")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/berth/berth/cmd/berth/internal/hostlist"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
@@ -171,4 +173,32 @@ func FillPattern(pattern string, literal func(string) string, fill func(field by
 			pattern = strings.TrimPrefix(rest, "%")
 		}
 	}
+}
+
+func parseNodes(v string) ([]string, error) {
+	if v == "" {
+		return nil, nil
+	}
+	names, err := hostlist.Expand(v)
+	if err != nil {
+		return nil, fmt.Errorf("is not a list of nodes: %w", err)
+	}
+	return names, nil
+}
+
+// mostCount keeps every product of counts within 64 bits.
+const mostCount = math.MaxInt32 >> 10
+
+func parseWhole(v string) (int, error) {
+	if n, err := strconv.Atoi(strings.TrimSpace(v)); err == nil && n >= 0 && n <= mostCount {
+		return n, nil
+	}
+	return 0, fmt.Errorf("is not a whole number up to %d", mostCount)
+}
+
+func parseCount(v string) (int, error) {
+	if n, err := parseWhole(v); err != nil || n > 0 {
+		return n, err
+	}
+	return 0, errors.New("must be at least 1")
 }
