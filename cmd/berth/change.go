@@ -34,7 +34,7 @@ func (cmd *changeCmd) Run(ctx context.Context, g *Globals) error {
 		d.Service = new(*cmp.Or(d.Service, new(model.ServiceSpec)))
 		d.Service.RollBack = true
 	}
-	patch, err := cmd.patch(d.Request)
+	patch, err := cmd.patch(d)
 	if err != nil {
 		return err
 	} else if string(patch) == "{}" {

@@ -42,7 +42,8 @@ func (a commandArgs) words(forScript bool) ([]string, error) {
 // draft is a request with what is known of where it came from.
 type draft struct {
 	client.Request
-	script *jobScript // nil if it has none
+	script  *jobScript // nil if it has none
+	cleared []string   // the fields that some source sets to their zero
 }
 
 // drafts returns the file's requests, or else one, with the flags and the command laid over each.
@@ -66,7 +67,7 @@ func (s *requestSources) drafts(ctx context.Context, args commandArgs) (drafts [
 		}
 	}
 	for i, entry := range entries {
-		d := draft{script: flagged}
+		d := draft{script: flagged, cleared: append(entry.cleared(), s.cleared()...)}
 		if d.script == nil {
 			d.script, err = entry.script(ctx, s.File, scripts)
 		}
@@ -80,7 +81,7 @@ func (s *requestSources) drafts(ctx context.Context, args commandArgs) (drafts [
 			return nil, false, s.File.blame(fmt.Errorf("job %d: %w", i+1, err))
 		}
 		if d.script != nil {
-			d.Command, d.Script = nil, d.script.text
+			d.Command, d.Script, d.cleared = nil, d.script.text, append(d.cleared, d.script.flags.cleared()...)
 			replace(&d.Args, words)
 		} else {
 			replace(&d.Command, words)

@@ -30,6 +30,8 @@ type fileEntry struct {
 	Together      *string            `json:"together"`
 	Paused        *bool              `json:"paused"`
 	Requeue       *bool              `json:"requeue"`
+	Once          *bool              `json:"once"`
+	Idle          *bool              `json:"idle"`
 
 	Machines   []machineList `json:"machines"`
 	Array      *arrayFlag    `json:"array"`
@@ -47,10 +49,10 @@ func readJobFile(ctx context.Context, name inputFile) (entries []fileEntry, batc
 	switch file, err := decodeFile[jobFile](ctx, name); {
 	case err != nil:
 		return nil, false, err
-	case file.Jobs == nil:
-		return []fileEntry{file.fileEntry}, false, nil
-	case !reflect.ValueOf(file.fileEntry).IsZero():
+	case file.Jobs != nil && !reflect.ValueOf(file.fileEntry).IsZero():
 		return nil, false, name.blame(errors.New("it has keys beside jobs: move them into each job"))
+	case !reflect.ValueOf(file.fileEntry).IsZero():
+		return []fileEntry{file.fileEntry}, false, nil
 	case len(file.Jobs) == 0:
 		return nil, false, name.blame(errors.New("it lists no jobs"))
 	default:
@@ -90,38 +92,45 @@ func (e *fileEntry) over(script *jobScript) (client.Request, error) {
 		return merged, err
 	}
 	document, documentErr := json.Marshal(directed)
-	patch, patchErr := json.Marshal(stated)
+	patch, patchErr := patchOf(stated, e.cleared())
 	if err := cmp.Or(documentErr, patchErr); err != nil {
 		return merged, err
 	}
 	if document, err = jsonpatch.MergePatch(document, patch); err == nil {
 		err = json.Unmarshal(document, &merged)
 	}
-	e.layZeroable(&merged)
 	return merged, err
 }
 
-// layZeroable sets the fields whose zero means something, and would be lost in JSON.
-func (e *fileEntry) layZeroable(r *client.Request) {
-	override(&r.Nice, e.Nice)
-	override(&r.TimeLimit, e.TimeLimit)
-	override(&r.DistinctHosts, e.DistinctHosts)
-	override(&r.Together, e.Together)
-	override(&r.Paused, e.Paused)
-	override(&r.Requeue, e.Requeue)
+// zeroable returns the fields whose zero means something, as their flags.
+func (e *fileEntry) zeroable() *requestFlags {
+	return &requestFlags{
+		Nice: (*signedFlag)(e.Nice), TimeLimit: e.TimeLimit, DistinctHosts: e.DistinctHosts, Together: e.Together,
+		Paused: e.Paused, Requeue: e.Requeue, Once: e.Once, Idle: e.Idle,
+	}
 }
+
+// cleared lists the fields that the entry sets to their zero or to an empty list, which a request's JSON leaves out.
+func (e *fileEntry) cleared() []string {
+	return append(e.zeroable().cleared(), trueKeys(map[string]bool{
+		"constraints": isEmpty(e.Constraints), "machines": isEmpty(e.Machines), "ports": isEmpty(e.Ports), "volumes": isEmpty(e.Volumes),
+		"after": isEmpty(e.After), "args": isEmpty(e.Args), "notify": isEmpty(e.Notify),
+	})...)
+}
+
+func isEmpty[T any](stated []T) bool { return stated != nil && len(stated) == 0 }
 
 func (e *fileEntry) request() (client.Request, error) {
 	r := e.Request
-	e.layZeroable(&r)
 	if e.Array != nil {
 		if r.Array, r.MaxRunning = e.Array.indices, e.Array.maxRunning; r.MaxRunning > 0 && e.MaxRunning != nil && *e.MaxRunning != r.MaxRunning {
 			return r, fmt.Errorf("array says %d at a time, and max_running says %d: keep one", r.MaxRunning, *e.MaxRunning)
 		}
 	}
 	r.Machines, r.NotBefore = namesIn(e.Machines), e.NotBefore.ahead()
-	return r, cmp.Or(
+	err := cmp.Or(e.zeroable().layOver(&r),
 		overrideCount(&r.Processes, e.Processes, "processes must be at least 1"),
 		overrideCount(&r.MaxRunning, e.MaxRunning, "max_running must be at least 1"),
 		overrideCount(&r.MaxFailures, e.MaxFailures, "max_failures must be at least 1"))
+	return r, err
 }

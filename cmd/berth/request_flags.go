@@ -161,16 +161,16 @@ func withVariables(base map[string]string, stated []string) (map[string]string, 
 }
 
 // cleared lists the fields that the flags set to their zero, which a request's JSON leaves out.
-func (f *requestFlags) cleared() (fields []string) {
-	for field, cleared := range map[string]bool{
+func (f *requestFlags) cleared() []string {
+	return trueKeys(map[string]bool{
 		"distinct_hosts": isZero(f.DistinctHosts), "together": isZero(f.Together), "time_limit": isZero(f.TimeLimit), "nice": isZero(f.Nice), "paused": isZero(f.Paused), "requeue": isZero(f.Requeue),
 		"once": isZero(f.Once), "idle": isZero(f.Idle),
-	} {
-		if cleared {
-			fields = append(fields, field)
-		}
-	}
-	return fields
+	})
+}
+
+func trueKeys(set map[string]bool) []string {
+	maps.DeleteFunc(set, func(_ string, value bool) bool { return !value })
+	return slices.Collect(maps.Keys(set))
 }
 
 func isZero[T comparable](stated *T) bool { return stated != nil && *stated == *new(T) }

@@ -26,19 +26,34 @@ func (f *patchFlags) draft(ctx context.Context) (draft, error) {
 	return only(f.File, drafts, err)
 }
 
-// patch returns the merge patch that sets what a request states, and removes what the flags unset or displace.
-func (f *patchFlags) patch(stated client.Request) (jsontext.Value, error) {
-	removed := slices.Concat(f.cleared(), f.displacedBy(stated.Service), f.Unset)
-	if stated.Script != "" {
+// patch returns the merge patch that sets what a draft states, and removes what it clears, unsets or displaces.
+func (f *patchFlags) patch(d draft) (jsontext.Value, error) {
+	removed := slices.Concat(f.displacedBy(d.Service), f.Unset)
+	if d.Script != "" {
 		removed = append(removed, "command")
-	} else if len(stated.Command) > 0 {
+	} else if len(d.Command) > 0 {
 		removed = append(removed, "script", "args")
 	}
-	patch, err := json.Marshal(stated)
+	patch, err := patchOf(d.Request, d.cleared)
 	for i := 0; err == nil && i < len(removed); i++ {
 		patch, err = withNull(patch, removed[i])
 	}
 	return patch, err
+}
+
+// patchOf returns a request as a merge patch, which removes each cleared field that the request does not state after all.
+func patchOf(stated client.Request, cleared []string) (jsontext.Value, error) {
+	fields := map[string]jsontext.Value{}
+	for _, name := range cleared {
+		fields[name] = jsontext.Value("null")
+	}
+	text, err := json.Marshal(stated)
+	if err != nil {
+		return nil, err
+	} else if err := json.Unmarshal(text, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields, json.Deterministic(true))
 }
 
 // withNull adds to a merge patch the null that removes a field, or one member of it.

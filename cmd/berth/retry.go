@@ -30,7 +30,7 @@ func (cmd *retryCmd) Run(ctx context.Context, g *Globals) error {
 	if d.script != nil && cmd.Array == nil {
 		d.Array = "" // a mended script still lists all the indices
 	}
-	patch, err := cmd.patch(d.Request)
+	patch, err := cmd.patch(d)
 	if err != nil {
 		return err
 	}
