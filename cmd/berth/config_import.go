@@ -6,10 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/go-json-experiment/json"
-
 	"github.com/berth/berth/cmd/berth/internal/ducc"
 	"github.com/berth/berth/cmd/berth/internal/render"
 )
@@ -38,7 +34,7 @@ func (c *configImportCmd) Run(g *Globals) error {
 		render.Line(os.Stderr, "%s: note: %s", note.Position, note.Message)
 	}
 	if g.JSON {
-		return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), doc, json.Deterministic(true))
+		return render.JSON(os.Stdout, doc)
 	}
 	text, err := doc.YAML()
 	if err == nil {

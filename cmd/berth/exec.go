@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/berth/berth/client"
-	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/cmd/berth/internal/terminal"
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/prose"
@@ -126,13 +124,4 @@ func entryVerdict(subject string, exit client.EntryExit, err error) error {
 		return exitCode(exitJobFailed)
 	}
 	return nil
-}
-
-// screened gives a pipe or a file a job's own bytes, and a terminal only those that are harmless.
-func screened(file *os.File) (_ io.Writer, finish func()) {
-	if !isTerminal(file) {
-		return file, func() {}
-	}
-	output := render.NewOutput(file)
-	return output, output.Close
 }

@@ -7,12 +7,16 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/berth/berth/nodepool/config"
 )
 
-// inputFile is the path of a YAML or JSON file, or "-" for standard input.
+// inputFile is the path of a file, or "-" for standard input.
 type inputFile string
 
+// readFile gives read the file in UTF-8, if a byte order mark says what it is in, and otherwise as it is.
 func readFile[T any](ctx context.Context, f inputFile, read func(io.Reader) (T, error)) (T, error) {
 	return interruptibly(ctx, func() (content T, err error) {
 		file := os.Stdin
@@ -22,7 +26,7 @@ func readFile[T any](ctx context.Context, f inputFile, read func(io.Reader) (T, 
 			}
 			defer func() { _ = file.Close() }()
 		}
-		return read(file)
+		return read(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	})
 }
 

@@ -71,7 +71,10 @@ func (g *Globals) clientOptions() (client.Options, error) {
 	return access.Options(), nil
 }
 
-func statedToken() string { return strings.TrimSpace(os.Getenv("BERTH_TOKEN")) }
+func statedToken() string { return trimToken(os.Getenv("BERTH_TOKEN")) }
+
+// trimToken leaves out what an editor puts around a token in a file.
+func trimToken(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")) }
 
 // statedAccess is what the flags and the environment say.
 func (g *Globals) statedAccess() (client.Access, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/term"
 
@@ -81,27 +81,28 @@ func (cmd *loginCmd) Run(ctx context.Context, g *Globals) error {
 }
 
 func readToken(ctx context.Context) (string, error) {
-	read := func() ([]byte, error) { return bufio.NewReader(io.LimitReader(os.Stdin, 4096)).ReadBytes('\n') }
+	read := firstLine
 	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
 		fmt.Fprint(os.Stderr, "Token: ")
 		defer fmt.Fprintln(os.Stderr)
 		defer func() { _ = term.Restore(int(os.Stdin.Fd()), state) }() // after Ctrl-C too
-		read = func() ([]byte, error) { return term.ReadPassword(int(os.Stdin.Fd())) }
+		read = func(io.Reader) ([]byte, error) { return term.ReadPassword(int(os.Stdin.Fd())) }
 	}
-	typed := make(chan []byte, 1)
-	go func() {
-		line, _ := read() // what could not be read is no token
-		typed <- line
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case line := <-typed:
-		if token := strings.Trim(string(line), " \t\r\n\uFEFF"); token != "" {
-			return token, nil
-		}
-		return "", fail(exitUsage, "no token was given: an admin makes one with 'berth token create NAME'")
+	line, err := readFile(ctx, "-", read)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	} else if token := trimToken(string(line)); token != "" {
+		return token, nil
 	}
+	return "", fail(exitUsage, "no token was given: an admin makes one with 'berth token create NAME'")
+}
+
+// firstLine returns the first that is not blank.
+func firstLine(r io.Reader) (line []byte, err error) {
+	for lines := bufio.NewReader(io.LimitReader(r, 4096)); err == nil && len(bytes.TrimSpace(line)) == 0; {
+		line, err = lines.ReadBytes('\n')
+	}
+	return line, err
 }
 
 type logoutCmd struct{}
@@ -115,21 +116,4 @@ func (*logoutCmd) Run() error {
 		return nil
 	}
 	return err
-}
-
-type machinesLoginCmd struct {
-	machineNames
-	Off bool `help:"Take the mark away. Streams and dashboard sessions that rest on it end too."`
-}
-
-func (*machinesLoginCmd) Help() string {
-	return "People on a login machine need no token: its agent vouches for their Unix accounts. Root there can therefore act as any user."
-}
-
-func (cmd *machinesLoginCmd) Run(ctx context.Context, g *Globals) error {
-	return forEachMachine(g, cmd.Names,
-		func(c *client.Client, name string) (client.Machine, error) { return c.SetLogin(ctx, name, !cmd.Off) },
-		func(w io.Writer, m client.Machine) {
-			render.Line(w, "%s is %s login machine", m.Name, map[bool]string{true: "a", false: "not a"}[m.Login])
-		})
 }

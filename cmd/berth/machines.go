@@ -64,19 +64,26 @@ func (*machinesImportCmd) Help() string {
 		"\t    volumes: [{name: ssd1, size: 2TiB}]"
 }
 
-func (cmd *machinesImportCmd) Run(ctx context.Context, g *Globals) error {
-	file, err := decodeFile[client.MachineBatch](ctx, cmd.File)
+func readMachines(ctx context.Context, name inputFile) ([]client.MachineSpec, error) {
+	file, err := decodeFile[client.MachineBatch](ctx, name)
 	if err != nil {
-		return err
-	}
-	if len(file.Machines) == 0 {
-		return cmd.File.blame(errors.New("it lists no machines"))
+		return nil, err
+	} else if len(file.Machines) == 0 {
+		return nil, name.blame(errors.New("it lists no machines"))
 	}
 	for i := range file.Machines {
 		file.Machines[i].Name = strings.TrimSpace(file.Machines[i].Name)
 	}
+	return file.Machines, nil
+}
+
+func (cmd *machinesImportCmd) Run(ctx context.Context, g *Globals) error {
+	machines, err := readMachines(ctx, cmd.File)
+	if err != nil {
+		return err
+	}
 	return callAndShow(g, func(c *client.Client) (list client.MachineList, _ error) {
-		for batch := range slices.Chunk(file.Machines, client.MaxBatch) {
+		for batch := range slices.Chunk(machines, client.MaxBatch) {
 			stored, err := c.PutMachines(ctx, batch)
 			if done := len(list.Machines); err != nil && done > 0 {
 				return list, fmt.Errorf("the first %d machines were imported; counting from there: %w", done, err)
@@ -149,4 +156,21 @@ func (cmd *machinesRemoveCmd) Run(ctx context.Context, g *Globals) error {
 	return forEachMachine(g, cmd.Names,
 		func(c *client.Client, name string) (answer, error) { return answer{name}, c.DeleteMachine(ctx, name) },
 		func(w io.Writer, a answer) { render.Line(w, "removed %s", a.Removed) })
+}
+
+type machinesLoginCmd struct {
+	machineNames
+	Off bool `help:"Take the mark away. Streams and dashboard sessions that rest on it end too."`
+}
+
+func (*machinesLoginCmd) Help() string {
+	return "People on a login machine need no token: its agent vouches for their Unix accounts. Root there can therefore act as any user."
+}
+
+func (cmd *machinesLoginCmd) Run(ctx context.Context, g *Globals) error {
+	return forEachMachine(g, cmd.Names,
+		func(c *client.Client, name string) (client.Machine, error) { return c.SetLogin(ctx, name, !cmd.Off) },
+		func(w io.Writer, m client.Machine) {
+			render.Line(w, "%s is %s login machine", m.Name, map[bool]string{true: "a", false: "not a"}[m.Login])
+		})
 }

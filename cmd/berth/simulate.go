@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/berth/berth/client"
 	"github.com/berth/berth/cmd/berth/internal/render"
 	"github.com/berth/berth/cmd/berth/internal/simulate"
 	"github.com/berth/berth/nodepool"
@@ -85,13 +84,9 @@ func (cmd *simulateCmd) readConfigs(ctx context.Context) (configs []*config.Reso
 		return []*config.Resolved{cfg}, err
 	}
 	for _, file := range cmd.Config {
-		data, err := file.read(ctx)
+		_, cfg, err := documentArg{file}.load(ctx)
 		if err != nil {
 			return nil, err
-		}
-		cfg, err := config.Parse(data)
-		if err != nil {
-			return nil, file.blame(err)
 		}
 		configs = append(configs, cfg)
 	}
@@ -102,14 +97,11 @@ func (cmd *simulateCmd) readMachines(ctx context.Context) (specs []nodepool.Mach
 	if cmd.Machines == "" {
 		return nil, nil
 	}
-	file, err := decodeFile[client.MachineBatch](ctx, cmd.Machines)
+	machines, err := readMachines(ctx, cmd.Machines)
 	if err != nil {
 		return nil, err
 	}
-	if len(file.Machines) == 0 {
-		return nil, cmd.Machines.blame(errors.New("it lists no machines"))
-	}
-	for i, stated := range file.Machines {
+	for i, stated := range machines {
 		spec, refusal := ops.SpecOf(stated)
 		if refusal != nil {
 			return nil, cmd.Machines.blame(fmt.Errorf("machines[%d].%w", i, refusal))

@@ -99,7 +99,9 @@ func parseWorkload(ctx context.Context, name inputFile, document []byte) (*workl
 	for i, entry := range file.Jobs {
 		var stated client.Request
 		script, err := entry.script(ctx, name, scripts)
-		if err == nil {
+		if err == nil && script != nil && script.sbatch != nil {
+			err = errors.New("its script has #SBATCH lines, and reading those takes a server: leave the script out, and state what it asks for")
+		} else if err == nil {
 			stated, err = entry.over(script)
 		}
 		if err != nil {

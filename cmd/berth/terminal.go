@@ -96,3 +96,12 @@ func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error
 		return none, ctx.Err()
 	}
 }
+
+// screened gives a pipe or a file a job's own bytes, and a terminal only those that are harmless.
+func screened(file *os.File) (_ io.Writer, finish func()) {
+	if !isTerminal(file) {
+		return file, func() {}
+	}
+	output := render.NewOutput(file)
+	return output, output.Close
+}
