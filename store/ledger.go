@@ -67,6 +67,7 @@ type ledger struct {
 	accounts  []*meter.Account // by user, class and team
 	at        time.Time        // zero until it is advanced
 	lastEvent EventID
+	in        *record.Codec // kept, since the totals of every day repeat the same names
 }
 
 // advance sums the commits before t, which retention must not have passed. It goes on from where it
@@ -83,10 +84,9 @@ func (l *ledger) advance(ctx context.Context, db querier, t nodepool.Time) error
 	if err != nil {
 		return err
 	}
-	in := record.NewReader()
 	if saved.at.After(l.at) {
-		*l = saved
-		if err := record.Totals.Decode(in, totals, &l.accounts); err != nil {
+		l.accounts, l.at, l.lastEvent = nil, saved.at, saved.lastEvent
+		if err := record.Totals.Decode(l.in, totals, &l.accounts); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (l *ledger) advance(ctx context.Context, db querier, t nodepool.Time) error
 		WHERE last_event BETWEEN $1 AND $2 AND at > $3 AND at < $4 ORDER BY last_event, at`,
 		[]any{l.lastEvent, bound, l.at, timestamp(t)}, []any{&l.lastEvent, &l.at, &data}, func() error {
 			var changes []meter.Change
-			err := record.UsageChanges.Decode(in, data, &changes)
+			err := record.UsageChanges.Decode(l.in, data, &changes)
 			for _, change := range changes {
 				if change.Key != last.Key {
 					last = sums.Open(change.Key)
@@ -113,7 +113,7 @@ func (l *ledger) advance(ctx context.Context, db querier, t nodepool.Time) error
 
 // saveTotals stores the sum of the commits before t, so that reports need not read their rows.
 func (l *Lease) saveTotals(ctx context.Context, t nodepool.Time) (*ledger, error) {
-	sum := new(ledger)
+	sum := &ledger{in: record.NewReader()}
 	err := l.store.consistently(ctx, func(ctx context.Context, db querier) error { return sum.advance(ctx, db, t) })
 	if err != nil {
 		return nil, err

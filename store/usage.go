@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/store/internal/meter"
+	"github.com/berth/berth/store/internal/record"
 )
 
 // Usage is what users held and how long they waited during a period.
@@ -94,7 +95,7 @@ func (s *Store) Usage(ctx context.Context, from, to nodepool.Time, by Grouping) 
 
 // usageRows stops early once it has more than MaxDailyRows.
 func usageRows(ctx context.Context, db querier, from, to nodepool.Time, by Grouping) (rows []AccountUsage, _ error) {
-	var l ledger
+	l := ledger{in: record.NewReader()}
 	if err := l.advance(ctx, db, from); err != nil {
 		return nil, err
 	}

@@ -107,6 +107,9 @@ var Totals Format[[]*meter.Account] = func(c *Codec, accounts *[]*meter.Account)
 	list(c, 1, accounts, pointer(func(c *Codec, a *meter.Account) {
 		word(c, 1, &a.User)
 		word(c, 2, &a.Class)
+		if c.reading {
+			a.Meters = make([]meter.Meter, 0, 4) // memory, CPU and the two counts; a report by day reads very many
+		}
 		list(c, 3, &a.Meters, func(c *Codec, m *meter.Meter) {
 			word(c, 1, &m.Name)
 			number(c, 2, &m.Level.High)
