@@ -28,6 +28,9 @@ func (s *Store) FinishedJob(ctx context.Context, id nodepool.JobID) (*nodepool.J
 
 // FinishedJobsByID returns those of the jobs that have finished, by rising id.
 func (s *Store) FinishedJobsByID(ctx context.Context, ids []nodepool.JobID) ([]*nodepool.Job, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	return s.finishedJobs(ctx, finishedByID, ids)
 }
 

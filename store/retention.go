@@ -23,12 +23,6 @@ const (
 	sweepRest = 20 * time.Millisecond
 )
 
-// deleteJobsSQL removes all that is kept of the finished jobs in $1, apart from their output and their tasks' results.
-var deleteJobsSQL = []string{
-	`DELETE FROM finished_jobs WHERE id = ANY($1)`,
-	`DELETE FROM job_events WHERE job = ANY($1)`,
-}
-
 // Expire deletes the idempotency keys, sessions and sign-in links whose time is up.
 func (l *Lease) Expire(ctx context.Context) error {
 	now := timestamp(l.store.Now())
@@ -109,9 +103,8 @@ func (l *Lease) pruneJobs(ctx context.Context, table string, cutoff nodepool.Tim
 				return err
 			}
 			var b pgx.Batch
-			for _, sql := range deleteJobsSQL {
-				b.Queue(sql, some)
-			}
+			b.Queue(`DELETE FROM finished_jobs WHERE id = ANY($1)`, some)
+			b.Queue(`DELETE FROM job_events WHERE job = ANY($1)`, some)
 			queueOutputDeletions(&b, some)
 			queueNameDeletions(&b, some)
 			if err := l.sweep(ctx, &b); err != nil {

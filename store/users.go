@@ -20,5 +20,5 @@ func (s *Store) UserLike(ctx context.Context, name string) (user string, err err
 		SELECT coalesce(
 			(SELECT min(user_name) FROM finished_jobs WHERE user_name = $1),
 			(SELECT name FROM users WHERE `+loweredBeyondASCII(`lower(name COLLATE "C")`, lower)+` = $2 LIMIT 1), '')`, record.Text(name), lower).Scan(&user)
-	return user, err
+	return user, unavailable(err)
 }

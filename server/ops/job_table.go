@@ -1,9 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"iter"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,17 +60,20 @@ func (s *Service) jobsNamed(ctx context.Context, cluster *nodepool.Cluster, q cl
 	if q.Cursor != "" || q.Limit != 0 && q.Limit < len(ids) {
 		return nil, Invalid("ids", "are answered in one page: leave out cursor and limit")
 	}
-	if slices.Sort(ids); q.Descending {
-		slices.Reverse(ids)
-	}
-	for _, id := range slices.Compact(ids) {
-		if job, err := s.findJob(ctx, cluster, id); err == nil && matches(cluster, job) {
+	var gone []nodepool.JobID
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if job := cluster.Job(id); job != nil {
 			jobs = append(jobs, job)
-		} else if err != nil && ProblemOf(err).Status != http.StatusNotFound {
-			return nil, err
+		} else if wasGiven(cluster, id) {
+			gone = append(gone, id)
 		}
 	}
-	return jobs, nil
+	finished, err := s.store.FinishedJobsByID(ctx, gone)
+	jobs = slices.DeleteFunc(append(jobs, finished...), func(job *nodepool.Job) bool { return !matches(cluster, job) })
+	if slices.SortFunc(jobs, func(a, b *nodepool.Job) int { return cmp.Compare(a.ID, b.ID) }); q.Descending {
+		slices.Reverse(jobs)
+	}
+	return jobs, err
 }
 
 func viewRow(cluster *nodepool.Cluster, caller Caller, job *nodepool.Job) client.JobRow {

@@ -30,12 +30,9 @@ func (s *Service) PlanJob(ctx context.Context, caller Caller, stated client.Requ
 		if err := s.quota.check(request.User, weightOf(request)); err != nil {
 			return client.JobPlan{}, err
 		}
-		var finished []*nodepool.Job
-		if ids := departed(cluster, []nodepool.Request{request}); len(ids) > 0 {
-			stored, err := s.store.FinishedJobsByID(ctx, ids)
-			if finished = stored; err != nil {
-				return client.JobPlan{}, err
-			}
+		finished, err := s.store.FinishedJobsByID(ctx, departed(cluster, []nodepool.Request{request}))
+		if err != nil {
+			return client.JobPlan{}, err
 		}
 		plan, err := cluster.PlanJob(request, finished...)
 		if err != nil {

@@ -23,7 +23,8 @@ type Event struct {
 	ConfigVersion int64
 }
 
-func deferral(c *Codec, d *nodepool.Deferral) {
+// Deferral is the reason that an event or a notice tells of.
+var Deferral Format[nodepool.Deferral] = func(c *Codec, d *nodepool.Deferral) {
 	word(c, 1, &d.Code)
 	word(c, 2, &d.Message)
 	word(c, 3, &d.Resource)
@@ -62,7 +63,7 @@ var Journal Format[[]Event] = func(c *Codec, events *[]Event) {
 		number(c, 12, &e.Jobs)
 		repeated := e.Deferral != nil && e.Deferral == previous
 		if flag(c, 13, &repeated); !repeated {
-			optional(c, 14, &e.Deferral, deferral)
+			optional(c, 14, &e.Deferral, Deferral)
 		} else if c.reading {
 			e.Deferral = previous
 		}
