@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
@@ -65,20 +63,13 @@ func (s *Service) supersededBy(ctx context.Context, old *nodepool.Job) (nodepool
 		return 0, err
 	}
 	cluster := snapshot.Cluster
-	waitedFor := map[nodepool.JobID]bool{}
-	for job := range cluster.Jobs(old.ID) {
-		if len(job.After()) > 0 && job.Cohort != 0 && cluster.Reason(job).Code == nodepool.DependencyFailed {
-			for _, d := range job.After() {
-				waitedFor[d.Job] = true
-			}
+	var later []nodepool.JobID
+	for id := range cluster.Awaited(old.ID) {
+		if id == old.ID {
+			return 0, nil
+		} else if cluster.Job(id) == nil {
+			later = append(later, id)
 		}
-	}
-	if waitedFor[old.ID] {
-		return 0, nil
-	}
-	later := slices.DeleteFunc(slices.Sorted(maps.Keys(waitedFor)), func(id nodepool.JobID) bool { return id < old.ID })
-	if len(later) == 0 {
-		return 0, nil
 	}
 	awaited, err := s.store.FinishedJobsByID(ctx, later)
 	if err != nil {

@@ -54,6 +54,15 @@ func (s *State) JobsBefore(before model.JobID) iter.Seq[*model.Job] {
 	return s.jobs.Below(cmp.Or(int64(before), math.MaxInt64))
 }
 
+// Awaited yields the jobs, from an id on and rising, on which some live job has an unmet dependency.
+func (s *State) Awaited(from model.JobID) iter.Seq[model.JobID] {
+	return func(yield func(model.JobID) bool) {
+		for e := s.dependants.Find(cow.Key{A: int64(from)}, cow.Any); e != nil && yield(model.JobID(e.Key.A)); {
+			e = s.dependants.Find(cow.Key{A: e.Key.A + 1}, cow.Any)
+		}
+	}
+}
+
 // Size returns how many jobs and machines there are.
 func (s *State) Size() int { return s.jobs.Len() + s.fleet.Len() }
 

@@ -91,6 +91,20 @@ func TestAPipelineGoesOnAfterARetryOfWhatFailed(t *testing.T) {
 	ann.send("PATCH", late, `{"after": [{"job": 2, "on": "failure"}, {"job": 5}]}`).want(200).has("state", `"running"`)
 }
 
+func TestASecondRetryOfAJobIsOfTheOneThatItsDependantsWaitFor(t *testing.T) {
+	w, ann := startWorker(t)
+	fail := func(int32) client.Exit { return client.Exit{Code: 1} }
+	ann.submit(`{"command": ["work"]}`)
+	dependant := ann.submit(`{"after": [{"job": 1, "on": "end"}, {"job": 1}]}`)
+	w.run(1, fail)
+	ann.send("POST", "/jobs/1/retry", "").want(201).has("id", "3")
+	w.run(3, fail)
+	ann.get(dependant).has("after.*.job", "[1,3]")
+	ann.send("POST", "/jobs/1/retry", "").want(201).has("retry_of", "3")
+	w.run(4, succeed)
+	ann.get(dependant).has("state", `"running"`)
+}
+
 func TestOneFailingWorkerStopsNoOther(t *testing.T) {
 	w, ann := startWorker(t)
 	job := ann.submit(`{"policy": "FAIR_SHARE", "processes": 20, "retries": 0, "command": ["work"]}`)
