@@ -40,7 +40,7 @@ func (s *Service) Join(ctx context.Context, caller Caller, name string, join cli
 	if len(join.Key) > maxAgentID {
 		return client.Machine{}, Invalid("key", "must be an Ed25519 public key in base64url")
 	}
-	stated, refusal := specOf(client.MachineSpec{Name: name, Resources: join.Resources, Ports: join.Ports, Volumes: join.Volumes})
+	stated, refusal := SpecOf(client.MachineSpec{Name: name, Resources: join.Resources, Ports: join.Ports, Volumes: join.Volumes})
 	if refusal != nil {
 		return client.Machine{}, refusal
 	}

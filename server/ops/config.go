@@ -76,20 +76,26 @@ func (s *Service) PutConfig(ctx context.Context, caller Caller, document []byte,
 
 // configure stores what edit makes of the present document. The caller's permission must have been checked.
 func (s *Service) configure(ctx context.Context, caller Caller, ifVersion int64, edit func(config.Document) (*config.Resolved, error)) (*loop.Snapshot, error) {
-	result, err := s.do(ctx, loop.Command{Cause: "configuration", Apply: func(tx *loop.Tx) error {
-		if err := requireVersion(tx, ifVersion); err != nil {
-			return err
-		}
-		resolved, err := edit(tx.Configuration().Document)
+	return inTurn(ctx, s, caller, true, func() (*loop.Snapshot, error) {
+		snapshot, err := s.loop.Snapshot()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return tx.Configure(resolved, caller.Name)
-	}})
-	if err != nil {
-		return nil, err
-	}
-	return result.Snapshot, nil
+		// A fault waits for the loop, since a repeat of a deletion has one, and must still succeed.
+		resolved, fault := edit(snapshot.Config.Document)
+		result, err := s.do(ctx, loop.Command{Cause: "configuration", Apply: func(tx *loop.Tx) error {
+			if tx.Configuration().Version != snapshot.Config.Version {
+				return errStale
+			} else if err := cmp.Or(requireVersion(tx, ifVersion), fault); err != nil {
+				return err
+			}
+			return tx.Configure(resolved, caller.Name)
+		}})
+		if err != nil {
+			return nil, err
+		}
+		return result.Snapshot, nil
+	})
 }
 
 func requireVersion(tx *loop.Tx, version int64) error {

@@ -161,7 +161,7 @@ func (s *Service) putMachines(ctx context.Context, caller Caller, stated []clien
 	specs := make([]nodepool.MachineSpec, len(stated))
 	for i := range stated {
 		var refusal *nodepool.Error
-		if specs[i], refusal = specOf(stated[i]); refusal != nil {
+		if specs[i], refusal = SpecOf(stated[i]); refusal != nil {
 			refusal.Item = i
 			return nil, refusal
 		}
@@ -208,8 +208,8 @@ func mergeSpec(cluster *nodepool.Cluster, caller Caller, spec nodepool.MachineSp
 	return spec
 }
 
-// specOf converts a machine's description. The scheduler checks all else.
-func specOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) {
+// SpecOf converts a machine's description. The scheduler checks all else.
+func SpecOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) {
 	spec := nodepool.MachineSpec{Name: stated.Name, Resources: stated.Resources, Labels: stated.Labels, Volumes: stated.Volumes}
 	for i, text := range stated.Ports {
 		ports, ok := nodepool.ParsePortRange(text)

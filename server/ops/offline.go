@@ -9,6 +9,3 @@ import (
 func RequestOf(admin string, stated client.Request) (nodepool.Request, *nodepool.Error) {
 	return requestOf(Caller{Name: admin, Role: client.RoleAdmin}, &stated, entries{})
 }
-
-// SpecOf reads a machine's description as the API would, for use without a server.
-func SpecOf(stated client.MachineSpec) (nodepool.MachineSpec, *nodepool.Error) { return specOf(stated) }

@@ -19,43 +19,51 @@ import (
 
 // Patch applies a JSON merge patch to a job's request.
 func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []byte) (client.Job, error) {
-	// The merge is done ahead, off the loop, and again only if the request has changed since.
-	var from, to nodepool.Request
-	var known recollection
-	if snapshot, err := s.loop.Snapshot(); err == nil {
-		if job := snapshot.Cluster.Job(nodepool.JobID(id)); job != nil && owns(caller, job) {
-			// Groups have no say in what may change of a running job, so that needs no directory.
-			if job.State != nodepool.Running {
-				if caller, err = s.WithGroups(ctx, caller, job.User); err != nil {
-					return client.Job{}, err
-				}
-			}
-			if to, err = patched(caller, job.Request, patch); err != nil {
-				return client.Job{}, err
-			} else if known, err = s.recollect(ctx, to); err != nil {
-				return client.Job{}, err
-			}
-			from = job.Request
+	view, err := inTurn(ctx, s, caller, s.isLarge(id), func() (client.Job, error) {
+		from, to, err := s.revise(ctx, caller, id, patch)
+		if err != nil {
+			return client.Job{}, err
 		}
-	}
-	view, err := s.changeJob(ctx, caller, id, false, func(tx *loop.Tx, job *nodepool.Job) (err error) {
-		request := to
-		if job.Request != from {
-			if request, err = patched(caller, job.Request, patch); err != nil {
+		known, err := s.recollect(ctx, to)
+		if err != nil {
+			return client.Job{}, err
+		}
+		return s.changeJob(ctx, caller, id, false, func(tx *loop.Tx, job *nodepool.Job) error {
+			if job.Request != from {
+				return errStale
+			}
+			more := weightOf(to).plus(weightOf(from), -1)
+			if err := cmp.Or(s.quota.check(job.User, more), known.recall(tx, to)); err != nil {
+				return err
+			} else if err := tx.Patch(job.ID, to); err != nil {
 				return err
 			}
-		}
-		more := weightOf(request).plus(weightOf(job.Request), -1)
-		if err := cmp.Or(s.quota.check(job.User, more), known.recall(tx, request)); err != nil {
-			return err
-		}
-		if err = tx.Patch(job.ID, request); err == nil {
 			s.quota.grant(tx, job.User, more)
-		}
-		return err
+			return nil
+		})
 	})
 	s.warn(&view)
 	return view, err
+}
+
+// revise returns a job's request before and after a patch. Both are zero unless the job is in the snapshot and is the caller's.
+func (s *Service) revise(ctx context.Context, caller Caller, id int64, patch []byte) (from, to nodepool.Request, _ error) {
+	snapshot, err := s.loop.Snapshot()
+	if err != nil {
+		return from, to, err
+	}
+	job := snapshot.Cluster.Job(nodepool.JobID(id))
+	if job == nil || !owns(caller, job) {
+		return from, to, nil
+	}
+	// Groups have no say in what may change of a running job, so that needs no directory.
+	if job.State != nodepool.Running {
+		if caller, err = s.WithGroups(ctx, caller, job.User); err != nil {
+			return from, to, err
+		}
+	}
+	to, err = patched(caller, job.Request, patch)
+	return job.Request, to, err
 }
 
 // openToOneJob is what a credential for one job may patch. Other users' jobs can get at such a credential, and with a

@@ -21,52 +21,80 @@ import (
 
 // ApplyRemedy takes all of some steps or none, and returns the job that they are for.
 func (s *Service) ApplyRemedy(ctx context.Context, caller Caller, stated client.Steps) (client.Job, error) {
-	caller, err := s.WithGroups(ctx, caller, s.ownerIn(caller, stated)...)
+	return inTurn(ctx, s, caller, true, func() (client.Job, error) { return s.applyRemedy(ctx, caller, stated) })
+}
+
+// remedy is some steps, with all that can be worked out off the loop.
+type remedy struct {
+	stated client.Steps
+	steps  nodepool.Steps
+	from   nodepool.Request // what a patch was merged with
+	known  recollection
+}
+
+func (s *Service) applyRemedy(ctx context.Context, caller Caller, stated client.Steps) (client.Job, error) {
+	r, err := s.prepareRemedy(ctx, caller, stated)
 	if err != nil {
 		return client.Job{}, err
 	}
-	steps, err := stepsOf(caller, stated)
-	if err != nil {
-		return client.Job{}, err
-	}
-	if stated.Retry != 0 {
-		steps.Retry = new(nodepool.Request)
-		if *steps.Retry, steps.Retried, err = s.retryOf(ctx, caller, stated.Retry, stated.RetryPatch); err != nil {
-			return client.Job{}, err
-		}
-	}
-	command := loop.Command{Weight: len(steps.Resume) + len(steps.Machines) + len(steps.Release) + len(steps.Cancel)}
-	if steps.NeedsAdmin() {
+	ended := idsOf(slices.Concat(stated.Release, stated.Cancel))
+	command := loop.Command{Weight: len(stated.Resume) + len(stated.Machines) + len(ended)}
+	if r.steps.NeedsAdmin() {
 		command.Cause = "a remedy applied by " + caller.Name
 	}
-	id, result, err := decide(ctx, s, command, func(tx *loop.Tx) (nodepool.JobID, error) { return s.take(tx, caller, stated, steps) })
+	id, result, err := decide(ctx, s, command, func(tx *loop.Tx) (nodepool.JobID, error) { return s.take(tx, caller, r) })
 	if err != nil {
 		return client.Job{}, err
 	}
-	jobs, err := s.jobsAfter(ctx, result.Commit, id, 1)
+	commit, err := s.loop.Await(ctx, result.Commit, func(now *loop.Snapshot) bool { return now.Ended(ended) })
 	if err != nil {
 		return client.Job{}, err
 	}
-	return viewJob(result.Cluster, caller, jobs[0]), nil
+	jobs, err := s.jobsAfter(ctx, commit, id, 1)
+	if err != nil {
+		return client.Job{}, err
+	}
+	return viewJob(commit.Cluster, caller, jobs[0]), nil
 }
 
-// ownerIn returns the user whose job the steps submit or patch, if they do.
-func (s *Service) ownerIn(caller Caller, steps client.Steps) []string {
-	if steps.Submit != nil {
-		return []string{cmp.Or(steps.Submit.User, caller.Name)}
-	} else if snapshot, err := s.loop.Snapshot(); err == nil && steps.Patch != nil {
-		if job := snapshot.Cluster.Job(nodepool.JobID(steps.Job)); job != nil {
-			return []string{job.User}
+func (s *Service) prepareRemedy(ctx context.Context, caller Caller, stated client.Steps) (r remedy, err error) {
+	if r.stated = stated; stated.Submit != nil {
+		if caller, err = s.WithGroups(ctx, caller, cmp.Or(stated.Submit.User, caller.Name)); err != nil {
+			return r, err
 		}
 	}
-	return nil
+	if r.steps, err = stepsOf(caller, stated); err != nil {
+		return r, err
+	}
+	if stated.Patch != nil {
+		r.steps.Request = new(nodepool.Request)
+		if r.from, *r.steps.Request, err = s.revise(ctx, caller, stated.Job, stated.Patch); err != nil {
+			return r, err
+		}
+	}
+	if stated.Retry != 0 {
+		r.steps.Retry = new(nodepool.Request)
+		if *r.steps.Retry, r.steps.Retried, err = s.retryOf(ctx, caller, stated.Retry, stated.RetryPatch); err != nil {
+			return r, err
+		}
+	}
+	r.known, err = s.recollect(ctx, r.requests()...)
+	return r, err
 }
 
-// stepsOf makes the checks that need no state.
-func stepsOf(caller Caller, stated client.Steps) (nodepool.Steps, error) {
-	steps := nodepool.Steps{
-		Nodepool: stated.Nodepool, Classes: stated.Classes, Teams: stated.Teams, User: stated.User, Resume: stated.Resume, Release: idsOf(stated.Release), Cancel: idsOf(stated.Cancel),
+// requests returns those that the steps submit, or give to their job.
+func (r *remedy) requests() (requests []nodepool.Request) {
+	for _, request := range [...]*nodepool.Request{r.steps.Request, r.steps.Retry} {
+		if request != nil {
+			requests = append(requests, *request)
+		}
 	}
+	return requests
+}
+
+// stepsOf makes the checks that need no state. It leaves out the jobs to end, which take has the loop do in slices.
+func stepsOf(caller Caller, stated client.Steps) (nodepool.Steps, error) {
+	steps := nodepool.Steps{Nodepool: stated.Nodepool, Classes: stated.Classes, Teams: stated.Teams, User: stated.User, Resume: stated.Resume}
 	size := len(stated.Classes) + len(stated.Teams) + len(stated.Resume) + len(stated.Machines) + len(stated.Release) + len(stated.Cancel)
 	if err := cmp.Or(require(caller, auth.Submit, "change jobs"), checkBatch("", size)); err != nil {
 		return steps, err
@@ -74,7 +102,7 @@ func stepsOf(caller Caller, stated client.Steps) (nodepool.Steps, error) {
 		return steps, Invalid("job", "give either job, with any patch, or submit")
 	}
 	for _, machine := range stated.Machines {
-		spec, refusal := specOf(machine)
+		spec, refusal := SpecOf(machine)
 		if steps.Machines = append(steps.Machines, spec); refusal != nil {
 			return steps, refusal
 		}
@@ -91,10 +119,12 @@ func stepsOf(caller Caller, stated client.Steps) (nodepool.Steps, error) {
 	return steps, nil
 }
 
-func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps nodepool.Steps) (nodepool.JobID, error) {
-	id := nodepool.JobID(stated.Job)
-	_, err := chooseByID(caller, slices.Concat(stated.Release, stated.Cancel))(tx.Cluster)
-	if err = cmp.Or(err, requireVersion(tx, stated.ConfigVersion)); err != nil {
+func (s *Service) take(tx *loop.Tx, caller Caller, r remedy) (nodepool.JobID, error) {
+	stated, steps, id := r.stated, r.steps, nodepool.JobID(r.stated.Job)
+	release, releaseErr := chooseByID(caller, stated.Release)(tx.Cluster)
+	cancel, cancelErr := chooseByID(caller, stated.Cancel)(tx.Cluster)
+	err := cmp.Or(releaseErr, cancelErr, requireVersion(tx, stated.ConfigVersion))
+	if err != nil {
 		return 0, err
 	}
 	more := map[string]weight{}
@@ -103,20 +133,15 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 	} else if id != 0 {
 		if err := requireOwner(caller, job); err != nil {
 			return 0, err
+		} else if stated.Patch != nil && job.Request != r.from {
+			return 0, errStale
 		} else if stated.Patch != nil {
-			request, err := patched(caller, job.Request, stated.Patch)
-			if err != nil {
-				return 0, err
-			}
-			steps.Request, more[job.User] = &request, weight{}.plus(weightOf(job.Request), -1)
+			more[job.User] = weight{}.plus(weightOf(job.Request), -1)
 		}
 	}
-	for _, request := range [...]*nodepool.Request{steps.Request, steps.Retry} {
-		if request == nil {
-			continue
-		}
-		more[request.User] = more[request.User].plus(weightOf(*request), 1)
-		if err := cmp.Or(s.quota.check(request.User, more[request.User]), recollection{}.recall(tx, *request)); err != nil {
+	for _, request := range r.requests() {
+		more[request.User] = more[request.User].plus(weightOf(request), 1)
+		if err := cmp.Or(s.quota.check(request.User, more[request.User]), r.known.recall(tx, request)); err != nil {
 			return 0, err
 		}
 	}
@@ -127,6 +152,8 @@ func (s *Service) take(tx *loop.Tx, caller Caller, stated client.Steps, steps no
 	if id, err = tx.Apply(&steps, id, caller.Name); err != nil {
 		return 0, err
 	}
+	tx.EndAll(idsOf(release), nodepool.EndReleased, caller.Name)
+	tx.EndAll(idsOf(cancel), nodepool.EndCancelled, caller.Name)
 	for user, added := range more {
 		s.quota.grant(tx, user, added)
 	}
