@@ -1,11 +1,14 @@
 package web
 
 import (
+	"slices"
+
 	"github.com/berth/berth/client"
 )
 
 type nodepoolsPage struct {
 	Admin          bool
+	NoMachines     bool
 	Pools, Charted []client.Nodepool
 	Holds          []client.Hold
 	Pager          pager
@@ -19,7 +22,7 @@ func (s *site) nodepools(v *visit) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := nodepoolsPage{Admin: v.caller.IsAdmin()}
+	p := nodepoolsPage{Admin: v.caller.IsAdmin(), NoMachines: !slices.ContainsFunc(list.Nodepools, func(pool client.Nodepool) bool { return pool.Machines > 0 })}
 	p.Pools, p.Pager = paged(v, "tree", 30, inTreeOrder(list.Nodepools))
 	for _, pool := range p.Pools {
 		if len(pool.Buckets) > 0 && len(p.Charted) < mostCharts {

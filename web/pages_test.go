@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/nodepool"
 )
@@ -207,4 +209,15 @@ func TestRefusedChangesSayWhy(t *testing.T) {
 
 	c.configure(limited)
 	post("/admin/document", "document", "typed: text").expect(t, http.StatusPreconditionFailed, "admin saved version 2", "typed: text")
+}
+
+func TestAPageOfEmptyPoolsDoesNotDenyTheMachines(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	document := "nodepools:\n  - {name: default}\n"
+	for i := range 30 {
+		document += fmt.Sprintf("  - {name: spare%d, parent: default}\n", i)
+	}
+	c.configure(document)
+	assert.NotContains(t, c.ask(c.AdminToken, "/nodepools?page=2", nil).expect(t, http.StatusOK, "31–31 of 31").text(), "no machines yet")
 }
