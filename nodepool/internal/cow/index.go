@@ -241,9 +241,13 @@ func (n *node) delete(owner *Owner, key Key) bool {
 		n.entries, n.kids = slices.Delete(n.entries, i, i+1), slices.Delete(n.kids, i, i+1)
 		return true
 	}
-	before := n.entries[i].Trait
-	n.entries[i].Trait = kid.summary()
-	return n.entries[i].Trait != before
+	sum := kid.entries[0].Trait
+	for j := 1; j < len(kid.entries) && sum != n.entries[i].Trait; j++ { // it cannot have risen
+		sum.Widen(&kid.entries[j].Trait)
+	}
+	changed := sum != n.entries[i].Trait
+	n.entries[i].Trait = sum
+	return changed
 }
 
 // Search yields, in order, the entries at or after from that meet want. The loop must not write to the index.

@@ -165,7 +165,7 @@ func (f *Fleet) DrainChanges() cow.Index { return f.drains }
 func (f *Fleet) Put(record *model.Machine, now model.Time) {
 	var m *Machine
 	if f.Get(record.ID) == nil {
-		m = &Machine{Record: new(model.Machine)}
+		m = &Machine{Record: new(model.Machine), FirstEnd: model.Never}
 		f.machines.Set(f.owner, record.ID, m)
 		f.ids.Set(f.owner, record.Name, record.ID)
 	} else {
@@ -188,14 +188,18 @@ func (f *Fleet) Remove(m *Machine) {
 	f.catalog = new(catalog)
 }
 
-// SetHold holds a machine for a job, or with nil lets it go.
-func (f *Fleet) SetHold(id int64, hold *Hold) { f.edit(id).Hold = hold }
+// SetHold holds a machine for a job, or with nil lets it go. It reports whether that is a change.
+func (f *Fleet) SetHold(id int64, hold *Hold) bool {
+	if was := f.Get(id).Hold; was == hold || was != nil && hold != nil && was.equal(hold) {
+		return false
+	}
+	f.edit(id).Hold = hold
+	return true
+}
 
 func (f *Fleet) edit(id int64) *Machine {
 	m, copied := f.machines.Edit(f.owner, id)
-	if copied {
-		m.Occupants = slices.Clone(m.Occupants)
-	}
+	m.borrowed = m.borrowed || copied
 	return m
 }
 
@@ -203,7 +207,9 @@ func (f *Fleet) edit(id int64) *Machine {
 func (f *Fleet) mount(m *Machine, now model.Time) {
 	m.Online, m.sums = m.Record.State(now) == model.Online, m.recount()
 	m.measureGPUs()
-	f.relist(m.Pool, &listing{}, new(m.listing()))
+	var after listing
+	m.list(&after)
+	f.relist(m.Pool, &listing{}, &after)
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines++
 	pool.Total.Add(&m.Total, 1)
@@ -220,7 +226,9 @@ func (f *Fleet) mount(m *Machine, now model.Time) {
 }
 
 func (f *Fleet) unmount(m *Machine) {
-	f.relist(m.Pool, new(m.listing()), &listing{})
+	var before listing
+	m.list(&before)
+	f.relist(m.Pool, &before, &listing{})
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines--
 	pool.Total.Add(&m.Total, -1)

@@ -171,28 +171,29 @@ func (s *Space) equipGPUs(size int64, processes []*model.Process) {
 
 // gpuRoom is the most that one more process could have of a machine's GPUs.
 type gpuRoom struct {
-	most   int64 // all the free devices, or with none, the largest free part of one
-	shared int64 // the largest free part of a device that is in use
+	most   int32 // all the free devices, or with none, the largest free part of one
+	shared int32 // the largest free part of a device that is in use
 }
 
 // gpuRoom is 0.7 of a shared device and 2 at most, with 0.4, 0.7, 1 and 1 free.
-func (s *Space) gpuRoom() (room gpuRoom) {
+func (s *Space) gpuRoom() gpuRoom {
 	total := s.Free().GPU
 	if total == 0 || s.whole() {
-		return gpuRoom{most: total}
+		return gpuRoom{most: int32(total)}
 	}
 	var buffer [usualGPUs]int64
+	var unused, shared int64
 	for _, free := range s.devices(buffer[:0]) {
 		if free == wholeGPU {
-			room.most += wholeGPU
+			unused += wholeGPU
 		} else {
-			room.shared = max(room.shared, free)
+			shared = max(shared, free)
 		}
 	}
 	if total >= wholeGPU {
 		total -= total % wholeGPU
 	}
-	return gpuRoom{min(total, max(room.most, room.shared)), min(total, room.shared)}
+	return gpuRoom{int32(min(total, max(unused, shared))), int32(min(total, shared))}
 }
 
 // Detours has, for some devices, the one to which what is promised of each must move.

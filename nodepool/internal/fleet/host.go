@@ -14,13 +14,15 @@ import (
 type Host struct {
 	ID       int64
 	Spec     *model.MachineSpec
+	Agent    *model.Agent // the spec's, which saves a visit to that
 	Pool     int
-	Order    int64      // at a quantum of 15GiB, 4 for 64GiB
-	Size     amount.Vec // as declared
-	Capacity amount.Vec // Size, with memory rounded down to whole shares
-	Total    amount.Vec // Capacity, with the volumes counted as disk
-	GPUs     []int      // the devices' indices
 	Tags     uint64     // PlainTag, and a LabelTag for each label
+	GPUs     []int      // the devices' indices
+	Order    int64      // at a quantum of 15GiB, 4 for 64GiB
+	volumes  bool       // it has some
+	Capacity amount.Vec // Size, with memory rounded down to whole shares
+	Size     amount.Vec // as declared
+	Total    amount.Vec // Capacity, with the volumes counted as disk
 	Started  string     // the history line of a job that starts here alone, shared by them all
 
 	ports int    // how many it has, less those that other programs are using
@@ -41,12 +43,12 @@ func LabelTag(name, value string) uint64 {
 func newHost(record *model.Machine, cfg *config.Resolved) *Host {
 	spec := &record.MachineSpec
 	pool := cfg.PoolOf(spec.Name, spec.Labels)
-	h := &Host{ID: record.ID, Spec: spec, Pool: pool.Index, Size: amount.Of(spec.Resources), Tags: PlainTag, Started: "started on " + spec.Name}
+	h := &Host{ID: record.ID, Spec: spec, Agent: spec.Agent, Pool: pool.Index, Size: amount.Of(spec.Resources), Tags: PlainTag, Started: "started on " + spec.Name}
 	h.Order, h.Capacity = h.Size.Memory/pool.Quantum, h.Size
 	h.Capacity.Memory = h.Order * pool.Quantum
 	h.GPUs = devicesOf(spec)
 	h.Capacity.GPU = int64(len(h.GPUs)) * wholeGPU
-	h.Total = WithVolumes(h.Capacity, spec.Volumes)
+	h.Total, h.volumes = WithVolumes(h.Capacity, spec.Volumes), len(spec.Volumes) > 0
 	kind := spec.Resources.AppendJSON(nil)
 	for _, r := range spec.Ports {
 		h.ports += r.Last - r.First + 1

@@ -40,21 +40,33 @@ const (
 func (p *Pool) Index(index Index) cow.Index { return p.indexes[index] }
 
 // Entry returns the machine's entry in an index. One with no tags is absent.
-func (m *Machine) Entry(index Index) cow.Entry {
+func (m *Machine) Entry(index Index) (e cow.Entry) {
+	m.enter(index, &e)
+	return e
+}
+
+// enter fills in an entry that is absent, unless it is to stay so.
+func (m *Machine) enter(index Index, e *cow.Entry) {
 	switch {
 	case !m.Online:
 	case index == ByRoom:
-		return m.bestFit(Now)
+		m.bestFit(Now, e)
 	case index == ByLaterRoom && m.Stopping > 0:
-		return m.bestFit(Later)
+		m.bestFit(Later, e)
 	case index == ByEmptiness && len(m.Occupants) == 0:
-		return cow.Entry{Key: cow.Key{A: m.Order, B: m.Size.GPU<<32 + m.Size.CPU, C: m.ID}, Trait: m.Capacity.Trait(m.Tags), ID: m.ID}
+		m.fill(e, m.Order, m.Size.GPU<<32+m.Size.CPU, &m.Capacity)
 	case index == ByFirmRoom && m.Contested():
-		return cow.Entry{Key: cow.Key{C: m.ID}, Trait: new(m.Room(Firm)).Trait(m.Tags), ID: m.ID}
+		m.fill(e, 0, 0, m.free(Firm, nil))
+		e.Z = int64(m.gpus[Firm].most)
 	case index >= ByFreeGPUs && m.gpus[Now].most > 0:
-		return m.gpuEntry(index)
+		m.gpuEntry(index, e)
 	}
-	return cow.Entry{}
+}
+
+// fill sets the first two parts of an entry's key, and its room.
+func (m *Machine) fill(e *cow.Entry, a, b int64, room *amount.Vec) {
+	e.Key.A, e.Key.B, e.Key.C, e.ID = a, b, m.ID, m.ID
+	e.X, e.Y, e.Z, e.Tags = room.Memory, room.CPU, room.GPU, m.Tags
 }
 
 // The first part of a key: how many of a machine's GPUs are free.
@@ -79,34 +91,33 @@ func Balance(v *amount.Vec, tags uint64) cow.Trait {
 	return cow.Trait{X: amount.Scale(v.Memory, wholeGPU, v.GPU), Y: amount.Scale(v.CPU, wholeGPU, v.GPU), Tags: tags}
 }
 
-func (m *Machine) bestFit(v View) cow.Entry {
-	free := m.Free(v)
+func (m *Machine) bestFit(v View, e *cow.Entry) {
+	free := m.free(v, new(amount.Vec))
 	if v == Now && free.Memory == 0 {
-		return cow.Entry{}
+		return
 	}
-	e := cow.Entry{Key: cow.Key{A: m.gpusLeft(&free), B: free.Memory, C: m.ID}, Trait: free.Trait(m.Tags), ID: m.ID}
-	if e.Z = m.gpus[v].most; e.Key.A == someGPUs {
-		e.Key.B = -Balance(&free, 0).Y
+	m.fill(e, m.gpusLeft(free), free.Memory, free)
+	if e.Z = int64(m.gpus[v].most); e.Key.A == someGPUs {
+		e.Key.B = -Balance(free, 0).Y
 	}
-	return e
 }
 
-func (m *Machine) gpuEntry(index Index) cow.Entry {
-	free := m.Free(Now)
-	left, balance := m.gpusLeft(&free), Balance(&free, m.Tags)
-	e := cow.Entry{Key: cow.Key{A: left, B: -balance.Y, C: m.ID}, Trait: free.Trait(m.Tags), ID: m.ID}
-	switch {
-	case free.Memory == 0 || index != ByMostCPUs && left == allGPUs && len(m.Occupants) > 0:
-		return cow.Entry{}
-	case index == ByFreeGPUs:
+func (m *Machine) gpuEntry(index Index, e *cow.Entry) {
+	free := m.free(Now, new(amount.Vec))
+	left, balance := m.gpusLeft(free), Balance(free, m.Tags)
+	if free.Memory == 0 || index != ByMostCPUs && left == allGPUs && len(m.Occupants) > 0 {
+		return
+	}
+	switch m.fill(e, left, -balance.Y, free); index {
+	case ByFreeGPUs:
 		if e.Key.A, e.Key.B, e.Trait = free.GPU, free.Memory, balance; left == allGPUs {
 			e.Key.A = math.MaxInt64
 		}
-	case index == ByFewestCPUs:
+	case ByFewestCPUs:
 		e.Key.B, e.Trait = balance.Y, balance
+	default:
 	}
-	e.Z, e.W = m.gpus[Now].most, m.gpus[Now].shared
-	return e
+	e.Z, e.W = int64(m.gpus[Now].most), m.SharedGPU()
 }
 
 // listing is a machine's part in its pool.
@@ -116,18 +127,18 @@ type listing struct {
 	firmFree amount.Vec
 }
 
-func (m *Machine) listing() (l listing) {
+// list fills in an empty listing.
+func (m *Machine) list(l *listing) {
 	if !m.Online {
-		return l
+		return
 	}
 	l.used = m.indexes()
 	for index := range l.used {
-		l.entries[index] = m.Entry(index)
+		m.enter(index, &l.entries[index])
 	}
-	if l.firmFree = m.Free(Firm); len(m.Spec.Volumes) > 0 {
+	if l.firmFree = *m.free(Firm, nil); m.volumes {
 		l.firmFree = new(m.Space(Firm)).Unused()
 	}
-	return l
 }
 
 // indexes returns how many of the indexes, from the first, could have the host.
@@ -142,12 +153,12 @@ func (f *Fleet) relist(pool int, before, after *listing) {
 	p, _ := f.pools.Edit(f.owner, int64(pool))
 	for i := range max(before.used, after.used) {
 		switch old, fresh := &before.entries[i], &after.entries[i]; {
-		case *old == *fresh:
+		case old.Tags|fresh.Tags == 0:
 		case fresh.Tags == 0:
 			p.indexes[i].Delete(f.owner, old.Key)
 		case old.Tags == 0:
 			p.indexes[i].Insert(f.owner, *fresh)
-		default:
+		case *old != *fresh:
 			p.indexes[i].Move(f.owner, old.Key, *fresh)
 		}
 	}
@@ -183,7 +194,7 @@ func (f *Fleet) Check(now model.Time) error {
 		}
 		want := fresh.Get(m.ID)
 		if !want.spare.Equal(&m.spare) || !want.later.Equal(&m.later) || !want.firm.Equal(&m.firm) || !slices.Equal(want.Occupants, m.Occupants) ||
-			want.Stopping != m.Stopping || want.Preempted != m.Preempted || want.Yielding != m.Yielding || want.Online != m.Online || want.gpus != m.gpus || want.Pool != m.Pool {
+			want.Stopping != m.Stopping || want.Preempted != m.Preempted || want.Yielding != m.Yielding || want.Online != m.Online || want.FirstEnd != m.FirstEnd || want.gpus != m.gpus || want.Pool != m.Pool {
 			return fmt.Errorf("the sums of %s are wrong", m.Spec.Name)
 		}
 	}

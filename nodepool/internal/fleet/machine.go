@@ -15,7 +15,9 @@ type Machine struct {
 	Record    *model.Machine
 	Hold      *Hold // nil unless it is held for a job
 	Occupants []Occupant
+	FirstEnd  model.Time // the earliest Ends of those; Never if there are none
 	Online    bool
+	borrowed  bool // Occupants is an earlier copy's too
 	sums
 	gpus [Empty]gpuRoom // by view
 }
@@ -26,6 +28,10 @@ type Hold struct {
 	Rank              int // of the job's class
 	RoomAt, OpenUntil model.Time
 	Keeps             amount.Vec // of one machine; zero for all of it
+}
+
+func (h *Hold) equal(other *Hold) bool {
+	return h.Job == other.Job && h.Rank == other.Rank && h.RoomAt == other.RoomAt && h.OpenUntil == other.OpenUntil && h.Keeps.Equal(&other.Keeps)
 }
 
 // Occupant is a process, with what a search needs to know of it at hand.
@@ -121,7 +127,7 @@ func (m *Machine) measureGPUs() {
 }
 
 // SharedGPU returns the largest free part of a device that is in use.
-func (m *Machine) SharedGPU() int64 { return m.gpus[Now].shared }
+func (m *Machine) SharedGPU() int64 { return int64(m.gpus[Now].shared) }
 
 // Contested reports whether a claim could get room here: by preempting, or from another's preemption.
 func (m *Machine) Contested() bool { return m.Yielding+m.Preempted > 0 }
@@ -158,24 +164,44 @@ func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 	p := cmp.Or(old, fresh).Process
 	m := f.edit(p.MachineID)
-	before := m.listing()
+	var before, after listing
+	m.list(&before)
 	i := len(m.Occupants)
 	for i > 0 && (m.Occupants[i-1].Job > p.Job || m.Occupants[i-1].Job == p.Job && m.Occupants[i-1].Serial >= p.Serial) {
 		i--
 	}
+	gone, come := 0, []Occupant(nil)
 	if old != nil {
 		m.count(old, -1)
-		m.Occupants = slices.Delete(m.Occupants, i, i+1)
+		gone = 1
 	}
 	if fresh != nil {
 		m.count(fresh, 1)
-		m.Occupants = slices.Insert(m.Occupants, i, *fresh)
+		come, m.FirstEnd = []Occupant{*fresh}, min(m.FirstEnd, fresh.Ends)
+	}
+	if m.borrowed {
+		m.Occupants, m.borrowed = slices.Concat(m.Occupants[:i], come, m.Occupants[i+gone:]), false
+	} else {
+		m.Occupants = slices.Replace(m.Occupants, i, i+gone, come...)
+	}
+	if old != nil && old.Ends == m.FirstEnd {
+		m.FirstEnd = m.firstEnd(old.Ends)
 	}
 	f.insist(m, old, -1)
 	f.insist(m, fresh, 1)
 	if len(m.GPUs) > 0 {
 		m.measureGPUs()
 	}
-	f.relist(m.Pool, &before, new(m.listing()))
+	m.list(&after)
+	f.relist(m.Pool, &before, &after)
 	return m
+}
+
+// firstEnd works out FirstEnd, given a time that it is not before.
+func (m *Machine) firstEnd(soonest model.Time) model.Time {
+	first := model.Never
+	for i := 0; i < len(m.Occupants) && first != soonest; i++ {
+		first = min(first, m.Occupants[i].Ends)
+	}
+	return first
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/model"
 )
 
@@ -23,22 +24,48 @@ const (
 func (m *Machine) Room(v View) amount.Vec {
 	room := m.Free(v)
 	if v != Empty {
-		room.GPU = m.gpus[v].most
+		room.GPU = int64(m.gpus[v].most)
 	}
 	return room
 }
 
+// Widen raises a bound to the machine's Room in a view other than Empty, and to its tags.
+func (m *Machine) Widen(bound *cow.Trait, v View) {
+	free := m.free(v, new(amount.Vec))
+	bound.X, bound.Y, bound.Z = max(bound.X, free.Memory), max(bound.Y, free.CPU), max(bound.Z, int64(m.gpus[v].most))
+	bound.Tags |= m.Tags
+}
+
 // Free returns all that is free in a view.
-func (m *Machine) Free(v View) amount.Vec {
+func (m *Machine) Free(v View) amount.Vec { return *m.free(v, new(amount.Vec)) }
+
+// nothing is the room on a machine that is over in anything.
+var nothing amount.Vec
+
+// free is Free without the copy. Only the view Now needs scratch.
+func (m *Machine) free(v View, scratch *amount.Vec) *amount.Vec {
+	free := &m.later
 	switch {
 	case v == Empty:
-		return m.Capacity
+		return &m.Capacity
 	case v == Firm:
-		return m.firm.Usable()
-	case v == Later || m.Stopping == 0:
-		return m.later.Usable()
+		free = &m.firm
+	case v == Now && m.Stopping > 0:
+		*scratch = m.spare.Min(&m.later)
+		free = scratch
 	}
-	return m.spare.Min(&m.later).Usable()
+	if free.Negative() {
+		return &nothing
+	}
+	return free
+}
+
+// MayHold reports whether the machine could hold a process if its preemptable work had gone. It looks only at the sums.
+func (m *Machine) MayHold(n *Need) bool {
+	if n.Whole {
+		return len(m.Occupants) == int(m.Stopping+m.Yielding)
+	}
+	return m.firm.Covers(&n.Size)
 }
 
 // Space is the room on one machine in some view, less what a search has taken of it or freed.

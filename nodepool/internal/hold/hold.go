@@ -44,7 +44,12 @@ func (o Opening) Before(other Opening) bool {
 }
 
 func compare(a, b Opening) int {
-	return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.short, b.short), cmp.Compare(a.machine, b.machine))
+	if a.At != b.At {
+		return cmp.Compare(a.At, b.At)
+	} else if a.short != b.short {
+		return cmp.Compare(a.short, b.short)
+	}
+	return cmp.Compare(a.machine, b.machine)
 }
 
 // Forecast works out when machines will suit one job. Work that the job may preempt is no obstacle.
@@ -54,17 +59,29 @@ type Forecast struct {
 	overdue  model.Time                // see model.Hold
 	outranks func(*fleet.Occupant, *fleet.Machine) bool
 	affords  func(amount.Vec) bool
-	seated   map[int64]int // workers, when it comes to the driver
+	seated   map[int64]int              // workers, when it comes to the driver
+	by       model.Time                 // later openings are of no interest
+	at       model.Time                 // the time of the last spaceAt
+	gone     func(*fleet.Occupant) bool // by then
 }
 
 // For begins a forecast.
 func For(c *rules.Case, overdue model.Time) *Forecast {
-	return &Forecast{Case: c, overdue: overdue, outranks: preempt.Outranks(c), affords: c.Affords()}
+	f := &Forecast{Case: c, overdue: overdue, outranks: preempt.Outranks(c), affords: c.Affords(), by: model.Never}
+	f.gone = func(o *fleet.Occupant) bool {
+		return o.Ends <= f.at && !Overdue(o, f.overdue) && !f.serves(o) || o.Preemptable && f.outranks(o, f.Fleet.Get(o.MachineID))
+	}
+	return f
 }
 
 // endless reports whether a machine is reserved with no time limit. A hold never waits on that.
 func endless(m *fleet.Machine) bool {
-	return slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Whole && o.Ends == model.Never })
+	for i := range m.Occupants {
+		if o := &m.Occupants[i]; o.Whole && o.Ends == model.Never {
+			return true
+		}
+	}
+	return false
 }
 
 // usable reports whether a machine could be held for a process.
@@ -98,17 +115,50 @@ func (f *Forecast) Possible() bool {
 	return left == 0
 }
 
-// Plan picks from some machines, or with nil from all. It returns nil if they will never suit the job.
-func (f *Forecast) Plan(among []int64) *Plan {
-	if f.Loose() {
-		return f.planTogether(among)
+// Plan keeps the machines that are held, which may be none, unless others will suit the job sooner. It returns nil if
+// none will ever.
+func (f *Forecast) Plan(held []int64) *Plan {
+	var kept *Plan
+	if held != nil {
+		kept = f.settle(f.pick(held), held)
 	}
-	f.seated = map[int64]int{}
+	if kept != nil && !f.WithDriver {
+		f.by = kept.Last.At
+	}
+	best := f.pick(nil)
+	if f.by = model.Never; kept == nil {
+		return f.settle(best, nil)
+	} else if best == nil || slices.Equal(best.Machines, kept.Machines) {
+		return kept
+	} else if best = f.settle(best, nil); best != nil && best.Better(kept) {
+		return best
+	}
+	return kept
+}
+
+// Foreseeable reports whether any machines will ever suit the job.
+func (f *Forecast) Foreseeable() bool { return f.pick(nil) != nil }
+
+// settle narrows a pick from some machines, which may be nil, to one that its own machines would give again.
+func (f *Forecast) settle(p *Plan, among []int64) *Plan {
+	for p != nil && len(p.Machines) != len(among) {
+		p, among = f.pick(p.Machines), p.Machines
+	}
+	return p
+}
+
+// pick chooses among some machines, or with nil among all. It returns nil if they will never suit the job.
+func (f *Forecast) pick(among []int64) *Plan {
+	if f.Loose() {
+		return f.pickTogether(among)
+	}
+	f.seated = nil
 	chosen := f.latest(among)
 	if len(chosen) < f.Workers {
 		return nil
 	}
 	if f.WithDriver {
+		f.seated = map[int64]int{}
 		for _, o := range chosen {
 			f.seated[o.machine]++
 		}
@@ -125,7 +175,7 @@ func (f *Forecast) Plan(among []int64) *Plan {
 		}
 		chosen = append(chosen, driver...)
 	}
-	p := &Plan{Last: slices.MaxFunc(chosen, compare)}
+	p := &Plan{Last: slices.MaxFunc(chosen, compare), Machines: make([]int64, 0, len(chosen)), Seats: make([]int32, 0, len(chosen))}
 	for _, o := range chosen {
 		if p.Machines = append(p.Machines, o.machine); o.At == model.Never {
 			p.unknown++
@@ -188,7 +238,7 @@ func (f *Forecast) Improves(m *fleet.Machine, last Opening) bool {
 
 // earliest returns up to count openings for a need.
 func (f *Forecast) earliest(n *fleet.Need, count int, among []int64) (best []Opening) {
-	worst := Opening{At: model.Never, short: math.MaxInt64}
+	worst := Opening{At: f.by, short: math.MaxInt64}
 	trim := func() {
 		if slices.SortFunc(best, compare); len(best) >= count {
 			best = best[:count]
@@ -216,20 +266,25 @@ func (f *Forecast) earliest(n *fleet.Need, count int, among []int64) (best []Ope
 
 // appendOpenings adds a machine's openings that do not come after worst.
 func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Need, count int, worst Opening) []Opening {
-	if !f.usable(m, n) {
+	roomNow := m.MayHold(n)
+	if !roomNow && m.FirstEnd > worst.At || !f.usable(m, n) {
 		return best
 	}
-	var buffer [32]model.Time
-	ends := append(buffer[:0], 0)
+	var buffer [16]model.Time
+	ends := buffer[:0]
+	if roomNow || worst.At == model.Never {
+		ends = append(ends, 0)
+	}
 	for i := range m.Occupants {
-		if o := &m.Occupants[i]; o.Ends <= worst.At && o.Ends != ends[len(ends)-1] && (!o.Preemptable || !f.outranks(o, m)) {
+		if o := &m.Occupants[i]; o.Ends <= worst.At && (len(ends) == 0 || o.Ends != ends[len(ends)-1]) && (!o.Preemptable || !f.outranks(o, m)) {
 			ends = append(ends, o.Ends)
 		}
 	}
 	slices.Sort(ends)
 	found, known := 0, amount.Vec{}
 	for _, at := range slices.Compact(ends) {
-		if later := f.Ask; len(m.Record.Drains) > 0 && at != model.Never {
+		if len(m.Record.Drains) > 0 && at != model.Never {
+			later := f.Ask
 			if later.Start = max(f.Now, at); later.Barred(m, n, place.Drains) {
 				break
 			}
@@ -237,10 +292,10 @@ func (f *Forecast) appendOpenings(best []Opening, m *fleet.Machine, n *fleet.Nee
 		s := f.spaceAt(m, at)
 		if n == f.Driver {
 			s.Take(&f.Worker, f.seated[m.ID])
-		} else if f.seated[m.ID] > 0 {
+		} else if f.WithDriver && f.seated[m.ID] > 0 {
 			s.Take(f.Driver, 1)
 		}
-		if at != model.Never {
+		if at != model.Never && worst.At == model.Never {
 			known = beforePreemption(m, s.Free())
 		}
 		for fit := f.affordable(&s, n, f.Holds(&s, n, count)); found < fit; {
@@ -278,12 +333,10 @@ func beforePreemption(m *fleet.Machine, free amount.Vec) amount.Vec {
 	return free
 }
 
-// spaceAt returns a machine as it will be at a time, if nothing new starts.
+// spaceAt returns a machine as it will be at a time, if nothing new starts. It is valid until the next call.
 func (f *Forecast) spaceAt(m *fleet.Machine, at model.Time) fleet.Space {
 	s := m.Space(fleet.Later)
-	s.View, s.Gone = fleet.Now, func(o *fleet.Occupant) bool {
-		return o.Ends <= at && !Overdue(o, f.overdue) && !f.serves(o) || o.Preemptable && f.outranks(o, m)
-	}
+	s.View, s.Gone, f.at = fleet.Now, f.gone, at
 	for i := range m.Occupants {
 		switch o := &m.Occupants[i]; {
 		case o.Phase == model.Stopping && !s.Gone(o):
@@ -316,18 +369,6 @@ func (f *Forecast) affordable(s *fleet.Space, n *fleet.Need, seats int) int {
 		}
 	}
 	return seats
-}
-
-// Settle narrows a plan, which may be nil, to one that its own machines would give again. The first need not be.
-func (f *Forecast) Settle(p *Plan) *Plan {
-	for p != nil {
-		again := f.Plan(p.Machines)
-		if again == nil || len(again.Machines) == len(p.Machines) {
-			return again
-		}
-		p = again
-	}
-	return p
 }
 
 // Oldest returns the start of the oldest process with no time limit that the job waits on among some machines, or Never.

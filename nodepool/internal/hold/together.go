@@ -6,8 +6,8 @@ import "iter"
 func (f *Forecast) groups(among []int64) iter.Seq[*Forecast] {
 	return func(yield func(*Forecast) bool) {
 		for grouped := range f.Groups(among) {
-			within := *f
-			if within.Case = f.Within(grouped); !yield(&within) {
+			within := For(f.Within(grouped), f.overdue)
+			if within.Except, within.by = f.Except, f.by; !yield(within) {
 				return
 			}
 		}
@@ -23,10 +23,10 @@ func (f *Forecast) possibleTogether() bool {
 	return false
 }
 
-// planTogether picks the group that will suit the job soonest.
-func (f *Forecast) planTogether(among []int64) (best *Plan) {
+// pickTogether picks the group that will suit the job soonest.
+func (f *Forecast) pickTogether(among []int64) (best *Plan) {
 	for within := range f.groups(among) {
-		if plan := within.Plan(among); plan != nil && (best == nil || plan.Last.Before(best.Last)) {
+		if plan := within.pick(among); plan != nil && (best == nil || plan.Last.Before(best.Last)) {
 			best = plan
 		}
 	}

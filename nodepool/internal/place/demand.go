@@ -69,7 +69,7 @@ func has(names []string, h *fleet.Host) bool {
 
 // RunsOn reports whether a host has an agent for the job, if that needs one.
 func (d *Demand) RunsOn(h *fleet.Host) bool {
-	return d.Program == "" || h.Spec.Agent.Runs(d.Shape.User)
+	return d.Program == "" || h.Agent.Runs(d.Shape.User)
 }
 
 // Equipped reports whether a host has the agent and the ports for a process. All hosts of a kind answer alike.

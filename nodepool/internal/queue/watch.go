@@ -166,23 +166,32 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 		hosts      []*fleet.Host
 	}
 	changes := map[int]*change{} // by pool
+	first := l.watches.Find(cow.First, cow.Any)
+	witnesses := first != nil && first.Key.A < int64(onFreeRoom)
+	var c *change
 	for before, after := range w.Fleet.Since(f) {
 		id := cmp.Or(before, after).ID
-		if changed = append(changed, id); l.watches.Empty() {
+		if changed = append(changed, id); first == nil {
 			continue
+		} else if witnesses {
+			doubt(l.watching(onMachine, id, 0, 0, Boundless), nil)
 		}
-		doubt(l.watching(onMachine, id, 0, 0, Boundless), nil)
 		for _, m := range [...]*fleet.Machine{before, after} {
 			if m != nil && m.Online && m.Pool < len(w.Config.Pools) {
-				c := cmp.Or(changes[m.Pool], new(change))
-				c.free.Widen(new(new(m.Room(fleet.Now)).Trait(m.Tags)))
-				c.firm.Widen(new(new(m.Room(fleet.Firm)).Trait(m.Tags)))
-				c.hosts, changes[m.Pool] = append(c.hosts, m.Host), c
+				if c == nil || c.hosts[0].Pool != m.Pool {
+					c = cmp.Or(changes[m.Pool], new(change))
+					changes[m.Pool] = c
+				}
+				m.Widen(&c.free, fleet.Now)
+				m.Widen(&c.firm, fleet.Firm)
+				if n := len(c.hosts); n == 0 || n <= fewMachines && c.hosts[n-1] != m.Host {
+					c.hosts = append(c.hosts, m.Host)
+				}
 			}
 		}
 	}
 	for index, c := range changes {
-		if c.hosts = slices.Compact(c.hosts); len(c.hosts) > fewMachines {
+		if len(c.hosts) > fewMachines {
 			c.hosts = nil
 		}
 		for pool := w.Config.Pools[index]; pool != nil; pool = pool.Parent {

@@ -23,6 +23,7 @@ type agenda struct {
 	compared int64  // moves, when reasons were last compared
 	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
 	emptied  []unitID
+	planned  planning // the last
 
 	ended, started []notice      // dependants learn of a start only once the line has been served
 	backlog        []notice      // see tell

@@ -110,7 +110,7 @@ func (s *State) bestIn(scope queue.Scope, rival *candidate) *candidate {
 	}
 	f := s.forecastBeside(&c)
 	s.watchDrains(&c)
-	if best.plan = f.Settle(f.Plan(nil)); best.plan == nil {
+	if best.plan = f.Plan(nil); best.plan == nil {
 		s.holding.restless = true // a drain is too near, or there is no place for its driver
 		return nil
 	}
@@ -152,8 +152,7 @@ func (s *State) heldEnough(pool *config.Pool, forCap bool) bool {
 func (s *State) forecastBeside(c *rules.Case) *hold.Forecast {
 	f, u := hold.For(c, 0), s.unwantedIn(c.Class.Pool.Index)
 	f.Except = func(m *fleet.Machine) bool {
-		rank, wanted := u.wanted[m.ID]
-		return wanted && rank <= c.Rules.Rank() || m.Hold != nil && m.Hold.Rank <= c.Rules.Rank()
+		return u.wantedAt(m.ID) <= c.Rules.Rank() || m.Hold != nil && m.Hold.Rank <= c.Rules.Rank()
 	}
 	return f
 }
@@ -173,9 +172,17 @@ func (s *State) openTo(scope queue.Scope) func(rank int) *cow.Trait {
 
 // unwanted is what the jobs with holds for room leave of a pool. It is immutable.
 type unwanted struct {
-	wanted map[int64]int // by machine, the first rank at which one of them could use it
-	ranks  []int         // theirs, rising
-	left   []cow.Trait   // for each, a bound on the machines that it and those before it leave
+	wanted []int       // by machine id; see wantedAt
+	ranks  []int       // theirs, rising
+	left   []cow.Trait // for each, a bound on the machines that it and those before it leave
+}
+
+// wantedAt returns the first rank at which one of them could use a machine, or math.MaxInt.
+func (u *unwanted) wantedAt(machine int64) int {
+	if machine < int64(len(u.wanted)) {
+		return u.wanted[machine]
+	}
+	return math.MaxInt
 }
 
 func (u *unwanted) room(rank int) *cow.Trait {
@@ -189,17 +196,18 @@ func (s *State) unwantedIn(pool int) *unwanted {
 	if u := s.holding.unwanted[pool]; u != nil {
 		return u
 	}
-	u := &unwanted{wanted: map[int64]int{}}
+	u := new(unwanted)
 	for _, h := range s.holds {
 		if h.Stuck || h.ForCap || h.Nodepool != s.cfg.Pools[pool].Name {
 			continue
 		}
 		c := s.open(s.world(), s.line.Get(s.Job(h.Job).Cohort))
-		u.ranks = append(u.ranks, c.Rules.Rank())
+		rank := c.Rules.Rank()
+		if u.ranks = append(u.ranks, rank); u.wanted == nil {
+			u.wanted = slices.Repeat([]int{math.MaxInt}, int(s.fleet.LastID())+1)
+		}
 		for host := range c.Suitable(&c.Worker) {
-			if rank, wanted := u.wanted[host.ID]; !wanted || rank > c.Rules.Rank() {
-				u.wanted[host.ID] = c.Rules.Rank()
-			}
+			u.wanted[host.ID] = min(u.wanted[host.ID], rank)
 		}
 	}
 	if u.ranks == nil {
@@ -208,8 +216,7 @@ func (s *State) unwantedIn(pool int) *unwanted {
 	u.ranks = drain(&u.ranks)
 	u.left = make([]cow.Trait, len(u.ranks))
 	for m := range s.fleet.All() {
-		rank, wanted := u.wanted[m.ID]
-		for i := 0; m.Pool == pool && m.Online && i < len(u.ranks) && (!wanted || u.ranks[i] < rank); i++ {
+		for i := 0; i < len(u.ranks) && u.ranks[i] < u.wanted[m.ID] && m.Pool == pool && m.Online; i++ {
 			u.left[i].Widen(new(m.Size.Trait(m.Tags)))
 		}
 	}

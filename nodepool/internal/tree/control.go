@@ -169,7 +169,7 @@ func (s *State) process(id model.JobID, serial int32) (*model.Job, *model.Proces
 // departure is editOf, for a process that goes. One that was told to is no news.
 func (s *State) departure(p *model.Process) model.Unit {
 	if p.Phase != model.Stopping {
-		s.command(p.Job)
+		return s.unit(s.command(p.Job), p.Task)
 	}
 	return s.editOf(p)
 }

@@ -24,6 +24,22 @@ func (s *State) Exited(id model.JobID, serial int32, exit model.Exit) {
 	s.remove(s.departure(p), p, exit)
 }
 
+// Completed is Exited with code 0 for all the workers of a gang, given one of them, which must all be Active. It is for
+// simulations: only the last exit is in the job's history.
+func (s *State) Completed(worker *model.Process) {
+	u, exit := s.departure(worker), model.Exit{Kind: model.ExitOwn}
+	workers := slices.DeleteFunc(u.List(model.Active), func(p *model.Process) bool { return p.Index == model.DriverIndex })
+	last := workers[len(workers)-1]
+	for _, p := range workers[:len(workers)-1] {
+		s.account(u, p, exit)
+		s.drop(u, p)
+	}
+	if last.Index > 0 {
+		u.Mark(s.owner, 0, last.Index-1, &completion, model.Used{})
+	}
+	s.remove(u, last, exit)
+}
+
 // remove takes a command's process away, and decides what follows for its unit.
 func (s *State) remove(u model.Unit, p *model.Process, exit model.Exit) {
 	s.account(u, p, exit)
@@ -74,19 +90,24 @@ func (s *State) account(u model.Unit, p *model.Process, exit model.Exit) {
 	}
 	u.Ran = true
 	if s.noteEffort(u, p, exit.Used); p.Preemptable && !exit.Succeeded() {
-		u.Progress.Reruns = u.Progress.Reruns.Raised(s.owner, p.Index)
+		progress := u.EditProgress()
+		progress.Reruns = progress.Reruns.Raised(s.owner, p.Index)
 	}
 }
 
 // noteEffort adds to a unit's effort and, for a task, to its array's.
 func (s *State) noteEffort(u model.Unit, p *model.Process, used model.Used) {
-	e := &u.EditProgress().Effort
+	e := u.Past().Effort
 	if u.Parts() == 0 && p.Attempt > e.Attempts {
 		e.Machines = u.Hosts()
 	} else if u.Parts() > 0 && len(e.Machines) < mostMachines && !slices.Contains(e.Machines, p.Machine) {
 		e.Machines = append(slices.Clip(e.Machines), p.Machine)
 	}
-	if e.Attempts, e.Used = max(e.Attempts, p.Attempt), e.Plus(used); u.IsTask() {
+	e.Attempts, e.Used = max(e.Attempts, p.Attempt), e.Plus(used)
+	if was := &u.Past().Effort; e.Attempts != was.Attempts || e.Used != was.Used || len(e.Machines) != len(was.Machines) || u.Progress == nil {
+		u.EditProgress().Effort = e
+	}
+	if u.IsTask() {
 		s.noteEffort(u.Whole(), p, used)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
@@ -14,6 +15,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // holding is what saves planning every hold, and weighing every bid, in every pass.
@@ -27,6 +29,13 @@ type holding struct {
 	restless  bool                     // any change may let one have a hold
 	postponed cow.Sorted[postponement] // by party
 	unwanted  map[int]*unwanted        // by pool, in this era; replaced, never changed
+}
+
+// planning is when a hold's machines were chosen. Until something moves, they would be chosen again.
+type planning struct {
+	job   model.JobID
+	at    model.Time
+	moves int64
 }
 
 // forget follows a change to the machines or the configuration.
@@ -80,19 +89,24 @@ func (s *State) setHold(id model.JobID, h *model.Hold) {
 	s.stir(s.cfg.Pool(cmp.Or(h, old).Nodepool))
 	s.earmarks = without(s.earmarks, func(e rules.Earmark) bool { return e.Job == id })
 	fence := func(name string, fence *fleet.Hold) {
-		if m := s.fleet.Named(name); m != nil {
-			s.fleet.SetHold(m.ID, fence)
+		if m := s.fleet.Named(name); m != nil && s.fleet.SetHold(m.ID, fence) {
 			s.gain(m.ID)
 		}
 	}
 	for _, name := range cmp.Or(old, new(model.Hold)).Machines {
-		fence(name, nil)
+		if _, stays := slices.BinarySearch(cmp.Or(h, new(model.Hold)).Machines, name); !stays {
+			fence(name, nil)
+		}
 	}
 	if h == nil {
 		return
 	}
+	var each *fleet.Hold
 	for i, name := range h.Machines {
-		fence(name, s.fenceOf(h, i))
+		if i == 0 || h.Seats != nil && h.Seats[i] != h.Seats[i-1] {
+			each = s.fenceOf(h, i)
+		}
+		fence(name, each)
 	}
 	s.earmarks = slices.Concat(s.earmarks, s.earmarksOf(h))
 	slices.SortStableFunc(s.earmarks, func(a, b rules.Earmark) int {
@@ -154,6 +168,7 @@ func (s *State) retarget() bool {
 		if co := s.line.Get(s.Job(h.Job).Cohort); h.Machines != nil && co.First == h.Job && s.agenda.moves == moves && s.agenda.freed&treeBit(s.cfg.Pool(h.Nodepool)) != 0 {
 			if c := s.open(s.world(), co); s.awaitRoom(&h, hold.For(&c, h.Overdue), changed) && h.Machines != nil {
 				s.setHold(h.Job, &h)
+				s.agenda.planned = planning{h.Job, s.now, s.agenda.moves}
 			} else {
 				s.holding.last = nil
 			}
@@ -205,7 +220,8 @@ func (s *State) renewHold(h model.Hold) {
 		return
 	}
 	moves := s.agenda.moves
-	if s.setHold(h.Job, &h); s.agenda.moves == moves {
+	s.setHold(h.Job, &h)
+	if s.agenda.planned = (planning{h.Job, s.now, s.agenda.moves}); s.agenda.moves == moves {
 		s.testPatience(h, f)
 	}
 }
@@ -249,51 +265,46 @@ func (s *State) awaitRoom(h *model.Hold, f *hold.Forecast, changed []int64) bool
 		return m.Hold != nil && m.Hold.Job != h.Job && m.Hold.Rank <= f.Rules.Rank()
 	}
 	last, known := s.holding.last[h.Job]
-	if known && h.Machines != nil && !f.WithDriver && f.Affords() == nil && len(s.shares.Guaranteed(f.Class.Pool.Index)) == 0 && s.fleet.DrainChanges().Empty() &&
+	if known = known && h.Machines != nil; known && s.agenda.planned == (planning{h.Job, s.now, s.agenda.moves}) {
+		return true
+	}
+	if known && !f.WithDriver && f.Affords() == nil && len(s.shares.Guaranteed(f.Class.Pool.Index)) == 0 && s.fleet.DrainChanges().Empty() &&
 		!slices.ContainsFunc(changed, func(id int64) bool {
 			m := s.fleet.Get(id)
 			return m != nil && (m.Hold != nil && m.Hold.Job == h.Job || f.Improves(m, last))
 		}) {
 		return true
 	}
-	var plan *hold.Plan
-	if h.Machines != nil {
-		var ids []int64
-		for _, name := range h.Machines {
-			ids = append(ids, s.fleet.Named(name).ID)
-		}
-		plan = f.Settle(f.Plan(ids))
+	var held []int64
+	for _, name := range h.Machines {
+		held = append(held, s.fleet.Named(name).ID)
 	}
-	if best := f.Settle(f.Plan(nil)); plan == nil || best != nil && best.Better(plan) {
-		plan = best
-	}
-	if plan != nil {
+	if plan := f.Plan(held); plan != nil {
 		s.planHold(h, plan)
 		return true
 	}
 	release(h, false)
 	f.Except = nil
-	return f.Plan(nil) != nil // it is next when those holds have ended
+	return f.Foreseeable() // it is next when those holds have ended
 }
 
 // planHold gives a hold its machines and times, and ends any less urgent hold that has one of them.
 func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
-	var machines []string
-	for _, id := range plan.Machines {
+	byName := make([]int, len(plan.Machines)) // positions in the plan
+	names := make([]string, len(plan.Machines))
+	for i, id := range plan.Machines {
 		m := s.fleet.Get(id)
-		if machines = append(machines, m.Spec.Name); m.Hold != nil && m.Hold.Job != h.Job {
+		if byName[i], names[i] = i, m.Spec.Name; m.Hold != nil && m.Hold.Job != h.Job {
 			s.setHold(m.Hold.Job, nil)
 		}
 	}
-	seats := map[string]int32{}
-	for i, count := range plan.Seats {
-		seats[machines[i]] = count
-	}
+	slices.SortFunc(byName, func(i, j int) int { return strings.Compare(names[i], names[j]) })
+	machines := prose.Each(byName, func(i int) string { return names[i] })
 	if h.ForCap {
 		release(h, false)
 	}
 	// Patience starts afresh on other machines, and when a known time becomes unknown.
-	if slices.Sort(machines); !slices.Equal(machines, h.Machines) || h.RoomAt != 0 && plan.Last.At == model.Never {
+	if !slices.Equal(machines, h.Machines) || h.RoomAt != 0 && plan.Last.At == model.Never {
 		h.ProgressAt, h.CheckAt = s.now, 0
 	}
 	if plan.Last.At == model.Never {
@@ -306,8 +317,8 @@ func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
 		}
 	}
 	h.Machines, h.Seats = machines, nil
-	for _, name := range machines[:len(plan.Seats)] {
-		h.Seats = append(h.Seats, seats[name])
+	for _, i := range byName[:len(plan.Seats)] {
+		h.Seats = append(h.Seats, plan.Seats[i])
 	}
 	last := map[model.JobID]hold.Opening{h.Job: plan.Last}
 	for _, other := range s.holds {

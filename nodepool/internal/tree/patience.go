@@ -23,7 +23,8 @@ func (s *State) progressed(m *fleet.Machine, o *fleet.Occupant) {
 	if o.Whole {
 		s.holding.reopen()
 	}
-	for _, h := range s.holds {
+	for _, was := range s.holds {
+		h := was
 		awaited := m.Hold != nil && m.Hold.Job == h.Job || h.ForCap && slices.ContainsFunc(s.earmarks, func(e rules.Earmark) bool {
 			return e.Job == h.Job && s.shares.Covered(e.Gauge, o)
 		})
@@ -35,7 +36,7 @@ func (s *State) progressed(m *fleet.Machine, o *fleet.Occupant) {
 		if ran := s.now.Sub(o.StartedAt); o.Ends == model.Never && ran > h.Longest {
 			// One that was overdue says little of the rest. It only doubles the patience, so that in the end any is enough.
 			if h.Longest = ran; overdue {
-				h.Longest = min(ran, patience(s.HoldOf(h.Job)))
+				h.Longest = min(ran, patience(&was))
 			}
 			if h.Overdue != 0 {
 				h.Overdue, s.holding.last, s.holding.unstick = min(h.Overdue, s.now.Add(-patience(&h))), nil, true
@@ -44,7 +45,9 @@ func (s *State) progressed(m *fleet.Machine, o *fleet.Occupant) {
 		if awaited {
 			h.ProgressAt = s.now
 		}
-		s.setHold(h.Job, &h)
+		if h.Longest != was.Longest || h.Overdue != was.Overdue || h.ProgressAt != was.ProgressAt {
+			s.setHold(h.Job, new(h))
+		}
 	}
 }
 

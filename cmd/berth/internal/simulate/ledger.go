@@ -12,7 +12,7 @@ import (
 // ledger follows the scheduler's changes and sums them over time. It counts each task of an array as a job.
 type ledger struct {
 	now       nodepool.Time
-	resources map[string]*meter
+	resources []*meter
 	classes   map[string]*account
 	cohorts   map[nodepool.CohortID]*cohort
 	refusals  map[string]int
@@ -23,6 +23,7 @@ type ledger struct {
 }
 
 type meter struct {
+	resource             string
 	capacity, used, peak int64
 	hours                float64 // used, integrated over time
 }
@@ -45,7 +46,7 @@ func hours(d quantity.Duration) float64 { return time.Duration(d).Hours() }
 
 func newLedger(cfg *config.Resolved, machines []nodepool.MachineSpec, onStart func(*nodepool.Job, quantity.Duration)) *ledger {
 	l := &ledger{
-		now: Start, onStart: onStart, resources: map[string]*meter{}, classes: map[string]*account{},
+		now: Start, onStart: onStart, classes: map[string]*account{},
 		cohorts: map[nodepool.CohortID]*cohort{}, refusals: map[string]int{}, started: map[nodepool.JobID][]bool{},
 	}
 	for _, rules := range cfg.Classes {
@@ -70,10 +71,13 @@ func withVolumes(resources quantity.List, volumes []nodepool.Volume) quantity.Li
 }
 
 func (l *ledger) meter(resource string) *meter {
-	if l.resources[resource] == nil {
-		l.resources[resource] = &meter{}
+	for _, m := range l.resources {
+		if m.resource == resource {
+			return m
+		}
 	}
-	return l.resources[resource]
+	l.resources = append(l.resources, &meter{resource: resource})
+	return l.resources[len(l.resources)-1]
 }
 
 func (l *ledger) advance(now nodepool.Time) {
@@ -171,13 +175,18 @@ func (l *ledger) count(job *nodepool.Job, sign int) {
 }
 
 func (l *ledger) noteProcesses(before, job *nodepool.Job) {
-	class := l.classes[job.Class]
+	class, started := l.classes[job.Class], l.started[job.ID]
+	if started == nil {
+		started = make([]bool, max(1, job.StatedBatch().Array.Len()))
+		l.started[job.ID] = started
+	}
 	for was, p := range job.ChangedSince(before) {
 		l.charge(was, -1)
 		if l.charge(p, 1); p == nil && was.PreemptedBy != 0 {
 			class.preempted++
 			class.lostHours += hours(l.now.Sub(was.StartedAt))
-		} else if p != nil && p.Phase != nodepool.Promised && l.startsFirst(job, p) {
+		} else if p != nil && p.Phase != nodepool.Promised && !started[p.Task] {
+			started[p.Task] = true
 			class.waits = append(class.waits, l.now.Sub(job.SubmittedAt))
 			l.onStart(job, l.now.Sub(job.SubmittedAt))
 		}
@@ -185,14 +194,4 @@ func (l *ledger) noteProcesses(before, job *nodepool.Job) {
 	if job.Finished() {
 		delete(l.started, job.ID)
 	}
-}
-
-// startsFirst reports whether a process is the first that its task has had.
-func (l *ledger) startsFirst(job *nodepool.Job, p *nodepool.Process) bool {
-	if l.started[job.ID] == nil {
-		l.started[job.ID] = make([]bool, max(1, job.StatedBatch().Array.Len()))
-	}
-	first := !l.started[job.ID][p.Task]
-	l.started[job.ID][p.Task] = true
-	return first
 }

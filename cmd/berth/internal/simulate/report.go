@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -84,12 +83,12 @@ func (l *ledger) report(cluster *nodepool.Cluster) *Report {
 	for _, refusal := range r.Refused {
 		r.Jobs += refusal.Jobs
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(l.resources), quantity.CompareNames) {
-		meter := l.resources[name]
+	slices.SortFunc(l.resources, func(a, b *meter) int { return quantity.CompareNames(a.resource, b.resource) })
+	for _, meter := range l.resources {
 		if meter.capacity == 0 {
 			continue
 		}
-		use := ResourceUse{Resource: name, Capacity: quantity.Format(name, meter.capacity), Peak: float64(meter.peak) / float64(meter.capacity)}
+		use := ResourceUse{Resource: meter.resource, Capacity: quantity.Format(meter.resource, meter.capacity), Peak: float64(meter.peak) / float64(meter.capacity)}
 		if r.Span > 0 {
 			use.Mean = meter.hours / float64(meter.capacity) / hours(r.Span)
 		}

@@ -69,9 +69,9 @@ type run struct {
 // Run plays the scenario until nothing more can happen. After each step it tells progress how many of
 // the workload's jobs have ended or been refused.
 func Run(ctx context.Context, s Scenario, progress func(settled int)) (*Report, error) {
-	machines := slices.Clone(s.Machines)
+	machines, agent := slices.Clone(s.Machines), new(nodepool.Agent)
 	for i := range machines {
-		machines[i].Agent = &nodepool.Agent{}
+		machines[i].Agent = agent
 	}
 	r := &run{
 		cluster:  nodepool.New(s.Config, Start),
@@ -147,8 +147,10 @@ func (r *run) step(now nodepool.Time) error {
 			break
 		}
 		r.agenda.drop()
-		if err := r.carryOut(due); err != nil {
-			return err
+		for p := range due.processes(r.cluster) {
+			if err := r.carryOut(due.what, p); err != nil {
+				return err
+			}
 		}
 	}
 	for ; len(r.arrivals) > 0 && Start.Add(r.workload[r.arrivals[0]].At) <= now; r.arrivals = r.arrivals[1:] {
@@ -209,19 +211,22 @@ func (r *run) remember(job *nodepool.Job) {
 	}
 }
 
-func (r *run) carryOut(due entry) error {
-	switch due.what {
+func (r *run) carryOut(what happening, p *nodepool.Process) error {
+	switch what {
 	case initializes:
-		return r.cluster.Initialized(due.job, due.serial)
+		return r.cluster.Initialized(p.Job, p.Serial)
 	case stops:
-		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Code: 137})
+		r.cluster.Exited(p.Job, p.Serial, nodepool.Exit{Code: 137})
 	case finishes:
-		if r.cluster.Job(due.job).IsService() { // it has had its time, which is that of its first process
-			r.cluster.End(due.job, nodepool.EndCancelled, "the workload")
+		if r.cluster.Job(p.Job).IsService() { // it has had its time, which is that of its first process
+			r.cluster.End(p.Job, nodepool.EndCancelled, "the workload")
 			return nil
 		}
-		p := r.cluster.Job(due.job).Process(due.serial)
-		r.cluster.Exited(due.job, due.serial, nodepool.Exit{Kind: nodepool.ExitOwn})
+		if p.Preemptable {
+			r.cluster.Exited(p.Job, p.Serial, nodepool.Exit{Kind: nodepool.ExitOwn})
+		} else {
+			r.cluster.Completed(p)
+		}
 		r.finishDriver(p)
 	}
 	return nil
@@ -241,17 +246,29 @@ func (r *run) finishDriver(worker *nodepool.Process) {
 // plan puts on the agenda what a job's newly started and newly stopping processes will do.
 func (r *run) plan(change nodepool.JobChange) {
 	job, now := change.After, r.cluster.Now()
-	arrival := &r.workload[r.places[job.ID]]
+	arrival, rules := &r.workload[r.places[job.ID]], r.cluster.Config().Class(job.Class)
+	var latest [stops + 1]entry // of each kind, which the next process may join
+	add := func(at nodepool.Time, what happening, serial int32) {
+		if e := &latest[what]; e.at == at && e.last+1 == serial {
+			e.last = serial
+		} else {
+			r.agenda.add(*e)
+			*e = entry{at, what, job.ID, serial, serial}
+		}
+	}
 	for was, p := range job.ChangedSince(change.Before) {
 		switch {
 		case p == nil || was != nil && was.Phase == p.Phase:
 		case p.Phase == nodepool.Stopping:
-			r.agenda.add(entry{max(p.StopBy, now), stops, job.ID, p.Serial})
+			add(max(p.StopBy, now), stops, p.Serial)
 		case p.Phase == nodepool.Active && p.Index != nodepool.DriverIndex:
-			r.agenda.add(entry{now.Add(arrival.RunsFor), finishes, job.ID, p.Serial})
-			if rules := r.cluster.Config().Class(job.Class); rules.InitializationCap > 0 || rules.ExpandByDoubling || job.IsService() {
-				r.agenda.add(entry{now.Add(arrival.InitializesIn), initializes, job.ID, p.Serial})
+			add(now.Add(arrival.RunsFor), finishes, p.Serial)
+			if rules.InitializationCap > 0 || rules.ExpandByDoubling || job.IsService() {
+				add(now.Add(arrival.InitializesIn), initializes, p.Serial)
 			}
 		}
+	}
+	for _, e := range latest {
+		r.agenda.add(e)
 	}
 }

@@ -70,6 +70,10 @@ func TestRun(t *testing.T) {
 			scenario(t, "", job(0, hour, 2, nodepool.Shape{Class: "fair", Processes: 2, Driver: &nodepool.Driver{Resources: memory(4)}})),
 			"1h 1 0 0 0 1 1 [{fair 1 1 {0s 0s 0s 0s} 0 0 []}]",
 		},
+		"an array of gangs, each with a driver": {
+			scenario(t, "", arrayOf(3, job(0, hour, 1, nodepool.Shape{Processes: 3, Driver: &nodepool.Driver{Resources: memory(1)}}))),
+			"2h 3 0 0 0 0.75 1 [{fixed 3 3 {20m 0s 1h 1h} 0 0 [{hosts_busy 1}]}]",
+		},
 		"a throttled array": {
 			scenario(t, "", arrayOf(4, job(0, hour, 1, nodepool.Shape{MaxRunning: 2}))),
 			"2h 4 0 0 0 0.25 0.25 [{fixed 4 4 {30m 0s 1h 1h} 0 0 [{throttled 2}]}]",
