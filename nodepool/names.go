@@ -15,6 +15,8 @@ type (
 	PastUse      = model.PastUse
 	Bout         = model.Bout
 	Stored       = model.Stored
+	Arrival      = model.Arrival
+	Part         = model.Part
 	Operator     = model.Operator
 	Constraint   = model.Constraint
 	Code         = model.Code

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/go-json-experiment/json"
 
@@ -35,6 +36,7 @@ var newDump = flag.String("new-dump", "", "add testdata/dumps/`NAME`.sql and NAM
 type witness struct {
 	Token, Session         string
 	Promised               int64 // the last job, which waits for its victims to go
+	Staged                 bool  // it has a batch of one job, like the last, that has not been accepted
 	EventsAfter, LastEvent int64
 	Events                 any
 	Answers                map[string]any // by path
@@ -98,11 +100,14 @@ var unportable = regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout .*)
 // writeDump populates a database, and writes it and its witness beside each other.
 func writeDump(t *testing.T, base string) {
 	s := servertest.Start(t, func(o *server.Options) { o.DownAfter = time.Hour })
-	text, err := json.Marshal(populate(t, s), jsontext.WithIndent(" "), json.Deterministic(true))
+	w := populate(t, s)
+	w.Staged = true
+	text, err := json.Marshal(w, jsontext.WithIndent(" "), json.Deterministic(true))
 	require.NoError(t, err)
 	s.Stop()
 	pgtest.Exec(t, s.DatabaseURL, `UPDATE lease SET url = '', expires_at = 'epoch'`)
 	pgtest.Exec(t, s.DatabaseURL, `INSERT INTO endings SELECT 1, array_agg(id), 'cancelled', 'ann' FROM finished_jobs`) // as if its last slice were still to come
+	pgtest.Exec(t, s.DatabaseURL, `INSERT INTO arrivals SELECT 'staged', 0, NULL, NULL, false, '{0}', ARRAY[request] FROM live_jobs ORDER BY id DESC LIMIT 1`)
 
 	conn, err := pgx.Connect(t.Context(), s.DatabaseURL)
 	require.NoError(t, err)
@@ -198,6 +203,10 @@ func openDump(t *testing.T, base, url string) {
 	require.NoError(t, json.Unmarshal(text, &w))
 
 	pgtest.Exec(t, url, `UPDATE idempotency_keys SET at = now(); UPDATE sessions SET expires_at = now() + '1 day'`)
+	migrated, err := store.Open(ctx, url)
+	require.NoError(t, err)
+	migrated.Close()
+	pgtest.Exec(t, url, `CREATE TABLE staged AS TABLE arrivals`) // kept for later, since its job would change the answers
 	s := servertest.Start(t, func(o *server.Options) { o.DatabaseURL, o.DownAfter = url, time.Hour })
 	ann := s.Client(w.Token)
 	own, err := s.Ops.Authenticate(s.AdminToken)
@@ -239,4 +248,15 @@ func openDump(t *testing.T, base, url string) {
 	promised, err := ann.Job(ctx, w.Promised)
 	require.NoError(t, err)
 	require.Equal(t, nodepool.Running, promised.State)
+
+	if w.Staged {
+		s.Stop()
+		pgtest.Exec(t, url, fmt.Sprintf(`
+			UPDATE staged SET first_job = %d, at = now(); INSERT INTO arrivals TABLE staged; UPDATE journal SET last_job = %[1]d`, next.ID+1))
+		s.Restart()
+		servertest.Eventually(t, "a copy of the last job to arrive", func() bool {
+			arrived, err := ann.Job(ctx, next.ID+1)
+			return err == nil && assert.Equal(t, promised.Request, arrived.Request)
+		})
+	}
 }

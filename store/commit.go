@@ -4,7 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/store/internal/record"
 )
 
 const (
@@ -27,6 +30,7 @@ type View interface {
 type Update struct {
 	After View
 	nodepool.Changes
+	Accepted         []Acceptance
 	Endings          []Ending // new ones
 	EndingsDone      []int64  // by Ending.ID
 	Configs          []ConfigVersion
@@ -40,21 +44,37 @@ type Update struct {
 // Empty reports whether there is nothing to store.
 func (u *Update) Empty() bool {
 	return u.Changes.Empty() && len(u.Configs)+len(u.Tokens)+len(u.DeletedTokens)+len(u.ReinstatedTokens)+len(u.Receipts) == 0 &&
-		len(u.Endings)+len(u.EndingsDone) == 0 && !u.RestoreSettled
+		len(u.Accepted)+len(u.Endings)+len(u.EndingsDone) == 0 && !u.RestoreSettled
 }
 
 // head is the journal's last row.
 type head struct {
 	lastEvent EventID
+	at        time.Time
 	counters  nodepool.Counters
 }
 
-// Commit stores some updates in order, in one transaction, and returns each one's part of the event stream. It
-// follows Load. Any failure ends the lease, since they may or may not have been stored.
-func (l *Lease) Commit(updates ...*Update) ([][]Event, error) {
-	if l.Err() != nil {
-		return nil, unavailable(l.Err()) // even with nothing to store, so that a term that is over publishes nothing
-	}
+// transaction is one commit, whose statements take their rows as arrays.
+type transaction struct {
+	*pipe
+	out record.Codec
+	at  time.Time // of the update that is being put
+}
+
+// blobs is a bytea[] parameter.
+type blobs = pgtype.FlatArray[[]byte]
+
+// Pending is a commit that has been sent.
+type Pending struct {
+	lease     *Lease
+	events    [][]Event
+	committed <-chan struct{} // nil if there was nothing to store
+	timeout   *time.Timer
+}
+
+// Commit sends some updates to be stored in order, in one transaction. It follows Load, and need not wait for earlier
+// commits: if one of them fails, so does this. Any failure ends the lease, since they may or may not have been stored.
+func (l *Lease) Commit(updates ...*Update) *Pending {
 	timeout := commitTimeout
 	for _, u := range updates {
 		timeout += time.Duration(len(u.Events)+len(u.Reasons)+len(u.Machines)) * commitTimePerEvent
@@ -62,32 +82,42 @@ func (l *Lease) Commit(updates ...*Update) ([][]Event, error) {
 			timeout += time.Duration(change.After.TextSize()) * commitTimePerByte
 		}
 	}
-	ctx, cancel := context.WithTimeout(l.ctx, timeout)
-	defer cancel()
-	tx := &transaction{ctx: ctx, conn: l.writer}
-	defer tx.sending.Wait()
-	events, last := make([][]Event, len(updates)), l.head
+	p := &Pending{lease: l, events: make([][]Event, len(updates)), timeout: time.AfterFunc(timeout, func() { l.end(context.DeadlineExceeded) })}
+	tx := &transaction{pipe: l.pipe}
 	for i, u := range updates {
 		if !u.Empty() {
-			events[i], last = tx.put(l.Epoch, last, u)
+			p.events[i], l.head = tx.put(l.Epoch, l.head, u)
 		}
 	}
-	if tx.at.IsZero() {
-		return events, nil
-	} else if err := tx.commit(); err != nil {
-		l.end(err)
-		return nil, unavailable(l.Err())
+	if !tx.at.IsZero() {
+		p.committed = tx.commit()
 	}
-	l.head = last
-	return events, nil
+	return p
+}
+
+// Wait returns each update's part of the event stream, once they are durable. It must be called for every commit.
+func (p *Pending) Wait() ([][]Event, error) {
+	defer p.timeout.Stop()
+	if p.committed != nil {
+		select {
+		case <-p.committed:
+		case <-p.lease.Done():
+		}
+	}
+	if err := p.lease.Err(); err != nil {
+		return nil, unavailable(err) // even with nothing to store, so that a term that is over publishes nothing
+	}
+	return p.events, nil
 }
 
 func (tx *transaction) put(epoch int64, last head, u *Update) ([]Event, head) {
 	events := streamEvents(u.After, u, last.lastEvent)
-	next := head{last.lastEvent + EventID(len(events)), u.Counters}
 	tx.at = timestamp(u.After.Now())
-	tx.appendJournal(epoch, next, events, usageChanges(u.Jobs)) // first, since it holds the fence
+	next := head{last.lastEvent + EventID(len(events)), tx.at, u.Counters}
+	tx.appendJournal(epoch, last, next, events, usageChanges(u.Jobs)) // first, since it holds the fence
 	tx.putJobs(u.Jobs, events)
+	tx.putArrivals(u.Accepted, u.Arrived)
+	tx.putNames(&u.Changes)
 	tx.putResults(u.Results)
 	tx.putReasons(&u.Changes, last.counters.Cohort)
 	tx.putMachines(u.After, &u.Changes)

@@ -67,10 +67,8 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 		tx.putJobRows(some, histories)
 		tx.putPages(some)
 		tx.putNotices(some)
-		tx.spill()
 	}
 	tx.putHistories(histories)
-	tx.putNames(changes)
 }
 
 // putJobRows takes the events that it stores out of histories.

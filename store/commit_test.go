@@ -28,7 +28,7 @@ func TestAnOldEpochCannotWrite(t *testing.T) {
 	require.NoError(t, r.cluster.PutMachines([]nodepool.MachineSpec{machine("late", 1)}))
 	r.cluster.Pass()
 	snapshot, changes := r.cluster.Commit()
-	_, err := r.lease.Commit(&Update{After: snapshot, Changes: changes})
+	_, err := r.lease.Commit(&Update{After: snapshot, Changes: changes}).Wait()
 	require.ErrorIs(t, err, ErrUnavailable)
 	require.False(t, r.lease.Valid())
 	require.Zero(t, r.count(`SELECT count(*) FROM machines`))
@@ -60,7 +60,7 @@ func TestACommitSentInPartsIsAllOrNone(t *testing.T) {
 	require.NoError(t, err)
 	r.cluster.Pass()
 	snapshot, changes := r.cluster.Commit()
-	_, err = r.lease.Commit(&Update{After: snapshot, Changes: changes})
+	_, err = r.lease.Commit(&Update{After: snapshot, Changes: changes}).Wait()
 	require.ErrorContains(t, err, "refuse")
 	r.lease.Release()
 
@@ -68,6 +68,34 @@ func TestACommitSentInPartsIsAllOrNone(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, state.Jobs)
 	require.Zero(t, state.LastEvent)
+}
+
+func TestCommitsThatWereSentAfterOneThatFailsFailToo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	send := func() *Pending {
+		r.cluster.Advance(r.cluster.Now() + 1)
+		_, err := r.cluster.Submit([]nodepool.Request{request("ann", 1)})
+		require.NoError(t, err)
+		snapshot, changes := r.cluster.Commit()
+		return r.lease.Commit(&Update{After: snapshot, Changes: changes})
+	}
+	_, err := send().Wait() // prepares the statements
+	require.NoError(t, err)
+	pgtest.Exec(t, r.url, `ALTER TABLE live_jobs ADD CONSTRAINT refuse CHECK (id <> 3)`)
+	blocker, err := r.pool.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = blocker.Exec(t.Context(), `LOCK live_jobs`)
+	require.NoError(t, err)
+	_, _, last := send(), send(), send()
+	require.NoError(t, blocker.Rollback(t.Context()))
+	_, err = last.Wait()
+	require.ErrorContains(t, err, "refuse")
+	r.lease.Release()
+
+	state, err := take(t, r.contender).Load(t.Context())
+	require.NoError(t, err)
+	require.Len(t, state.Jobs, 2)
 }
 
 // rewritten sums a column's size over the rows that the last commit wrote.
@@ -217,7 +245,7 @@ func TestReceiptsLastADay(t *testing.T) {
 		r.cluster.Advance(r.Now() - nodepool.Time(age.Microseconds()))
 		r.after(0, nil)
 		receipts = append(receipts, Receipt{ReceiptKey("ann", age.String()), HashOf("body"), []byte("memo")})
-		_, err := r.lease.Commit(&Update{After: r.snapshot, Receipts: receipts[len(receipts)-1:]})
+		_, err := r.lease.Commit(&Update{After: r.snapshot, Receipts: receipts[len(receipts)-1:]}).Wait()
 		require.NoError(t, err)
 	}
 	require.NoError(t, r.lease.Expire(t.Context()))

@@ -93,7 +93,7 @@ func streamEvents(after View, u *Update, last EventID) []Event {
 	return events
 }
 
-func (tx *transaction) appendJournal(epoch int64, next head, events []Event, usage []meter.Change) {
+func (tx *transaction) appendJournal(epoch int64, last, next head, events []Event, usage []meter.Change) {
 	for more := true; more; {
 		var eventsRecord, usageRecord []byte
 		run := events[:min(len(events), eventsPerRow)]
@@ -104,10 +104,14 @@ func (tx *transaction) appendJournal(epoch int64, next head, events []Event, usa
 		if more = len(events) > 0; !more && len(usage) > 0 {
 			usageRecord = record.UsageChanges.Encode(&tx.out, &usage)
 		}
-		tx.Queue(`INSERT INTO journal SELECT $2, $3, $4, $5, $6, $7, $8 WHERE fence($1)`,
-			epoch, int64(next.lastEvent)-int64(len(events)), tx.at,
-			int64(next.counters.Job), int64(next.counters.Cohort), next.counters.Place, eventsRecord, usageRecord)
-		tx.spill()
+		row := head{lastEvent: next.lastEvent - EventID(len(events)), at: next.at}
+		// If the row before is missing, an earlier commit has failed. The time is then null, which fails this one too.
+		tx.Queue(`
+			INSERT INTO journal SELECT $2, (SELECT $3::timestamptz FROM journal WHERE last_event = $9 AND at = $10), $4, $5, $6, $7, $8
+			WHERE fence($1)`,
+			epoch, int64(row.lastEvent), row.at, int64(next.counters.Job), int64(next.counters.Cohort), next.counters.Place,
+			eventsRecord, usageRecord, int64(last.lastEvent), last.at)
+		last = row
 	}
 }
 

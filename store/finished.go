@@ -145,14 +145,11 @@ func (s *Store) finishedJobs(ctx context.Context, sql string, args ...any) ([]*n
 	return jobs, unavailable(err)
 }
 
-// Finished is FinishedJobsByID for the one who commits, who waits for no other reader. A failure ends the lease.
-func (l *Lease) Finished(ids []nodepool.JobID) ([]*nodepool.Job, error) {
-	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout)
-	defer cancel()
-	jobs, err := queryJobs(ctx, l.writer, record.NewReader(), finishedByID, ids)
-	if err != nil {
-		l.end(err)
-		return nil, unavailable(l.Err())
-	}
-	return jobs, nil
+// Finished is FinishedJobsByID for the one who decides, who waits for no slow reader. A failure ends the lease.
+func (l *Lease) Finished(ids []nodepool.JobID) (jobs []*nodepool.Job, _ error) {
+	err := l.read(func(ctx context.Context, db querier) (err error) {
+		jobs, err = queryJobs(ctx, db, record.NewReader(), finishedByID, ids)
+		return err
+	})
+	return jobs, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -84,24 +85,48 @@ func (c *Contender) Try(ctx context.Context) (lease *Lease, holder string, err e
 	if _, err := c.conn.Exec(ctx, "LISTEN "+tokenChannel); err != nil {
 		return nil, "", unavailable(err)
 	}
-	writer, err := c.store.connect(ctx)
-	if err != nil {
-		return nil, "", unavailable(err)
-	}
-	reader, err := c.store.connect(ctx)
-	if err != nil {
-		hangUp(writer)
-		return nil, "", unavailable(err)
-	}
-	lease = &Lease{
-		Epoch: epoch, store: c.store, writer: writer, reader: reader,
-		tokensChanged: make(chan struct{}, 1), kept: make(chan struct{}),
-	}
+	lease = &Lease{Epoch: epoch, store: c.store, tokensChanged: make(chan struct{}, 1), kept: make(chan struct{})}
 	lease.ctx, lease.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	if err := lease.open(ctx); err != nil {
+		lease.end(err)
+		hangUp(lease.reader)
+		return nil, "", unavailable(err)
+	}
 	lease.trustedUntil.Store(int64(asked + leaseTrust))
 	go lease.keep(c.conn)
 	c.conn = nil
 	return lease, "", nil
+}
+
+// open makes the sessions in which the holder reads and commits.
+func (l *Lease) open(ctx context.Context) (err error) {
+	if l.reader, err = l.store.connect(ctx); err != nil {
+		return err
+	}
+	if l.RoundTrip, err = roundTrip(ctx, l.reader); err != nil {
+		return err
+	}
+	writer, err := l.store.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if l.pipe, err = newPipe(l.ctx, l.end, writer); err != nil {
+		hangUp(writer)
+	}
+	return err
+}
+
+// read runs a query that neither commits nor slow reads may delay. A failure ends the lease.
+func (l *Lease) read(query func(context.Context, querier) error) error {
+	l.reading.Lock()
+	defer l.reading.Unlock()
+	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout)
+	defer cancel()
+	if err := query(ctx, l.reader); err != nil {
+		l.end(err)
+		return unavailable(l.Err())
+	}
+	return nil
 }
 
 // connect opens a session outside the pool, whose statements are planned only once.
@@ -123,10 +148,10 @@ func hangUp(conn *pgx.Conn) {
 }
 
 // Lease is the right to change the cluster and to serve it from memory. It renews itself until it
-// is released or lost. Load, Commit and Finished are for one goroutine at a time, and Recall for
-// one other. Release follows them all. The rest is for any.
+// is released or lost. Load comes first, and Commit is for one goroutine at a time. The rest is for any.
 type Lease struct {
-	Epoch int64 // rises with each taking of the lease
+	Epoch     int64         // rises with each taking of the lease
+	RoundTrip time.Duration // to the database, when it was taken
 
 	store         *Store
 	ctx           context.Context // ends with the lease
@@ -135,9 +160,11 @@ type Lease struct {
 	tokensChanged chan struct{}
 	kept          chan struct{} // closed when keep has returned
 
-	writer *pgx.Conn
-	reader *pgx.Conn // for Recall, which neither commits nor slow reads may delay
-	head   head
+	pipe *pipe
+	head head // as of the last commit that was sent
+
+	reading sync.Mutex
+	reader  *pgx.Conn
 }
 
 // Valid reports whether the holder may still serve from memory.
@@ -155,9 +182,10 @@ func (l *Lease) TokensChanged() <-chan struct{} { return l.tokensChanged }
 // Release ends the lease. Its session ends too, which lets a successor start at once.
 func (l *Lease) Release() {
 	l.end(ErrReleased)
-	hangUp(l.writer)
-	hangUp(l.reader)
 	<-l.kept
+	l.reading.Lock()
+	defer l.reading.Unlock()
+	hangUp(l.reader)
 }
 
 func (l *Lease) trustLeft() time.Duration {

@@ -92,11 +92,16 @@ func TestCommitsAreSynchronousWhateverTheDefault(t *testing.T) {
 	url := pgtest.URL(t)
 	pgtest.Exec(t, url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`)
 	s := open(t, url)
-	for _, db := range []querier{s.pool, take(t, contend(t, s, "")).writer} {
-		var setting string
-		require.NoError(t, db.QueryRow(t.Context(), `SHOW synchronous_commit`).Scan(&setting))
-		require.Equal(t, "on", setting)
+	const check = `SELECT 1 / (current_setting('synchronous_commit') = 'on')::integer`
+	_, err := s.pool.Exec(t.Context(), check)
+	require.NoError(t, err)
+	lease := take(t, contend(t, s, ""))
+	lease.pipe.Queue(check)
+	select {
+	case <-lease.pipe.commit():
+	case <-lease.Done():
 	}
+	require.NoError(t, lease.Err())
 }
 
 func TestAStandbyLearnsTheHolderAndFollowsARelease(t *testing.T) {

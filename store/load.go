@@ -31,7 +31,9 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(l.ctx, cancel)()
-	db := l.writer
+	l.reading.Lock()
+	defer l.reading.Unlock()
+	db := l.reader
 	state := &State{Stored: nodepool.Stored{Reasons: map[nodepool.CohortID]nodepool.Deferral{}}}
 	in := record.NewReader()
 
@@ -46,13 +48,16 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	}
 	l.store.clock.reach(at.Add(time.Microsecond))
 	state.At, state.RestoredFrom = nodepool.TimeOf(at), nodepool.TimeOf(restoredFrom.Time)
-	l.head = head{state.LastEvent, state.Counters}
+	l.head = head{state.LastEvent, at, state.Counters}
 
 	if err := loadCluster(ctx, db, in, &state.Stored); err != nil {
 		return nil, fmt.Errorf("loading the cluster: %w", unavailable(err))
 	}
 	if err := loadJobs(ctx, db, in, &state.Stored); err != nil {
 		return nil, fmt.Errorf("loading jobs: %w", unavailable(err))
+	}
+	if state.Arrivals, err = loadArrivals(ctx, db, in); err != nil {
+		return nil, fmt.Errorf("loading batches: %w", unavailable(err))
 	}
 	if state.Tokens, err = loadTokens(ctx, db); err != nil {
 		return nil, fmt.Errorf("loading tokens: %w", err)

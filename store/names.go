@@ -19,13 +19,13 @@ import (
 const nameBlock = 64
 
 // putNames lists the names of the blocks that have filled, and again of those in which a job has a new name. It follows
-// the jobs' own rows. Since live jobs are listed too, finishing one costs nothing here.
-func (tx *transaction) putNames(changes []nodepool.JobChange) {
-	var filled nodepool.JobID
+// the jobs' own rows, and stops short of a batch that is still arriving. Since live jobs are listed too, finishing one costs nothing here.
+func (tx *transaction) putNames(changes *nodepool.Changes) {
+	filled := len(changes.Arrived) > 0
 	var renamed []nodepool.JobID
-	for _, change := range changes {
+	for _, change := range changes.Jobs {
 		if job := change.After; change.Before == nil && job.ID%nameBlock == 0 {
-			filled = max(filled, job.ID)
+			filled = true
 		} else if change.Before != nil && change.Before.Name != job.Name {
 			renamed = append(renamed, job.ID/nameBlock*nameBlock)
 		}
@@ -33,8 +33,9 @@ func (tx *transaction) putNames(changes []nodepool.JobChange) {
 	if renamed != nil {
 		tx.Queue(`SELECT list_names(first_job, first_job + $2) FROM job_names WHERE first_job = ANY($1)`, renamed, nameBlock)
 	}
-	if filled != 0 {
-		tx.Queue(`SELECT list_names(coalesce(max(first_job) + $2, 0), $1) FROM job_names`, filled, nameBlock)
+	if filled {
+		tx.Queue(`SELECT list_names(coalesce(max(first_job) + $2, 0), least($1, (SELECT min(first_job) FROM arrivals)) / $2 * $2) FROM job_names`,
+			changes.Counters.Job, nameBlock)
 	}
 }
 

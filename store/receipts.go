@@ -33,22 +33,16 @@ func (tx *transaction) putReceipts(receipts []Receipt) {
 
 // Recall returns the receipts that exist for the keys. A failure ends the lease.
 func (l *Lease) Recall(keys []Hash) (map[Hash]Receipt, error) {
-	ctx, cancel := context.WithTimeout(l.ctx, commitTimeout)
-	defer cancel()
 	wanted := make(blobs, len(keys))
 	for i := range keys {
 		wanted[i] = keys[i][:]
 	}
 	receipts := map[Hash]Receipt{}
 	var key, body, memo []byte
-	err := eachRow(ctx, l.reader, `SELECT key, body, memo FROM idempotency_keys WHERE key = ANY($1)`,
-		[]any{wanted}, []any{&key, &body, &memo}, func() error {
+	return receipts, l.read(func(ctx context.Context, db querier) error {
+		return eachRow(ctx, db, `SELECT key, body, memo FROM idempotency_keys WHERE key = ANY($1)`, []any{wanted}, []any{&key, &body, &memo}, func() error {
 			receipts[Hash(key)] = Receipt{Hash(key), Hash(body), memo}
 			return nil
 		})
-	if err != nil {
-		l.end(err)
-		return nil, unavailable(l.Err())
-	}
-	return receipts, nil
+	})
 }

@@ -30,7 +30,6 @@ func (tx *transaction) putResults(results []nodepool.Result) {
 		tx.Queue(`
 			INSERT INTO task_results SELECT unnest($1::bigint[]), unnest($2::integer[]), unnest($3::bytea[])
 			ON CONFLICT (job, position) DO UPDATE SET result = excluded.result`, jobs, positions, records)
-		tx.spill()
 	}
 }
 

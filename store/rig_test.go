@@ -57,7 +57,7 @@ func (r *rig) after(wait time.Duration, change func(c *nodepool.Cluster)) nodepo
 	var u Update
 	if r.snapshot, u.Changes = r.cluster.Commit(); !u.Empty() {
 		u.After = r.snapshot
-		events, err := r.lease.Commit(&u)
+		events, err := r.lease.Commit(&u).Wait()
 		require.NoError(r.t, err)
 		r.events = append(r.events, events[0]...)
 	}

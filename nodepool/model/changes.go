@@ -23,7 +23,8 @@ type Changes struct {
 	HoldsChanged      bool
 	Bouts             []Bout // all of them, if BoutsChanged
 	BoutsChanged      bool
-	Events            []Event // in order
+	Events            []Event  // in order
+	Arrived           []PartID // the parts whose jobs have been made
 	Counters          Counters
 }
 
@@ -122,5 +123,6 @@ type Stored struct {
 	Uses     []PastUse
 	Holds    []Hold
 	Bouts    []Bout
+	Arrivals []Arrival
 	Counters Counters
 }

@@ -178,6 +178,9 @@ func (r *Request) Work() Work { return Work{r.User, r.Program()} }
 // MaxProcesses is the most that one job may ask for, and that an array's tasks may have at once.
 const MaxProcesses = 100_000
 
+// Weight is the cost of storing a job with this request, in small jobs' worth.
+func (r Request) Weight() int { return 1 + int(r.TextSize()>>10) + len(r.After())/4 }
+
 // MaxNice bounds Shape.Nice on both sides.
 const MaxNice = 1_000_000
 

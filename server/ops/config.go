@@ -76,16 +76,18 @@ func (s *Service) PutConfig(ctx context.Context, caller Caller, document []byte,
 
 // configure stores what edit makes of the present document. The caller's permission must have been checked.
 func (s *Service) configure(ctx context.Context, caller Caller, ifVersion int64, edit func(config.Document) (*config.Resolved, error)) (*loop.Snapshot, error) {
-	return inTurn(ctx, s, caller, true, func() (*loop.Snapshot, error) {
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	return afresh(func() (*loop.Snapshot, error) {
 		snapshot, err := s.loop.Snapshot()
 		if err != nil {
 			return nil, err
 		}
 		// A fault waits for the loop, since a repeat of a deletion has one, and must still succeed.
 		resolved, fault := edit(snapshot.Config.Document)
-		result, err := s.do(ctx, loop.Command{Cause: "configuration", Apply: func(tx *loop.Tx) error {
+		result, err := s.do(ctx, caller, loop.Command{Cause: "configuration", Apply: func(tx *loop.Tx) error {
 			if tx.Configuration().Version != snapshot.Config.Version {
-				return errStale
+				return loop.ErrStale
 			} else if err := cmp.Or(requireVersion(tx, ifVersion), fault); err != nil {
 				return err
 			}

@@ -15,10 +15,8 @@ func (s *Service) Signal(ctx context.Context, caller Caller, id int64, request c
 	if err != nil {
 		return client.Job{}, err
 	}
-	return inTurn(ctx, s, caller, s.isLarge(id), func() (client.Job, error) {
-		return s.changeJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error {
-			return tx.Signal(job.ID, tasks, request.Signal, caller.Name)
-		})
+	return s.changeJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error {
+		return tx.Signal(job.ID, tasks, request.Signal, caller.Name)
 	})
 }
 
@@ -28,9 +26,7 @@ func (s *Service) Requeue(ctx context.Context, caller Caller, id int64, choice c
 	if err != nil {
 		return client.Job{}, err
 	}
-	return inTurn(ctx, s, caller, s.isLarge(id), func() (client.Job, error) {
-		return s.changeJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error { return tx.Requeue(job.ID, tasks, caller.Name) })
-	})
+	return s.changeJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error { return tx.Requeue(job.ID, tasks, caller.Name) })
 }
 
 // ReleaseTasks is Release, for the tasks chosen.
@@ -50,15 +46,13 @@ func (s *Service) endTasks(ctx context.Context, caller Caller, id int64, choice 
 	} else if choice.Tasks == nil {
 		return s.endJob(ctx, caller, id, how)
 	}
-	return inTurn(ctx, s, caller, s.isLarge(id), func() (client.Job, error) {
-		job, _, err := s.withJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error {
-			if job.State.Ended() {
-				return nil
-			}
-			return tx.EndTasks(job.ID, tasks, how, caller.Name)
-		})
-		return job, err
+	job, _, err := s.withJob(ctx, caller, id, true, func(tx *loop.Tx, job *nodepool.Job) error {
+		if job.State.Ended() {
+			return nil
+		}
+		return tx.EndTasks(job.ID, tasks, how, caller.Name)
 	})
+	return job, err
 }
 
 // chosenTasks is empty for nil, which stands for all. Empty text, as from an unset shell variable, does not.

@@ -45,16 +45,12 @@ func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.S
 	if err := require(caller, auth.Submit, "change jobs"); err != nil {
 		return client.Ended{}, err
 	}
-	choose, err := chooserOf(caller, selection)
+	choose, err := s.chooserOf(caller, selection)
 	if err != nil {
 		return client.Ended{}, err
 	}
-	ids, result, err := decide(ctx, s, loop.Command{Urgent: true, Weight: len(selection.IDs)}, func(tx *loop.Tx) ([]nodepool.JobID, error) {
-		chosen, err := choose(tx.Cluster)
-		ids := make([]nodepool.JobID, len(chosen))
-		for i, id := range chosen {
-			ids[i] = nodepool.JobID(id)
-		}
+	ids, result, err := decide(ctx, s, caller, loop.Command{Urgent: true, Weight: len(selection.IDs)}, func(tx *loop.Tx) ([]nodepool.JobID, error) {
+		ids, err := choose(tx.Cluster)
 		tx.EndAll(ids, how, caller.Name)
 		return ids, err
 	})
@@ -65,15 +61,15 @@ func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.S
 }
 
 // A chooser returns the live jobs that are selected, by rising id, or none and an error.
-type chooser func(*nodepool.Cluster) ([]int64, error)
+type chooser func(*nodepool.Cluster) ([]nodepool.JobID, error)
 
-func chooserOf(caller Caller, selection client.Selection) (chooser, error) {
+func (s *Service) chooserOf(caller Caller, selection client.Selection) (chooser, error) {
 	filtered := selection.JobFilter != client.JobFilter{}
 	switch {
 	case filtered && selection.IDs != nil:
 		return nil, Invalid("ids", "give ids or a filter, not both")
 	case filtered:
-		return chooseByFilter(caller, selection.JobFilter)
+		return s.chooseByFilter(caller, selection.JobFilter)
 	case selection.IDs == nil:
 		return nil, Invalid("ids", `say which jobs: give ids, or a filter by state, class, user, code or name; for all, give {"state": "live"}`)
 	}
@@ -82,12 +78,12 @@ func chooserOf(caller Caller, selection client.Selection) (chooser, error) {
 
 func chooseByID(caller Caller, stated []int64) chooser {
 	stated = slices.Compact(slices.Sorted(slices.Values(stated)))
-	return func(cluster *nodepool.Cluster) ([]int64, error) {
-		ids := make([]int64, 0, len(stated))
+	return func(cluster *nodepool.Cluster) ([]nodepool.JobID, error) {
+		ids := make([]nodepool.JobID, 0, len(stated))
 		for _, id := range stated {
 			job := cluster.Job(nodepool.JobID(id))
 			if job == nil {
-				if !wasGiven(cluster, nodepool.JobID(id)) {
+				if !cluster.WasGiven(nodepool.JobID(id)) {
 					return nil, noJob(cluster, nodepool.JobID(id))
 				}
 				continue
@@ -96,14 +92,15 @@ func chooseByID(caller Caller, stated []int64) chooser {
 				return nil, err
 			}
 			if !job.State.Ended() {
-				ids = append(ids, id)
+				ids = append(ids, job.ID)
 			}
 		}
 		return ids, nil
 	}
 }
 
-func chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
+// chooseByFilter searches beside the loop, which has only to check what was found.
+func (s *Service) chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
 	if err := requireWholeUser(caller); err != nil {
 		return nil, err
 	} else if !caller.IsAdmin() {
@@ -111,13 +108,23 @@ func chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
 			return nil, Refuse(http.StatusForbidden, "only an admin may end the jobs of %s", prose.Quote(filter.User))
 		}
 	}
-	matches, err := matcherOf(filter)
-	return func(cluster *nodepool.Cluster) (ids []int64, _ error) {
-		for job := range cluster.Jobs(0) {
-			if !job.State.Ended() && matches(cluster, job) {
-				ids = append(ids, int64(job.ID))
+	matches, filterErr := matcherOf(filter)
+	snapshot, err := s.loop.Snapshot()
+	if err := cmp.Or(filterErr, err); err != nil {
+		return nil, err
+	}
+	var found []*nodepool.Job
+	for job := range snapshot.Cluster.Jobs(0) {
+		if !job.State.Ended() && matches(snapshot.Cluster, job) {
+			found = append(found, job)
+		}
+	}
+	return func(cluster *nodepool.Cluster) (ids []nodepool.JobID, _ error) {
+		for _, was := range found {
+			if job := cluster.Job(was.ID); job != nil && !job.State.Ended() && matches(cluster, job) {
+				ids = append(ids, job.ID)
 			}
 		}
 		return ids, nil
-	}, err
+	}, nil
 }

@@ -24,7 +24,7 @@ func (s *Service) Events(ctx context.Context, caller Caller, q client.EventQuery
 		return nil, err
 	}
 	query := loop.EventQuery{Job: nodepool.JobID(q.Job)}
-	if q.Job != 0 && !wasGiven(snapshot.Cluster, query.Job) {
+	if q.Job != 0 && !snapshot.Cluster.WasGiven(query.Job) {
 		return nil, noJob(snapshot.Cluster, query.Job)
 	}
 	if q.After != nil {

@@ -64,7 +64,7 @@ func (s *Service) jobsNamed(ctx context.Context, cluster *nodepool.Cluster, q cl
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		if job := cluster.Job(id); job != nil {
 			jobs = append(jobs, job)
-		} else if wasGiven(cluster, id) {
+		} else if cluster.WasGiven(id) {
 			gone = append(gone, id)
 		}
 	}

@@ -34,7 +34,7 @@ func (s *Service) findJob(ctx context.Context, cluster *nodepool.Cluster, id nod
 	if job := cluster.Job(id); job != nil {
 		return job, nil
 	}
-	if !wasGiven(cluster, id) {
+	if !cluster.WasGiven(id) {
 		return nil, noJob(cluster, id)
 	}
 	job, err := s.store.FinishedJob(ctx, id)
@@ -44,13 +44,8 @@ func (s *Service) findJob(ctx context.Context, cluster *nodepool.Cluster, id nod
 	return job, err
 }
 
-// wasGiven reports whether a job has ever had that id.
-func wasGiven(cluster *nodepool.Cluster, id nodepool.JobID) bool {
-	return id > 0 && id <= cluster.Counters().Job
-}
-
 func noJob(cluster *nodepool.Cluster, id nodepool.JobID) error {
-	if wasGiven(cluster, id) {
+	if cluster.WasGiven(id) {
 		return Refuse(http.StatusNotFound, "there is no record of job %d: it is past the retention time, or its id was passed over when a backup was restored", id)
 	}
 	return Refuse(http.StatusNotFound, "there is no job %d", id)

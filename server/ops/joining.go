@@ -75,7 +75,7 @@ func (s *Service) SetLogin(ctx context.Context, caller Caller, name string, logi
 	if err := require(caller, auth.Administer, "mark login machines"); err != nil {
 		return client.Machine{}, err
 	}
-	result, err := s.do(ctx, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error {
+	result, err := s.do(ctx, caller, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error {
 		machine, found := tx.Machine(name)
 		if !found {
 			return noMachine(name)

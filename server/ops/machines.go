@@ -176,7 +176,7 @@ func (s *Service) putMachines(ctx context.Context, caller Caller, stated []clien
 	if caller.IsAdmin() {
 		command.Cause = cause
 	}
-	result, err := s.do(ctx, command)
+	result, err := s.do(ctx, caller, command)
 	if err != nil {
 		return nil, err
 	}
@@ -263,5 +263,5 @@ func (s *Service) changeMachine(ctx context.Context, caller Caller, name, verb s
 	if err := require(caller, auth.Administer, "drain, resume or remove machines"); err != nil {
 		return loop.Result{}, err
 	}
-	return s.do(ctx, loop.Command{Cause: name + " " + verb + " by " + caller.Name, Apply: apply})
+	return s.do(ctx, caller, loop.Command{Cause: name + " " + verb + " by " + caller.Name, Apply: apply})
 }

@@ -19,7 +19,7 @@ import (
 
 // Patch applies a JSON merge patch to a job's request.
 func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []byte) (client.Job, error) {
-	view, err := inTurn(ctx, s, caller, s.isLarge(id), func() (client.Job, error) {
+	view, err := afresh(func() (client.Job, error) {
 		from, to, err := s.revise(ctx, caller, id, patch)
 		if err != nil {
 			return client.Job{}, err
@@ -30,7 +30,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, id int64, patch []by
 		}
 		return s.changeJob(ctx, caller, id, false, func(tx *loop.Tx, job *nodepool.Job) error {
 			if job.Request != from {
-				return errStale
+				return loop.ErrStale
 			}
 			more := weightOf(to).plus(weightOf(from), -1)
 			if err := cmp.Or(s.quota.check(job.User, more), known.recall(tx, to)); err != nil {
@@ -153,10 +153,10 @@ func (s *Service) withJob(ctx context.Context, caller Caller, id int64, urgent b
 		return view, false, err
 	}
 	jobID := nodepool.JobID(id)
-	found, result, err := decide(ctx, s, loop.Command{Urgent: urgent}, func(tx *loop.Tx) (bool, error) {
+	found, result, err := decide(ctx, s, caller, loop.Command{Urgent: urgent}, func(tx *loop.Tx) (bool, error) {
 		job := tx.Job(jobID)
 		if job == nil {
-			if !wasGiven(tx.Cluster, jobID) {
+			if !tx.WasGiven(jobID) {
 				return false, noJob(tx.Cluster, jobID)
 			}
 			return false, nil

@@ -30,7 +30,7 @@ type quota struct {
 
 	mu      sync.Mutex        // dry runs read what the loop writes
 	weights map[string]weight // of each user's live jobs, as of the last commit
-	granted map[string]weight // to commands since
+	granted map[string]weight // to commands since, and to batches that are arriving
 	grants  []grant           // those, in order
 }
 
@@ -94,14 +94,20 @@ func (q *quota) grant(tx *loop.Tx, user string, more weight) {
 func (q *quota) observe(commit *loop.Commit) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if commit.Loaded || q.weights == nil {
+	loaded := commit.Loaded || q.weights == nil
+	if loaded {
 		q.weights, q.granted, q.grants = map[string]weight{}, map[string]weight{}, nil
 		for job := range commit.Cluster.Jobs(0) {
 			q.count(job, +1)
 		}
-		return
 	}
 	clear(q.granted)
+	for r := range commit.Cluster.Expected {
+		q.granted[r.User] = q.granted[r.User].plus(weightOf(*r), 1)
+	}
+	if loaded {
+		return
+	}
 	q.grants = slices.DeleteFunc(q.grants, func(g grant) bool { return g.turn <= commit.Cluster.Now() })
 	for _, g := range q.grants {
 		q.granted[g.user] = q.granted[g.user].plus(g.weight, 1)

@@ -14,7 +14,7 @@ type recollection map[nodepool.JobID]*nodepool.Job
 // departed returns the jobs that some requests name and that have left a cluster.
 func departed(cluster *nodepool.Cluster, requests []nodepool.Request) (ids []nodepool.JobID) {
 	add := func(id nodepool.JobID) {
-		if wasGiven(cluster, id) && cluster.Job(id) == nil {
+		if cluster.WasGiven(id) && cluster.Job(id) == nil {
 			ids = append(ids, id)
 		}
 	}

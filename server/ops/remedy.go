@@ -21,7 +21,7 @@ import (
 
 // ApplyRemedy takes all of some steps or none, and returns the job that they are for.
 func (s *Service) ApplyRemedy(ctx context.Context, caller Caller, stated client.Steps) (client.Job, error) {
-	return inTurn(ctx, s, caller, true, func() (client.Job, error) { return s.applyRemedy(ctx, caller, stated) })
+	return afresh(func() (client.Job, error) { return s.applyRemedy(ctx, caller, stated) })
 }
 
 // remedy is some steps, with all that can be worked out off the loop.
@@ -42,7 +42,7 @@ func (s *Service) applyRemedy(ctx context.Context, caller Caller, stated client.
 	if r.steps.NeedsAdmin() {
 		command.Cause = "a remedy applied by " + caller.Name
 	}
-	id, result, err := decide(ctx, s, command, func(tx *loop.Tx) (nodepool.JobID, error) { return s.take(tx, caller, r) })
+	id, result, err := decide(ctx, s, caller, command, func(tx *loop.Tx) (nodepool.JobID, error) { return s.take(tx, caller, r) })
 	if err != nil {
 		return client.Job{}, err
 	}
@@ -134,7 +134,7 @@ func (s *Service) take(tx *loop.Tx, caller Caller, r remedy) (nodepool.JobID, er
 		if err := requireOwner(caller, job); err != nil {
 			return 0, err
 		} else if stated.Patch != nil && job.Request != r.from {
-			return 0, errStale
+			return 0, loop.ErrStale
 		} else if stated.Patch != nil {
 			more[job.User] = weight{}.plus(weightOf(job.Request), -1)
 		}
@@ -152,8 +152,8 @@ func (s *Service) take(tx *loop.Tx, caller Caller, r remedy) (nodepool.JobID, er
 	if id, err = tx.Apply(&steps, id, caller.Name); err != nil {
 		return 0, err
 	}
-	tx.EndAll(idsOf(release), nodepool.EndReleased, caller.Name)
-	tx.EndAll(idsOf(cancel), nodepool.EndCancelled, caller.Name)
+	tx.EndAll(release, nodepool.EndReleased, caller.Name)
+	tx.EndAll(cancel, nodepool.EndCancelled, caller.Name)
 	for user, added := range more {
 		s.quota.grant(tx, user, added)
 	}

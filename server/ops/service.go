@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -53,6 +55,8 @@ type Service struct {
 	runs     recentRuns
 	// dailyReport lets one report by day be worked out at a time, since each may take much memory.
 	dailyReport chan struct{}
+
+	configuring sync.Mutex // edits that overlapped would make each other stale
 }
 
 // New returns a Service.
@@ -83,14 +87,15 @@ func WithIdempotency(ctx context.Context, caller Caller, key string, request [sh
 }
 
 // do runs a command under the context's idempotency key, if it has one.
-func (s *Service) do(ctx context.Context, command loop.Command) (loop.Result, error) {
+func (s *Service) do(ctx context.Context, caller Caller, command loop.Command) (loop.Result, error) {
+	command.Owner = caller.Account()
 	command.Idempotency, _ = ctx.Value(idempotencyKey{}).(*loop.Idempotency)
 	return s.loop.Do(ctx, command)
 }
 
 // decide is do for a command that yields a value, which a repeat gets too. The value is stored with
 // the key as JSON, so it must hold no secret.
-func decide[T any](ctx context.Context, s *Service, command loop.Command, apply func(*loop.Tx) (T, error)) (T, loop.Result, error) {
+func decide[T any](ctx context.Context, s *Service, caller Caller, command loop.Command, apply func(*loop.Tx) (T, error)) (T, loop.Result, error) {
 	var value, zero T
 	keyed := ctx.Value(idempotencyKey{}) != nil
 	command.Apply = func(tx *loop.Tx) (err error) {
@@ -100,7 +105,7 @@ func decide[T any](ctx context.Context, s *Service, command loop.Command, apply 
 		}
 		return err
 	}
-	result, err := s.do(ctx, command)
+	result, err := s.do(ctx, caller, command)
 	if err != nil {
 		return zero, result, err // the loop may still be running Apply
 	}
@@ -108,6 +113,14 @@ func decide[T any](ctx context.Context, s *Service, command loop.Command, apply 
 		err = json.Unmarshal(result.Memo, &value)
 	}
 	return value, result, err
+}
+
+// afresh runs a write that is prepared beside the loop, and again while it is stale.
+func afresh[T any](write func() (T, error)) (answer T, err error) {
+	for err = loop.ErrStale; errors.Is(err, loop.ErrStale); {
+		answer, err = write()
+	}
+	return answer, err
 }
 
 // optionalTime is nil for an unset time.

@@ -62,39 +62,24 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	for _, request := range requests {
 		request.Groups, _ = caller.GroupsOf(request.User)
 	}
-	known, err := s.recollect(ctx, requests...)
+	accept := s.acceptAtOnce
+	if loop.Large(requests) {
+		accept = s.acceptInParts
+	}
+	accepted, err := accept(ctx, submission{caller, requests, added})
 	if err != nil {
 		return nil, err
 	}
-
-	// A batch's ids are consecutive, so the first is all that a repeat needs.
-	first, result, err := decide(ctx, s, loop.Command{Weight: len(requests)}, func(tx *loop.Tx) (nodepool.JobID, error) {
-		for user, more := range added {
-			if err := s.quota.check(user, more); err != nil {
-				return 0, err
-			}
-		}
-		if err := cmp.Or(requireGroups(tx, caller), known.recall(tx, requests...)); err != nil {
-			return 0, err
-		}
-		ids, err := tx.Submit(requests)
-		if err != nil {
-			return 0, err
-		}
-		for user, more := range added {
-			s.quota.grant(tx, user, more)
-		}
-		return ids[0], nil
-	})
+	commit, err := s.loop.Await(ctx, accepted.Commit, func(now *loop.Snapshot) bool { return !now.Cluster.Arriving(accepted.first) })
 	if err != nil {
 		return nil, err
 	}
-	result.Commit = s.decided(ctx, result.Commit, first, requests)
-	jobs, err := s.jobsAfter(ctx, result.Commit, first, len(requests))
+	commit = s.decided(ctx, commit, accepted.first, requests)
+	jobs, err := s.jobsAfter(ctx, commit, accepted.first, len(requests))
 	if err != nil {
 		return nil, err
 	}
-	views := viewJobs(result.Cluster, caller, jobs)
+	views := viewJobs(commit.Cluster, caller, jobs)
 	for i := range views {
 		s.warn(&views[i])
 	}
@@ -106,16 +91,21 @@ const patience, patiencePerProcess, mostPatience = 40 * time.Millisecond, time.M
 
 // decided returns a commit in which none of the jobs of some requests, from first on, is still being scheduled, if one comes soon.
 func (s *Service) decided(ctx context.Context, commit *loop.Commit, first nodepool.JobID, requests []nodepool.Request) *loop.Commit {
+	if commit.Cluster.AtRest() {
+		return commit
+	}
 	wait := patience
 	for i := 0; i < len(requests) && wait < mostPatience; i++ {
 		wait += time.Duration(weightOf(requests[i]).processes) * patiencePerProcess
 	}
-	until, end := time.Now().Add(min(wait, mostPatience)), first+nodepool.JobID(len(requests))
+	ctx, cancel := context.WithTimeout(ctx, min(wait, mostPatience))
+	defer cancel()
+	end := first + nodepool.JobID(len(requests))
 	// They have been committed, so a wait that fails only leaves the answer less complete.
 	commit, _ = s.loop.Await(ctx, commit, func(now *loop.Snapshot) bool {
 		for ; first < end && !now.Cluster.AtRest(); first++ {
 			if job := now.Cluster.Job(first); job != nil && now.Cluster.Reason(job).Code == nodepool.BeingScheduled {
-				return time.Now().After(until)
+				return false
 			}
 		}
 		return true
@@ -132,9 +122,6 @@ func (s *Service) jobsAfter(ctx context.Context, commit *loop.Commit, first node
 		if jobs[i] = commit.Job(id); jobs[i] == nil {
 			gone = append(gone, id)
 		}
-	}
-	if len(gone) == 0 {
-		return jobs, nil
 	}
 	finished, err := s.store.FinishedJobsByID(ctx, gone)
 	if err != nil {

@@ -3,12 +3,13 @@ package ops
 import (
 	"cmp"
 	"context"
-	"github.com/go-json-experiment/json"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/client/local"
@@ -106,7 +107,7 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, request client
 		return client.Token{}, Invalid("expires_in", "must be more than 0 and at most %s", longestLife)
 	}
 	token := auth.NewToken(secret, request.Name, request.Role, caller.Name)
-	id, result, err := decide(ctx, s, loop.Command{}, func(tx *loop.Tx) (string, error) {
+	id, result, err := decide(ctx, s, caller, loop.Command{}, func(tx *loop.Tx) (string, error) {
 		if request.ExpiresIn != nil {
 			token.ExpiresAt = tx.Now().Add(*request.ExpiresIn)
 		}
@@ -169,7 +170,7 @@ func (s *Service) DeleteToken(ctx context.Context, caller Caller, id string) err
 		return err
 	}
 	// Urgent, since revoking a token is how an admin stops a flood.
-	_, err := s.do(ctx, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error {
+	_, err := s.do(ctx, caller, loop.Command{Urgent: true, Apply: func(tx *loop.Tx) error {
 		token, found := tx.Tokens().ByID(id)
 		if !found {
 			// The text is not repeated, since it may be the secret, given in place of the id.
@@ -190,7 +191,7 @@ func (s *Service) ReinstateTokens(ctx context.Context, caller Caller, ids []stri
 	if err := cmp.Or(requireTokens(caller), checkBatch("ids", len(ids))); err != nil {
 		return err
 	}
-	_, err := s.do(ctx, loop.Command{Weight: len(ids), Apply: func(tx *loop.Tx) error {
+	_, err := s.do(ctx, caller, loop.Command{Weight: len(ids), Apply: func(tx *loop.Tx) error {
 		for i, id := range ids {
 			if _, found := tx.Tokens().ByID(id); !found {
 				return Refuse(http.StatusNotFound, "ids[%d]: no token has that id: the list of tokens shows their ids", i)

@@ -33,15 +33,14 @@ type account struct {
 	callers int
 }
 
-// lanes keeps the quick what-ifs about one job from waiting behind those about the whole cluster. Large
-// changes, which run on the loop, only enter theirs.
-type lanes struct{ job, cluster, changes *lane }
+// lanes keeps the quick what-ifs about one job from waiting behind those about the whole cluster.
+type lanes struct{ job, cluster *lane }
 
 func newLanes() lanes {
 	newLane := func(cores int) *lane {
 		return &lane{cores: make(chan struct{}, cores), accounts: map[string]*account{}}
 	}
-	return lanes{job: newLane(max(1, runtime.GOMAXPROCS(0)/2)), cluster: newLane(1), changes: newLane(1)}
+	return lanes{job: newLane(max(1, runtime.GOMAXPROCS(0)/2)), cluster: newLane(1)}
 }
 
 // enter waits until an account may have another what-if under way.
@@ -69,7 +68,7 @@ func (l *lane) enter(ctx context.Context, name string) (leave func(), _ error) {
 		return nil, ctx.Err()
 	case <-time.After(longestWait):
 		forget()
-		return nil, Later(http.StatusTooManyRequests, "the server is still working on your earlier explanations, previews or large changes: try again in a moment")
+		return nil, Later(http.StatusTooManyRequests, "the server is still working on your earlier explanations or previews: try again in a moment")
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *State) diff(was *books, changes *model.Changes) {
 		}
 	}
 	for before, after := range s.fleet.Since(&was.fleet) {
-		if before != nil && s.fleet.Named(before.Spec.Name) == nil {
+		if before != nil && (after == nil || after.Host != before.Host) && s.fleet.Named(before.Spec.Name) == nil {
 			changes.RemovedMachines = append(changes.RemovedMachines, before.Spec.Name)
 		}
 		if after != nil && (before == nil || before.Record != after.Record) {

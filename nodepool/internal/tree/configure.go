@@ -36,6 +36,9 @@ func (s *State) SetConfig(cfg *config.Resolved) error {
 			}
 		}
 	}
+	if err := s.checkExpected(cfg); err != nil {
+		return err
+	}
 	s.configure(cfg)
 	return nil
 }

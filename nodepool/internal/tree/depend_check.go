@@ -35,7 +35,7 @@ func (s *State) checkAfter(r *model.Request, was *model.Job, earlier []model.Req
 		}
 		switch _, had := known[d]; {
 		case had && (d.On != model.OnEach || r.Batch.Array.Equal(was.Batch.Array)):
-		case d.Job > s.counters.Job:
+		case other == nil && d.Job > 0 && !s.WasGiven(d.Job):
 			return refuse("there is no job %d: a job can wait only for one that was submitted before it", d.Job)
 		case other == nil && d.On != model.OnEnd:
 			return refuse("there is no record of how job %d ended, since it is past the retention time: leave this out", d.Job)

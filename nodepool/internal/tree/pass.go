@@ -13,21 +13,29 @@ import (
 func (s *State) Pass() {
 	resumed := s.agenda.cut && s.agenda.cutAt == s.now
 	s.agenda.spent = 0
-	if s.settle(); !resumed && !s.fireTimers() && !s.agenda.due && s.now < s.holding.due {
+	if s.enough != nil && s.midway() >= 0 {
+		s.cutShort()
+		return
+	} else if s.settle(); !resumed && !s.fireTimers() && !s.agenda.due && s.now < s.holding.due {
 		s.agenda.cause = ""
 		return
 	}
 	s.agenda.moves = max(1, s.agenda.moves)
 	for s.step() {
 		if s.exhausted() {
-			s.settle()
-			s.followMachines()
-			s.agenda.due, s.agenda.cut, s.agenda.cutAt = true, true, s.now
+			s.cutShort()
 			return
 		}
 	}
 	s.conclude()
 	s.agenda = agenda{firstEvent: len(s.changes.Events)}
+}
+
+// cutShort leaves the rest of a pass to the next.
+func (s *State) cutShort() {
+	s.settle()
+	s.followMachines()
+	s.agenda.due, s.agenda.cut, s.agenda.cutAt = true, true, s.now
 }
 
 // step does the first kind of work that there is to do, and reports whether there was any. Between two steps there is

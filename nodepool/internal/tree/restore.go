@@ -18,6 +18,9 @@ import (
 func Restore(stored model.Stored, now model.Time) (*State, error) {
 	s := New(stored.Config, min(stored.At, now))
 	s.counters = stored.Counters
+	for _, a := range stored.Arrivals {
+		s.arrivals = append(s.arrivals, arrivalOf(a))
+	}
 	for _, record := range stored.Machines {
 		s.fleet.Put(record, s.now)
 	}

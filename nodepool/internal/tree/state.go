@@ -42,6 +42,7 @@ type State struct {
 	retries    cow.Index // the live jobs that are retries, by the job that they retry
 	promises   cow.Index // by class and job, the jobs that have Promised processes
 	services   directory
+	arrivals   []arrival // in the order of their turns; replaced, never changed
 	stages     []stage
 	holding    holding
 

@@ -41,22 +41,6 @@ func TestChangesMadeAtOnceAreAllKept(t *testing.T) {
 	}
 }
 
-func TestOneUsersLargeChangesGetATurnEach(t *testing.T) {
-	s := start(t)
-	s.machine("node1", "1TiB")
-	ann := s.as("ann", client.RoleUser)
-	job := ann.submit(`{"policy": "FAIR_SHARE", "processes": 500, "resources": {"memory": "1GiB", "cpu": 0.001}}`)
-	ann.get(job).has("allocations.499.index", "499")
-	var most atomic.Int64
-	s.Loop.Observe(func(commit *loop.Commit) { most.Store(max(most.Load(), int64(commit.Commands))) })
-	var writers sync.WaitGroup
-	for i := range 20 {
-		writers.Go(func() { ann.send("POST", job+"/cancel", fmt.Sprintf(`{"tasks": "%d"}`, i)).want(200) })
-	}
-	writers.Wait()
-	assert.EqualValues(t, 1, most.Load())
-}
-
 func TestARemedyEndsManyJobsInSlices(t *testing.T) {
 	const many = 2500
 	s := start(t)

@@ -27,7 +27,7 @@ func BenchmarkSubmit(b *testing.B) {
 	for _, load := range []struct {
 		clients, jobs int
 		keyed         bool
-	}{{1, 1, false}, {1, 1, true}, {32, 1, false}, {32, 1, true}, {1, batchWeight, false}, {2, 1000, false}} {
+	}{{1, 1, false}, {1, 1, true}, {32, 1, false}, {32, 1, true}, {1, 10_000, false}, {2, 1000, false}} {
 		b.Run(fmt.Sprintf("clients=%d,jobs=%d,keyed=%t", load.clients, load.jobs, load.keyed), func(b *testing.B) {
 			in := withMachines(b, pgtest.URL(b))
 			var left atomic.Int64
@@ -57,7 +57,7 @@ func BenchmarkRestart(b *testing.B) {
 	url := pgtest.URL(b)
 	in := withMachines(b, url)
 	for range 10 {
-		in.do(submit(batchWeight, 8))
+		in.do(submit(10_000, 8))
 	}
 	for b.Loop() {
 		in.stop()

@@ -14,6 +14,8 @@ type Command struct {
 	Apply func(tx *Tx) error
 	// Weight is how many jobs or machines it touches. It bounds batches and the queue.
 	Weight int
+	// Owner is the account that asks, or "" for the server itself. When commands must wait, owners take turns.
+	Owner string
 	// Urgent commands free resources. The queue keeps room for them.
 	Urgent bool
 	// Cause names an admin's change, such as "node7 drained by ann". The command gets a pass of
@@ -40,6 +42,7 @@ type request struct {
 	Command
 	abandoned <-chan struct{}
 	freeKey   func() // set once it has taken its idempotency key
+	round     int    // see queue.share
 	result    Result
 	err       error
 	done      chan struct{}
@@ -54,7 +57,7 @@ func (l *Loop) Do(ctx context.Context, command Command) (Result, error) {
 		return Result{}, err
 	}
 	r := &request{Command: command, abandoned: ctx.Done(), done: make(chan struct{})}
-	r.Weight = min(max(r.Weight, 1), batchWeight)
+	r.Weight = min(max(r.Weight, 1), heaviest)
 	if r.Idempotency != nil {
 		receipt, err := s.keys.take(ctx, r)
 		if err != nil || receipt != nil {
@@ -79,15 +82,24 @@ func (l *Loop) Do(ctx context.Context, command Command) (Result, error) {
 	return r.result, nil
 }
 
-// Await follows a command whose work goes on in later turns. It returns the first commit, from that command's on,
-// that is done; or with an error, the last that it saw.
+// Await follows a command whose work goes on in later turns. It returns a commit, from that command's on, that is
+// done; or with an error, the last that it saw.
 func (l *Loop) Await(ctx context.Context, commit *Commit, done func(*Snapshot) bool) (*Commit, error) {
 	for !done(commit.Snapshot) {
-		next, err := l.Do(ctx, Command{Urgent: true, Apply: func(*Tx) error { return nil }})
-		if err != nil {
-			return commit, err
+		latest := l.published.Load()
+		for ; latest != nil && latest.Snapshot == commit.Snapshot; latest = l.published.Load() {
+			select {
+			case <-latest.superseded:
+			case <-latest.Lease.Done():
+				return commit, ErrUnavailable
+			case <-ctx.Done():
+				return commit, ctx.Err()
+			}
 		}
-		commit = next.Commit
+		if latest == nil {
+			return commit, ErrUnavailable
+		}
+		commit = latest
 	}
 	return commit, nil
 }

@@ -7,11 +7,8 @@ import (
 	"github.com/berth/berth/store"
 )
 
-// sliceWeight is how much is ended in one turn, in small jobs' worth.
-const sliceWeight = 1000
-
 // weightOf is the cost of ending a job, whose processes are freed and whose request is written again.
-func weightOf(job *nodepool.Job) int { return 1 + job.Count()/4 + int(job.TextSize()>>10) }
+func weightOf(job *nodepool.Job) int { return job.Weight() + job.Count()/4 }
 
 // EndAll ends some live jobs, given by rising id. If that would hold others up, it goes on in later turns, and after a
 // crash: see Snapshot.Ended.
@@ -70,10 +67,7 @@ func (tx *Tx) slice(ids []nodepool.JobID) (n int) {
 }
 
 // endSlice goes on with the ending that has the least left, so that one user's million do not hold up another's thousands.
-func (tx *Tx) endSlice() {
-	if len(tx.endings) == 0 {
-		return
-	}
+func (tx *Tx) endSlice() error {
 	tx.endings = slices.Clone(tx.endings)
 	e := &tx.endings[0]
 	for i := range tx.endings {
@@ -89,6 +83,7 @@ func (tx *Tx) endSlice() {
 		tx.update.EndingsDone = append(tx.update.EndingsDone, e.ID)
 		tx.endings = slices.DeleteFunc(tx.endings, func(e store.Ending) bool { return len(e.Jobs) == 0 })
 	}
+	return nil
 }
 
 // Ended reports whether Tx.EndAll has finished with some jobs.

@@ -24,7 +24,7 @@ func TestAMassEndingGoesInSlicesAndOutlivesItsLeader(t *testing.T) {
 
 	// The leader loses its lease as soon as the first slice has been stored.
 	in.Observe(func(commit *Commit) {
-		if len(commit.endings) > 0 && commit.Commands > 0 {
+		if commit.Lease.Epoch == 1 && len(commit.endings) > 0 && len(commit.Changes.Jobs) > 0 {
 			commit.Lease.Release()
 		}
 	})
@@ -32,13 +32,9 @@ func TestAMassEndingGoesInSlicesAndOutlivesItsLeader(t *testing.T) {
 		tx.EndAll(ids, nodepool.EndCancelled, "ann")
 		return nil
 	}})
-	if err == nil {
-		require.Len(t, result.Changes.Jobs, sliceWeight)
-		require.False(t, result.Ended(ids))
-	}
-	in.stop()
-
-	in = leader(t, url, Options{})
+	require.NoError(t, err)
+	require.False(t, result.Ended(ids))
+	require.Eventually(t, func() bool { return in.await().Lease.Epoch == 2 }, patience, glance)
 	commit, err := in.Await(t.Context(), &Commit{Snapshot: in.await()}, func(s *Snapshot) bool { return s.Ended(ids) })
 	require.NoError(t, err)
 	require.Empty(t, commit.endings)

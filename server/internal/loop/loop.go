@@ -28,7 +28,10 @@ var (
 	ErrBusy        = errors.New("too many changes are waiting to be committed")
 	ErrKeyReused   = errors.New("this idempotency key was used with a different request")
 	ErrPanic       = errors.New("the scheduler failed on this request, and nothing was changed")
-	ErrStalled     = errors.New("the scheduler is stuck")
+	// ErrStale refuses a command that was prepared from a snapshot, if what it rests on has changed since. The refusal comes
+	// after that change is published, so another try sees it.
+	ErrStale   = errors.New("another change came first")
+	ErrStalled = errors.New("the scheduler is stuck")
 )
 
 const (
@@ -47,13 +50,15 @@ type Options struct {
 	Retention    time.Duration // for finished jobs, history and output; 0 keeps them for ever
 	QueueSize    int           // in commands; 4096 by default
 	StallAfter   time.Duration // how long a command or a pass may run before the leader steps down; 60s by default
+
+	applyTime time.Duration // after which a turn leaves its other commands to the next
 }
 
 // Loop leads or stands by. It is safe for concurrent use.
 type Loop struct {
 	options   Options
-	published atomic.Pointer[Snapshot] // nil unless leading
-	leaderURL atomic.Value             // string
+	published atomic.Pointer[Commit] // nil unless leading
+	leaderURL atomic.Value           // string
 
 	mu        sync.Mutex
 	observers []func(*Commit)
@@ -64,6 +69,7 @@ func New(options Options) *Loop {
 	options.Interval = cmp.Or(options.Interval, time.Second)
 	options.QueueSize = cmp.Or(options.QueueSize, 4096)
 	options.StallAfter = cmp.Or(options.StallAfter, time.Minute)
+	options.applyTime = cmp.Or(options.applyTime, passTime)
 	return &Loop{options: options}
 }
 
@@ -132,8 +138,8 @@ func (l *Loop) LeaderURL() string {
 
 // Snapshot returns the latest committed state, or ErrUnavailable unless this instance leads.
 func (l *Loop) Snapshot() (*Snapshot, error) {
-	if s := l.published.Load(); s != nil && s.Lease.Valid() {
-		return s, nil
+	if commit := l.published.Load(); commit != nil && commit.Lease.Valid() {
+		return commit.Snapshot, nil
 	}
 	return nil, ErrUnavailable
 }
@@ -159,7 +165,10 @@ func (l *Loop) Observe(observer func(*Commit)) {
 }
 
 func (l *Loop) publish(commit *Commit) {
-	l.published.Store(commit.Snapshot)
+	commit.superseded = make(chan struct{})
+	if last := l.published.Swap(commit); last != nil {
+		defer close(last.superseded)
+	}
 	l.mu.Lock()
 	observers := l.observers
 	l.mu.Unlock()

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func start(t testing.TB, url string, options Options) *instance {
 	t.Helper()
 	db, err := store.Open(t.Context(), url)
 	require.NoError(t, err)
-	options.Store = db
+	options.Store, options.applyTime = db, cmp.Or(options.applyTime, patience) // which commands share a turn must not depend on the machine
 	in := &instance{Loop: New(options), t: t, store: db}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -289,11 +290,11 @@ func TestAnAdminChangeIsBlamedOnlyForWhatItDid(t *testing.T) {
 
 func TestAFullQueueKeepsRoomForUrgentAndSmallCommands(t *testing.T) {
 	t.Parallel()
-	in := leader(t, pgtest.URL(t), Options{QueueSize: 21})
+	in := leader(t, pgtest.URL(t), Options{QueueSize: queueWeight/heaviest + 1})
 	resume := in.stall()
-	heavy := Command{Weight: batchWeight, Apply: func(*Tx) error { return nil }}
+	heavy := Command{Weight: heaviest, Apply: func(*Tx) error { return nil }}
 	var batches []<-chan answer
-	for range queueWeight / batchWeight {
+	for range queueWeight / heaviest {
 		batches = append(batches, in.enqueue(heavy))
 	}
 	_, err := in.Do(t.Context(), heavy)
@@ -320,6 +321,22 @@ func TestManyAdminChangesDoNotHoldUpOthers(t *testing.T) {
 	}
 	in.together(step("drain a", "a"), step("drain b", "b"), step("drain c", "c"), step("submit", ""))
 	require.Equal(t, []string{"drain a", "submit", "drain b", "drain c"}, order)
+}
+
+func TestOneOwnersFloodDoesNotHoldUpAnother(t *testing.T) {
+	t.Parallel()
+	for name, limit := range map[string]struct {
+		weight int
+		time   time.Duration
+	}{"by weight": {weight: heaviest}, "by time": {time: time.Nanosecond}} {
+		in := leader(t, pgtest.URL(t), Options{applyTime: limit.time})
+		var order []string
+		by := func(owner string) Command {
+			return Command{Owner: owner, Weight: limit.weight, Apply: func(*Tx) error { order = append(order, owner); return nil }}
+		}
+		in.together(by("ann"), by("ann"), by("ann"), by("ann"), by("bob"))
+		require.Equal(t, []string{"ann", "ann", "bob", "ann", "ann"}, order, name)
+	}
 }
 
 func TestACommandWhoseCallerHasGoneIsNotRun(t *testing.T) {

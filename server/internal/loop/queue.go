@@ -1,18 +1,19 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 )
 
 const (
-	// batchWeight is the most that one command counts for: the API's largest batch.
-	batchWeight = 10_000
-	// smallWeight is the further room in each turn, so that single requests ride with a large
-	// batch and do not wait behind all the others.
-	smallWeight = 2_000
-	queueWeight = 20 * batchWeight
+	// heaviest is the most that one command counts for.
+	heaviest = 2 * sliceWeight
+	// smallWeight is the further room in each turn, so that single requests ride with a heavy
+	// command and do not wait behind all the others.
+	smallWeight = sliceWeight
+	queueWeight = 200_000
 )
 
 // queue holds the commands that wait for a turn. Urgent ones have as much room again of their own.
@@ -25,10 +26,15 @@ type queue struct {
 	ordinary, urgent load
 	lastCause        string // of the last batch taken
 	owed             bool   // a turn is wanted even if no command comes
-	least            int    // the weight that is worth a turn at present: see writer.pace
+	least            int    // the weight that is worth a turn at present: see writer.update
 }
 
 type load struct{ commands, weight int }
+
+func (l *load) add(r *request, sign int) {
+	l.commands += sign
+	l.weight += sign * r.Weight
+}
 
 func newQueue(size int) *queue { return &queue{size: size, ready: make(chan struct{}, 1)} }
 
@@ -53,8 +59,7 @@ func (q *queue) push(r *request) bool {
 	if load.commands >= q.size || r.Weight > 1 && load.weight+r.Weight > queueWeight {
 		return false
 	}
-	load.commands++
-	load.weight += r.Weight
+	load.add(r, +1)
 	q.waiting = append(q.waiting, r)
 	q.signal()
 	return true
@@ -85,11 +90,15 @@ func (q *queue) due() bool {
 }
 
 func (q *queue) signal() {
-	if !q.due() {
-		return
+	if q.due() {
+		signal(q.ready)
 	}
+}
+
+// signal leaves a signal in a channel that has room for one.
+func signal(ready chan<- struct{}) {
 	select {
-	case q.ready <- struct{}{}:
+	case ready <- struct{}{}:
 	default:
 	}
 }
@@ -105,7 +114,7 @@ func (q *queue) take() (batch []*request, due bool) {
 	} else if q.owed = false; len(q.waiting) == 0 {
 		return nil, true
 	}
-	room, cause := batchWeight+smallWeight, q.waiting[0].Cause
+	room, cause := heaviest+smallWeight, q.waiting[0].Cause
 	if q.lastCause != "" && slices.ContainsFunc(q.waiting, func(r *request) bool { return r.Cause == "" }) {
 		cause = ""
 	}
@@ -120,11 +129,34 @@ func (q *queue) take() (batch []*request, due bool) {
 		} else {
 			r.fail(context.Canceled)
 		}
-		load := q.loadOf(r)
-		load.commands--
-		load.weight -= r.Weight
+		q.loadOf(r).add(r, -1)
 		return true
 	})
-	q.signal()
+	q.share()
 	return batch, true
+}
+
+// putBack returns the commands for which a turn had no time.
+func (q *queue) putBack(rest []*request) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, r := range rest {
+		q.loadOf(r).add(r, +1)
+	}
+	q.waiting = slices.Concat(rest, q.waiting)
+	q.share()
+}
+
+// share puts each owner's first command before anyone's second, and so on, so that one's flood does not hold up the others.
+func (q *queue) share() {
+	if len(q.waiting) == 0 {
+		return
+	}
+	ahead := map[string]int{}
+	for _, r := range q.waiting {
+		r.round = ahead[r.Owner]
+		ahead[r.Owner]++
+	}
+	slices.SortStableFunc(q.waiting, func(a, b *request) int { return cmp.Compare(a.round, b.round) })
+	q.signal()
 }

@@ -23,12 +23,17 @@ type Snapshot struct {
 	feed    *feed
 }
 
+// unfinished reports whether large work is under way.
+func (s *Snapshot) unfinished() bool { return len(s.endings) > 0 || s.Cluster.Arriving(0) }
+
 // Config is a version of the configuration.
 type Config struct {
 	Version int64
 	At      nodepool.Time
 	Author  string
 	*config.Resolved
+
+	stored []byte // its Document as JSON
 }
 
 // Commit is one turn of the loop.
@@ -40,7 +45,8 @@ type Commit struct {
 	PassTime   time.Duration
 	CommitTime time.Duration // 0 if there was nothing to write
 
-	departed map[nodepool.JobID]*nodepool.Job
+	departed   map[nodepool.JobID]*nodepool.Job
+	superseded chan struct{} // closed once a later one has been published
 }
 
 // Job returns a job as this commit left it, also if it has just finished; otherwise nil.

@@ -14,8 +14,12 @@ import (
 	"github.com/berth/berth/store"
 )
 
-// defaultAuthor is who wrote a new installation's configuration.
-const defaultAuthor = "berth"
+const (
+	// defaultAuthor is who wrote a new installation's configuration.
+	defaultAuthor = "berth"
+	// firstPassWeight gives a term's first pass, for which nobody is waiting yet, the time to finish on most clusters.
+	firstPassWeight = 10 * sliceWeight
+)
 
 // term is one spell of leadership, from taking the lease until losing it.
 type term struct {
@@ -33,8 +37,8 @@ type term struct {
 // goroutine, which is left behind if it is stuck: without the lease it can change nothing.
 func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
 	t := &term{Loop: l, last: Snapshot{Lease: lease, queue: newQueue(l.options.QueueSize), keys: newKeys(lease)}}
-	t.writer = &writer{Loop: l, lease: lease, queue: t.last.queue, ready: make(chan struct{}, 1), stopped: make(chan struct{})}
-	t.writer.log = newDecisionLog(l.options.Log)
+	writing, stopWriting := context.WithCancel(context.Background())
+	t.writer = newWriter(l, lease, t.last.queue, writing.Done())
 	defer t.writer.log.close()
 	defer l.published.Store(nil)
 	defer lease.Release()
@@ -42,11 +46,15 @@ func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
 	var beside sync.WaitGroup
 	defer beside.Wait()
 	defer stop(nil)
-	beside.Go(func() {
-		err := ErrPanic
-		l.survive("a commit", func() { err = t.writer.serve(ctx) })
-		stop(err)
-	})
+	defer stopWriting()
+	for _, write := range []func() error{t.writer.keepSending, t.writer.keepPublishing} {
+		beside.Go(func() {
+			err := ErrPanic
+			l.survive("a commit", func() { err = write() })
+			stopWriting()
+			stop(err)
+		})
+	}
 	keys := t.last.keys
 	beside.Go(func() { keys.serve(ctx) })
 	over := make(chan error, 1)
@@ -54,6 +62,9 @@ func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
 	for checks := time.Tick(min(time.Second, l.options.StallAfter/4)); ; {
 		select {
 		case err := <-over:
+			if ctx.Err() != nil {
+				_ = t.writer.flush() // what has been decided is answered, if it can be
+			}
 			return err
 		case <-checks:
 		}
@@ -119,9 +130,14 @@ func (t *term) begin(ctx context.Context) error {
 			}
 		}
 		if tx.update.RestoreSettled = t.restoredFrom != 0; tx.update.RestoreSettled {
+			for tx.Arriving(0) { // those jobs too may have run since
+				if err := tx.Arrive(tx.Fetch, ""); err != nil {
+					return err
+				}
+			}
 			tx.Restored(t.restoredFrom)
 		}
-		if commit := (&Commit{Loaded: true}); t.pass(tx, commit, batchWeight) {
+		if commit := (&Commit{Loaded: true}); t.pass(tx, commit, firstPassWeight) {
 			t.commit(tx, commit, nil)
 			return t.writer.flush()
 		}
@@ -146,7 +162,7 @@ func (t *term) load(ctx context.Context, rewind bool) error {
 	if t.cluster, err = nodepool.Restore(state.Stored, now); err != nil {
 		return fmt.Errorf("restoring the cluster: %w", err)
 	}
-	t.last.Config = &Config{Version: version.Version, At: version.At, Author: version.Author, Resolved: state.Config}
+	t.last.Config = &Config{Version: version.Version, At: version.At, Author: version.Author, Resolved: state.Config, stored: state.Config.Document.JSON()}
 	t.last.Tokens = newTokens(state.Tokens)
 	t.writer.lastEvent, t.last.endings, t.restoredFrom = state.LastEvent, state.Endings, state.RestoredFrom
 	t.last.feed = newFeed(state.LastEvent)

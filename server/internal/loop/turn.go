@@ -11,21 +11,36 @@ const (
 	// That is enough for a batch of ordinary jobs to be stored once, already decided.
 	passTime       = 15 * time.Millisecond
 	passTimePerJob = 6 * time.Microsecond
+	// sliceWeight is how much of some large work is done in one turn, in small jobs' worth.
+	sliceWeight = 1000
 	// smallPass is the steps, and the size of cluster, below which a pass is never stopped: only a busy processor makes it slow.
 	smallPass = 8000
 	// sweptCohorts is how many are judged afresh in each periodic pass.
 	sweptCohorts = 128
 )
 
-// run decides a batch from the queue, which may be empty.
+// run decides a batch from the queue, which may be empty, and then a slice of each kind of large work that is under way.
 func (t *term) run(batch []*request) {
-	if len(batch) == 0 || batch[0].Cause == "" {
+	if len(batch) > 0 && batch[0].Cause != "" {
+		// Settle what time has made due, then let none pass, so that the change is not blamed for it.
+		t.turn(nil, t.Now())
+		t.turn(batch, 0)
+	} else if len(batch) > 0 || !t.last.unfinished() {
 		t.turn(batch, t.Now())
-		return
 	}
-	// Settle what time has made due, then let none pass, so that the change is not blamed for it.
-	t.turn(nil, t.Now())
-	t.turn(batch, 0)
+	if len(t.last.endings) > 0 {
+		_ = t.slice((*Tx).endSlice)
+	}
+	if t.cluster.Arriving(0) {
+		t.arrive()
+	}
+}
+
+// slice gives a part of some large work a turn of its own, so that the answers of the turn before do not wait for it.
+func (t *term) slice(apply func(*Tx) error) error {
+	r := &request{Command: Command{Weight: sliceWeight, Apply: apply}, done: make(chan struct{})}
+	t.turn([]*request{r}, t.Now())
+	return r.err
 }
 
 // turn applies commands, runs a pass, and hands the result to the writer.
@@ -34,9 +49,13 @@ func (t *term) turn(batch []*request, now nodepool.Time) {
 	if len(batch) > 0 && t.last.Cluster.AtRest() { // or it would be blamed for the rest of an earlier pass
 		tx.cause = batch[0].Cause
 	}
-	weight := 0
+	weight, began := 0, time.Now()
 	for i, r := range batch {
-		if weight += r.Weight; !t.watched("a command", func() { r.result, r.err = tx.apply(r) }) {
+		if i > 0 && time.Since(began) > t.options.applyTime {
+			t.last.queue.putBack(batch[i:])
+			batch = batch[:i]
+			break
+		} else if weight += r.Weight; !t.watched("a command", func() { r.result, r.err = tx.apply(r) }) {
 			t.retry(now, batch[:i], batch[i:i+1], batch[i+1:])
 			return
 		}
@@ -79,9 +98,6 @@ func (t *term) pass(tx *Tx, commit *Commit, weight int) bool {
 		if commit.Commands > 0 || tx.cause != "" {
 			t.cluster.Attribute(tx.cause)
 		}
-		if tx.cause == "" {
-			tx.endSlice()
-		}
 		if t.sweepDue {
 			t.sweepDue = false
 			t.cluster.Sweep(sweptCohorts)
@@ -98,11 +114,11 @@ func (t *term) commit(tx *Tx, commit *Commit, batch []*request) {
 	t.last.Cluster, t.last.Config, t.last.Tokens, t.last.endings = tx.Cluster, tx.config, tx.tokens, tx.endings
 	tx.update.After, commit.Snapshot, commit.Changes = tx.Cluster, new(t.last), tx.update.Changes
 	switch turn := (decided{commit, &tx.update, batch}); {
-	case !tx.AtRest() || len(tx.endings) > 0:
+	case !tx.AtRest() || t.last.unfinished():
 		t.writer.add(turn)
 		t.last.queue.owe()
 	case len(batch) == 1 && batch[0].Weight == 1 && t.last.queue.len() == 0:
-		t.writer.addAlone(turn)
+		t.writer.send(turn) // nothing is waiting to be decided, and waking the writer would take as long as this
 	default:
 		t.writer.add(turn)
 	}

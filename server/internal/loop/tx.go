@@ -45,12 +45,13 @@ func (tx *Tx) Configuration() *Config { return tx.config }
 
 // Configure applies a configuration and stores it as a new version, unless it is the present one.
 func (tx *Tx) Configure(resolved *config.Resolved, author string) error {
-	if tx.config.Version > 0 && bytes.Equal(resolved.Document.JSON(), tx.config.Document.JSON()) {
+	document := resolved.Document.JSON()
+	if tx.config.Version > 0 && bytes.Equal(document, tx.config.stored) {
 		return nil
 	}
 	err := tx.SetConfig(resolved)
 	if err == nil {
-		tx.addVersion(author)
+		tx.addVersion(author, document)
 	}
 	return err
 }
@@ -59,15 +60,15 @@ func (tx *Tx) Configure(resolved *config.Resolved, author string) error {
 func (tx *Tx) Apply(steps *nodepool.Steps, job nodepool.JobID, by string) (nodepool.JobID, error) {
 	job, err := tx.Cluster.Apply(steps, job, by)
 	if err == nil && steps.Configures() {
-		tx.addVersion(by)
+		tx.addVersion(by, tx.Config().Document.JSON())
 	}
 	return job, err
 }
 
-func (tx *Tx) addVersion(author string) {
-	tx.config = &Config{Version: tx.config.Version + 1, At: tx.Now(), Author: author, Resolved: tx.Config()}
+func (tx *Tx) addVersion(author string, document []byte) {
+	tx.config = &Config{Version: tx.config.Version + 1, At: tx.Now(), Author: author, Resolved: tx.Config(), stored: document}
 	tx.update.Configs = append(tx.update.Configs,
-		store.ConfigVersion{Version: tx.config.Version, At: tx.config.At, Author: author, Document: tx.config.Document.JSON()})
+		store.ConfigVersion{Version: tx.config.Version, At: tx.config.At, Author: author, Document: document})
 	if tx.cause != "" {
 		tx.cause = fmt.Sprintf("configuration version %d by %s", tx.config.Version, author)
 	}

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"context"
 	"math"
 	"slices"
 	"sync"
@@ -16,6 +15,8 @@ const (
 	overlapWeight = 64
 	// largeTurn is so many changed jobs that others should not wait for them.
 	largeTurn = 1000
+	// commitGap is the time between transactions that are under way together. It spreads them over a round trip.
+	commitGap = time.Millisecond
 )
 
 // decided is a turn that has yet to be stored.
@@ -25,58 +26,59 @@ type decided struct {
 	batch  []*request
 }
 
-// writer stores turns in order, all that wait in one transaction, and then publishes and answers each. After a
-// failure it does no more: later turns were decided on what may not be so.
+// transaction is some turns that have been sent to the database together.
+type transaction struct {
+	*store.Pending
+	turns []decided
+	began time.Time
+}
+
+// writer stores turns in order, all that wait in one transaction, and then publishes and answers each. It keeps as many
+// transactions under way as fit in a round trip, which for a database nearby is one. After a failure it does no
+// more: later turns were decided on what may not be so.
 type writer struct {
 	*Loop
 	lease     *store.Lease
 	queue     *queue
 	log       *decisionLog
 	lastEvent store.EventID
-	ready     chan struct{}
-	stopped   chan struct{}
+	ready     chan struct{} // holds a signal while there may be something to send
+	sent      chan transaction
+	stopped   <-chan struct{}
 
-	mu      sync.Mutex
-	waiting []decided
-	busy    bool
+	mu       sync.Mutex
+	waiting  []decided
+	underWay int  // transactions, from being taken until they have been published
+	resting  bool // the last of them is being sent, or commitGap has yet to pass
 }
 
-// add returns at once.
-func (w *writer) add(turn decided) {
+func newWriter(l *Loop, lease *store.Lease, queue *queue, stopped <-chan struct{}) *writer {
+	depth := min(1+int(lease.RoundTrip/commitGap), store.MostUnderWay)
+	return &writer{
+		Loop: l, lease: lease, queue: queue, log: newDecisionLog(l.options.Log),
+		ready: make(chan struct{}, 1), sent: make(chan transaction, depth), stopped: stopped,
+	}
+}
+
+// update changes the writer's state, and lets on whoever may then go on.
+func (w *writer) update(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting = append(w.waiting, turn)
-	w.pace()
-	select {
-	case w.ready <- struct{}{}:
-	default:
-	}
-}
-
-// addAlone is add for a small turn that nothing follows. If the writer is idle it stores the turn itself, which saves
-// the time of waking another goroutine.
-func (w *writer) addAlone(turn decided) {
-	w.mu.Lock()
-	idle := !w.busy && len(w.waiting) == 0
-	w.mu.Unlock()
-	if idle {
-		_ = w.store([]decided{turn}) // a failure ends the lease, and so the term
-	} else {
-		w.add(turn)
-	}
-}
-
-// pace says when the next turn may be decided. No more than one large turn ever waits behind a commit.
-func (w *writer) pace() {
+	change()
 	switch {
 	case sizeOf(w.waiting) >= largeTurn/2 || len(w.waiting) >= overlapWeight:
-		w.queue.gather(math.MaxInt)
-	case w.busy || len(w.waiting) > 0:
+		w.queue.gather(math.MaxInt) // no more than one large turn ever waits behind a commit
+	case !w.free() || len(w.waiting) > 0:
 		w.queue.gather(overlapWeight)
 	default:
 		w.queue.gather(0)
 	}
+	if w.free() && len(w.waiting) > 0 {
+		signal(w.ready)
+	}
 }
+
+func (w *writer) free() bool { return !w.resting && w.underWay < cap(w.sent) }
 
 func sizeOf(turns []decided) (jobs int) {
 	for _, turn := range turns {
@@ -85,18 +87,37 @@ func sizeOf(turns []decided) (jobs int) {
 	return jobs
 }
 
-// next returns the turns of the next transaction. A large one has it to itself.
-func (w *writer) next() []decided {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	n := min(1, len(w.waiting))
-	for n < len(w.waiting) && sizeOf(w.waiting[:n+1]) < largeTurn {
-		n++
+// add returns at once.
+func (w *writer) add(turn decided) { w.update(func() { w.waiting = append(w.waiting, turn) }) }
+
+// send is add for some turns, but sends the next transaction itself if one may go. A large turn has one to itself.
+func (w *writer) send(more ...decided) {
+	var turns []decided
+	w.update(func() {
+		if w.waiting = append(w.waiting, more...); !w.free() || len(w.waiting) == 0 {
+			return
+		}
+		n := 1
+		for n < len(w.waiting) && sizeOf(w.waiting[:n+1]) < largeTurn {
+			n++
+		}
+		turns = slices.Clone(w.waiting[:n])
+		w.waiting, w.underWay, w.resting = slices.Delete(w.waiting, 0, n), w.underWay+1, true
+	})
+	if turns == nil {
+		return
 	}
-	turns := slices.Clone(w.waiting[:n])
-	w.waiting, w.busy = slices.Delete(w.waiting, 0, n), n > 0
-	w.pace()
-	return turns
+	updates := make([]*store.Update, len(turns))
+	for i, turn := range turns {
+		updates[i] = turn.update
+	}
+	began := time.Now()
+	w.sent <- transaction{w.lease.Commit(updates...), turns, began}
+	if wake := func() { w.update(func() { w.resting = false }) }; cap(w.sent) == 1 {
+		wake()
+	} else {
+		time.AfterFunc(commitGap, wake)
+	}
 }
 
 // flush waits until all that has been added is stored and published.
@@ -107,42 +128,46 @@ func (w *writer) flush() error {
 	case <-mark.done:
 		return nil
 	case <-w.stopped:
-		return ErrUnavailable
+	case <-w.lease.Done():
 	}
+	return ErrUnavailable
 }
 
-// serve returns when the lease ends, or once ctx has and nothing waits.
-func (w *writer) serve(ctx context.Context) error {
-	defer close(w.stopped)
+// keepSending returns when the writer is stopped.
+func (w *writer) keepSending() error {
 	for {
-		if turns := w.next(); len(turns) > 0 {
-			if err := w.store(turns); err != nil {
-				return err
-			}
-			continue
-		}
 		select {
 		case <-w.ready:
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-w.lease.Done():
-			return w.lease.Err()
+			w.send()
+		case <-w.stopped:
+			return nil
 		}
 	}
 }
 
-func (w *writer) store(turns []decided) error {
-	updates := make([]*store.Update, len(turns))
-	for i, turn := range turns {
-		updates[i] = turn.update
+// keepPublishing returns when a commit fails or the writer is stopped.
+func (w *writer) keepPublishing() error {
+	for {
+		select {
+		case tx := <-w.sent:
+			if err := w.conclude(tx); err != nil {
+				return err
+			}
+			w.update(func() { w.underWay-- })
+		case <-w.stopped:
+			return nil
+		}
 	}
-	began := time.Now()
-	events, err := w.lease.Commit(updates...)
+}
+
+// conclude waits for a transaction, and then publishes and answers its turns.
+func (w *writer) conclude(tx transaction) error {
+	events, err := tx.Wait()
 	if err != nil {
 		return err
 	}
-	took := time.Since(began)
-	for i, turn := range turns {
+	took := time.Since(tx.began)
+	for i, turn := range tx.turns {
 		if commit := turn.commit; commit != nil {
 			if !turn.update.Empty() {
 				commit.CommitTime = took

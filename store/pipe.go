@@ -1,0 +1,142 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+const (
+	// partBytes is how much of a transaction is encoded before it is sent, so that the database works on one part
+	// while the next is encoded.
+	partBytes = 128 << 10
+	// MostUnderWay is how many commits may have been sent and not yet answered.
+	MostUnderWay = 8
+)
+
+// pipe is a session whose statements are sent without waiting for answers. pgx's own pipeline cannot send while it
+// waits for one. It is for one goroutine, and any failure calls end, which closes it and rolls back what is unfinished.
+type pipe struct {
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	out        *pgproto3.Frontend
+	unsent     int // bytes of parameters
+	types      *pgtype.Map
+	params     pgx.ExtendedQueryBuilder
+	statements map[string]*pgconn.StatementDescription
+
+	described chan []uint32      // the parameters of a statement that has been prepared
+	awaited   chan chan struct{} // one for each transaction under way, in order
+}
+
+// newPipe takes over a connection until ctx ends.
+func newPipe(ctx context.Context, end context.CancelCauseFunc, conn *pgx.Conn) (*pipe, error) {
+	if err := conn.PgConn().SyncConn(ctx); err != nil {
+		return nil, err
+	}
+	raw, err := conn.PgConn().Hijack()
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = raw.Conn.Close() })
+	p := &pipe{
+		ctx: ctx, end: end, out: pgproto3.NewFrontend(nil, raw.Conn), types: conn.TypeMap(), statements: map[string]*pgconn.StatementDescription{},
+		described: make(chan []uint32, 1), awaited: make(chan chan struct{}, MostUnderWay),
+	}
+	go func() { end(p.receive(pgproto3.NewFrontend(raw.Conn, nil))) }()
+	return p, nil
+}
+
+func (p *pipe) receive(in *pgproto3.Frontend) error {
+	for {
+		message, err := in.Receive()
+		if err != nil {
+			return err
+		}
+		switch m := message.(type) {
+		case *pgproto3.ErrorResponse:
+			return pgconn.ErrorResponseToPgError(m)
+		case *pgproto3.ParameterDescription:
+			p.described <- slices.Clone(m.ParameterOIDs)
+		case *pgproto3.ReadyForQuery:
+			close(<-p.awaited)
+		}
+	}
+}
+
+// Queue adds a statement to the present transaction.
+func (p *pipe) Queue(sql string, args ...any) {
+	statement := p.statements[sql]
+	if statement == nil {
+		statement = p.prepare(sql)
+	}
+	if err := p.params.Build(p.types, statement, args); err != nil {
+		p.end(err)
+		return
+	}
+	p.out.SendBind(&pgproto3.Bind{PreparedStatement: statement.Name, ParameterFormatCodes: p.params.ParamFormats, Parameters: p.params.ParamValues})
+	p.out.SendExecute(new(pgproto3.Execute))
+	for _, value := range p.params.ParamValues {
+		p.unsent += len(value)
+	}
+	if p.unsent >= partBytes {
+		p.send()
+	}
+}
+
+// prepare waits for all that has been sent, which happens once for each statement.
+func (p *pipe) prepare(sql string) *pgconn.StatementDescription {
+	statement := &pgconn.StatementDescription{Name: strconv.Itoa(len(p.statements))}
+	p.out.SendParse(&pgproto3.Parse{Name: statement.Name, Query: sql})
+	p.out.SendDescribe(&pgproto3.Describe{ObjectType: 'S', Name: statement.Name})
+	p.out.Send(new(pgproto3.Flush)) // a Sync would commit
+	p.send()
+	select {
+	case statement.ParamOIDs = <-p.described:
+	case <-p.ctx.Done():
+	}
+	p.statements[sql] = statement
+	return statement
+}
+
+// send sends nothing after a failure, since a statement may then be missing.
+func (p *pipe) send() {
+	if p.unsent = 0; p.ctx.Err() != nil {
+		return
+	} else if err := p.out.Flush(); err != nil {
+		p.end(err)
+	}
+}
+
+// commit ends the present transaction, and returns what is closed once it has been committed.
+// The database goes on to the next even if this one fails, so each must check for the one before.
+func (p *pipe) commit() <-chan struct{} {
+	committed := make(chan struct{})
+	select {
+	case p.awaited <- committed:
+	case <-p.ctx.Done():
+	}
+	p.out.SendSync(new(pgproto3.Sync))
+	p.send()
+	return committed
+}
+
+// roundTrip is the least of a few, since a busy processor makes any one of them long.
+func roundTrip(ctx context.Context, conn *pgx.Conn) (time.Duration, error) {
+	var trips [3]time.Duration
+	for i := range trips {
+		began := time.Now()
+		if err := conn.Ping(ctx); err != nil {
+			return 0, err
+		}
+		trips[i] = time.Since(began)
+	}
+	return slices.Min(trips[:]), nil
+}
