@@ -57,7 +57,7 @@ func TestLeaderFrozenInMidPassCannotCommit(t *testing.T) {
 	must(t, err)
 
 	// The leader has given the machine to one job, and freezes before the database hears of it.
-	commit := leader.wire.catch(unsent)
+	commit := s.catch(unsent)
 	once, err := client.New(client.Options{URLs: []string{leader.url}, Token: adminToken, RetryFor: -1, AttemptTimeout: patience})
 	must(t, err)
 	answered := make(chan error, 1)

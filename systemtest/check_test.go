@@ -23,7 +23,7 @@ func (l *load) check(s *site) {
 	l.finish()
 	l.working.Wait()
 	admin := l.client(0, patience)
-	l.updates.end(l.pipelines.wasHarmed)
+	l.updates.end()
 	l.fleet.finish()
 	l.streams.check()
 	jobs := allJobs(t, admin)
@@ -39,6 +39,7 @@ func (l *load) check(s *site) {
 	delete(jobs, l.updates.job)
 	l.pipelines.check(admin, jobs)
 	l.fleet.checkCommands(admin, jobs)
+	l.fleet.checkProcesses()
 	l.checkJobs(jobs)
 	events := l.checkEvents(admin)
 	used := replayPlacements(t, jobs, events)
@@ -49,21 +50,16 @@ func (l *load) check(s *site) {
 // allJobs returns every job by id.
 func allJobs(t testing.TB, c *client.Client) map[int64]client.Job {
 	t.Helper()
-	jobs := map[int64]client.Job{}
-	query := client.JobQuery{Page: client.Page{Limit: client.MaxPage}}
-	for {
-		page, err := c.Jobs(t.Context(), query)
-		must(t, err)
-		for _, job := range page.Jobs {
-			if _, twice := jobs[job.ID]; twice {
-				t.Errorf("id %d is listed twice", job.ID)
-			}
-			jobs[job.ID] = job
+	list, err := c.AllJobs(t.Context(), client.JobQuery{})
+	must(t, err)
+	jobs := make(map[int64]client.Job, len(list))
+	for _, job := range list {
+		if _, twice := jobs[job.ID]; twice {
+			t.Errorf("id %d is listed twice", job.ID)
 		}
-		if query.Cursor = page.NextCursor; query.Cursor == "" {
-			return jobs
-		}
+		jobs[job.ID] = job
 	}
+	return jobs
 }
 
 // checkJobs finds each acknowledged write exactly once, and nothing that was not sent.
@@ -185,7 +181,7 @@ func replayPlacements(t testing.TB, jobs map[int64]client.Job, events []client.E
 		if i+1 < len(events) && events[i+1].At.Equal(event.At) {
 			continue // the same commit
 		}
-		for _, machine := range loadMachines {
+		for _, machine := range plainMachines {
 			if !used.fits(machine, nil) {
 				t.Fatalf("at event %d, %s holds %s of %s", event.ID, machine.Name, used[machine.Name], machine.Resources)
 			}

@@ -32,7 +32,7 @@ func TestAStreamInFullFlowOutlastsKilledLeaders(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	l := &load{t: t, urls: []string{s.members[0].url, s.members[1].url}}
-	f := l.newFleet(0)
+	f := l.newFleet()
 	job, err := f.admin.Submit(t.Context(), client.Request{User: f.user, Idle: true, Resources: resources(1, 1)})
 	must(t, err)
 	servertest.Eventually(t, "the job to run", func() bool {

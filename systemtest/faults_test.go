@@ -1,23 +1,15 @@
 package systemtest
 
 import (
-	"flag"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/servertest"
-)
-
-var (
-	longRun = flag.Duration("faults.for", 0, "put random faults to one installation for this long")
-	seed    = flag.Uint64("faults.seed", 1, "seeds the load and the order of faults")
 )
 
 // fault does harm while the load runs, and undoes only its own part: Berth must do the rest.
@@ -26,8 +18,6 @@ type fault struct {
 	inject func(s *site, l *load, leader, standby *member)
 }
 
-var faults = slices.Concat(serverFaults, machineFaults)
-
 var serverFaults = []fault{
 	{"freeze the leader", func(s *site, l *load, leader, standby *member) {
 		leader.signal(syscall.SIGSTOP)
@@ -35,9 +25,10 @@ var serverFaults = []fault{
 		l.advance(30)
 		leader.signal(syscall.SIGCONT)
 	}},
-	{"freeze the leader in mid-transaction", func(s *site, l *load, leader, standby *member) {
-		commit := leader.wire.catch(uncommitted)
+	{"freeze the leader in mid-transaction", func(s *site, l *load, _, _ *member) {
+		commit := s.catch(uncommitted)
 		await(s.t, "a commit", commit.sprung)
+		leader, standby := s.byLease()
 		leader.signal(syscall.SIGSTOP)
 		servertest.Eventually(s.t, "the transaction to hold its locks", func() bool {
 			return s.ask(`SELECT count(*) > 0 FROM pg_locks WHERE relation = 'journal'::regclass AND mode = 'RowExclusiveLock'`) == "true"
@@ -95,8 +86,7 @@ var serverFaults = []fault{
 	}},
 	{"lose the answer to a commit", func(s *site, l *load, _, _ *member) {
 		for range 3 {
-			leader, _ := s.roles()
-			commit := leader.wire.catch(unanswered)
+			commit := s.catch(unanswered)
 			if verdict := await(s.t, "a commit", commit.verdict); verdict != "" {
 				s.t.Errorf("the commit was refused, so no answer was lost: %q", verdict)
 			}
@@ -122,14 +112,11 @@ var serverFaults = []fault{
 		s.exec("ALTER SYSTEM RESET default_transaction_read_only", "SELECT pg_reload_conf()")
 	}},
 	{"refuse commits as a full disk does", func(s *site, _ *load, _, _ *member) {
-		s.exec(`CREATE SEQUENCE faults.refusals;
-			CREATE FUNCTION faults.refuse() RETURNS trigger LANGUAGE plpgsql AS
-				$$ BEGIN PERFORM nextval('faults.refusals'); RAISE disk_full; END $$;
-			CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON journal INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION faults.refuse()`)
+		allow := s.refuse("AFTER INSERT ON journal INITIALLY DEFERRED FOR EACH ROW")
 		servertest.Eventually(s.t, "several commits to be refused", func() bool {
 			return s.ask("SELECT last_value >= 4 FROM faults.refusals") == "true"
 		})
-		s.exec("DROP FUNCTION faults.refuse CASCADE; DROP SEQUENCE faults.refusals")
+		allow()
 	}},
 	{"step the database's clock", func(s *site, l *load, _, _ *member) {
 		for _, step := range []string{"1 hour", "-2 hours"} {
@@ -141,19 +128,6 @@ var serverFaults = []fault{
 		}
 	}},
 }
-
-// stepServerClocks needs the long run's build.
-var stepServerClocks = fault{"step the servers' clocks", func(s *site, l *load, leader, standby *member) {
-	before := s.ask("SELECT epoch FROM lease")
-	for _, step := range []syscall.Signal{syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGUSR2} {
-		leader.signal(step)
-		standby.signal(syscall.SIGUSR1)
-		l.advance(100)
-	}
-	if after := s.ask("SELECT epoch FROM lease"); after != before {
-		s.t.Errorf("the lease went from epoch %s to %s", before, after)
-	}
-}}
 
 // expectUnavailable checks that both servers stay alive, and say that they cannot serve.
 func (s *site) expectUnavailable() {
@@ -179,7 +153,7 @@ func (s *site) expectUnavailable() {
 
 func (f fault) apply(s *site, l *load) {
 	leader, standby := s.roles()
-	l.pipelines.harmed = l.pipelines.harmed || slices.ContainsFunc(machineFaults, func(m fault) bool { return m.name == f.name })
+	l.harmed = l.harmed || slices.ContainsFunc(slices.Concat(machineFaults, []fault{failHealthCheck}), func(m fault) bool { return m.name == f.name })
 	f.inject(s, l, leader, standby)
 	s.roles()
 	l.advance(60)
@@ -187,42 +161,27 @@ func (f fault) apply(s *site, l *load) {
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	if *longRun > 0 {
-		runLong(t)
+	if isLong() {
+		runRounds(t)
 		return
 	}
 	// They mostly wait for leases to run out, so more run at once than t.Parallel would allow.
 	var running sync.WaitGroup
 	defer running.Wait()
 	slots := make(chan struct{}, 4)
-	for _, f := range faults {
+	for _, f := range slices.Concat(serverFaults, machineFaults) {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
 			t.Run(f.name, func(t *testing.T) {
 				s := newSite(t)
-				l := startLoad(s, *seed)
+				l := startLoad(s, *seed, briskPace)
 				l.advance(2 * workers * jobsPerWorker)
 				f.apply(s, l)
 				l.check(s)
 			})
 		})
 	}
-}
-
-func runLong(t *testing.T) {
-	random := rand.New(rand.NewPCG(*seed, 0))
-	all := append([]fault{stepServerClocks}, faults...)
-	s := newSite(t)
-	l := startLoad(s, *seed)
-	for end := time.Now().Add(*longRun); time.Now().Before(end) && !t.Failed(); {
-		for _, i := range random.Perm(len(all)) {
-			l.advance(random.Int64N(200))
-			t.Log(all[i].name)
-			all[i].apply(s, l)
-		}
-	}
-	l.check(s)
 }
 
 // BenchmarkFailover times from a leader's loss until a standby has acknowledged a write.

@@ -2,15 +2,16 @@ package systemtest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,23 +21,29 @@ import (
 )
 
 const (
-	liveCommands = 5
+	// agentRoom is how many processes of 1GiB fit on an agent's machine.
+	agentRoom = 3
 
-	// script notes in the file $0 what really happened. Told to stop, it exits 0 with its work undone.
-	script = `trap 'exit 0' TERM; echo start$BERTH_PROCESS_INDEX >>$0; sleep $1 & wait
-		until [ ! -e $2 ]; do sleep 0.1; done; echo end$BERTH_PROCESS_INDEX >>$0; echo said$BERTH_PROCESS_INDEX`
+	// signIn begins each job's script. It notes the process, and holds one of its machine's seats until it has gone.
+	signIn = `echo $BERTH_PROCESS_ID >>started
+		for seat in 1 2 3 none; do exec 9>>$BERTH_MACHINE.seat$seat; flock -n 9; [ $? = 1 ] || break; done
+		[ $seat != none ] || echo $BERTH_PROCESS_ID >>unseated
+		`
+
+	// healthCheck fails while there is a complaint beside it.
+	healthCheck = "#!/bin/sh\n[ ! -e complaint ] || ! cat complaint\n"
 )
 
 // fleet is real agents, and a user who keeps commands running on them.
 type fleet struct {
 	*load
-	admin   *client.Client
-	agents  [2]*agent
-	user    string
-	records string // the directory where commands note what they did
-	random  *rand.Rand
-	sent    int
-	live    []int64
+	admin    *client.Client
+	agents   [2]*agent
+	user     string
+	records  string // the directory where commands note what they did
+	random   *rand.Rand
+	sent     int
+	commands sync.Map // the name of each that was acknowledged, by id
 }
 
 // agent is a `berth agent`. Under root its data directory is a small file system of its own.
@@ -49,13 +56,20 @@ type agent struct {
 
 func isRoot() bool { return os.Geteuid() == 0 }
 
-func (l *load) newFleet(seed uint64) *fleet {
+func (l *load) newFleet() *fleet {
 	own, err := user.Current()
 	must(l.t, err)
-	f := &fleet{load: l, admin: l.client(0, patience), user: own.Username, records: l.openDir(), random: rand.New(rand.NewPCG(seed, workers))}
+	f := &fleet{load: l, admin: l.client(0, patience), user: own.Username, records: l.openDir(), random: rand.New(rand.NewPCG(l.seed, workers))}
+	// A command that reads the lifeline ends when the test does, as one at the gate does.
+	lifeline := filepath.Join(f.records, "lifeline")
+	must(l.t, syscall.Mkfifo(lifeline, 0o644))
+	held, err := os.OpenFile(lifeline, os.O_RDWR, 0)
+	must(l.t, err)
+	l.t.Cleanup(func() { _, _, _ = os.Remove(lifeline), held.Close(), os.Remove(f.gate()) })
 	for i := range f.agents {
 		a := &agent{name: fmt.Sprint("agent", i), disk: l.openDir()}
 		a.account = newAccount(l.t, "BERTH_URL="+strings.Join(l.urls, ","), "BERTH_TOKEN="+adminToken)
+		must(l.t, os.WriteFile(filepath.Join(a.home, "check"), []byte(healthCheck), 0o700))
 		if isRoot() {
 			must(l.t, exec.Command("mount", "-t", "tmpfs", "-o", "size=16m,mode=755", "none", a.disk).Run())
 			l.t.Cleanup(func() { must(l.t, exec.Command("umount", "--lazy", a.disk).Run()) })
@@ -75,15 +89,14 @@ func (l *load) newFleet(seed uint64) *fleet {
 
 // openDir is a temporary directory that every account may use.
 func (l *load) openDir() string {
-	dir, err := os.MkdirTemp("/tmp", "berth-fleet-")
-	must(l.t, err)
-	l.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := evidenceDir(l.t, "berth-fleet-")
 	must(l.t, os.Chmod(dir, 0o777))
 	return dir
 }
 
 func (a *agent) start() {
-	a.cmd = a.command(context.Background(), "agent", "--name", a.name, "--data-dir", filepath.Join(a.disk, "agent"), "--memory=3GiB", "--cpu=8")
+	a.cmd = a.command(context.Background(), "agent", "--name", a.name, "--data-dir", filepath.Join(a.disk, "agent"),
+		fmt.Sprint("--memory=", agentRoom, "GiB"), "--cpu=8", "--health-check", filepath.Join(a.home, "check"), "--health-every=2s")
 	a.cmd.Stdout, a.cmd.Stderr = &a.output, &a.output
 	must(a.t, a.cmd.Start())
 }
@@ -91,30 +104,6 @@ func (a *agent) start() {
 func (a *agent) kill() {
 	_ = a.cmd.Process.Kill()
 	_ = a.cmd.Wait()
-}
-
-// step submits a command if there is room for one: a fair-share job, or a gang that may preempt it.
-func (f *fleet) step(ctx context.Context) (err error) {
-	f.live = slices.DeleteFunc(f.live, func(id int64) bool {
-		job, failure := f.admin.Job(ctx, id)
-		err = errors.Join(err, failure)
-		return job.State.Ended()
-	})
-	if err != nil || len(f.live) >= liveCommands {
-		return err
-	}
-	f.sent++
-	name := fmt.Sprint("command-", f.sent)
-	request := client.Request{
-		Name: name, User: f.user, Workdir: f.records, Class: "shared", Processes: 1 + f.random.IntN(3), Resources: resources(1, 1),
-		Command: []string{"sh", "-c", script, name, fmt.Sprint(f.random.Float32() / 2), f.gate()},
-	}
-	if f.random.IntN(2) == 0 {
-		request.Class, request.Requeue = "gang", f.random.IntN(2) == 0
-	}
-	job, err := f.admin.Submit(ctx, request)
-	f.live = append(f.live, job.ID)
-	return err
 }
 
 // gate is a file that keeps commands from ending while it exists.
@@ -146,93 +135,49 @@ func (a *agent) spools() []string {
 	return stops
 }
 
+// machine is the zero value until the agent has joined.
+func (f *fleet) machine(a *agent) client.Machine {
+	time.Sleep(easyPace) // it is polled
+	machine, err := f.admin.Machine(f.t.Context(), a.name)
+	if client.StatusOf(err) != http.StatusNotFound {
+		must(f.t, err)
+	}
+	return machine
+}
+
 func (f *fleet) awaitMachine(a *agent, state nodepool.MachineState) {
 	f.t.Helper()
-	servertest.Eventually(f.t, fmt.Sprint(a.name, " to be ", state), func() bool {
-		machine, err := f.admin.Machine(f.t.Context(), a.name)
-		return err == nil && machine.State == state
-	})
+	servertest.Eventually(f.t, fmt.Sprint(a.name, " to be ", state), func() bool { return f.machine(a).State == state })
 }
 
 // finish waits until every command has ended and every agent has told all that it knows.
 func (f *fleet) finish() {
 	servertest.Eventually(f.t, "the commands to end", func() bool {
-		for _, job := range allJobs(f.t, f.admin) {
-			if job.Command != nil && (!job.State.Ended() || len(job.Allocations) > 0) {
-				return false
-			}
-		}
-		return len(f.agents[0].spools())+len(f.agents[1].spools()) == 0
+		time.Sleep(easyPace)
+		jobs, err := f.admin.AllJobs(f.t.Context(), client.JobQuery{JobFilter: client.JobFilter{User: f.user}})
+		must(f.t, err)
+		return len(f.agents[0].spools())+len(f.agents[1].spools()) == 0 &&
+			!slices.ContainsFunc(jobs, func(job client.Job) bool { return !job.State.Ended() || len(job.Allocations) > 0 })
 	})
 }
 
-// checkCommands compares each command's outcome with what its processes noted, and takes it out of jobs.
-func (f *fleet) checkCommands(admin *client.Client, jobs map[int64]client.Job) {
-	t, succeeded := f.t, 0
-	for id, job := range jobs {
-		if job.Command == nil {
-			continue
-		}
-		delete(jobs, id)
-		record, _ := os.ReadFile(filepath.Join(f.records, job.Name)) // missing if nothing started
-		runsAgain := job.Requeue || job.Class == "shared"
-		if job.State != nodepool.Succeeded {
-			if runsAgain || job.End != nodepool.EndMachineLost {
-				t.Errorf("job %d, which does nothing wrong, is %s: %s", id, job.State, job.Cause)
-			}
-			continue
-		}
-		succeeded++
-		var output strings.Builder
-		must(t, admin.Logs(t.Context(), id, client.LogQuery{}, &output))
-		for index := range job.Processes {
-			count := func(text, word string) int { return strings.Count(text, fmt.Sprint(word, index, "\n")) }
-			switch {
-			case count(string(record), "end") == 0:
-				t.Errorf("job %d succeeded, but its process %d never ran to its end: %q", id, index, record)
-			case count(string(record), "start") > 1 && !runsAgain:
-				t.Errorf("job %d may not run twice, but its process %d did: %q", id, index, record)
-			case count(output.String(), "said") == 0:
-				t.Errorf("job %d lacks the output of its process %d: %q", id, index, &output)
-			}
-		}
-	}
-	if succeeded == 0 {
-		t.Error("no command succeeded")
-	}
-	t.Logf("%d of %d commands succeeded", succeeded, f.sent)
+// noted returns the words that processes have written to a file.
+func (f *fleet) noted(name string) []string {
+	text, _ := os.ReadFile(filepath.Join(f.records, name)) // missing if none has
+	return strings.Fields(string(text))
 }
 
-var machineFaults = []fault{
-	{"fill an agent's disk", func(s *site, l *load, _, _ *member) {
-		if !isRoot() {
-			s.t.Skip("mounting a file system needs root")
+// checkProcesses goes by what signIn noted, and so does not take Berth's word.
+func (f *fleet) checkProcesses() {
+	started := f.noted("started")
+	slices.Sort(started)
+	for i := 1; i < len(started); i++ {
+		if started[i] == started[i-1] {
+			f.t.Errorf("process %s was started twice", started[i])
 		}
-		sick, release := l.fleet.busyAgent()
-		filler := filepath.Join(sick.disk, "filler")
-		if err := os.WriteFile(filler, make([]byte, 17<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
-			s.t.Fatalf("the disk did not fill: %v", err)
-		}
-		release()
-		l.advance(400)
-		must(s.t, os.Remove(filler))
-		l.fleet.awaitMachine(sick, nodepool.Online)
-	}},
-	{"delete an agent's spools", func(s *site, l *load, _, _ *member) {
-		robbed, release := l.fleet.busyAgent()
-		defer release()
-		for _, spool := range robbed.spools() {
-			_ = os.RemoveAll(spool) // its supervisor may be writing there
-		}
-		l.advance(100)
-	}},
-	{"bring an agent back late", func(_ *site, l *load, _, _ *member) {
-		late, release := l.fleet.busyAgent()
-		late.kill()
-		release()
-		l.fleet.awaitMachine(late, nodepool.Down)
-		l.advance(30)
-		late.start()
-		l.fleet.awaitMachine(late, nodepool.Online)
-	}},
+	}
+	if unseated := f.noted("unseated"); len(unseated) > 0 {
+		f.t.Errorf("processes %v were started on a full machine", unseated)
+	}
+	f.t.Logf("checked %d processes", len(started))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -21,17 +22,22 @@ const (
 	// Together the workers keep more jobs live than the machines hold.
 	workers       = 4
 	jobsPerWorker = 25
-	pace          = 15 * time.Millisecond
+
+	// A pace is the pause between one worker's calls.
+	briskPace, easyPace = 15 * time.Millisecond, 60 * time.Millisecond
 
 	// pausable is the class that the configuration load pauses and resumes.
 	pausable = "batch"
 
 	// Holds and preemption stay out of the default pool, so that the checker can work out every reason.
 	loadConfig = `
-nodepools: [{name: default}, {name: agents, host_pattern: "agent.*"}]
+nodepools: [{name: default}, {name: agents, host_pattern: "agent.*"}, {name: bulk, host_pattern: "bulk.*"}]
 classes:
   - {name: fixed, policy: FIXED_SHARE, nodepool: default, default: true, hold_after: 3650d}
   - {name: batch, extends: fixed}
+  - {name: urgent, policy: FIXED_SHARE, nodepool: bulk, priority: 3, hold_after: 3650d}
+  - {name: routine, policy: FIXED_SHARE, nodepool: bulk, priority: 4, hold_after: 3650d}
+  - {name: probe, policy: FIXED_SHARE, nodepool: agents, priority: 0}
   - {name: gang, policy: FIXED_SHARE, nodepool: agents, priority: 1}
   - {name: shared, policy: FAIR_SHARE, nodepool: agents, default: true, priority: 2}
 `
@@ -48,17 +54,27 @@ var loadMachines = []client.MachineSpec{
 	{Name: "m4", Resources: resources(96, 12)},
 }
 
+// plainMachines have no agents.
+var plainMachines = append([]client.MachineSpec{
+	{Name: "bulk1", Resources: resources(sweepRoom/2, sweepRoom)},
+	{Name: "bulk2", Resources: resources(sweepRoom, sweepRoom/2)},
+}, loadMachines...)
+
 // load submits, releases, cancels and reconfigures, and notes what it is told.
 type load struct {
 	t         testing.TB
+	seed      uint64
 	urls      []string
 	writes    atomic.Int64 // acknowledged
+	running   context.Context
 	finish    context.CancelFunc
 	working   sync.WaitGroup
 	fleet     *fleet
 	pipelines *pipelines
 	updates   *updates
 	streams   *streams
+	sweeps    atomic.Uint64 // begun
+	harmed    bool          // a fault has given processes cause to run again
 
 	mu       sync.Mutex
 	accepted map[string]client.Job    // by name, as first answered
@@ -68,16 +84,16 @@ type load struct {
 	events   []client.Event           // as they were streamed
 }
 
-func startLoad(s *site, seed uint64) *load {
+func startLoad(s *site, seed uint64, pace time.Duration) *load {
 	t := s.t
 	l := &load{
-		t: t, urls: []string{s.members[0].url, s.members[1].url},
+		t: t, seed: seed, urls: []string{s.members[0].url, s.members[1].url},
 		accepted: map[string]client.Job{}, doubtful: map[string]bool{}, ended: map[int64]nodepool.State{}, versions: map[int64]int{},
 	}
 	admin := l.client(0, patience)
 	_, err := admin.PutConfig(t.Context(), []byte(loadConfig), 0)
 	must(t, err)
-	_, err = admin.PutMachines(t.Context(), loadMachines)
+	_, err = admin.PutMachines(t.Context(), plainMachines)
 	must(t, err)
 
 	stream, err := l.client(1, patience).Events(t.Context(), client.EventQuery{After: new(int64(0))})
@@ -88,9 +104,8 @@ func startLoad(s *site, seed uint64) *load {
 		l.follow(stream)
 	}()
 
-	l.fleet = l.newFleet(seed)
-	var running context.Context
-	running, l.finish = context.WithCancel(t.Context())
+	l.fleet = l.newFleet()
+	l.running, l.finish = context.WithCancel(t.Context())
 	t.Cleanup(func() {
 		l.finish()
 		l.working.Wait()
@@ -99,17 +114,17 @@ func startLoad(s *site, seed uint64) *load {
 	for n := range workers {
 		w := &worker{load: l, number: n, random: rand.New(rand.NewPCG(seed, uint64(n))), patient: l.client(n, patience)}
 		w.hasty = l.client(n, -1)
-		l.repeat(running, pace, w.step)
+		l.repeat(pace, w.step)
 	}
-	l.repeat(running, 10*pace, l.fleet.step)
+	l.repeat(10*pace, l.fleet.step)
 	l.pipelines = &pipelines{fleet: l.fleet}
-	l.repeat(running, 10*pace, l.pipelines.step)
+	l.repeat(10*pace, l.pipelines.step)
 	l.streams = l.fleet.newStreams()
-	l.repeat(running, 10*pace, l.streams.step)
+	l.repeat(10*pace, l.streams.step)
 	l.updates = &updates{fleet: l.fleet}
-	l.repeat(running, 5*pace, l.updates.step)
+	l.repeat(5*pace, l.updates.step)
 	mark := 0
-	l.repeat(running, 5*pace, func(ctx context.Context) error {
+	l.repeat(5*pace, func(ctx context.Context) error {
 		mark++
 		class := config.Class{Name: pausable, Extends: "fixed", Paused: new(mark%3 == 0), MaxProcesses: new(mark)}
 		answer, err := admin.PutClass(ctx, class, 0)
@@ -131,18 +146,34 @@ func (l *load) client(first int, retryFor time.Duration) *client.Client {
 	return c
 }
 
-// repeat takes steps until running ends. The step in progress is finished, so that its outcome is known.
-func (l *load) repeat(running context.Context, every time.Duration, step func(context.Context) error) {
+// repeat takes steps until the load is finished. The step in progress is finished, so that its outcome is known.
+func (l *load) repeat(every time.Duration, step func(context.Context) error) {
 	l.working.Go(func() {
-		for ; running.Err() == nil; time.Sleep(every) {
+		for l.running.Err() == nil {
 			if err := step(l.t.Context()); err != nil {
 				if l.t.Context().Err() == nil {
 					l.t.Errorf("a call failed in spite of retries: %v", err)
 				}
 				return
 			}
+			l.pause(every)
 		}
 	})
+}
+
+// pause ends early if the load is finished.
+func (l *load) pause(d time.Duration) {
+	select {
+	case <-l.running.Done():
+	case <-time.After(d):
+	}
+}
+
+// wasHarmed also allows for an agent that a busy machine has kept silent.
+func (l *load) wasHarmed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.harmed || slices.ContainsFunc(l.events, func(e client.Event) bool { return e.MachineState == nodepool.Down })
 }
 
 func (l *load) follow(stream *client.EventStream) {

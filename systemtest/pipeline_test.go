@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/berth/berth/client"
@@ -16,14 +15,13 @@ const (
 	stageTasks = 12
 
 	// stageScript notes in the file $0 what really happened.
-	stageScript = `echo start$BERTH_JOB_NAME$BERTH_ARRAY_INDEX. >>$0; sleep 0.0$BERTH_ARRAY_INDEX; echo end$BERTH_JOB_NAME$BERTH_ARRAY_INDEX. >>$0`
+	stageScript = signIn + `echo start$BERTH_JOB_NAME$BERTH_ARRAY_INDEX. >>$0; sleep 0.0$BERTH_ARRAY_INDEX; echo end$BERTH_JOB_NAME$BERTH_ARRAY_INDEX. >>$0`
 )
 
 // pipelines keeps one of these running: array a, array b task by task after it, and job c after both.
 type pipelines struct {
 	*fleet
-	all    [][]client.Job
-	harmed bool // a fault has given a task cause to run again
+	all [][]client.Job
 }
 
 func (p *pipelines) step(ctx context.Context) error {
@@ -46,12 +44,6 @@ func (p *pipelines) step(ctx context.Context) error {
 	return err
 }
 
-func (p *pipelines) wasHarmed() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.harmed || slices.ContainsFunc(p.events, func(e client.Event) bool { return e.MachineState == nodepool.Down })
-}
-
 // check compares what each task noted with its result, and takes the pipelines out of jobs.
 func (p *pipelines) check(admin *client.Client, jobs map[int64]client.Job) {
 	t, harmed := p.t, p.wasHarmed()
@@ -66,6 +58,9 @@ func (p *pipelines) check(admin *client.Client, jobs map[int64]client.Job) {
 			delete(jobs, stage.ID)
 			list, err := admin.Tasks(t.Context(), stage.ID, client.TaskQuery{})
 			must(t, err)
+			if stage.Array != "" && len(list.Tasks) != stageTasks || len(list.Tasks) == 0 {
+				t.Errorf("job %d has %d tasks", stage.ID, len(list.Tasks))
+			}
 			for _, task := range list.Tasks {
 				name := stage.Name + "."
 				if stage.Array != "" {

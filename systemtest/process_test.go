@@ -54,7 +54,7 @@ func build(dir string) error {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	if *longRun > 0 {
+	if isLong() {
 		overlay, err := steppableClock(dir)
 		if err != nil {
 			return err

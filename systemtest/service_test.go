@@ -19,8 +19,8 @@ const (
 	serviceName = "keeper"
 	replicas    = 2
 
-	// serviceScript notes in the file $0 what really started.
-	serviceScript = `echo start$VERSION.$BERTH_PROCESS_INDEX. >>$0; exec sleep 3600`
+	// serviceScript notes in the file $0 what really started. It cannot outlive the test.
+	serviceScript = signIn + `echo start$VERSION.$BERTH_PROCESS_INDEX. >>$0; exec cat lifeline`
 )
 
 // updates keeps a service in the middle of a rolling update, so that every fault falls in one.
@@ -56,7 +56,7 @@ func (u *updates) step(ctx context.Context) error {
 }
 
 // end lets the last update finish, compares what the processes noted with what was asked, and cancels the service.
-func (u *updates) end(harmed func() bool) {
+func (u *updates) end() {
 	t := u.t
 	var service client.Service
 	servertest.Eventually(t, "the service to finish an update", func() bool {
@@ -70,14 +70,15 @@ func (u *updates) end(harmed func() bool) {
 	})
 	record, err := os.ReadFile(filepath.Join(u.records, serviceName))
 	must(t, err)
+	harmed := u.wasHarmed()
 	for version := range u.version + 1 {
 		for index := range replicas {
-			if starts := strings.Count(string(record), fmt.Sprintf("start%d.%d.", version, index)); starts == 0 && version == u.version || starts != 1 && !harmed() {
+			if starts := strings.Count(string(record), fmt.Sprintf("start%d.%d.", version, index)); starts == 0 && version == u.version || starts != 1 && !harmed {
 				t.Errorf("process %d of the service's version %d started %d times", index, version, starts)
 			}
 		}
 	}
-	if int(service.Version) != u.version+1 || !harmed() && (service.Crashes > 0 || u.fewest < replicas) {
+	if int(service.Version) != u.version+1 || !harmed && (service.Crashes > 0 || u.fewest < replicas) {
 		t.Errorf("after %d updates, with at times only %d processes healthy, the service is %+v", u.version, u.fewest, service)
 	}
 	job, err := u.admin.Cancel(t.Context(), u.job)

@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,6 +32,7 @@ type site struct {
 	dir     string
 	pg      *embedded.Postgres
 	members [2]*member
+	trap    atomic.Pointer[trap]
 }
 
 // member is a server, and its wire to the database.
@@ -39,21 +42,30 @@ type member struct {
 }
 
 func newSite(t testing.TB) *site {
-	dir, err := os.MkdirTemp("/tmp", "berth-site-") // short, so that the socket stays put through restarts
-	must(t, err)
-	s := &site{t: t, dir: dir}
-	t.Cleanup(func() {
-		s.stopDatabase()
-		must(t, os.RemoveAll(dir))
-	})
+	s := &site{t: t, dir: evidenceDir(t, "berth-site-")}
+	t.Cleanup(s.stopDatabase)
 	s.startDatabase()
 	s.exec(steppableDatabaseClock)
 	operator := newAccount(t, "BERTH_ADMIN_TOKEN="+adminToken)
 	for i := range s.members {
-		w := newWire(t, s.pg.URL())
+		w := newWire(t, s.pg.URL(), &s.trap)
 		s.members[i] = &member{operator.serve("--database-url", w.url, "--down-after", "8s"), w}
 	}
 	return s
+}
+
+// evidenceDir is a temporary directory that a failed round of the long run keeps. Its path is short enough for a socket.
+func evidenceDir(t testing.TB, prefix string) string {
+	dir, err := os.MkdirTemp("/tmp", prefix)
+	must(t, err)
+	t.Cleanup(func() {
+		if t.Failed() && isLong() {
+			t.Log("kept", dir)
+		} else {
+			_ = os.RemoveAll(dir) // a supervisor may still be writing there
+		}
+	})
+	return dir
 }
 
 func (s *site) startDatabase() {
@@ -88,8 +100,18 @@ func (s *site) exec(statements ...string) {
 	}
 }
 
+// refuse fails each transaction that sets off a trigger, and counts them in the sequence faults.refusals.
+func (s *site) refuse(trigger string) (allow func()) {
+	s.exec(`CREATE SEQUENCE faults.refusals;
+		CREATE FUNCTION faults.refuse() RETURNS trigger LANGUAGE plpgsql AS
+			$$ BEGIN PERFORM nextval('faults.refusals'); RAISE disk_full; END $$;
+		CREATE CONSTRAINT TRIGGER refuse ` + trigger + ` EXECUTE FUNCTION faults.refuse()`)
+	return func() { s.exec("DROP FUNCTION faults.refuse CASCADE", "DROP SEQUENCE faults.refusals") }
+}
+
 // ask returns a query's one value as text, or "" if there is none or the database is away.
 func (s *site) ask(sql string) (value string) {
+	time.Sleep(20 * time.Millisecond) // it is polled, and each connection costs the database a process
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	conn, err := pgx.Connect(ctx, s.superuserURL())
@@ -106,17 +128,29 @@ func (s *site) holder() string { return s.ask("SELECT url FROM lease") }
 // roles waits until both servers are ready, and says which is which.
 func (s *site) roles() (leader, standby *member) {
 	s.t.Helper()
-	leader, standby = s.members[0], s.members[1]
-	leader.awaitReady()
-	standby.awaitReady()
-	if s.holder() == standby.url {
-		return standby, leader
+	s.members[0].awaitReady()
+	s.members[1].awaitReady()
+	return s.byLease()
+}
+
+func (s *site) byLease() (leader, standby *member) {
+	if s.holder() == s.members[1].url {
+		return s.members[1], s.members[0]
 	}
-	return leader, standby
+	return s.members[0], s.members[1]
 }
 
 func (s *site) awaitTakeover(by *member) {
 	s.t.Helper()
 	servertest.Eventually(s.t, "the standby to take the lease", func() bool { return s.holder() == by.url })
 	by.awaitReady()
+}
+
+// crashLeader kills the leader, and starts it again once the standby has taken over.
+func (s *site) crashLeader() {
+	s.t.Helper()
+	leader, standby := s.byLease()
+	leader.kill()
+	s.awaitTakeover(standby)
+	leader.start()
 }

@@ -7,20 +7,17 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"path/filepath"
+	"os/exec"
 	"strconv"
-	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server/servertest"
 )
 
-// echoScript notes its process id, echoes its input, and notes how much of that it took to be all.
-const echoScript = `set -e; echo $$ >>entered; tee part$$; wc -c <part$$ >>sizes; rm part$$`
+// echoScript echoes its input, and notes how much of that it took to be all. Its $0 tells it from other tests'.
+const echoScript = `set -e; tee part$$; wc -c <part$$ >>sizes; rm part$$`
 
 const streamSize = 300 << 10
 
@@ -50,7 +47,7 @@ func (s *streams) step(ctx context.Context) error {
 	var echoed bytes.Buffer
 	session, err := s.owner.Exec(ctx, client.Exec{
 		Job: page.Jobs[0].ID, Process: page.Jobs[0].Allocations[0].Index, Stdin: bytes.NewReader(s.data), Stdout: &echoed,
-		Entry: client.Entry{Command: []string{"sh", "-c", echoScript}},
+		Entry: client.Entry{Command: []string{"sh", "-c", echoScript, s.records}},
 	})
 	if status := client.StatusOf(err); status != 0 && status != http.StatusConflict && status != http.StatusServiceUnavailable {
 		return err
@@ -75,16 +72,12 @@ func (s *streams) awaitWhole() {
 }
 
 func (s *streams) check() {
-	noted := func(name string) []string {
-		text, _ := os.ReadFile(filepath.Join(s.records, name)) // missing if nothing started
-		return strings.Fields(string(text))
-	}
-	for _, text := range noted("entered") {
-		pid, err := strconv.Atoi(text)
+	servertest.Eventually(s.t, "what was entered to have gone", func() bool {
+		processes, err := exec.Command("ps", "-A", "-ww", "-o", "args=").Output()
 		must(s.t, err)
-		servertest.Eventually(s.t, "what was entered to have gone", func() bool { return syscall.Kill(pid, 0) != nil })
-	}
-	for _, size := range noted("sizes") {
+		return !bytes.Contains(processes, []byte(echoScript+" "+s.records))
+	})
+	for _, size := range s.noted("sizes") {
 		if size != strconv.Itoa(streamSize) {
 			s.t.Errorf("a command took %s bytes for all of its input", size)
 		}

@@ -38,11 +38,11 @@ type trap struct {
 type wire struct {
 	url      string
 	database string // the real socket
-	trap     atomic.Pointer[trap]
+	trap     *atomic.Pointer[trap]
 	flow     sync.RWMutex // locked while the database seems to hang
 }
 
-func newWire(t testing.TB, databaseURL string) *wire {
+func newWire(t testing.TB, databaseURL string, next *atomic.Pointer[trap]) *wire {
 	u, err := url.Parse(databaseURL)
 	must(t, err)
 	dir, err := os.MkdirTemp("/tmp", "berth-wire-") // short enough for a socket
@@ -54,7 +54,7 @@ func newWire(t testing.TB, databaseURL string) *wire {
 		_ = os.RemoveAll(dir)
 	})
 	query := u.Query()
-	w := &wire{database: filepath.Join(query.Get("host"), socketName)}
+	w := &wire{database: filepath.Join(query.Get("host"), socketName), trap: next}
 	query.Set("host", dir)
 	u.RawQuery = query.Encode()
 	w.url = u.String()
@@ -70,9 +70,10 @@ func newWire(t testing.TB, databaseURL string) *wire {
 	return w
 }
 
-func (w *wire) catch(at stage) *trap {
+// catch sets a trap for whichever server commits next.
+func (s *site) catch(at stage) *trap {
 	t := &trap{stage: at, sprung: make(chan struct{}), release: make(chan struct{}), verdict: make(chan string, 1)}
-	w.trap.Store(t)
+	s.trap.Store(t)
 	return t
 }
 
