@@ -135,18 +135,11 @@ func shortJobs(r *run) error {
 }
 
 func expectSucceeded(ctx context.Context, c *client.Client, want int) error {
-	query, got := client.JobQuery{JobFilter: client.JobFilter{State: nodepool.Succeeded}, Page: client.Page{Limit: client.MaxPage}}, 0
-	for more := true; more; more = query.Cursor != "" {
-		list, err := c.Jobs(ctx, query)
-		if err != nil {
-			return err
-		}
-		got, query.Cursor = got+len(list.Jobs), list.NextCursor
+	jobs, err := c.AllJobs(ctx, client.JobQuery{JobFilter: client.JobFilter{State: nodepool.Succeeded}})
+	if err == nil && len(jobs) != want {
+		err = fmt.Errorf("%d of %d jobs succeeded", len(jobs), want)
 	}
-	if got != want {
-		return fmt.Errorf("%d of %d jobs succeeded", got, want)
-	}
-	return nil
+	return err
 }
 
 func heartbeats(r *run) error {

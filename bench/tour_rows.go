@@ -143,7 +143,7 @@ func (s *site) tour(prefix string, steps []step, take guide) error {
 	for i, step := range steps {
 		figure := report.Time(prefix+step.do+", p99", samples[i].Percentile(99)).AtMost(100)
 		if step.heavy {
-			figure = figure.AtMost(holdUp)
+			figure = figure.AtMost(1000)
 		}
 		s.record(figure)
 	}

@@ -30,13 +30,10 @@ func (w Workload) Machines(n int) []nodepool.MachineSpec {
 	specs := make([]nodepool.MachineSpec, n)
 	for i := range specs {
 		specs[i] = w.machine(i)
-		specs[i].Name = MachineName(i)
+		specs[i].Name = fmt.Sprintf("node%06d", i)
 	}
 	return specs
 }
-
-// MachineName names a workload's machine.
-func MachineName(i int) string { return fmt.Sprintf("node%06d", i) }
 
 // Jobs is a workload's supply of requests.
 type Jobs struct {

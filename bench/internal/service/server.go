@@ -64,7 +64,10 @@ func Start(ctx context.Context, binary, parent string, profile func() string, fl
 	if s.dataDir, err = os.MkdirTemp(parent, "berth-bench-data-"); err != nil {
 		return nil, err
 	}
-	if s.ownDir, err = os.MkdirTemp(parent, "berth-bench-log-"); err != nil {
+	// Agents' sockets go here, so the path must be short, and jobs under another account must get through it.
+	if s.ownDir, err = os.MkdirTemp("/tmp", "berth-bench-run-"); err != nil {
+		return nil, err
+	} else if err := os.Chmod(s.ownDir, 0o711); err != nil {
 		return nil, err
 	}
 	if s.Client, err = client.New(client.Options{URLs: []string{s.URL}, Token: s.Token, AttemptTimeout: Patience}); err != nil {
@@ -74,11 +77,11 @@ func Start(ctx context.Context, binary, parent string, profile func() string, fl
 	return s, err
 }
 
-// Command prepares a berth command that talks to this server, and to no other.
+// Command prepares a berth command that meets this server and its agents, and no others.
 func (s *Server) Command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, s.binary, args...)
 	command.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BERTH_") }),
-		"BERTH_URL="+s.URL, "BERTH_TOKEN="+s.Token, "XDG_CONFIG_HOME="+s.ownDir)
+		"BERTH_URL="+s.URL, "BERTH_TOKEN="+s.Token, "XDG_CONFIG_HOME="+s.ownDir, "BERTH_RUNTIME_DIR="+s.ownDir)
 	return command
 }
 
