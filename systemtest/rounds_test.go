@@ -33,7 +33,9 @@ func runRound(t *testing.T, seed uint64) {
 	if seed%2 == 0 {
 		all = slices.Concat(all, machineFaults, []fault{failHealthCheck})
 	}
-	s := newSite(t)
+	roundTrip := []time.Duration{0, 3 * time.Millisecond, 5 * time.Millisecond, 0}[seed%4]
+	t.Logf("the database is %s away", roundTrip)
+	s := newDistantSite(t, roundTrip)
 	l := startLoad(s, seed, easyPace)
 	random := rand.New(rand.NewPCG(seed, 0))
 	l.repeat(20*time.Second, func(ctx context.Context) error { return l.newSweep().run(ctx) })

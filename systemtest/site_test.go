@@ -41,14 +41,17 @@ type member struct {
 	wire *wire
 }
 
-func newSite(t testing.TB) *site {
+func newSite(t testing.TB) *site { return newDistantSite(t, 0) }
+
+// newDistantSite has a database whose answers come late, so that a leader keeps several commits under way.
+func newDistantSite(t testing.TB, roundTrip time.Duration) *site {
 	s := &site{t: t, dir: evidenceDir(t, "berth-site-")}
 	t.Cleanup(s.stopDatabase)
 	s.startDatabase()
 	s.exec(steppableDatabaseClock)
 	operator := newAccount(t, "BERTH_ADMIN_TOKEN="+adminToken)
 	for i := range s.members {
-		w := newWire(t, s.pg.URL(), &s.trap)
+		w := newWire(t, s.pg.URL(), &s.trap, roundTrip)
 		s.members[i] = &member{operator.serve("--database-url", w.url, "--down-after", "8s"), w}
 	}
 	return s

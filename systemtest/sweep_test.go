@@ -178,16 +178,14 @@ func (w *sweep) interrupt(s *site, call client.Call, when string, mend func()) {
 	}
 }
 
-// checkAllOrNone counts the live jobs as stored, once no ending is under way.
+// checkAllOrNone counts the live jobs as stored. Nobody repeats the call meanwhile, so the successor must finish it unasked.
 func (w *sweep) checkAllOrNone(s *site) {
 	var live string
-	servertest.Eventually(s.t, "the successor to finish the work", func() bool {
-		live = s.ask(`SELECT (SELECT count(*) FROM report.jobs WHERE user_name = '` + w.user + `' AND ended_at IS NULL) WHERE NOT EXISTS (SELECT FROM endings)`)
-		return live != ""
+	defer func() { s.t.Logf("%s of %d jobs are live", live, len(w.requests)) }()
+	servertest.Eventually(s.t, "all of the jobs or none to be live", func() bool {
+		live = s.ask("SELECT count(*) FROM live_jobs WHERE user_name = '" + w.user + "'")
+		return live == "0" || live == fmt.Sprint(len(w.requests))
 	})
-	if s.t.Logf("%s of %d jobs are live", live, len(w.requests)); live != "0" && live != fmt.Sprint(len(w.requests)) {
-		s.t.Error("that is neither all nor none")
-	}
 }
 
 var sweepFaults = []fault{

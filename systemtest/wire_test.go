@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 const socketName = ".s.PGSQL.5432"
@@ -28,6 +29,7 @@ const (
 // trap catches the next commit at a stage.
 type trap struct {
 	stage   stage
+	answer  int // which of its session's answers is the commit's, since others may be on their way
 	sprung  chan struct{}
 	release chan struct{} // once closed, a held commit travels on; an unanswered one's connection is cut at once
 	verdict chan string   // after release: the database's error, or "" if it committed or hung up
@@ -36,13 +38,14 @@ type trap struct {
 // wire stands between one server and the database. It follows PostgreSQL's protocol just far
 // enough to know a commit: a batch that runs the statement that appends to the journal.
 type wire struct {
-	url      string
-	database string // the real socket
-	trap     *atomic.Pointer[trap]
-	flow     sync.RWMutex // locked while the database seems to hang
+	url       string
+	database  string // the real socket
+	trap      *atomic.Pointer[trap]
+	roundTrip time.Duration
+	flow      sync.RWMutex // locked while the database seems to hang
 }
 
-func newWire(t testing.TB, databaseURL string, next *atomic.Pointer[trap]) *wire {
+func newWire(t testing.TB, databaseURL string, next *atomic.Pointer[trap], roundTrip time.Duration) *wire {
 	u, err := url.Parse(databaseURL)
 	must(t, err)
 	dir, err := os.MkdirTemp("/tmp", "berth-wire-") // short enough for a socket
@@ -54,7 +57,7 @@ func newWire(t testing.TB, databaseURL string, next *atomic.Pointer[trap]) *wire
 		_ = os.RemoveAll(dir)
 	})
 	query := u.Query()
-	w := &wire{database: filepath.Join(query.Get("host"), socketName), trap: next}
+	w := &wire{database: filepath.Join(query.Get("host"), socketName), trap: next, roundTrip: roundTrip}
 	query.Set("host", dir)
 	u.RawQuery = query.Encode()
 	w.url = u.String()
@@ -82,6 +85,13 @@ type session struct {
 	*wire
 	server, db net.Conn
 	caught     atomic.Pointer[trap] // whose commit awaits its answer
+	asked      int                  // for answers, each of which ends in ReadyForQuery
+}
+
+// packet is what the database has said, on its way to the server.
+type packet struct {
+	due  time.Time
+	data []byte
 }
 
 func (w *wire) carry(server net.Conn) {
@@ -91,13 +101,21 @@ func (w *wire) carry(server net.Conn) {
 		return
 	}
 	defer func() { _ = db.Close() }()
-	s := &session{wire: w, server: server, db: db}
+	s := &session{wire: w, server: server, db: db, asked: 1} // the start-up
 	go func() {
 		s.toDatabase()
 		// Only the sending half, so that the answer to a released commit still arrives.
 		_ = db.(*net.UnixConn).CloseWrite()
 	}()
-	s.toServer()
+	packets := make(chan packet, 1024)
+	go func() {
+		defer close(packets)
+		s.toServer(func(data []byte) { packets <- packet{time.Now().Add(w.roundTrip), data} })
+	}()
+	for p := range packets {
+		time.Sleep(time.Until(p.due))
+		s.send(server, p.data)
+	}
 }
 
 func (s *session) send(to net.Conn, data []byte) {
@@ -144,6 +162,7 @@ func (s *session) toDatabase() {
 
 func (s *session) deliver(batch, end []byte, t *trap) {
 	if t != nil {
+		t.answer = s.asked + 1
 		s.caught.Store(t)
 		if t.stage == uncommitted {
 			s.send(s.db, batch)
@@ -154,10 +173,13 @@ func (s *session) deliver(batch, end []byte, t *trap) {
 			<-t.release
 		}
 	}
+	if end[0] == 'S' || end[0] == 'Q' { // Sync, Query
+		s.asked++
+	}
 	s.send(s.db, append(batch, end...))
 }
 
-func (s *session) toServer() {
+func (s *session) toServer(send func([]byte)) {
 	in := bufio.NewReader(s.db)
 	var refusal string
 	var answer []byte
@@ -165,18 +187,18 @@ func (s *session) toServer() {
 		if t := s.caught.Swap(nil); t != nil {
 			t.verdict <- refusal
 		}
-		refusal = ""
 	}
 	defer conclude()
-	for {
+	for answered := 0; ; {
 		message, err := readMessage(in, 1)
 		if err != nil {
-			s.send(s.server, answer)
+			send(answer)
 			return
 		}
 		answer = append(answer, message...)
 		t := s.caught.Load()
-		withheld := t != nil && t.stage == unanswered
+		isTrapped := t != nil && t.answer == answered+1
+		withheld := isTrapped && t.stage == unanswered
 		switch message[0] {
 		case 'E':
 			refusal = string(message[5:])
@@ -184,11 +206,13 @@ func (s *session) toServer() {
 			if withheld {
 				close(t.sprung)
 				return
+			} else if isTrapped {
+				conclude()
 			}
-			conclude()
+			answered, refusal = answered+1, ""
 		}
 		if !withheld && in.Buffered() == 0 {
-			s.send(s.server, answer)
+			send(answer)
 			answer = nil
 		}
 	}
