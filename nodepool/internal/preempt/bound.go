@@ -7,7 +7,6 @@ import (
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
-	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -16,15 +15,15 @@ import (
 
 // outranksAtBest compares a class's best claim with the right of other work to a machine.
 func outranksAtBest(class, theirs *share.Class, m *fleet.Machine) int {
-	cl := claim{Case: &rules.Case{Class: class}, covered: len(class.Guarantee) > 0}
-	return cl.rankAgainst(false, theirs, m)
+	return rankOf(class, len(class.Guarantee) > 0, theirs, false, m)
 }
 
-// Outright bounds the room that a class could have on a machine whatever the shares.
-func Outright(t *share.Tree, class *share.Class, m *fleet.Machine) amount.Vec {
+// RoomOn bounds the room that a class could have on a machine: by rank alone, or with byShare by fair share too.
+// It is the same for the classes of one level and pool that have a guarantee, and for those that have none.
+func RoomOn(t *share.Tree, class *share.Class, m *fleet.Machine, byShare bool) amount.Vec {
 	return new(m.Without(func(o *fleet.Occupant) bool {
-		theirs := t.ClassOf(share.ID(o.Account))
-		return o.Preemptable && theirs.ID != class.ID && outranksAtBest(class, theirs, m) > 0
+		rank := outranksAtBest(class, t.ClassOf(share.ID(o.Account)), m)
+		return o.Preemptable && (rank > 0 || rank == 0 && byShare)
 	})).Free()
 }
 
@@ -71,7 +70,7 @@ func (c *claim) hopeless(m *fleet.Machine) bool {
 	mine, over := &c.path[1], m.Free(fleet.Firm).Memory-c.Worker.Size.Memory
 	for i := 0; over >= 0 && i < len(m.Occupants); i++ {
 		if o := &m.Occupants[i]; o.Yields() && share.ID(o.Account) != mine.holder {
-			if h := c.Shares.Get(share.ID(o.Account)); h.Parent == mine.parent && o.Memory > c.Class.Basis.Slack(h, mine.after).X {
+			if h := c.Shares.Get(share.ID(o.Account)); h.Parent == mine.parent && o.Memory > h.Slack(&c.floor).X {
 				over -= o.Memory
 			}
 		}

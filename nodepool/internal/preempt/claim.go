@@ -9,6 +9,7 @@ import (
 	"cmp"
 
 	"github.com/berth/berth/nodepool/internal/amount"
+	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -20,9 +21,10 @@ import (
 type claim struct {
 	*rules.Case
 	bill    *share.Bill
-	covered bool   // the bill is within the class's guarantee
-	path    []rung // a fair-share claimant's holders, from its job up to its class
-	bout    int64  // of its tree; 0 if there is none
+	covered bool      // the bill is within the class's guarantee
+	path    []rung    // a fair-share claimant's holders, from its job up to its class
+	floor   cow.Trait // what a sibling of its account must keep: see share.Basis.Floor
+	bout    int64     // of its tree; 0 if there is none
 
 	grace quantity.Duration // the longest that a victim may have
 	asOf  model.Time        // when the work that victims would lose is measured
@@ -49,6 +51,7 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 	for cl.path = make([]rung, 0, 4); h.Class != 0; h = c.Shares.Get(h.Parent) {
 		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(new(h.Use.Plus(&bill.All)), h.Weight)})
 	}
+	cl.floor = c.Class.Basis.Floor(cl.path[1].after, c.Shares.Get(c.Account).Weight)
 	for _, bout := range c.World.Bouts {
 		if bout.Nodepool == c.Class.Pool.Root.Name {
 			cl.bout = bout.ID
@@ -77,8 +80,13 @@ func (c *claim) rank(o *fleet.Occupant, theirs *share.Class, m *fleet.Machine, l
 }
 
 func (c *claim) rankAgainst(guaranteed bool, theirs *share.Class, m *fleet.Machine) int {
-	myPool, theirPool := m.Pool == c.Class.Pool.Index, m.Pool == theirs.Pool.Index
-	return cmp.Or(compare(c.covered && myPool, guaranteed), compare(myPool, theirPool), share.CompareLevels(theirs.Rules, c.Class.Rules))
+	return rankOf(c.Class, c.covered, theirs, guaranteed, m)
+}
+
+// rankOf is rank for two classes, each of which may be within its guarantee.
+func rankOf(mine *share.Class, covered bool, theirs *share.Class, guaranteed bool, m *fleet.Machine) int {
+	myPool, theirPool := m.Pool == mine.Pool.Index, m.Pool == theirs.Pool.Index
+	return cmp.Or(compare(covered && myPool, guaranteed), compare(myPool, theirPool), share.CompareLevels(theirs.Rules, mine.Rules))
 }
 
 func compare(a, b bool) int {

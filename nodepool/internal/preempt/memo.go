@@ -53,6 +53,14 @@ func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
 	return nil
 }
 
+// RulesOut reports whether a failure leaves nothing but its own work to a holder below a parent, whose class has no
+// guarantee. size is the least that it asks, and after the least share that it would come to.
+func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
+	covers := func(f failure) bool { return !f.inBout && f.after <= after && size.Covers(f.need) }
+	return slices.ContainsFunc(m[siblings{parent, class.Pool.Index, false, false}], covers) ||
+		near && slices.ContainsFunc(m[siblings{parent, class.Pool.Index, false, true}], covers)
+}
+
 // foredoomed reports whether a remembered failure leaves only the claimant's nearer rivals, and those cannot help.
 func (c *claim) foredoomed(memo Memo, near bool) bool {
 	for i := 0; len(memo) > 0 && i < len(c.path); i++ {

@@ -131,7 +131,7 @@ func (c *claim) spares(mine *rung, rival *share.Holder, tags uint64, visit visit
 	if rival.ID == mine.holder || c.Shares.SpareOf(rival.ID, tags) < mine.after {
 		return true
 	}
-	want := c.Class.Basis.Slack(rival, mine.after).Flip()
+	want := rival.Slack(new(c.Class.Basis.Floor(mine.after, rival.Weight))).Flip()
 	want.Tags = tags
 	return descend(c.World, rival.ID, want, visit)
 }

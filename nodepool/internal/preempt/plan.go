@@ -22,11 +22,12 @@ type Plan struct {
 // Doubt is what could alter a failure, other than more room, a shift in shares or a change to the job.
 type Doubt struct {
 	Unsure bool // any change
+	Free   bool // somebody's taking room that is free, which is all that keeps the job from preempting
 	InBout bool // the end of the bout: a search has passed over a process only because it was won in that
 }
 
 func (d Doubt) or(other Doubt) Doubt {
-	return Doubt{d.Unsure || other.Unsure, d.InBout || other.InBout}
+	return Doubt{d.Unsure || other.Unsure, d.Free || other.Free, d.InBout || other.InBout}
 }
 
 // Make returns a plan for a job that has no free room, or nil. share.Tree.Refresh must have been called.
@@ -35,10 +36,13 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 	for _, grace := range graces {
 		// Room that work leaves of its own accord is for whoever is first in line when it has gone.
 		if cl := claimWithin(c, c.LeastBill(&c.Ask), grace); cl.withinLimit() {
-			if seats := cl.seats(); seats != nil && slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }) {
+			switch seats := cl.seats(); {
+			case seats == nil:
+			case slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }):
 				return &Plan{Seats: seats, Guaranteed: cl.covered}, Doubt{}
-			} else if seats != nil {
-				return nil, Doubt{Unsure: true}
+			default:
+				free := !c.Capped() && !slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Stopping > 0 })
+				return nil, Doubt{Unsure: !free, Free: free}
 			}
 		}
 	}

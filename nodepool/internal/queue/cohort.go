@@ -239,7 +239,7 @@ func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
 // Sleep notes that a cohort has failed for good in a kind of walk.
 func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), false) }
 
-// Wake notes that a cohort has failed on a cap. It is tried whenever its class's and user's allowance lets it through.
+// Wake notes that a cohort has failed, but not for good. It is tried whenever its class's and user's allowance lets it through.
 func (l *Line) Wake(id model.CohortID) { l.retag(l.Get(id), awakeTags, true) }
 
 // Restless notes that a cohort has failed in a way that any change might mend.

@@ -69,7 +69,10 @@ func (l *Line) tell(id share.ID) *node {
 	if l.nodes.Get(int64(id)) == nil {
 		return nil
 	}
-	n := l.touch(nil, id)
+	n, _ := l.nodes.Edit(l.owner, int64(id))
+	if n.newsAt == 0 {
+		l.touch(nil, id)
+	}
 	l.clock++
 	n.newsAt = l.clock
 	return n
@@ -79,6 +82,7 @@ func (l *Line) tell(id share.ID) *node {
 // if a holder above the claimant has fallen, a rival has risen, or a machine has gained room.
 func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
 	for h := t.Get(share.OfJob(job)); h.Class != 0; h = t.Get(h.Parent) {
+		l.Reconsider(h.Parent)
 		if parent := l.tell(h.Parent); parent != nil && rose {
 			if len(parent.risen) <= fewRisen && !slices.Contains(parent.risen, h.ID) {
 				parent.risen = append(slices.Clip(parent.risen), h.ID)

@@ -53,7 +53,7 @@ func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
 	l.Refresh(t, nil)
 	w := inOrder{Line: l, Guide: g, tree: t, level: level}
 	var line turns
-	if top := (&turn{node: level, sieve: new(g.Sieve(nil))}); w.advance(top, cow.First) {
+	if top := (&turn{node: level, sieve: g.Sieve(nil)}); w.advance(top, cow.First) {
 		line = turns{top}
 	}
 	for stepped := true; stepped; {
@@ -91,7 +91,7 @@ func (w *inOrder) step(line *turns) (stepped bool) {
 		case w.yields(c) || w.try(&e, c.sieve, anyWay, w.Guide):
 			stepped, more = true, w.advance(c, e.Key)
 		default:
-			*c.sieve = w.Sieve(w.tree.ClassOf(c.node))
+			*c.sieve = *w.Sieve(w.tree.ClassOf(c.node))
 			more = w.advance(c, e.Key.Next())
 		}
 		if more {
@@ -116,7 +116,7 @@ func (w *inOrder) open(line *turns, parent *turn, e *cow.Entry) {
 	h := w.tree.Get(share.ID(e.ID))
 	child := &turn{node: h.ID, leaf: h.IsAccount(), sieve: parent.sieve}
 	if h.ID == h.Class {
-		child.sieve = new(w.Sieve(w.tree.Class(h.ID)))
+		child.sieve = new(*w.Sieve(w.tree.Class(h.ID)))
 	}
 	if !w.advance(child, cow.First) {
 		if child.leaf && e.Tags&awakeTags != 0 && !w.nodes.Get(e.ID).stale && w.entry(w.tree, h).Tags != e.Tags {

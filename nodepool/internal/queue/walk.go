@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -19,9 +20,11 @@ type Sieve struct {
 	Near  cow.Trait // on the machines that have gained room since then, or have the work of rivals that have risen
 
 	// A walk for claims by fair share widens those as it goes down, within these.
-	Firm, Gained cow.Trait // anywhere; on the machines that have gained
-	Rivals       uint64    // the share.PoolTag of each place where other classes' work could be taken
-	Anew         bool      // too much has changed for any cohort to be left asleep
+	Firm, Gained cow.Trait   // anywhere; on the machines that have gained
+	Rivals       uint64      // the share.PoolTag of each place where other classes' work could be taken
+	Spare        share.Share // the most that a class with work there could keep after losing a process
+	Exempt       cow.Trait   // the room of which one claim's failure says nothing
+	Anew         bool        // too much has changed for any cohort to be left asleep
 
 	// The most that a child may come to by taking from its siblings: at all, by any change, from those that have risen,
 	// and on a machine that has gained.
@@ -31,10 +34,12 @@ type Sieve struct {
 
 // Guide decides for a walk.
 type Guide interface {
-	// Sieve returns the bounds for a class, or with nil for every class of the level.
-	Sieve(*share.Class) Sieve
+	// Sieve returns the bounds for a class, or with nil for every class of the level. Classes may share one until the next step.
+	Sieve(*share.Class) *Sieve
 	// Gained bounds the room that a class could get by any claim on the machines that have gained.
 	Gained(*share.Class) cow.Trait
+	// RulesOut is preempt.Memo.RulesOut, for the claims that have failed since the last step.
+	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool
 	// Try takes a cohort's next step if it can. With near, it could only be on a machine that has gained, or one with
 	// the work of a rival that has risen.
 	Try(co *Cohort, near bool, risen []share.ID) bool
@@ -105,7 +110,7 @@ func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, g Guide) bool {
 	}
 	for !g.Done() {
 		sieve := g.Sieve(nil)
-		if l.Refresh(t, moved); !w.step(level, &sieve) {
+		if l.Refresh(t, moved); !w.step(level, sieve) {
 			return !w.missed
 		}
 	}
@@ -118,28 +123,28 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	if n == nil {
 		return false
 	}
-	h, claims := w.tree.Get(id), s.Firm.Tags != 0
-	leaf := h.IsAccount()
-	if claims && h.Class != 0 {
+	h := w.tree.Get(id)
+	if s.Firm.Tags != 0 && h.Class != 0 {
 		s.among(w.tree, n, share.Share(h.Richest.Summary().W), math.MaxUint64)
 	}
+	var below Sieve
 	if key, fell := w.fallen[id]; fell {
-		if e, found := n.next(key, s, w.kind, leaf); found && e.Key == key && w.step(share.ID(e.ID), w.below(n, h, &e, *s)) {
+		if e, found := w.next(h, key, s, &below); found && e.Key == key && w.step(share.ID(e.ID), &below) {
 			return true
 		}
 		delete(w.fallen, id)
 	}
 	for from := cmp.Or(w.cursors[id], cow.First); ; {
-		e, found := w.nodes.Get(int64(id)).next(from, s, w.kind, leaf)
+		e, found := w.next(h, from, s, &below)
 		if !found {
 			w.cursors[id] = cow.Key{A: math.MaxInt64}
 			break
 		}
 		var stepped bool
-		if w.cursors[id] = e.Key; leaf {
+		if w.cursors[id] = e.Key; h.IsAccount() {
 			stepped = w.try(&e, s, w.kind, w.Guide)
 		} else {
-			stepped = w.step(share.ID(e.ID), w.below(n, h, &e, *s))
+			stepped = w.step(share.ID(e.ID), &below)
 		}
 		if from = e.Key.Next(); stepped {
 			return true
@@ -150,6 +155,53 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 		n.newsAt, n.fell, n.exposed, n.risen = 0, false, false, nil
 	}
 	return false
+}
+
+// next returns a holder's first child from a key on that is worth trying, and sets the sieve for that one's children.
+func (w *fairWalk) next(h *share.Holder, from cow.Key, s, below *Sieve) (cow.Entry, bool) {
+	n, leaf := w.nodes.Get(int64(h.ID)), h.IsAccount()
+	for e := range n.children.Filter(from, cow.Any, func(t *cow.Trait) bool { return s.passes(t, w.kind, leaf) }) {
+		switch {
+		case h.Class == 0:
+			if !w.sift(n, h, e, below) {
+				continue
+			}
+		case w.ruledOut(h, e, s):
+			continue
+		case leaf:
+			return *e, true
+		default:
+			*below = *s
+		}
+		w.widen(share.ID(e.ID), below)
+		return *e, true
+	}
+	return cow.Entry{}, false
+}
+
+// sift sets a class's sieve, and reports whether the class passes it.
+func (w *fairWalk) sift(n *node, level *share.Holder, e *cow.Entry, below *Sieve) bool {
+	class := w.tree.Class(share.ID(e.ID))
+	s := w.Sieve(class)
+	if s.Firm.Tags != 0 {
+		s.among(w.tree, n, s.Spare, s.Rivals)
+	}
+	if !s.passes(&e.Trait, w.kind, false) || w.ruledOut(level, e, s) {
+		return false
+	} else if *below = *s; s.Gained.Tags != 0 {
+		below.Gained = w.Gained(class)
+	}
+	return true
+}
+
+// ruledOut reports whether the failures of its siblings leave a child no hope.
+func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
+	if s.Firm.Tags == 0 || e.Tags&newsTag != 0 || fits(&e.Trait, &s.Exempt) {
+		return false
+	}
+	near := e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)
+	return w.RulesOut(h.ID, w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}, share.Share(-e.W), near) &&
+		(h.IsAccount() || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0) // none of its own children can spare another anything
 }
 
 // among sets what the children of a node may come to, given the most that any with some tags could keep after losing a process.
@@ -169,26 +221,15 @@ func (s *Sieve) among(t *share.Tree, n *node, top share.Share, tags uint64) {
 	}
 }
 
-// below returns the sieve for a child's own children, which may have whatever the child is due from its siblings.
-func (w *fairWalk) below(n *node, h *share.Holder, e *cow.Entry, s Sieve) *Sieve {
-	id, tags := share.ID(e.ID), uint64(math.MaxUint64)
-	if h.Class == 0 {
-		s = w.Sieve(w.tree.Class(id))
-		tags = s.Rivals
-	}
+// widen turns a sieve into that for a child's own children, which may have whatever the child is due from its siblings.
+func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	if s.Firm.Tags == 0 {
-		return &s
+		return
 	}
-	child, fell, top := w.tree.Get(id), w.nodes.Get(int64(id)).fell, share.Share(h.Richest.Summary().W)
-	if h.Class == 0 && (fell || s.Anew || e.Tags&uint64(w.kind) != 0) {
-		top = w.tree.Spare(h.ID, id, tags)
-	}
-	if h.Class == 0 && s.Gained.Tags != 0 {
-		s.Gained = w.Gained(w.tree.Class(id))
-	}
-	if s.among(w.tree, n, top, tags); fell {
+	if w.nodes.Get(int64(id)).fell {
 		s.anew = s.top
 	}
+	child := w.tree.Get(id)
 	basis := w.tree.Class(child.Class).Basis
 	widen := func(bound *cow.Trait, most share.Share, within *cow.Trait) {
 		room := basis.At(most, child.Weight)
@@ -201,5 +242,4 @@ func (w *fairWalk) below(n *node, h *share.Holder, e *cow.Entry, s Sieve) *Sieve
 	widen(&s.Fresh, s.anew, &s.Firm)
 	widen(&s.Near, s.rose, &s.Firm)
 	widen(&s.Near, s.near, &s.Gained)
-	return &s
 }

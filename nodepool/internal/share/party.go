@@ -120,16 +120,20 @@ func (t *Tree) raise(id ID, used int64, charge *amount.Vec, sign int64) {
 // Shifted calls visit for each holder whose standing or allowance may have changed since it was last called.
 func (t *Tree) Shifted(visit func(ID)) {
 	for _, id := range t.shifted {
-		var holders []ID
 		if t.Party(id) != nil {
 			p := t.editParty(id)
-			p.shifted, holders = false, p.holders
+			p.shifted = false
+			for _, holder := range p.holders {
+				if !t.ClassOf(holder).Fair() {
+					visit(holder)
+				}
+			}
 		} else if t.quotas.Get(int64(id)) != nil {
 			q, _ := t.quotas.Edit(t.owner, int64(id))
-			q.shifted, holders = false, q.holders
-		}
-		for _, holder := range holders {
-			visit(holder)
+			q.shifted = false
+			for _, holder := range q.holders {
+				visit(holder)
+			}
 		}
 	}
 	t.shifted = t.shifted[len(t.shifted):]
@@ -141,10 +145,13 @@ func (t *Tree) faded(d quantity.Duration) float64 {
 }
 
 // Accrue adds what a process has used since the last step, up to a time.
-func (t *Tree) Accrue(o *fleet.Occupant, until model.Time) {
+func (t *Tree) Accrue(o *fleet.Occupant, until model.Time) { t.accrue(o, 1, until) }
+
+// accrue is Accrue for some processes that are alike.
+func (t *Tree) accrue(o *fleet.Occupant, count int64, until model.Time) {
 	account := t.Get(ID(o.Account))
 	if class, from := t.Class(account.Class), max(o.StartedAt, t.steppedAt); !class.Fair() && o.Phase != model.Promised && from < until {
-		t.raise(account.party, int64(min(1, class.Basis.Of(o.Charge(), 1).Fraction())*t.faded(until.Sub(from))*whole), nil, 0)
+		t.raise(account.party, count*int64(min(1, class.Basis.Of(o.Charge(), 1).Fraction())*t.faded(until.Sub(from))*whole), nil, 0)
 	}
 }
 
@@ -171,10 +178,20 @@ func (t *Tree) Step(f *fleet.Fleet, now model.Time) bool {
 		t.raise(id, -min(used, int64(math.Ceil(float64(used)*faded))), nil, 0)
 		t.dropIfSpent(t.editParty(id))
 	}
+	var run *fleet.Occupant // the last of count that are alike, as a gang's are
+	var count int64
 	for m := range f.All() {
 		for i := range m.Occupants {
-			t.Accrue(&m.Occupants[i], at)
+			o := &m.Occupants[i]
+			if run != nil && (o.Account != run.Account || o.Charge() != run.Charge() || o.Phase != run.Phase || o.StartedAt != run.StartedAt) {
+				t.accrue(run, count, at)
+				count = 0
+			}
+			run, count = o, count+1
 		}
+	}
+	if run != nil {
+		t.accrue(run, count, at)
 	}
 	t.steppedAt = at
 	return users != nil || len(t.shifted) > shifts

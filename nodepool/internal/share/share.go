@@ -84,12 +84,17 @@ func (b *Basis) At(s Share, weight float64) cow.Trait {
 	return cow.Trait{X: most(b.total.Memory), Y: most(b.total.CPU), Z: most(b.total.GPU), Tags: math.MaxUint64}
 }
 
-// Slack bounds the processes that a holder could lose together and keep a share. It can say something only when
+// Floor is like At, but returns amounts just below.
+func (b *Basis) Floor(s Share, weight float64) cow.Trait {
+	return b.At(bitsOf(s.Fraction()*(1-1e-9)), weight)
+}
+
+// Slack bounds the processes that a holder could lose together and keep a share, given the Floor of that. It can say something only when
 // one resource alone gives the holder that share: with 40GiB of 100GiB and no CPUs to speak of, a tenth leaves 30GiB.
-func (b *Basis) Slack(h *Holder, keep Share) cow.Trait {
-	floor, slack := b.At(bitsOf(keep.Fraction()*(1-1e-9)), h.Weight), cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max}
+func (h *Holder) Slack(floor *cow.Trait) cow.Trait {
+	slack := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max}
 	switch x, y, z := h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z; {
-	case len(h.Use.Rest) > 0 || keep == 0:
+	case len(h.Use.Rest) > 0:
 	case y <= 0 && z <= 0:
 		slack.X = x
 	case x <= 0 && z <= 0:

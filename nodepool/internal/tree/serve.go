@@ -57,7 +57,7 @@ func (s *State) serve() bool {
 			at.read = end
 			continue
 		}
-		w := &walk{State: s, stage: stage, read: at.read, world: s.world()}
+		w := &walk{State: s, stage: stage, read: at.read, world: s.world(), sieves: map[sieveKey]*queue.Sieve{}}
 		a.sealed = end
 		whole := true
 		if stage.Tree != nil {
@@ -87,7 +87,7 @@ type walk struct {
 	relieved bool                 // the last step has preempted work that counts against a quota
 	short    bool                 // it has ended in some tree before all had their turn
 
-	sieves map[sieveKey]queue.Sieve
+	sieves map[sieveKey]*queue.Sieve
 	memo   preempt.Memo
 	seats  []place.Seat
 	c      rules.Case
@@ -177,20 +177,20 @@ func (w *walk) admit(c *rules.Case) bool {
 // claim promises a job the room for its next step, preempting for it if need be.
 func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	var plan *preempt.Plan
-	unsure := c.Affords() != nil
+	var doubt preempt.Doubt
 	if w.contested(c.Class, c.Pools(&c.Worker)).Tags != 0 || len(c.Class.Limit) > 0 && c.Class.Fair() {
 		w.shares.Refresh()
-		var doubt preempt.Doubt
 		plan, doubt = preempt.Make(c, w.failures())
-		unsure = unsure || doubt.Unsure
 		w.awaitBout(co, doubt)
 	}
 	switch {
 	case plan != nil:
 		w.relieved = slices.ContainsFunc(plan.Victims, func(p *model.Process) bool { return w.shares.Limited(share.ID(w.occupant(p).Account)) })
 		w.preempt(c, plan)
-	case unsure:
+	case doubt.Unsure || c.Affords() != nil:
 		w.line.Restless(co.ID)
+	case doubt.Free:
+		w.line.Wake(co.ID)
 	case c.InTheWay() == nil:
 		w.line.Sleep(co.ID, w.kind)
 	}

@@ -58,38 +58,42 @@ type sieveKey struct {
 }
 
 // Sieve implements queue.Guide.
-func (w *walk) Sieve(class *share.Class) queue.Sieve {
+func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	switch {
-	case class == nil && w.kind == queue.ForClaims:
-		w.expose()
-		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
-	case class == nil && w.anew():
-		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
 	case class == nil:
-		return queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
+		return w.levelSieve()
 	case w.endedIn(class.Pool):
-		return queue.Sieve{}
+		return new(queue.Sieve)
 	}
 	key := sieveKey{class.Pool.Index, len(class.Guarantee) > 0}
-	sieve, known := w.sieves[key]
-	if !known {
-		if sieve = w.poolSieve(class); w.sieves == nil && len(w.Classes) > 1 {
-			w.sieves = map[sieveKey]queue.Sieve{}
-		}
-		if w.sieves != nil {
-			w.sieves[key] = sieve
-		}
+	sieve := w.sieves[key]
+	if sieve == nil {
+		sieve = new(w.poolSieve(class))
+		w.sieves[key] = sieve
 	}
 	switch {
 	case len(class.Limit) == 0:
 	case w.kind != queue.ForClaims:
+		sieve = new(*sieve)
 		sieve.Any.Narrow(new(class.Allowance(class.Used())))
 	default:
 		// What it takes of the limit from another of its class, it may use in any room.
+		sieve = new(*sieve)
 		sieve.Any.Narrow(new(class.Allowance(class.Later)))
 		sieve.Firm.Widen(new(w.fleet.MostRoom(w.fleet.Scope(class.Pool, true), fleet.ByRoom, fleet.ByLaterRoom)))
+		sieve.Exempt = queue.Boundless
 	}
 	return sieve
+}
+
+func (w *walk) levelSieve() *queue.Sieve {
+	if w.kind == queue.ForClaims {
+		w.expose()
+	}
+	if w.kind == queue.ForClaims || w.anew() {
+		return &queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
+	}
+	return &queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
 }
 
 func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
@@ -98,22 +102,30 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 	if sieve.Anew = w.anew(); w.kind&queue.ForRoom != 0 {
 		sieve.Any = w.fleet.MostRoom(pools, fleet.ByRoom, fleet.ByEmptiness)
 	}
-	switch contested := w.contested(class, pools); {
-	case w.kind == queue.ForRoom || contested.Tags == 0:
+	var contested cow.Trait
+	if w.kind&queue.ForClaims != 0 {
+		contested = w.contested(class, pools)
+	}
+	switch {
+	case contested.Tags == 0:
 	case !class.Fair():
 		sieve.Any.Widen(&contested)
 		near = func(m *fleet.Machine) amount.Vec { return m.Room(fleet.Firm) }
 	default:
 		reach := preempt.ReachOf(&w.fleet, class)
-		if sieve.Any, sieve.Firm, sieve.Rivals = contested, contested, reach.Home|reach.Borrowed; !reach.Outranks(&w.shares, class) {
-			sieve.Any = w.fleet.MostRoom(pools, fleet.ByLaterRoom)
+		sieve.Firm, sieve.Rivals, sieve.Exempt = contested, reach.Home|reach.Borrowed, w.fleet.MostRoom(pools, fleet.ByLaterRoom)
+		if sieve.Any, sieve.Spare = sieve.Exempt, w.shares.Spare(w.ID, 0, sieve.Rivals); reach.Outranks(&w.shares, class) {
+			sieve.Any = contested
 		}
-		near = func(m *fleet.Machine) amount.Vec { return preempt.Outright(&w.shares, class, m) }
+		if len(class.Guarantee) > 0 {
+			sieve.Exempt = queue.Boundless
+		}
+		near = func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, false) }
 	}
 	if sieve.Anew {
 		sieve.Fresh = sieve.Any
 	} else if sieve.Near = w.mostGained(class, near); sieve.Firm.Tags != 0 {
-		sieve.Gained = w.mostGained(class, func(m *fleet.Machine) amount.Vec { return m.Room(fleet.Firm) })
+		sieve.Gained = w.mostGained(class, func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, true) })
 	}
 	sieve.Near.Narrow(&sieve.Any)
 	return sieve
@@ -138,6 +150,11 @@ func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
 		return w.fleet.MostRoom(pools, fleet.ByFirmRoom)
 	}
 	return w.fleet.MostRoom(pools, fleet.ByFirmRoom, fleet.ByLaterRoom)
+}
+
+// RulesOut implements queue.Guide.
+func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
+	return w.memo.RulesOut(parent, class, size, after, near)
 }
 
 // Gained implements queue.Guide.
