@@ -19,6 +19,7 @@ func commandRows() []row {
 	return []row{
 		{"commands/list", "berth jobs and squeue with 100,000 jobs", listCommands},
 		{"commands/srun", "srun true inside an allocation", srunInside},
+		{"commands/simulate", "berth simulate with 5,000 gangs on 5,832 machines", simulateGangs},
 	}
 }
 

@@ -32,11 +32,9 @@ type site struct {
 }
 
 // startServer starts an empty server, which is removed when the row ends.
-func (r *run) startServer(flags ...string) (_ *service.Server, err error) {
-	if r.binary == "" {
-		if r.binary, err = service.Build(r.ctx, r.dir); err != nil {
-			return nil, err
-		}
+func (r *run) startServer(flags ...string) (*service.Server, error) {
+	if err := r.build(); err != nil {
+		return nil, err
 	}
 	server, err := service.Start(r.ctx, r.binary, r.Dir, func() string {
 		if r.CPUProfile == "" {
@@ -203,6 +201,14 @@ func (s *site) recordMemory(name string, target float64) error {
 	megabytes, err := s.Megabytes()
 	if err == nil {
 		s.record(report.Amount(name, megabytes, report.Megabytes).AtMost(target))
+	}
+	return err
+}
+
+// build makes the binary of berth, unless an earlier row has.
+func (s *suite) build() (err error) {
+	if s.binary == "" {
+		s.binary, err = service.Build(s.ctx, s.dir)
 	}
 	return err
 }

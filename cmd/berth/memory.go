@@ -18,7 +18,7 @@ const (
 	restingBytes = 1 << 20
 )
 
-// manageMemory fits the collector to a server, unless GOGC says otherwise.
+// manageMemory fits the collector to a server or a simulation, unless GOGC says otherwise.
 func manageMemory(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()

@@ -33,6 +33,7 @@ func (*simulateCmd) Help() string {
 }
 
 func (cmd *simulateCmd) Run(ctx context.Context, g *Globals) error {
+	manageMemory(ctx)
 	machines, machinesErr := cmd.readMachines(ctx)
 	source, workloadErr := readSource(ctx, cmd.Workload)
 	var workload *workload
