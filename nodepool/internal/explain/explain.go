@@ -3,7 +3,6 @@
 package explain
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -142,17 +141,16 @@ func hasRoom(c *rules.Case, f place.Fences) bool {
 	return c.InTheWay() == nil && (f&place.Holds == 0 || c.Earmarked() == nil) && c.Find(place.Search{Fences: f, Affords: c.Affords()}, nil) != nil
 }
 
-// suitableMachines returns the machines that, when empty, would take one of the job's processes.
+// suitableMachines returns the machines that, when empty, would take one of the job's processes, by id.
 func (q *inquiry) suitableMachines() []*fleet.Machine {
 	if q.suitable == nil {
-		q.suitable = []*fleet.Machine{}
+		byID := make([]*fleet.Machine, q.Fleet.LastID()+1)
 		for n := range q.Needs {
 			for h := range q.Suitable(n) {
-				q.suitable = append(q.suitable, q.Fleet.Get(h.ID))
+				byID[h.ID] = q.Fleet.Get(h.ID)
 			}
 		}
-		slices.SortFunc(q.suitable, func(a, b *fleet.Machine) int { return cmp.Compare(a.ID, b.ID) })
-		q.suitable = slices.Compact(q.suitable)
+		q.suitable = slices.DeleteFunc(byID, func(m *fleet.Machine) bool { return m == nil })
 	}
 	return q.suitable
 }

@@ -57,10 +57,9 @@ func (q *inquiry) changed(edit func(*model.Shape)) *model.Shape {
 
 // requestFixes returns changes to the job's request within its class, the smallest first.
 func (q *inquiry) requestFixes() (fixes []fix) {
-	if q.promised() {
-		return nil
-	}
 	switch {
+	case q.promised():
+		return nil
 	case q.first.Code == model.DependencyFailed:
 		return q.dependencyFixes()
 	case q.first.Code == model.AwaitingDependency:
@@ -105,8 +104,11 @@ func (q *inquiry) runningFixes() []fix {
 		return nil
 	}
 	left, _ := q.Next.Remaining()
-	shape := q.changed(func(s *model.Shape) { s.Processes -= left - q.Job.Workers() })
-	return []fix{q.reshape("fewer_processes", shape, "ask for %s instead of %d", prose.Count(shape.Processes, "process"), q.Shape.Processes)}
+	return []fix{q.fewerFix(q.Shape.Processes - left + q.Job.Workers())}
+}
+
+func (q *inquiry) fewerFix(count int) fix {
+	return q.reshape("fewer_processes", q.changed(func(s *model.Shape) { s.Processes = count }), "ask for %s instead of %d", prose.Count(count, "process"), q.Shape.Processes)
 }
 
 // timeLimitFixes keeps some minutes in hand, since the longest limit that fits shrinks as time passes.
@@ -162,12 +164,11 @@ func (q *inquiry) fewerFixes(meets goal) []fix {
 	if q.Worker.Preemptable || q.Program != "" {
 		return nil
 	}
-	with := func(count int64) *model.Shape { return q.changed(func(s *model.Shape) { s.Processes = int(count) }) }
-	count := largest(1, int64(q.Shape.Processes-1), func(count int64) bool { return meets(with(count)) })
+	count := largest(1, int64(q.Shape.Processes-1), func(count int64) bool { return meets(q.fewerFix(int(count)).Request.Shape) })
 	if count < 1 {
 		return nil
 	}
-	return []fix{q.reshape("fewer_processes", with(count), "ask for %s instead of %d", prose.Count(int(count), "process"), q.Shape.Processes)}
+	return []fix{q.fewerFix(int(count))}
 }
 
 // looserFixes drops one of the job's conditions on machines at a time, or else all of them.
@@ -279,10 +280,10 @@ func (q *inquiry) releaseFixes(ahead int) []fix {
 		return nil
 	}
 	f, verb, noun := fix{kind: "release"}, "release", "job"
-	var ids []string
 	for _, job := range jobs {
-		f.Release, ids = append(f.Release, job.ID), append(ids, fmt.Sprint(job.ID))
+		f.Release = append(f.Release, job.ID)
 	}
+	ids := prose.Numbers(f.Release)
 	if slices.ContainsFunc(jobs, func(job blocker) bool { return job.Exec != nil }) {
 		f.Release, f.Cancel, verb = nil, f.Release, "cancel"
 	}

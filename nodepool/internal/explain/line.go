@@ -16,9 +16,7 @@ import (
 
 // ahead counts the waiting jobs that are served before this one and could use one of its machines.
 func (q *inquiry) ahead() (count int) {
-	if q.promised() {
-		return 0 // its room is kept for it
-	} else if q.outOfLine() {
+	if q.promised() || q.outOfLine() {
 		return 0
 	}
 	rivals := contest{inquiry: q, mine: make([]bool, q.Fleet.LastID()+1), choices: map[string][]*fleet.Host{}}

@@ -52,8 +52,7 @@ func (q *inquiry) serviceFixes() (fixes []fix) {
 		}
 		with("stop_first", text, func(s *model.ServiceSpec) { s.StopFirst = true })
 	} else if held := q.Job.In(model.Active).Len(); q.first.Code == model.AtMaximum && held < q.Job.Processes {
-		shape := q.changed(func(s *model.Shape) { s.Processes = held })
-		fixes = append(fixes, q.reshape("fewer_processes", shape, "ask for %s instead of %d", prose.Count(held, "process"), q.Shape.Processes))
+		fixes = append(fixes, q.fewerFix(held))
 	}
 	if step.Version == roster.Version && !step.Halted {
 		if fixes = append(fixes, q.looserFixes()...); roster.Stable != nil {

@@ -121,7 +121,7 @@ func roomTests(c *Case, n *fleet.Need) []Test {
 
 // maintenanceAhead names a planned drain that is in the way, preferring one that will end.
 func maintenanceAhead(c *Case) *Reason {
-	if c.room == nil {
+	if c.room == nil || c.Fleet.DrainChanges().Empty() {
 		return nil
 	}
 	kind, by := place.OpenDrains, model.User
