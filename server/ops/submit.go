@@ -51,7 +51,7 @@ func (s *Service) submit(ctx context.Context, caller Caller, stated []client.Req
 
 // admit submits requests that the caller may make.
 func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.Request) ([]client.Job, error) {
-	added := map[string]weight{}
+	began, added := time.Now(), map[string]weight{}
 	for _, request := range requests {
 		added[request.User] = added[request.User].plus(weightOf(request), 1)
 	}
@@ -74,7 +74,7 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	if err != nil {
 		return nil, err
 	}
-	commit = s.decided(ctx, commit, accepted.first, requests)
+	commit = s.decided(ctx, began, commit, accepted.first, requests)
 	jobs, err := s.jobsAfter(ctx, commit, accepted.first, len(requests))
 	if err != nil {
 		return nil, err
@@ -86,11 +86,11 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	return views, nil
 }
 
-// How long the answer to a submission waits for a pass that takes several turns.
-const patience, patiencePerProcess, mostPatience = 40 * time.Millisecond, time.Millisecond, 5 * time.Second
+// How long a submission may take in all, if its answer waits for a pass that takes several turns.
+const patience, patiencePerProcess, mostPatience = 50 * time.Millisecond, time.Millisecond, 5 * time.Second
 
 // decided returns a commit in which none of the jobs of some requests, from first on, is still being scheduled, if one comes soon.
-func (s *Service) decided(ctx context.Context, commit *loop.Commit, first nodepool.JobID, requests []nodepool.Request) *loop.Commit {
+func (s *Service) decided(ctx context.Context, began time.Time, commit *loop.Commit, first nodepool.JobID, requests []nodepool.Request) *loop.Commit {
 	if commit.Cluster.AtRest() {
 		return commit
 	}
@@ -98,7 +98,7 @@ func (s *Service) decided(ctx context.Context, commit *loop.Commit, first nodepo
 	for i := 0; i < len(requests) && wait < mostPatience; i++ {
 		wait += time.Duration(weightOf(requests[i]).processes) * patiencePerProcess
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(wait, mostPatience))
+	ctx, cancel := context.WithDeadline(ctx, began.Add(min(wait, mostPatience)))
 	defer cancel()
 	end := first + nodepool.JobID(len(requests))
 	// They have been committed, so a wait that fails only leaves the answer less complete.

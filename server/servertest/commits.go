@@ -30,7 +30,7 @@ func (s *Server) Hold() (resume func()) {
 
 // Ahead returns once a change has been made in a turn of its own, though the writer is held.
 func (s *Server) Ahead(change func(*loop.Tx)) {
-	const worthATurn = 1000
+	const worthATurn = 100
 	applied := make(chan struct{})
 	go func() {
 		_, _ = s.Loop.Do(s.t.Context(), loop.Command{Weight: worthATurn, Apply: func(tx *loop.Tx) error {

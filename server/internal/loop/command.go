@@ -42,6 +42,7 @@ type request struct {
 	Command
 	abandoned <-chan struct{}
 	freeKey   func() // set once it has taken its idempotency key
+	slice     bool   // of large work: nobody waits for its answer
 	round     int    // see queue.share
 	result    Result
 	err       error

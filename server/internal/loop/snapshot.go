@@ -24,7 +24,9 @@ type Snapshot struct {
 }
 
 // unfinished reports whether large work is under way.
-func (s *Snapshot) unfinished() bool { return len(s.endings) > 0 || s.Cluster.Arriving(0) }
+func (s *Snapshot) unfinished() bool {
+	return len(s.endings) > 0 || s.Cluster.Arriving(0) || !s.Cluster.AtRest()
+}
 
 // Config is a version of the configuration.
 type Config struct {

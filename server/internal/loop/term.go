@@ -17,8 +17,8 @@ import (
 const (
 	// defaultAuthor is who wrote a new installation's configuration.
 	defaultAuthor = "berth"
-	// firstPassWeight gives a term's first pass, for which nobody is waiting yet, the time to finish on most clusters.
-	firstPassWeight = 10 * sliceWeight
+	// firstPassTime lets a term's first pass, which holds up no caller, finish on most clusters.
+	firstPassTime = 75 * time.Millisecond
 )
 
 // term is one spell of leadership, from taking the lease until losing it.
@@ -137,8 +137,8 @@ func (t *term) begin(ctx context.Context) error {
 			}
 			tx.Restored(t.restoredFrom)
 		}
-		if commit := (&Commit{Loaded: true}); t.pass(tx, commit, firstPassWeight) {
-			t.commit(tx, commit, nil)
+		if commit := (&Commit{Loaded: true}); t.pass(tx, commit, firstPassTime) {
+			t.commit(tx, decided{commit: commit})
 			return t.writer.flush()
 		}
 	}

@@ -9,7 +9,7 @@ import (
 const (
 	// A pass is stopped after passTime, and passTimePerJob for each job in its commands, and goes on in the next turn.
 	// That is enough for a batch of ordinary jobs to be stored once, already decided.
-	passTime       = 15 * time.Millisecond
+	passTime       = 10 * time.Millisecond
 	passTimePerJob = 6 * time.Microsecond
 	// sliceWeight is how much of some large work is done in one turn, in small jobs' worth.
 	sliceWeight = 1000
@@ -20,25 +20,32 @@ const (
 )
 
 // run decides a batch from the queue, which may be empty, and then a slice of each kind of large work that is under way.
+// Each slice has a turn of its own, so that the batch's answers do not wait for it.
 func (t *term) run(batch []*request) {
+	behind := t.last.unfinished()
 	if len(batch) > 0 && batch[0].Cause != "" {
 		// Settle what time has made due, then let none pass, so that the change is not blamed for it.
 		t.turn(nil, t.Now())
 		t.turn(batch, 0)
-	} else if len(batch) > 0 || !t.last.unfinished() {
+	} else if len(batch) > 0 || !behind {
 		t.turn(batch, t.Now())
+	}
+	if !behind {
+		return
 	}
 	if len(t.last.endings) > 0 {
 		_ = t.slice((*Tx).endSlice)
 	}
 	if t.cluster.Arriving(0) {
 		t.arrive()
+	} else if len(t.last.endings) == 0 && !t.cluster.AtRest() {
+		t.turn(nil, t.Now())
 	}
 }
 
-// slice gives a part of some large work a turn of its own, so that the answers of the turn before do not wait for it.
+// slice applies a part of some large work.
 func (t *term) slice(apply func(*Tx) error) error {
-	r := &request{Command: Command{Weight: sliceWeight, Apply: apply}, done: make(chan struct{})}
+	r := &request{Command: Command{Weight: sliceWeight, Apply: apply}, slice: true, done: make(chan struct{})}
 	t.turn([]*request{r}, t.Now())
 	return r.err
 }
@@ -60,9 +67,13 @@ func (t *term) turn(batch []*request, now nodepool.Time) {
 			return
 		}
 	}
+	allowed := passTime + time.Duration(weight)*passTimePerJob
+	if len(batch) > 0 && !batch[0].slice && !t.last.Cluster.AtRest() {
+		allowed = 0 // the rest of the earlier pass follows in a turn of its own
+	}
 	switch commit := (&Commit{Commands: len(batch)}); {
-	case t.pass(tx, commit, weight):
-		t.commit(tx, commit, batch)
+	case t.pass(tx, commit, allowed):
+		t.commit(tx, decided{commit: commit, batch: batch, size: max(weight, sizeOfChanges(&tx.update.Changes))})
 	case len(batch) <= 1:
 		t.retry(now, nil, batch, nil)
 	default:
@@ -91,7 +102,7 @@ func (t *term) newTx(now nodepool.Time) *Tx {
 }
 
 // pass reports whether the pass returned. If so, tx has become its snapshot and changes.
-func (t *term) pass(tx *Tx, commit *Commit, weight int) bool {
+func (t *term) pass(tx *Tx, commit *Commit, allowed time.Duration) bool {
 	began := time.Now()
 	defer func() { commit.PassTime = time.Since(began) }()
 	return t.watched("a pass", func() {
@@ -102,7 +113,7 @@ func (t *term) pass(tx *Tx, commit *Commit, weight int) bool {
 			t.sweepDue = false
 			t.cluster.Sweep(sweptCohorts)
 		}
-		until := time.Now().Add(passTime + time.Duration(weight)*passTimePerJob)
+		until := time.Now().Add(allowed)
 		t.cluster.StopWhen(func(steps int) bool { return max(steps, t.cluster.Size()) >= smallPass && time.Until(until) < 0 })
 		t.cluster.Pass()
 		tx.Cluster, tx.update.Changes = t.cluster.Commit()
@@ -110,14 +121,15 @@ func (t *term) pass(tx *Tx, commit *Commit, weight int) bool {
 }
 
 // commit has what a turn has done stored, published and answered. The next turn starts from it at once.
-func (t *term) commit(tx *Tx, commit *Commit, batch []*request) {
+func (t *term) commit(tx *Tx, turn decided) {
 	t.last.Cluster, t.last.Config, t.last.Tokens, t.last.endings = tx.Cluster, tx.config, tx.tokens, tx.endings
-	tx.update.After, commit.Snapshot, commit.Changes = tx.Cluster, new(t.last), tx.update.Changes
-	switch turn := (decided{commit, &tx.update, batch}); {
-	case !tx.AtRest() || t.last.unfinished():
+	tx.update.After, turn.update = tx.Cluster, &tx.update
+	turn.commit.Snapshot, turn.commit.Changes = new(t.last), tx.update.Changes
+	switch {
+	case t.last.unfinished():
 		t.writer.add(turn)
 		t.last.queue.owe()
-	case len(batch) == 1 && batch[0].Weight == 1 && t.last.queue.len() == 0:
+	case len(turn.batch) == 1 && turn.size < overlapWeight && t.last.queue.len() == 0:
 		t.writer.send(turn) // nothing is waiting to be decided, and waking the writer would take as long as this
 	default:
 		t.writer.add(turn)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/store"
 )
 
@@ -13,8 +14,8 @@ const (
 	// overlapWeight is the least that is decided while a commit is under way. Less is quick to decide afterwards, and
 	// is cheaper to store as one turn than as many.
 	overlapWeight = 64
-	// largeTurn is so many changed jobs that others should not wait for them.
-	largeTurn = 1000
+	// largeTurn is a size for which others should not wait.
+	largeTurn = sliceWeight
 	// commitGap is the time between transactions that are under way together. It spreads them over a round trip.
 	commitGap = time.Millisecond
 )
@@ -24,6 +25,7 @@ type decided struct {
 	commit *Commit
 	update *store.Update
 	batch  []*request
+	size   int // in small jobs' worth
 }
 
 // transaction is some turns that have been sent to the database together.
@@ -80,11 +82,24 @@ func (w *writer) update(change func()) {
 
 func (w *writer) free() bool { return !w.resting && w.underWay < cap(w.sent) }
 
-func sizeOf(turns []decided) (jobs int) {
-	for _, turn := range turns {
-		jobs += len(turn.update.Jobs)
+// sizeOfChanges is about what they cost to store, in small jobs' worth.
+func sizeOfChanges(changes *nodepool.Changes) int {
+	processes := 0
+	for _, change := range changes.Jobs {
+		gained := change.After.Held()
+		if change.Before != nil {
+			gained -= change.Before.Held()
+		}
+		processes += max(gained, -gained)
 	}
-	return jobs
+	return len(changes.Jobs) + len(changes.Reasons) + len(changes.Machines) + processes/4
+}
+
+func sizeOf(turns []decided) (size int) {
+	for _, turn := range turns {
+		size += turn.size
+	}
+	return size
 }
 
 // add returns at once.
