@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"net"
 	"slices"
 	"strconv"
 	"time"
@@ -16,6 +17,8 @@ const (
 	// partBytes is how much of a transaction is encoded before it is sent, so that the database works on one part
 	// while the next is encoded.
 	partBytes = 128 << 10
+	// mostKept is the largest buffer that is used again.
+	mostKept = 2 << 20
 	// MostUnderWay is how many commits may have been sent and not yet answered.
 	MostUnderWay = 8
 )
@@ -26,11 +29,10 @@ type pipe struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
-	out        *pgproto3.Frontend
-	unsent     int // bytes of parameters
-	types      *pgtype.Map
-	params     pgx.ExtendedQueryBuilder
-	statements map[string]*pgconn.StatementDescription
+	conn           net.Conn
+	unsent, params []byte // kept, since growing them anew costs as much as the encoding
+	types          *pgtype.Map
+	statements     map[string]*pgconn.StatementDescription
 
 	described chan []uint32      // the parameters of a statement that has been prepared
 	awaited   chan chan struct{} // one for each transaction under way, in order
@@ -47,7 +49,7 @@ func newPipe(ctx context.Context, end context.CancelCauseFunc, conn *pgx.Conn) (
 	}
 	context.AfterFunc(ctx, func() { _ = raw.Conn.Close() })
 	p := &pipe{
-		ctx: ctx, end: end, out: pgproto3.NewFrontend(nil, raw.Conn), types: conn.TypeMap(), statements: map[string]*pgconn.StatementDescription{},
+		ctx: ctx, end: end, conn: raw.Conn, params: make([]byte, 0, partBytes), types: conn.TypeMap(), statements: map[string]*pgconn.StatementDescription{},
 		described: make(chan []uint32, 1), awaited: make(chan chan struct{}, MostUnderWay),
 	}
 	go func() { end(p.receive(pgproto3.NewFrontend(raw.Conn, nil))) }()
@@ -77,26 +79,38 @@ func (p *pipe) Queue(sql string, args ...any) {
 	if statement == nil {
 		statement = p.prepare(sql)
 	}
-	if err := p.params.Build(p.types, statement, args); err != nil {
-		p.end(err)
-		return
+	bind := pgproto3.Bind{PreparedStatement: statement.Name, ParameterFormatCodes: make([]int16, len(args)), Parameters: make([][]byte, len(args))}
+	params := p.params[:0]
+	for i, oid := range statement.ParamOIDs {
+		bind.ParameterFormatCodes[i] = p.types.FormatCodeForOID(oid)
+		more, err := p.types.Encode(oid, bind.ParameterFormatCodes[i], args[i], params)
+		if err != nil {
+			p.end(err)
+		} else if more != nil { // else it is null
+			bind.Parameters[i], params = more[len(params):], more
+		}
 	}
-	p.out.SendBind(&pgproto3.Bind{PreparedStatement: statement.Name, ParameterFormatCodes: p.params.ParamFormats, Parameters: p.params.ParamValues})
-	p.out.SendExecute(new(pgproto3.Execute))
-	for _, value := range p.params.ParamValues {
-		p.unsent += len(value)
-	}
-	if p.unsent >= partBytes {
+	if p.add(&bind, new(pgproto3.Execute)); len(p.unsent) >= partBytes {
 		p.send()
+	}
+	if cap(params) <= mostKept {
+		p.params = params
+	}
+}
+
+func (p *pipe) add(messages ...pgproto3.FrontendMessage) {
+	for _, message := range messages {
+		var err error
+		if p.unsent, err = message.Encode(p.unsent); err != nil {
+			p.end(err)
+		}
 	}
 }
 
 // prepare waits for all that has been sent, which happens once for each statement.
 func (p *pipe) prepare(sql string) *pgconn.StatementDescription {
 	statement := &pgconn.StatementDescription{Name: strconv.Itoa(len(p.statements))}
-	p.out.SendParse(&pgproto3.Parse{Name: statement.Name, Query: sql})
-	p.out.SendDescribe(&pgproto3.Describe{ObjectType: 'S', Name: statement.Name})
-	p.out.Send(new(pgproto3.Flush)) // a Sync would commit
+	p.add(&pgproto3.Parse{Name: statement.Name, Query: sql}, &pgproto3.Describe{ObjectType: 'S', Name: statement.Name}, new(pgproto3.Flush)) // a Sync would commit
 	p.send()
 	select {
 	case statement.ParamOIDs = <-p.described:
@@ -106,12 +120,15 @@ func (p *pipe) prepare(sql string) *pgconn.StatementDescription {
 	return statement
 }
 
-// send sends nothing after a failure, since a statement may then be missing.
+// send sends nothing after a failure, since a statement may then be wrong or missing.
 func (p *pipe) send() {
-	if p.unsent = 0; p.ctx.Err() != nil {
-		return
-	} else if err := p.out.Flush(); err != nil {
-		p.end(err)
+	if p.ctx.Err() == nil {
+		if _, err := p.conn.Write(p.unsent); err != nil {
+			p.end(err)
+		}
+	}
+	if p.unsent = p.unsent[:0]; cap(p.unsent) > mostKept {
+		p.unsent = nil
 	}
 }
 
@@ -123,7 +140,7 @@ func (p *pipe) commit() <-chan struct{} {
 	case p.awaited <- committed:
 	case <-p.ctx.Done():
 	}
-	p.out.SendSync(new(pgproto3.Sync))
+	p.add(new(pgproto3.Sync))
 	p.send()
 	return committed
 }

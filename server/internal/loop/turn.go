@@ -109,12 +109,12 @@ func (t *term) pass(tx *Tx, commit *Commit, allowed time.Duration) bool {
 		if commit.Commands > 0 || tx.cause != "" {
 			t.cluster.Attribute(tx.cause)
 		}
+		until := time.Now().Add(allowed)
+		t.cluster.StopWhen(func(steps int) bool { return max(steps, t.cluster.Size()) >= smallPass && time.Until(until) < 0 })
 		if t.sweepDue {
 			t.sweepDue = false
 			t.cluster.Sweep(sweptCohorts)
 		}
-		until := time.Now().Add(allowed)
-		t.cluster.StopWhen(func(steps int) bool { return max(steps, t.cluster.Size()) >= smallPass && time.Until(until) < 0 })
 		t.cluster.Pass()
 		tx.Cluster, tx.update.Changes = t.cluster.Commit()
 	})
