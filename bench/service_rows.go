@@ -62,7 +62,7 @@ func submitLatency(r *run) error {
 	if err != nil {
 		return err
 	}
-	samples, _, err := s.repeat(500, func() service.Request {
+	samples, err := s.repeat(500, func() service.Request {
 		time.Sleep(5 * time.Millisecond) // as for Slurm
 		return s.singles(1)[0]
 	}, isRunning)
@@ -134,7 +134,7 @@ func (s *site) explain(n int, waiting []int64) error {
 		return errors.New("no job waits")
 	}
 	random := load.Random(s.Seed)
-	samples, _, err := s.repeat(n, func() service.Request {
+	samples, err := s.repeat(n, func() service.Request {
 		return s.api(http.MethodGet, jobPath(waiting[random.IntN(len(waiting))], "/explanation"), nil)
 	}, `"funnel"`)
 	if err == nil {
@@ -163,7 +163,7 @@ func explanations(r *run) error {
 	}
 	err = s.bystander("during plans", func() error {
 		for _, change := range configChanges {
-			samples, _, err := s.repeat(5, func() service.Request { return s.api(http.MethodPost, "/config/plan", []byte(change.document)) }, `"action"`)
+			samples, err := s.repeat(5, func() service.Request { return s.api(http.MethodPost, "/config/plan", []byte(change.document)) }, `"action"`)
 			if err != nil {
 				return err
 			}

@@ -2,17 +2,13 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"syscall"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/bench/internal/load"
 	"github.com/berth/berth/bench/internal/report"
@@ -121,64 +117,21 @@ func (s *site) fillBacklog(waiting int) error {
 	}
 }
 
-// repeat times n requests (scaled), one at a time, and returns the size of the largest answer too.
-func (s *site) repeat(n int, next func() service.Request, want string) (samples report.Samples, largest int, err error) {
+// repeat times n requests (scaled), one at a time.
+func (s *site) repeat(n int, next func() service.Request, want string) (report.Samples, error) {
 	ctx, hangUp := context.WithCancel(s.ctx)
 	defer hangUp()
 	conn, err := s.Dial(ctx)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	samples, err = s.sample(n, func() (time.Duration, error) {
+	return s.sample(n, func() (time.Duration, error) {
 		body, took, err := conn.Do(next())
-		if largest = max(largest, len(body)); err == nil && !bytes.Contains(body, []byte(want)) {
+		if err == nil && !bytes.Contains(body, []byte(want)) {
 			err = fmt.Errorf("an answer lacks %s: %.300s", want, body)
 		}
 		return took, err
 	})
-	return samples, largest, err
-}
-
-// bystander does some work while another user submits and cancels one job over and over, and
-// records how long that user was held up.
-func (s *site) bystander(name string, work func() error) error {
-	ctx, hangUp := context.WithCancel(s.ctx)
-	defer hangUp()
-	conn, err := s.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	request := load.WireJobs(s.workload.Jobs(s.Seed).Take(1))[0]
-	request.Processes = 1
-	submit := s.api(http.MethodPost, "/jobs", request)
-	var samples report.Samples
-	turn := func() error {
-		var job struct {
-			ID int64 `json:"id"`
-		}
-		body, submitting, err := conn.Do(submit)
-		if err := cmp.Or(err, json.Unmarshal(body, &job)); err != nil {
-			return err
-		}
-		_, cancelling, err := conn.Do(s.api(http.MethodPost, jobPath(job.ID, "/cancel"), nil))
-		samples = append(samples, submitting, cancelling)
-		return err
-	}
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	for {
-		if err := turn(); err != nil {
-			return errors.Join(err, <-done)
-		}
-		select {
-		case err := <-done:
-			if err == nil {
-				s.record(report.Time(name+": others' p99", samples.Percentile(99)), report.Time(name+": others' longest", samples.Percentile(100)).AtMost(holdUp))
-			}
-			return err
-		case <-time.After(5 * time.Millisecond):
-		}
-	}
 }
 
 func jobPath(id int64, rest string) string { return "/jobs/" + strconv.FormatInt(id, 10) + rest }

@@ -2,11 +2,15 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/berth/berth/bench/internal/load"
 	"github.com/berth/berth/bench/internal/report"
@@ -16,11 +20,57 @@ import (
 	"github.com/berth/berth/nodepool/model"
 )
 
-// disturb times some requests, one after another, and how long they hold up another user.
-func (s *site) disturb(name string, then func() error, requests ...service.Request) error {
+// bystander does some work while another user submits and cancels one job over and over, and
+// records how long that user was held up.
+func (s *site) bystander(name string, work func() error) error {
+	ctx, hangUp := context.WithCancel(s.ctx)
+	defer hangUp()
+	conn, err := s.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	token, err := s.Client.CreateToken(ctx, client.TokenRequest{Name: "bystander", Role: client.RoleAdmin}) // it submits for a workload's user
+	if err != nil {
+		return err
+	}
+	request := load.WireJobs(s.workload.Jobs(s.Seed).Take(1))[0]
+	request.Processes = 1
+	submit := s.RequestWith(token.Secret, http.MethodPost, client.Prefix+"/jobs", request)
+	var samples report.Samples
+	turn := func() error {
+		var job struct {
+			ID int64 `json:"id"`
+		}
+		body, submitting, err := conn.Do(submit)
+		if err := cmp.Or(err, json.Unmarshal(body, &job)); err != nil {
+			return err
+		}
+		_, cancelling, err := conn.Do(s.RequestWith(token.Secret, http.MethodPost, client.Prefix+jobPath(job.ID, "/cancel"), nil))
+		samples = append(samples, submitting, cancelling)
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for {
+		if err := turn(); err != nil {
+			return errors.Join(err, <-done)
+		}
+		select {
+		case err := <-done:
+			if err == nil {
+				s.record(report.Time(name+": others' p99", samples.Percentile(99)), report.Time(name+": others' longest", samples.Percentile(100)).AtMost(holdUp))
+			}
+			return err
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+// disturb times some requests over so many connections and what follows them, and how long they hold up another user.
+func (s *site) disturb(name string, connections int, then func() error, requests ...service.Request) error {
 	return s.bystander(name, func() error {
 		start := time.Now()
-		_, _, err := s.Flood(s.ctx, 1, requests, "")
+		_, _, err := s.Flood(s.ctx, connections, requests, "")
 		if err == nil && then != nil {
 			err = then()
 		}
@@ -37,7 +87,7 @@ func (s *site) batchOf(requests ...nodepool.Request) service.Request {
 func (s *site) cancelAll(name string) error {
 	s.live = 0
 	everything := client.Selection{JobFilter: client.JobFilter{State: client.Live}}
-	return cmp.Or(s.disturb(name, nil, s.api(http.MethodPost, "/jobs/cancel", everything)), s.check())
+	return cmp.Or(s.disturb(name, 1, nil, s.api(http.MethodPost, "/jobs/cancel", everything)), s.check())
 }
 
 // settled waits until a job's pass is over.
@@ -61,7 +111,7 @@ func sweeps(r *run) error {
 		}
 		sweep := s.jobs.Take(1)[0]
 		sweep.User, sweep.Class, sweep.Processes = user, "normal", 32*len(s.machines)
-		err = s.disturb("the "+user+" sweep", s.settled("normal"), s.batchOf(sweep))
+		err = s.disturb("the "+user+" sweep", 1, s.settled("normal"), s.batchOf(sweep))
 	}
 	return cmp.Or(err, s.cancelAll("cancelling both"))
 }
@@ -85,10 +135,33 @@ func heavyJobs(r *run) error {
 		}
 		batches = append(batches, s.batchOf(batch...))
 	}
-	if err := cmp.Or(s.disturb("submitting with 20 KB environments", nil, batches...), s.cancelAll("cancelling those")); err != nil {
+	if err := cmp.Or(s.disturb("submitting with 20 KB environments", 1, nil, batches...), s.cancelAll("cancelling those")); err != nil {
 		return err
 	}
 	ported := s.jobs.Take(1)[0]
 	ported.Class, ported.Processes, ported.Ports = "normal", r.scaled(nodepool.MaxProcesses), make([]int, 256)
-	return cmp.Or(s.disturb("processes with 256 ports each", s.settled("normal"), s.batchOf(ported)), s.cancelAll("cancelling them"))
+	return cmp.Or(s.disturb("processes with 256 ports each", 1, s.settled("normal"), s.batchOf(ported)), s.cancelAll("cancelling them"))
+}
+
+func floods(r *run) error {
+	s, err := r.newSite(load.Uniform, 1)
+	if err != nil {
+		return err
+	}
+	if err := s.bystander("adding machines in one batch", func() error {
+		_, err := s.addMachines(load.Uniform.Machines(r.scaled(usualMachines))[1:])
+		return err
+	}); err != nil {
+		return err
+	}
+	var batches []service.Request
+	for batch := range slices.Chunk(s.jobs.Take(r.scaled(usualJobs)), 500) {
+		batches = append(batches, s.batchOf(batch...))
+	}
+	if err := cmp.Or(s.disturb("batches of 500 over many connections", clients, nil, batches...), s.cancelAll("cancelling those")); err != nil {
+		return err
+	}
+	gang := s.jobs.Take(1)[0]
+	gang.Processes = r.scaled(nodepool.MaxProcesses)
+	return cmp.Or(s.disturb("starting the widest gang", 1, nil, s.batchOf(gang)), s.cancelAll("cancelling it"))
 }

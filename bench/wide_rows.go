@@ -24,6 +24,7 @@ func wideRows() []row {
 		row{"wide/disruption", "configuration changes, a drain of 1,000 machines and a mass cancel, under load", disruption},
 		row{"wide/sweeps", "a second user's 64,000 fair-share processes on a cluster that the first has filled", sweeps},
 		row{"wide/heavy", "submitting and cancelling jobs with large environments, and with many ports", heavyJobs},
+		row{"wide/floods", "a batch of 10,000 machines, batches of jobs over many connections, and a gang of 100,000 processes", floods},
 		row{"wide/finished", "lists, history and start-up with 2,000,000 finished jobs, and with few", manyFinished},
 		row{"wide/ten-times", "100,000 machines and 1,000,000 jobs, against a tenth of that", serviceTenTimes},
 	)
@@ -80,13 +81,7 @@ func disruption(r *run) error {
 		return err
 	}
 	step := func(name string, requests ...service.Request) error {
-		return s.bystander(name, func() error {
-			_, took, err := s.Flood(r.ctx, min(clients, len(requests)), requests, "")
-			if err == nil {
-				r.record(report.Time(name, took))
-			}
-			return err
-		})
+		return s.disturb(name, min(clients, len(requests)), nil, requests...)
 	}
 	for _, change := range configChanges {
 		if err := step("setting "+change.name, s.api(http.MethodPut, "/config", []byte(change.document))); err != nil {
@@ -166,7 +161,7 @@ func (s *site) timePast(label string, finished int64) error {
 		{jobPath(1+finished/2, "/history"), done},
 		{"/usage", `"fixed"`},
 	} {
-		samples, _, err := s.repeat(50, func() service.Request { return s.api(http.MethodGet, read.path, nil) }, read.want)
+		samples, err := s.repeat(50, func() service.Request { return s.api(http.MethodGet, read.path, nil) }, read.want)
 		if err != nil {
 			return fmt.Errorf("%s: %w", read.path, err)
 		}

@@ -24,6 +24,11 @@ type Request []byte
 
 // Request encodes a request with the admin's token. A body of bytes is sent as it is, and any other as JSON.
 func (s *Server) Request(method, path string, body any, headers ...string) Request {
+	return s.RequestWith(s.Token, method, path, body, headers...)
+}
+
+// RequestWith is Request with another token.
+func (s *Server) RequestWith(token, method, path string, body any, headers ...string) Request {
 	data, raw := body.([]byte)
 	if !raw && body != nil {
 		var err error
@@ -32,7 +37,7 @@ func (s *Server) Request(method, path string, body any, headers ...string) Reque
 		}
 	}
 	request := fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n",
-		method, path, s.address, s.Token, len(data))
+		method, path, s.address, token, len(data))
 	for _, header := range headers {
 		request = append(append(request, header...), "\r\n"...)
 	}
