@@ -16,14 +16,18 @@ type node struct {
 	// children are cohorts for an account, and otherwise nodes. Under fair share they are in the order in which
 	// they are served. A trait has the flipped size of the smallest process below, in W the least share, negated,
 	// that the child would have with it, and the tags of its constraints and those below.
-	children cow.Index
-	parent   share.ID
-	key      cow.Key // in its parent's children; zero if it is not there
-	stale    bool
+	children   cow.Index
+	id, parent share.ID
+	key        cow.Key // in its parent's children; zero if it is not there
+	stale      bool
+	news
+}
 
-	// News, kept until a walk for claims has been through all the children.
+// news is kept until a walk for claims has been through all of a node's children.
+type news struct {
 	newsAt  int64      // on Line.clock; 0 if there is none
 	fell    bool       // it holds less than it did
+	missed  bool       // so much less that a walk has not come to it
 	exposed bool       // a child has work on a machine that has gained room
 	risen   []share.ID // children that hold more than they did; past fewRisen, not all of them
 }
@@ -48,7 +52,7 @@ func asleep(awake uint64) uint64 { return awake << 2 }
 // touch returns a node to change. If it may have to be made, there must be a tree.
 func (l *Line) touch(t *share.Tree, id share.ID) *node {
 	if l.nodes.Get(int64(id)) == nil {
-		l.nodes.Set(l.owner, int64(id), &node{parent: t.Get(id).Parent})
+		l.nodes.Set(l.owner, int64(id), &node{id: id, parent: t.Get(id).Parent})
 	}
 	n, _ := l.nodes.Edit(l.owner, int64(id))
 	if !n.stale {
@@ -111,8 +115,8 @@ func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
 	}
 }
 
-// Refresh brings each node's entry in its parent up to date. It calls moved, if that is not nil, for each entry that has a new key.
-func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.Key)) {
+// Refresh brings each node's entry in its parent up to date. It calls moved, if that is not nil, for each that has a new key.
+func (l *Line) Refresh(t *share.Tree, moved func(n *node, from cow.Key)) {
 	t.Shifted(l.Reconsider)
 	// Holders that have gone leave first, since one that has taken their place may have the same key.
 	for i := 0; i < len(l.stale); i++ {
@@ -133,12 +137,11 @@ func (l *Line) Refresh(t *share.Tree, moved func(parent share.ID, from, to cow.K
 		} else if h == nil || h.Class == 0 {
 			continue
 		}
-		e := l.entry(t, h)
-		if moved != nil && e.Key != n.key {
-			moved(h.Parent, n.key, e.Key)
+		e, from := l.entry(t, h), n.key
+		l.touch(t, h.Parent).children.Move(l.owner, from, e)
+		if n.parent, n.key = h.Parent, e.Key; moved != nil && e.Key != from {
+			moved(n, from)
 		}
-		l.touch(t, h.Parent).children.Move(l.owner, n.key, e)
-		n.parent, n.key = h.Parent, e.Key
 	}
 	l.stale = l.stale[len(l.stale):]
 }

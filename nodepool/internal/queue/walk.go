@@ -2,6 +2,7 @@ package queue
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -47,6 +48,8 @@ type Guide interface {
 	Could(*Cohort) bool
 	// Done reports whether a fair-share walk must end.
 	Done() bool
+	// Pauses reports whether one should leave the rest for later.
+	Pauses() bool
 }
 
 // passes is the test of a child, or a summary of children.
@@ -85,39 +88,73 @@ func (l *Line) try(e *cow.Entry, s *Sieve, kind Kind, g Guide) bool {
 type fairWalk struct {
 	*Line
 	Guide
-	tree    *share.Tree
-	kind    Kind
-	began   int64
+	position
+	tree   *share.Tree
+	kind   Kind
+	missed []share.ID // children that have moved behind a cursor
+}
+
+// position is how far such a walk has come.
+type position struct {
+	began   int64                // on Line.clock
 	cursors map[share.ID]cow.Key // children before it have been passed over
 	fallen  map[share.ID]cow.Key // the child whose turn it is, if preemption within it has moved it behind the cursor
-	missed  bool                 // another child has moved behind a cursor
 }
 
-// Fairly walks a FAIR_SHARE level. It reports whether every cohort has had its turn.
-func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, g Guide) bool {
-	w := fairWalk{Line: l, Guide: g, tree: t, kind: kind, began: l.clock, cursors: map[share.ID]cow.Key{}, fallen: map[share.ID]cow.Key{}}
-	moved := func(parent share.ID, from, to cow.Key) {
-		switch cursor, begun := w.cursors[parent]; {
-		case !begun:
-		case from != cmp.Or(w.fallen[parent], cursor):
-			w.missed = w.missed || to.Less(cursor) && !from.Less(cursor)
-		case to.Less(cursor) && !t.Get(parent).IsAccount():
-			w.fallen[parent] = to
-		default:
-			w.missed = w.missed || to.Less(cursor)
-			delete(w.fallen, parent)
+// Pause is a walk that is to go on later. It is immutable.
+type Pause struct {
+	position
+	nodes cow.Table[node] // as they were
+}
+
+// Fairly walks a FAIR_SHARE level, from its start or from a pause. It returns nil unless it pauses.
+func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, from *Pause, g Guide) *Pause {
+	w := fairWalk{Line: l, Guide: g, tree: t, kind: kind, position: position{l.clock, map[share.ID]cow.Key{}, map[share.ID]cow.Key{}}}
+	if from != nil {
+		w.position = position{from.began, maps.Clone(from.cursors), maps.Clone(from.fallen)}
+		for was, is := range cow.Differences(&from.nodes, &l.nodes) {
+			if was != nil && is != nil && was.key != is.key {
+				w.moved(is, was.key)
+			}
 		}
 	}
-	for !g.Done() {
+	paused := false
+	for !paused && !g.Done() {
 		sieve := g.Sieve(nil)
-		if l.Refresh(t, moved); !w.step(level, sieve) {
-			return !w.missed
+		if l.Refresh(t, w.moved); !w.step(level, sieve) {
+			break
+		}
+		paused = !g.Done() && g.Pauses()
+	}
+	l.Refresh(t, w.moved)
+	for _, id := range w.missed {
+		if n := l.tell(id); n != nil {
+			n.missed = true
 		}
 	}
-	return false
+	if !paused {
+		return nil
+	}
+	*l = l.Fork()
+	return &Pause{w.position, l.nodes}
 }
 
-// step takes one step for a cohort below a node, if it can.
+// moved follows a node whose key has changed.
+func (w *fairWalk) moved(n *node, from cow.Key) {
+	switch cursor, begun := w.cursors[n.parent]; {
+	case !begun:
+	case from != cmp.Or(w.fallen[n.parent], cursor):
+		if n.key.Less(cursor) && !from.Less(cursor) {
+			w.missed = append(w.missed, n.id)
+		}
+	case n.key.Less(cursor):
+		w.fallen[n.parent] = n.key
+	default:
+		delete(w.fallen, n.parent)
+	}
+}
+
+// step takes one step for a cohort below a node, if it can. It also reports true if the walk is to pause.
 func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	n := w.nodes.Get(int64(id))
 	if n == nil {
@@ -140,19 +177,21 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 			w.cursors[id] = cow.Key{A: math.MaxInt64}
 			break
 		}
-		var stepped bool
-		if w.cursors[id] = e.Key; h.IsAccount() {
-			stepped = w.try(&e, s, w.kind, w.Guide)
-		} else {
-			stepped = w.step(share.ID(e.ID), &below)
-		}
-		if from = e.Key.Next(); stepped {
+		switch w.cursors[id], from = e.Key, e.Key.Next(); {
+		case !h.IsAccount():
+			if w.step(share.ID(e.ID), &below) {
+				return true
+			}
+		case w.try(&e, s, w.kind, w.Guide):
+			return true
+		case w.Pauses():
+			w.cursors[id] = from
 			return true
 		}
 	}
 	if n = w.nodes.Get(int64(id)); w.kind == ForClaims && n.newsAt != 0 && n.newsAt <= w.began {
 		n = w.touch(nil, id)
-		n.newsAt, n.fell, n.exposed, n.risen = 0, false, false, nil
+		n.news = news{}
 	}
 	return false
 }
@@ -226,7 +265,8 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	if s.Firm.Tags == 0 {
 		return
 	}
-	if w.nodes.Get(int64(id)).fell {
+	n := w.nodes.Get(int64(id))
+	if n.fell {
 		s.anew = s.top
 	}
 	child := w.tree.Get(id)
@@ -242,4 +282,7 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	widen(&s.Fresh, s.anew, &s.Firm)
 	widen(&s.Near, s.rose, &s.Firm)
 	widen(&s.Near, s.near, &s.Gained)
+	if n.missed {
+		s.Fresh, s.Anew = s.Any, true
+	}
 }

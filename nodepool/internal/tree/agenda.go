@@ -21,20 +21,22 @@ type agenda struct {
 	spent    int
 	moves    int64  // rises with every change that could let a job start
 	compared int64  // moves, when reasons were last compared
+	hastened int64  // likewise, when promises were last looked at for free room
 	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
 	emptied  []unitID
 	planned  planning // the last
 
-	ended, started []notice      // dependants learn of a start only once the line has been served
-	backlog        []notice      // see tell
-	toldOfStart    []model.JobID // the jobs whose dependants have heard that they started
-	tasks          []unitID      // edited; may repeat
-	unsettled      []model.JobID // edited; may repeat
-	refitted       []int64       // machines whose records have changed
-	reshunned      []model.Work  // work that some of them have begun or ceased to shun
-	changed        []int64       // machines that differ from when holds were last reviewed
-	vacated        []int64       // machines on which a promise may have become ready
-	relieved       []share.ID    // classes that hold less of their limit, likewise
+	ended, started []notice         // dependants learn of a start only once the line has been served
+	backlog        []notice         // see tell
+	toldOfStart    []model.JobID    // the jobs whose dependants have heard that they started
+	tasks          []unitID         // edited; may repeat
+	unsettled      []model.JobID    // edited; may repeat
+	refitted       []int64          // machines whose records have changed
+	reshunned      []model.Work     // work that some of them have begun or ceased to shun
+	changed        []int64          // machines that differ from when holds were last reviewed
+	vacated        []int64          // machines on which a promise may have become ready
+	relieved       []share.ID       // classes that hold less of their limit, likewise
+	ready          []*model.Process // promises found that way and yet to be looked at; only ever cut from the front
 
 	overLimit []share.ID // fair-share classes that may be
 

@@ -36,9 +36,14 @@ func (s *State) compare() {
 	s.judged = s.freeze()
 }
 
-// hastenPromises reports whether it has moved any.
-func (s *State) hastenPromises() (moved bool) {
+// hastenPromises reports whether it has moved any, or has more to look at. Until it moves one, it judges those
+// that it has looked at, so that it can stop anywhere.
+func (s *State) hastenPromises() bool {
+	if s.agenda.hastened == s.agenda.moves {
+		return false
+	}
 	s.compare()
+	moves := s.agenda.moves
 	var promised []model.JobID
 	for co := range s.line.Doubts {
 		if s.Job(co.First).In(model.Promised).Len() > 0 {
@@ -46,9 +51,15 @@ func (s *State) hastenPromises() (moved bool) {
 		}
 	}
 	for _, id := range drain(&promised) {
-		moved = s.hasten(s.line.Get(s.Job(id).Cohort)) || moved
+		co := s.line.Get(s.Job(id).Cohort)
+		if s.hasten(co); s.agenda.moves != moves {
+			continue
+		} else if s.judge(s.world(), co); s.exhausted() {
+			return true
+		}
 	}
-	return moved
+	s.agenda.hastened = moves
+	return s.agenda.moves != moves
 }
 
 // judge gives a cohort its reason.
@@ -84,8 +95,8 @@ func (s *State) mend(co *queue.Cohort) {
 	s.stirCohort(co)
 }
 
-// Sweep judges some cohorts afresh, going on from where it last stopped, and has the next pass mend any that have slept
-// through a change. None should have: see MissedWakeUps.
+// Sweep judges some cohorts afresh, as time allows. It goes on from where it last stopped, and has the next pass mend any
+// that have slept through a change. None should have: see MissedWakeUps.
 func (s *State) Sweep(cohorts int) {
 	if s.agenda.due || s.NextDue() != 0 && s.NextDue() <= s.now {
 		return
@@ -94,7 +105,7 @@ func (s *State) Sweep(cohorts int) {
 		if s.swept = co.ID; s.misjudged(co) != "" {
 			s.mend(co)
 		}
-		if cohorts--; cohorts == 0 {
+		if cohorts--; cohorts == 0 || s.exhausted() {
 			return
 		}
 	}

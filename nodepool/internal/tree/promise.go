@@ -45,9 +45,32 @@ func startingWith(job *model.Job, p *model.Process) func(*fleet.Occupant) bool {
 	return func(o *fleet.Occupant) bool { return o.Process == p || whole && o.Job == p.Job && o.Task == p.Task }
 }
 
-// honourPromises starts the processes whose victims have gone, and reports whether there were any.
+// honourPromises starts the processes whose victims have gone, and reports whether there were any, or are more to look at.
 func (s *State) honourPromises() (some bool) {
-	var ready []*model.Process
+	if len(s.agenda.ready) == 0 {
+		s.agenda.ready = s.perhapsReady()
+	}
+	for len(s.agenda.ready) > 0 {
+		p, count := s.agenda.ready[0], 1
+		switch job := s.Job(p.Job); {
+		case !s.current(p):
+		case !startsWhole(job.UnitOf(p)):
+			some = s.honour(job, s.agenda.ready[:1]) || some
+		default:
+			for count < len(s.agenda.ready) && s.agenda.ready[count].Job == p.Job && s.agenda.ready[count].Task == p.Task {
+				count++
+			}
+			some = s.honour(job, job.UnitOf(p).List(model.Promised)) || some
+		}
+		if s.agenda.ready = s.agenda.ready[count:]; len(s.agenda.ready) > 0 && s.exhausted() {
+			return true
+		}
+	}
+	return some || len(s.agenda.vacated)+len(s.agenda.relieved) > 0
+}
+
+// perhapsReady returns the promised processes that may have become ready since it was last called, in order.
+func (s *State) perhapsReady() (ready []*model.Process) {
 	for _, id := range drain(&s.agenda.vacated) {
 		for i, m := 0, s.fleet.Get(id); m != nil && i < len(m.Occupants); i++ {
 			if m.Occupants[i].Phase == model.Promised {
@@ -66,16 +89,7 @@ func (s *State) honourPromises() (some bool) {
 	slices.SortFunc(ready, func(a, b *model.Process) int {
 		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Serial, b.Serial))
 	})
-	for i, p := range ready {
-		switch job := s.Job(p.Job); {
-		case !s.current(p):
-		case !startsWhole(job.UnitOf(p)):
-			some = s.honour(job, ready[i:i+1]) || some
-		case i == 0 || ready[i-1].Job != p.Job || ready[i-1].Task != p.Task:
-			some = s.honour(job, job.UnitOf(p).List(model.Promised)) || some
-		}
-	}
-	return some
+	return ready
 }
 
 // honour starts a group of promised processes if it can. It reports whether it changed anything.
@@ -125,13 +139,13 @@ func (s *State) withdraw(id model.JobID) {
 	}
 }
 
-// hasten moves a job's promises that still wait for victims to room that has come free, and reports whether it moved any.
-func (s *State) hasten(co *queue.Cohort) (moved bool) {
+// hasten moves a job's promises that still wait for victims to room that has come free.
+func (s *State) hasten(co *queue.Cohort) {
 	for {
 		c := s.open(s.world(), co)
 		p, m := s.freeRoomFor(&c)
 		if p == nil {
-			return moved
+			return
 		}
 		u, old, fresh, n := s.editOf(p), s.occupant(p), new(*p), &c.Worker
 		if p.Index == model.DriverIndex {
@@ -143,7 +157,7 @@ func (s *State) hasten(co *queue.Cohort) (moved bool) {
 		new(m.Space(fleet.Now)).Equip(n, []*model.Process{fresh})
 		s.swap(u.Job, &old, nil)
 		s.swap(u.Job, nil, new(s.occupy(u, fresh, n.Takes(m.Host), c.Account)))
-		s.agenda.vacated, moved = append(s.agenda.vacated, m.ID), true
+		s.agenda.vacated = append(s.agenda.vacated, m.ID)
 	}
 }
 

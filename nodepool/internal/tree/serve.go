@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
@@ -21,8 +22,9 @@ type stage struct {
 
 // progress is how far a stage has dealt with the agenda.
 type progress struct {
-	read    int   // of gained
-	cleanAt int64 // moves, when a walk last found nothing to do
+	read    int    // of gained
+	cleanAt int64  // moves, when a walk last found nothing to do
+	pause   *pause // nil unless a walk is under way
 }
 
 // stagesOf has fair-share work lend nothing that its own pool wants, and take nothing while there is free room.
@@ -42,50 +44,88 @@ func stagesOf(levels []share.Level) (stages []stage) {
 
 // longestWalk is how many processes a walk gives out in one tree before it goes back to those whom it has passed over.
 // It is part of the rules, and not of the budget, so that a pass which stops between two walks has lost nothing.
-const longestWalk = 1024
+// So that no walk takes long, work that costs more counts for more.
+const (
+	longestWalk   = 1024
+	portsAsOne    = 16 // so many of a process's ports count as another process
+	victimsWeight = 16 // in a walk that cannot pause
+)
+
+// lap is what a walk has done so far.
+type lap struct {
+	moves int64                // when it began
+	gains int                  // the length of gained, then
+	given map[*config.Pool]int // processes, by tree
+}
+
+// pause is a walk for claims by fair share that ran out of time. It is immutable.
+type pause struct {
+	*queue.Pause
+	lap
+	at int64 // moves
+}
+
+// resume goes on with a walk that has paused, unless something has happened since: then earlier steps come first.
+func (s *State) resume() bool {
+	i := slices.IndexFunc(s.agenda.progress, func(p progress) bool { return p.pause != nil && p.pause.at == s.agenda.moves })
+	return i >= 0 && s.serveFrom(i)
+}
 
 // serve walks the first stage that can do anything, and reports whether there was one.
-func (s *State) serve() bool {
+func (s *State) serve() bool { return s.serveFrom(0) }
+
+func (s *State) serveFrom(first int) bool {
 	a := &s.agenda
 	if a.progress == nil {
 		a.progress = make([]progress, len(s.stages))
 	}
 	s.line.Refresh(&s.shares, nil)
-	for i, stage := range s.stages {
-		at, end := &a.progress[i], len(a.gained)
-		if at.cleanAt == a.moves || !s.line.Waiting(stage.ID) {
-			at.read = end
-			continue
-		}
-		w := &walk{State: s, stage: stage, read: at.read, world: s.world(), sieves: map[sieveKey]*queue.Sieve{}}
-		a.sealed = end
-		whole := true
-		if stage.Tree != nil {
-			whole = s.line.Fairly(&s.shares, stage.ID, stage.kind, w)
-		} else {
-			s.line.InOrder(&s.shares, stage.ID, w)
-		}
-		if whole && !w.short {
-			at.read = end
-		}
-		if len(w.given) > 0 {
+	for i := first; i < len(s.stages); i++ {
+		if at := &a.progress[i]; at.cleanAt == a.moves || !s.line.Waiting(s.stages[i].ID) {
+			at.read, at.pause = len(a.gained), nil
+		} else if s.walk(s.stages[i], at) {
 			return true
 		}
-		at.cleanAt = a.moves
 	}
 	a.sealed = len(a.gained)
 	return false
+}
+
+// walk goes through one stage, and reports whether there may be more to do in it.
+func (s *State) walk(stage stage, at *progress) bool {
+	a := &s.agenda
+	a.sealed = len(a.gained)
+	w := &walk{State: s, stage: stage, read: at.read, world: s.world(), sieves: map[sieveKey]*queue.Sieve{}}
+	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}}
+	var from *queue.Pause
+	if p := at.pause; p != nil {
+		from, w.lap, at.pause = p.Pause, lap{p.moves, p.gains, maps.Clone(p.given)}, nil
+	}
+	if stage.Tree == nil {
+		s.line.InOrder(&s.shares, stage.ID, w)
+	} else if paused := s.line.Fairly(&s.shares, stage.ID, stage.kind, from, w); paused != nil {
+		at.pause = &pause{paused, w.lap, a.moves}
+		return true
+	}
+	if !w.short {
+		at.read = w.gains
+	}
+	if a.moves == w.moves {
+		at.cleanAt = a.moves
+	}
+	return a.moves != w.moves
 }
 
 // walk is the queue.Guide of one stage.
 type walk struct {
 	*State
 	stage
+	lap
 	world    *rules.World
 	read     int
-	given    map[*config.Pool]int // processes, by tree
-	relieved bool                 // the last step has preempted work that counts against a quota
-	short    bool                 // it has ended in some tree before all had their turn
+	victims  int  // of the last step
+	relieved bool // some of them count against a quota
+	short    bool // it has ended in some tree before all had their turn
 
 	sieves map[sieveKey]*queue.Sieve
 	memo   preempt.Memo
@@ -96,18 +136,21 @@ type walk struct {
 // Done implements queue.Guide.
 func (w *walk) Done() bool { return w.short }
 
+// Pauses implements queue.Guide. A walk for room does not, or it would give what came free meanwhile to the best served.
+func (w *walk) Pauses() bool { return w.kind == queue.ForClaims && w.exhausted() }
+
 func (w *walk) endedIn(pool *config.Pool) bool { return w.short && w.given[pool.Root] >= longestWalk }
 
 // count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
-func (w *walk) count(pool *config.Pool, processes int, endedHold bool) {
-	if w.given == nil {
-		w.given = map[*config.Pool]int{}
+func (w *walk) count(c *rules.Case, endedHold bool) {
+	weight, tree := max(1, c.Workers)*(1+len(c.Worker.Ports)/portsAsOne), c.Class.Pool.Root
+	if endedHold || w.relieved {
+		weight = longestWalk
+	} else if w.Tree == nil {
+		weight += w.victims * victimsWeight
 	}
-	if endedHold {
-		processes = longestWalk
-	}
-	w.given[pool.Root] += processes
-	w.short = w.short || w.given[pool.Root] >= longestWalk
+	w.given[tree] += weight
+	w.short = w.short || w.given[tree] >= longestWalk
 }
 
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
@@ -134,7 +177,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
-	w.relieved = false
+	w.victims, w.relieved = 0, false
 	var waived model.Code
 	if w.kind == queue.ForClaims {
 		waived = model.LimitReached // it may be due what another job of its class holds
@@ -154,7 +197,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 		w.line.Wake(co.ID)
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
-		w.count(c.Class.Pool, max(1, c.Workers), len(w.holds) < holds || w.relieved)
+		w.count(c, len(w.holds) < holds)
 		clear(w.sieves)
 		w.memo = nil
 		return true
@@ -185,6 +228,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	}
 	switch {
 	case plan != nil:
+		w.victims = len(plan.Victims)
 		w.relieved = slices.ContainsFunc(plan.Victims, func(p *model.Process) bool { return w.shares.Limited(share.ID(w.occupant(p).Account)) })
 		w.preempt(c, plan)
 	case doubt.Unsure || c.Affords() != nil:
