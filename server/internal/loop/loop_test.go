@@ -339,6 +339,17 @@ func TestOneOwnersFloodDoesNotHoldUpAnother(t *testing.T) {
 	}
 }
 
+func TestAFloodDoesNotHoldUpAnAdminsChange(t *testing.T) {
+	t.Parallel()
+	in := leader(t, pgtest.URL(t), Options{applyTime: time.Nanosecond})
+	var order []string
+	by := func(owner, cause string) Command {
+		return Command{Owner: owner, Cause: cause, Apply: func(*Tx) error { order = append(order, owner); return nil }}
+	}
+	in.together(by("ann", ""), by("root", "configuration"), by("ann", ""), by("ann", ""), by("ann", ""))
+	require.Equal(t, []string{"ann", "root", "ann", "ann", "ann"}, order)
+}
+
 func TestACommandWhoseCallerHasGoneIsNotRun(t *testing.T) {
 	t.Parallel()
 	in := leader(t, pgtest.URL(t), Options{})

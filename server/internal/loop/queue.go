@@ -158,5 +158,10 @@ func (q *queue) share() {
 		ahead[r.Owner]++
 	}
 	slices.SortStableFunc(q.waiting, func(a, b *request) int { return cmp.Compare(a.round, b.round) })
+	// An admin's change is taken only from the front, where a flood would otherwise always have a command.
+	if i := slices.IndexFunc(q.waiting, func(r *request) bool { return r.Cause != "" }); i > 0 {
+		change := q.waiting[i]
+		q.waiting = slices.Insert(slices.Delete(q.waiting, i, i+1), 0, change)
+	}
 	q.signal()
 }
