@@ -60,16 +60,16 @@ func (tx *transaction) putArrivals(accepted []Acceptance, arrived []model.PartID
 	}
 }
 
-// loadArrivals also deletes what earlier leaders staged and did not accept.
-func loadArrivals(ctx context.Context, db querier, in *record.Codec) (arrivals []nodepool.Arrival, _ error) {
+// loadArrivals also deletes what earlier leaders staged and did not accept. That is fenced, or it could be what a later one has.
+func loadArrivals(ctx context.Context, db querier, in *record.Codec, epoch int64) (arrivals []nodepool.Arrival, _ error) {
 	var first nodepool.JobID
 	var at time.Time
 	var part nodepool.Part
 	var requests [][]byte
 	err := eachRow(ctx, db, `
-		WITH abandoned AS (DELETE FROM arrivals WHERE first_job IS NULL)
+		WITH abandoned AS (DELETE FROM arrivals WHERE first_job IS NULL AND fence($1))
 		SELECT first_job, at, part, joined, entries, requests FROM arrivals WHERE first_job IS NOT NULL ORDER BY first_job, part`,
-		nil, []any{&first, &at, &part.Number, &part.Joined, &part.Entries, &requests}, func() error {
+		[]any{epoch}, []any{&first, &at, &part.Number, &part.Joined, &part.Entries, &requests}, func() error {
 			part.Requests = make([]nodepool.Request, len(requests))
 			for i, data := range requests {
 				if err := record.Request.Decode(in, data, &part.Requests[i]); err != nil {

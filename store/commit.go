@@ -82,7 +82,10 @@ func (l *Lease) Commit(updates ...*Update) *Pending {
 			timeout += time.Duration(change.After.TextSize()) * commitTimePerByte
 		}
 	}
-	p := &Pending{lease: l, events: make([][]Event, len(updates)), timeout: time.AfterFunc(timeout, func() { l.end(context.DeadlineExceeded) })}
+	if due := time.Now().Add(timeout); len(l.pipe.awaited) == 0 || due.After(l.due) { // it waits for those under way
+		l.due = due
+	}
+	p := &Pending{lease: l, events: make([][]Event, len(updates)), timeout: time.AfterFunc(time.Until(l.due), func() { l.end(context.DeadlineExceeded) })}
 	tx := &transaction{pipe: l.pipe}
 	for i, u := range updates {
 		if !u.Empty() {

@@ -34,6 +34,15 @@ func TestAnOldEpochCannotWrite(t *testing.T) {
 	require.Zero(t, r.count(`SELECT count(*) FROM machines`))
 }
 
+func TestAnOldEpochCannotDeleteWhatItsSuccessorHasStaged(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	pgtest.Exec(t, r.url, `UPDATE lease SET epoch = epoch + 1; INSERT INTO arrivals VALUES ('new', 0, NULL, NULL, false, '{}', '{}')`)
+	_, err := r.lease.Load(t.Context())
+	require.EqualValues(t, 1, r.count(`SELECT count(*) FROM arrivals`))
+	require.Error(t, err)
+}
+
 func TestALargeCommitSpansJournalRows(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
@@ -96,6 +105,29 @@ func TestCommitsThatWereSentAfterOneThatFailsFailToo(t *testing.T) {
 	state, err := take(t, r.contender).Load(t.Context())
 	require.NoError(t, err)
 	require.Len(t, state.Jobs, 2)
+}
+
+func TestACommitBehindALargeOneHasAsLongAsThat(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.submit(time.Second, slices.Repeat([]nodepool.Request{request("ann", 1)}, 64)...) // prepares the statements
+	r.cluster.Advance(r.cluster.Now() + 1)
+	_, err := r.cluster.Submit(slices.Repeat([]nodepool.Request{request("ann", 1)}, 64))
+	require.NoError(t, err)
+	snapshot, changes := r.cluster.Commit()
+	blocker, err := r.pool.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = blocker.Exec(t.Context(), `LOCK live_jobs`)
+	require.NoError(t, err)
+	large := r.lease.Commit(&Update{After: snapshot, Changes: changes})
+	due := r.lease.due
+	small := r.lease.Commit(new(Update))
+	require.NoError(t, blocker.Rollback(t.Context()))
+	require.False(t, r.lease.due.Before(due))
+	for _, pending := range []*Pending{large, small} {
+		_, err = pending.Wait()
+		require.NoError(t, err)
+	}
 }
 
 // rewritten sums a column's size over the rows that the last commit wrote.

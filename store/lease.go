@@ -161,7 +161,8 @@ type Lease struct {
 	kept          chan struct{} // closed when keep has returned
 
 	pipe *pipe
-	head head // as of the last commit that was sent
+	head head      // as of the last commit that was sent
+	due  time.Time // when that one times out
 
 	reading sync.Mutex
 	reader  *pgx.Conn

@@ -56,7 +56,7 @@ func (l *Lease) Load(ctx context.Context) (*State, error) {
 	if err := loadJobs(ctx, db, in, &state.Stored); err != nil {
 		return nil, fmt.Errorf("loading jobs: %w", unavailable(err))
 	}
-	if state.Arrivals, err = loadArrivals(ctx, db, in); err != nil {
+	if state.Arrivals, err = loadArrivals(ctx, db, in, l.Epoch); err != nil {
 		return nil, fmt.Errorf("loading batches: %w", unavailable(err))
 	}
 	if state.Tokens, err = loadTokens(ctx, db); err != nil {
