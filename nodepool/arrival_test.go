@@ -113,3 +113,37 @@ func TestAJobThatCannotArriveAsAskedIsCancelledWithTheCause(t *testing.T) {
 		require.Contains(t, job.Outcome.Cause, cmp.Or(failure, "no record of how job 1 ended"))
 	}
 }
+
+func TestAServiceCanBePatchedBeforeTheRestOfItsBatchHasArrived(t *testing.T) {
+	s := siteWith(t, "")
+	plain := nodepool.Request{Shape: &nodepool.Shape{User: "ann"}}
+	service := plain
+	service.Name, service.Exec = "web", &nodepool.Exec{Command: []string{"serve"}, Service: &model.ServiceSpec{}}
+	first, err := s.expect(1, service, plain)
+	require.NoError(t, err)
+	s.arrive("")
+	s.do(func(c *nodepool.Cluster) error { return c.Patch(first, c.Job(first).Request) })
+}
+
+func TestAnArrayDoesNotArriveToFollowTasksThatAPatchHasRemoved(t *testing.T) {
+	s := siteWith(t, "")
+	ten, err := model.ParseArray("1-10")
+	require.NoError(t, err)
+	five, err := model.ParseArray("1-5")
+	require.NoError(t, err)
+	leader := nodepool.Request{Shape: &nodepool.Shape{User: "ann"}, Batch: &nodepool.Batch{Array: ten}}
+	follower := leader
+	follower.Batch = after(-1, model.OnEach)
+	follower.Batch.Array = ten
+	first, err := s.expect(1, leader, follower)
+	require.NoError(t, err)
+	s.arrive("")
+	patched := s.now.Job(first).Request
+	patched.Batch = &nodepool.Batch{Array: five}
+	s.do(func(c *nodepool.Cluster) error { return c.Patch(first, patched) })
+
+	require.NoError(t, s.working.Arrive(noRecords, ""))
+	job := s.working.Job(first + 1)
+	require.Equal(t, nodepool.Cancelled, job.State, "tasks 6-10 would start with nothing before them")
+	require.Contains(t, job.Outcome.Cause, "the array of job 1 was changed")
+}

@@ -45,7 +45,7 @@ func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.S
 	if err := require(caller, auth.Submit, "change jobs"); err != nil {
 		return client.Ended{}, err
 	}
-	choose, err := s.chooserOf(caller, selection)
+	choose, err := s.chooserOf(ctx, caller, selection)
 	if err != nil {
 		return client.Ended{}, err
 	}
@@ -63,13 +63,13 @@ func (s *Service) endJobs(ctx context.Context, caller Caller, selection client.S
 // A chooser returns the live jobs that are selected, by rising id, or none and an error.
 type chooser func(*nodepool.Cluster) ([]nodepool.JobID, error)
 
-func (s *Service) chooserOf(caller Caller, selection client.Selection) (chooser, error) {
+func (s *Service) chooserOf(ctx context.Context, caller Caller, selection client.Selection) (chooser, error) {
 	filtered := selection.JobFilter != client.JobFilter{}
 	switch {
 	case filtered && selection.IDs != nil:
 		return nil, Invalid("ids", "give ids or a filter, not both")
 	case filtered:
-		return s.chooseByFilter(caller, selection.JobFilter)
+		return s.chooseByFilter(ctx, caller, selection.JobFilter)
 	case selection.IDs == nil:
 		return nil, Invalid("ids", `say which jobs: give ids, or a filter by state, class, user, code or name; for all, give {"state": "live"}`)
 	}
@@ -99,8 +99,9 @@ func chooseByID(caller Caller, stated []int64) chooser {
 	}
 }
 
-// chooseByFilter searches beside the loop, which has only to check what was found.
-func (s *Service) chooseByFilter(caller Caller, filter client.JobFilter) (chooser, error) {
+// chooseByFilter searches beside the loop, which has only to check what was found. It waits for the batches that
+// have been accepted and leaves out later ones, so that it never finds half of one.
+func (s *Service) chooseByFilter(ctx context.Context, caller Caller, filter client.JobFilter) (chooser, error) {
 	if err := requireWholeUser(caller); err != nil {
 		return nil, err
 	} else if !caller.IsAdmin() {
@@ -113,9 +114,14 @@ func (s *Service) chooseByFilter(caller Caller, filter client.JobFilter) (choose
 	if err := cmp.Or(filterErr, err); err != nil {
 		return nil, err
 	}
+	last := snapshot.Cluster.Counters().Job
+	whole, err := s.loop.Await(ctx, &loop.Commit{Snapshot: snapshot}, func(now *loop.Snapshot) bool { return !now.Cluster.ArrivingFor(filter.User, last) })
+	if err != nil {
+		return nil, err
+	}
 	var found []*nodepool.Job
-	for job := range snapshot.Cluster.Jobs(0) {
-		if !job.State.Ended() && matches(snapshot.Cluster, job) {
+	for job := range whole.Cluster.Jobs(0) {
+		if job.ID <= last && !job.State.Ended() && matches(whole.Cluster, job) {
 			found = append(found, job)
 		}
 	}

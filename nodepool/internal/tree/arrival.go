@@ -13,18 +13,20 @@ import (
 type arrival struct {
 	model.Arrival
 	services map[string]bool // by name
+	users    map[string]bool
 }
 
 func arrivalOf(a model.Arrival) arrival {
-	services := map[string]bool{}
+	services, users := map[string]bool{}, map[string]bool{}
 	for _, part := range a.Parts {
 		for i := range part.Requests {
-			if r := &part.Requests[i]; r.IsService() {
+			r := &part.Requests[i]
+			if users[r.User] = true; r.IsService() {
 				services[r.Name] = true
 			}
 		}
 	}
-	return arrival{a, services}
+	return arrival{a, services, users}
 }
 
 // Divide checks a batch without retries as Submit would, and cuts it into parts that weigh about so much. It changes nothing.
@@ -112,6 +114,11 @@ func (s *State) Arriving(first model.JobID) bool {
 	return slices.ContainsFunc(s.arrivals, func(a arrival) bool { return first == 0 || a.First == first })
 }
 
+// ArrivingFor reports whether any part is left of the batches up to some id that have work of a user, or with "" of anyone.
+func (s *State) ArrivingFor(user string, last model.JobID) bool {
+	return slices.ContainsFunc(s.arrivals, func(a arrival) bool { return a.First <= last && (user == "" || a.users[user]) })
+}
+
 // WasGiven reports whether a job has ever had that id.
 func (s *State) WasGiven(id model.JobID) bool {
 	for _, a := range s.arrivals {
@@ -158,7 +165,7 @@ func (s *State) Arrive(recall func([]model.JobID) error, failure string) error {
 	s.settle()
 	for i, request := range part.Requests {
 		id := a.First + model.JobID(part.Entries[i])
-		if cause := cmp.Or(failure, s.forgotten(&request, id)); cause == "" {
+		if cause := cmp.Or(failure, s.obstacle(&request, id)); cause == "" {
 			s.admit(id, request, a.At)
 		} else {
 			if request.Batch != nil {
@@ -172,11 +179,15 @@ func (s *State) Arrive(recall func([]model.JobID) error, failure string) error {
 	return nil
 }
 
-// forgotten says so if retention has removed a job that a request needs, since that was accepted.
-func (s *State) forgotten(r *model.Request, id model.JobID) string {
+// obstacle says so if a job that a request needs has been removed by retention, or has lost tasks to a patch, since
+// the request was checked.
+func (s *State) obstacle(r *model.Request, id model.JobID) string {
 	for _, d := range r.After() {
-		if named := namedBy(d, id); s.Recalled(named) == nil && d.On != model.OnEnd {
+		named := namedBy(d, id)
+		if other := s.Recalled(named); other == nil && d.On != model.OnEnd {
 			return fmt.Sprintf("there is no record of how job %d ended, since it is past the retention time", named)
+		} else if d.On == model.OnEach && (!other.IsArray() || other.Batch.RetryOf == 0 && !other.Batch.Array.Covers(r.Batch.Array)) {
+			return fmt.Sprintf("the array of job %d was changed while this job was being submitted, and no longer has a task for each of its tasks to wait for", named)
 		}
 	}
 	return ""

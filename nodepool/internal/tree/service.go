@@ -55,7 +55,7 @@ func (s *State) checkName(r *model.Request, own model.JobID) *model.Error {
 		return nil
 	} else if other := s.Service(r.Name); other != nil && other.ID != own {
 		return model.Refuse(model.Conflict, "name", "%s is the name of a live service, job %d of %s: choose another, or patch that one", r.Name, other.ID, other.User)
-	} else if slices.ContainsFunc(s.arrivals, func(a arrival) bool { return a.services[r.Name] }) {
+	} else if other == nil && slices.ContainsFunc(s.arrivals, func(a arrival) bool { return a.services[r.Name] }) {
 		return model.Refuse(model.Conflict, "name", "%s is the name of a service in a batch that has just been accepted: choose another", r.Name)
 	}
 	return nil
