@@ -114,6 +114,9 @@ func (s *State) FreezeUse() { s.frozenUse = true }
 // Attribute names the admin's change that lies behind what the next pass decides.
 func (s *State) Attribute(cause string) { s.agenda.cause = cause }
 
+// Attributed reports whether a pass that has such a cause is unfinished.
+func (s *State) Attributed() bool { return s.agenda.cause != "" }
+
 // StopWhen has each pass ask between steps whether it has done enough, and if so leave the rest to the next. The steps
 // are the same either way, except that a process which has been committed is no longer simply taken back.
 func (s *State) StopWhen(enough func(steps int) bool) { s.enough = enough }

@@ -350,6 +350,28 @@ func TestAFloodDoesNotHoldUpAnAdminsChange(t *testing.T) {
 	require.Equal(t, []string{"ann", "root", "ann", "ann", "ann"}, order)
 }
 
+func TestALongPassDoesNotBlameAnAdminForWhatFallsDueMeanwhile(t *testing.T) {
+	t.Parallel()
+	const jobs = 2 * smallPass
+	in := leader(t, pgtest.URL(t), Options{})
+	in.do(addMachine("small", 1))
+	in.do(submit(jobs, 2))
+	limit := quantity.Duration(300 * time.Millisecond)
+	due := in.do(Command{Apply: func(tx *Tx) error {
+		_, err := tx.Submit([]nodepool.Request{{Shape: &nodepool.Shape{User: "bob", Resources: resources(1), TimeLimit: limit}}})
+		return err
+	}}).Cluster.Now().Add(limit)
+	added := in.do(Command{Cause: "large added by root", Apply: func(tx *Tx) error {
+		time.Sleep(time.Duration(due.Sub(in.Now())))
+		return addMachine("large", 2*jobs).Apply(tx)
+	}})
+	_, err := in.Await(t.Context(), added.Commit, func(s *Snapshot) bool { return s.Cluster.Job(jobs+1) == nil })
+	require.NoError(t, err)
+	history, err := in.store.History(t.Context(), jobs+1)
+	require.NoError(t, err)
+	require.Empty(t, history.Spans[len(history.Spans)-1].Cause)
+}
+
 func TestACommandWhoseCallerHasGoneIsNotRun(t *testing.T) {
 	t.Parallel()
 	in := leader(t, pgtest.URL(t), Options{})

@@ -52,6 +52,9 @@ func (t *term) slice(apply func(*Tx) error) error {
 
 // turn applies commands, runs a pass, and hands the result to the writer.
 func (t *term) turn(batch []*request, now nodepool.Time) {
+	if len(batch) == 0 && t.cluster.Attributed() {
+		now = 0 // no time passes in the rest of an admin's pass either
+	}
 	tx := t.newTx(now)
 	if len(batch) > 0 && t.last.Cluster.AtRest() { // or it would be blamed for the rest of an earlier pass
 		tx.cause = batch[0].Cause
