@@ -9,10 +9,10 @@ import (
 
 const (
 	// heaviest is the most that one command counts for.
-	heaviest = 2 * sliceWeight
+	heaviest = sliceWeight
 	// smallWeight is the further room in each turn, so that single requests ride with a heavy
 	// command and do not wait behind all the others.
-	smallWeight = sliceWeight
+	smallWeight = sliceWeight / 4
 	queueWeight = 200_000
 )
 
