@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 	"github.com/rs/zerolog"
 
@@ -32,7 +31,7 @@ type API struct {
 	metrics *metrics.Metrics
 	log     zerolog.Logger
 	router  *chi.Mux
-	spec    *huma.OpenAPI
+	routes  []declaration
 	openAPI func() []byte
 	limits  limits
 	fanOut  *fanOut
@@ -45,7 +44,7 @@ type API struct {
 func New(options Options) *API {
 	a := &API{
 		ops: options.Ops, metrics: options.Metrics, log: options.Log,
-		router: chi.NewMux(), spec: newSpec(options.Version), limits: newLimits(), fanOut: newFanOut(),
+		router: chi.NewMux(), limits: newLimits(), fanOut: newFanOut(),
 	}
 	a.closing, a.close = context.WithCancel(context.Background())
 	a.router.NotFound(a.noRoute)
@@ -62,7 +61,7 @@ func New(options Options) *API {
 	a.eventRoutes()
 	a.tokenRoutes()
 	a.metricsRoutes()
-	a.openAPIRoutes()
+	a.openAPIRoutes(options.Version)
 	return a
 }
 

@@ -82,9 +82,16 @@ func (codeSchema) Schema(huma.Registry) *huma.Schema {
 	return schema
 }
 
-// describe adds a route to the OpenAPI document.
-func (a *API) describe(rt route, params parameters, body, answer reflect.Type) {
-	schemas := a.spec.Components.Schemas
+// declaration is what the OpenAPI document says of a route. The document is large, so it is made only when it is asked for.
+type declaration struct {
+	route        route
+	params       parameters
+	body, answer reflect.Type
+}
+
+// describe adds a route to the document.
+func describe(spec *huma.OpenAPI, rt route, params parameters, body, answer reflect.Type) {
+	schemas := spec.Components.Schemas
 	content := func(t reflect.Type, media ...string) map[string]*huma.MediaType {
 		types := map[string]*huma.MediaType{}
 		for _, name := range media {
@@ -133,7 +140,7 @@ func (a *API) describe(rt route, params parameters, body, answer reflect.Type) {
 	if cmp.Or(reflect.TypeOf(rt.Answer), answer).Implements(reflect.TypeFor[interface{ ETag() string }]()) {
 		success.Headers = map[string]*huma.Param{"ETag": {Description: "The configuration's version, for If-Match", Schema: &huma.Schema{Type: huma.TypeString}}}
 	}
-	a.spec.AddOperation(operation)
+	spec.AddOperation(operation)
 }
 
 // mergePatchOf describes a JSON merge patch of a document: each member of an object may be left out, or be null to remove it.
@@ -175,10 +182,14 @@ func allowNulls(schemas huma.Registry) {
 	}
 }
 
-func (a *API) openAPIRoutes() {
+func (a *API) openAPIRoutes(version string) {
 	a.openAPI = sync.OnceValue(func() []byte {
-		allowNulls(a.spec.Components.Schemas)
-		document, err := json.Marshal(a.spec)
+		spec := newSpec(version)
+		for _, d := range a.routes {
+			describe(spec, d.route, d.params, d.body, d.answer)
+		}
+		allowNulls(spec.Components.Schemas)
+		document, err := json.Marshal(spec)
 		if err != nil {
 			panic(err) // it is made of declarations alone
 		}

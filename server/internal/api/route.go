@@ -68,7 +68,7 @@ func add[P, B, A any](a *API, rt route, handle func(c *call, params P, body B) (
 		rt.Status = http.StatusNoContent
 	}
 	rt.Status, rt.MaxBody = cmp.Or(rt.Status, http.StatusOK), cmp.Or(rt.MaxBody, defaultMaxBody)
-	a.describe(rt, parameters, reflect.TypeFor[B](), reflect.TypeFor[A]())
+	a.routes = append(a.routes, declaration{rt, parameters, reflect.TypeFor[B](), reflect.TypeFor[A]()})
 
 	a.router.Method(rt.Method, client.Prefix+rt.Path, a.guard(rt, func(c *call) error {
 		var params P
