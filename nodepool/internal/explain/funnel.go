@@ -193,8 +193,9 @@ func (q *inquiry) noteContested(f *report.Findings, s *fleet.Space, n *fleet.Nee
 		}
 	}
 	// If no port that is asked for by number is taken, any would do.
-	taken := s.TakenPorts()
-	byNumber := slices.ContainsFunc(n.Ports, func(port int) bool { return taken.Has(port) })
+	var taken fleet.PortSet
+	taken.AddTaken(s)
+	byNumber := slices.ContainsFunc(n.Ports, taken.Has)
 	for _, o := range s.Occupants {
 		for _, port := range o.Ports {
 			if check == rules.FreePorts && (!byNumber || slices.Contains(n.Ports, port)) {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/berth/berth/nodepool/model"
@@ -24,11 +25,14 @@ func (s *Space) Equip(n *Need, processes []*model.Process) {
 		return
 	}
 	// "Any" ports are the highest free ones, since the ports that jobs ask for by number tend to be low.
-	var free []int
-	taken, named := s.TakenPorts(), slices.DeleteFunc(slices.Clone(n.Ports), func(port int) bool { return port == 0 })
+	var taken PortSet
+	taken.AddTaken(s)
+	taken.add(s.busyPorts())
+	taken.add(n.Ports)
+	free := make([]int, 0, len(processes)*len(n.Ports))
 	for _, r := range slices.Backward(s.Spec.Ports) {
-		for port := r.Last; port >= r.First && len(free) < len(processes)*len(n.Ports); port-- {
-			if !taken.Has(port) && !s.portIsBusy(port) && !slices.Contains(named, port) {
+		for port := r.Last; port >= r.First && len(free) < cap(free); port-- {
+			if !taken.Has(port) {
 				free = append(free, port)
 			}
 		}
@@ -52,51 +56,71 @@ func (h *Host) listsPort(port int) bool {
 	return slices.ContainsFunc(h.Spec.Ports, func(r model.PortRange) bool { return r.First <= port && port <= r.Last })
 }
 
-func (h *Host) hasPort(port int) bool { return h.listsPort(port) && !h.portIsBusy(port) }
+func (h *Host) hasPort(port int) bool {
+	_, busy := slices.BinarySearch(h.busyPorts(), port)
+	return h.listsPort(port) && !busy
+}
 
-func (h *Host) portIsBusy(port int) (busy bool) {
-	if h.Spec.Agent != nil {
-		_, busy = slices.BinarySearch(h.Spec.Agent.BusyPorts, port)
+// busyPorts returns those that other programs are using, rising.
+func (h *Host) busyPorts() []int {
+	if h.Agent == nil {
+		return nil
 	}
-	return busy
+	return h.Agent.BusyPorts
 }
 
 // PortSet has a bit for each port.
-type PortSet struct {
-	words [1 << 16 / 64]uint64
-	count int
-}
+type PortSet [1 << 16 / 64]uint64
 
 // Has reports whether a port is in the set.
-func (s *PortSet) Has(port int) bool { return s.words[port/64]>>(port%64)&1 != 0 }
+func (s *PortSet) Has(port int) bool { return s[port/64]>>(port%64)&1 != 0 }
 
-// TakenPorts leaves out any that the machine no longer has.
-func (s *Space) TakenPorts() (taken PortSet) {
-	for i := range s.Occupants {
-		if o := &s.Occupants[i]; len(o.Ports) > 0 && s.has(o) {
-			for _, port := range o.Ports {
-				if !taken.Has(port) && s.hasPort(port) {
-					taken.words[port/64] |= 1 << (port % 64)
-					taken.count++
-				}
-			}
+func (s *PortSet) add(ports []int) {
+	for _, port := range ports {
+		s[uint16(port)/64] |= 1 << (uint16(port) % 64)
+	}
+}
+
+// AddTaken adds the ports of the processes in a space. Its machine may no longer offer them all.
+func (s *PortSet) AddTaken(space *Space) {
+	for i := range space.Occupants {
+		if o := &space.Occupants[i]; space.has(o) {
+			s.add(o.Ports)
 		}
 	}
-	return taken
+}
+
+// offeredBy returns how many of the ports a host offers.
+func (s *PortSet) offeredBy(h *Host) (count int) {
+	for _, r := range h.Spec.Ports {
+		for _, word := range s[r.First/64 : r.Last/64+1] {
+			count += bits.OnesCount64(word)
+		}
+		below, above := s[r.First/64]&(1<<(r.First%64)-1), s[r.Last/64]>>(r.Last%64)>>1
+		count -= bits.OnesCount64(below) + bits.OnesCount64(above)
+	}
+	for _, port := range h.busyPorts() {
+		if s.Has(port) && h.listsPort(port) {
+			count--
+		}
+	}
+	return count
 }
 
 // CountPorts returns how many processes could each have these ports.
 func (s *Space) CountPorts(ports []int) int {
-	taken := s.TakenPorts()
-	count := (s.ports - taken.count) / len(ports)
-	for _, port := range ports {
-		if taken.Has(port) {
+	free, named := s.ports, slices.Max(ports) != 0
+	if s.View != Empty && len(s.Occupants) > 0 {
+		var taken PortSet
+		if taken.AddTaken(s); named && slices.ContainsFunc(ports, taken.Has) {
 			return 0
-		} else if port != 0 {
-			count = min(count, 1)
 		}
+		free -= taken.offeredBy(s.Host)
 	}
-	return count
+	if named {
+		return min(1, free/len(ports))
+	}
+	return free / len(ports)
 }
 
 // FindsVolumes reports whether a host has the volumes for one process.
