@@ -57,26 +57,28 @@ func (r *Request) SetExec(e *Exec) {
 // A request may leave Class, Policy, Processes and TimeLimit unset; a job's Shape has them filled in.
 // Resources stay as they were asked: the scheduler gives them after defaults and rounding.
 type Shape struct {
-	User          string
-	Class         string
+	// A pass reads these for every job that it tries, so they stand together.
 	Policy        config.Policy `api:"class"`
 	Processes     int
-	Resources     quantity.List
-	Constraints   []Constraint
-	Machines      []string
-	DistinctHosts bool
-	Together      string            // a label, of which the machines of all a task's processes share one value
-	TimeLimit     quantity.Duration // 0 is none
-	Ports         []int             // 0 is any free port
-	Volumes       []quantity.Size
 	Driver        *Driver
-	MaxRunning    int // the most tasks at once, or else workers; 0 is no cap
-	Paused        Pause
+	TimeLimit     quantity.Duration // 0 is none
+	MaxRunning    int               // the most tasks at once, or else workers; 0 is no cap
 	NotBefore     Time
+	Paused        Pause
+	Class         string
 	Nice          int
-	Team          string
-	InTeam        bool     `api:"team"` // Team was a configured one when it was named; otherwise it is only a word for reports
-	Groups        []string `api:"-"`    // those of the configuration's that the user was in at the last submission or patch
+	DistinctHosts bool
+
+	InTeam      bool `api:"team"` // Team was a configured one when it was named; otherwise it is only a word for reports
+	Team        string
+	User        string
+	Groups      []string `api:"-"` // those of the configuration's that the user was in at the last submission or patch
+	Resources   quantity.List
+	Constraints []Constraint
+	Machines    []string
+	Together    string // a label, of which the machines of all a task's processes share one value
+	Ports       []int  // 0 is any free port
+	Volumes     []quantity.Size
 }
 
 // SharingTeam returns the team with which the job shares and is capped, or "".

@@ -114,16 +114,13 @@ func (n *node) ownedBy(owner *Owner) *node {
 }
 
 // after returns the position of the first entry from start on whose key is greater.
+// A scan beats a bisection here, since its loads do not wait for one another.
 func (n *node) after(start int, key Key) int {
-	low, high := start, len(n.entries)
-	for low < high {
-		if mid := (low + high) >> 1; key.Less(n.entries[mid].Key) {
-			high = mid
-		} else {
-			low = mid + 1
-		}
+	i := len(n.entries)
+	for i > start && key.Less(n.entries[i-1].Key) {
+		i--
 	}
-	return low
+	return i
 }
 
 // Insert adds an entry, whose key must not be present.
