@@ -8,7 +8,6 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
-	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -101,7 +100,7 @@ const mostEarlier = 100
 // cappedEarlier sums what is asked by the jobs that wait on the same cap and come first. Past a few,
 // raising it for them all is no remedy for this one.
 func (q *inquiry) cappedEarlier(r *rules.Reason) (asked int64, few bool) {
-	earlier, standing := 0, queue.StandingAgainst(q.Shares, q.Account)
+	earlier, standing := 0, q.standing()
 	for co := range q.inside.Line.After(0) {
 		if co.Reason.Code != r.Code || co.Reason.Resource != r.Resource || r.Cap.Gauge() == 0 && co.Shape.Class != q.Job.Class ||
 			r.Cap.Gauge() != 0 && !slices.ContainsFunc(co.Watch.Asks, func(ask rules.Asked) bool { return ask.Gauge == r.Cap.Gauge() }) {

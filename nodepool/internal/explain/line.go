@@ -23,7 +23,7 @@ func (q *inquiry) ahead() (count int) {
 	for _, m := range q.suitableMachines() {
 		rivals.mine[m.ID] = true
 	}
-	standing := queue.StandingAgainst(q.Shares, q.Account)
+	standing := q.standing()
 	for co := range q.inside.Line.After(0) {
 		if co.Reason.ActionBy == model.Nobody && !co.Watch.Dormant() {
 			if jobs := q.servedFirst(co, standing); jobs > 0 && rivals.competes(co) {
@@ -34,25 +34,44 @@ func (q *inquiry) ahead() (count int) {
 	return count
 }
 
-// servedFirst returns how many of a cohort's jobs would be tried before this one just now. Between users, fair share has no line.
+// standing returns a function that orders an account against the job's own, as far as its level and party decide.
+// Between users fair share has no line, so there the others count as later.
+func (q *inquiry) standing() func(share.ID) int {
+	byParty, known := queue.StandingAgainst(q.Shares, q.Account), map[share.ID]int{q.Account: 0}
+	return func(account share.ID) int {
+		order, ok := known[account]
+		if ok {
+			return order
+		}
+		switch order = share.CompareLevels(q.Shares.ClassOf(account).Rules, q.Rules); {
+		case order != 0:
+		case q.Job.Elastic():
+			order = 1
+		case q.World.Config.QueueOrder == config.Fair:
+			order = byParty(account)
+		}
+		known[account] = order
+		return order
+	}
+}
+
+// servedFirst returns how many of a cohort's jobs would be tried before this one just now.
 func (q *inquiry) servedFirst(co *queue.Cohort, standing func(share.ID) int) (jobs int) {
-	order := share.CompareLevels(q.Shares.ClassOf(co.Account).Rules, q.Rules)
+	order := standing(co.Account)
 	switch {
 	case order != 0 || co.ID == q.Job.Cohort:
-	case q.Job.Elastic() && co.Account != q.Account:
-		return 0
 	case q.Job.Elastic():
 		order = co.Turn().Compare(q.inside.Line.Get(q.Job.Cohort).Turn())
-	case q.World.Config.QueueOrder == config.Fair:
-		order = cmp.Or(standing(co.Account), cmp.Compare(co.Shape.Nice, q.Shape.Nice))
-	case co.Account == q.Account:
+	case q.World.Config.QueueOrder == config.Fair || co.Account == q.Account:
 		order = cmp.Compare(co.Shape.Nice, q.Shape.Nice)
 	}
-	if order < 0 {
+	if order > 0 {
+		return 0
+	} else if order < 0 {
 		return co.Size()
 	}
 	for place := range co.Members {
-		if order > 0 || place >= q.Job.Place {
+		if place >= q.Job.Place {
 			break
 		}
 		jobs++

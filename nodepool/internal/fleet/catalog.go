@@ -13,7 +13,7 @@ import (
 type catalog struct {
 	once    sync.Once
 	pools   []Shelf
-	byLabel sync.Map // label name → map[labelled]Shelf
+	byLabel sync.Map // label name → map[labelled]*Shelf
 	models  sync.Map // pool and label name → []*Model
 }
 
@@ -54,21 +54,21 @@ func (l Shortlist) Kinds(yield func(Kind) bool) {
 }
 
 // add takes hosts in the order in which they are to stand.
-func (s Shelf) add(h *Host) Shelf {
+func (s *Shelf) add(h *Host) {
 	if last := len(s.kinds) - 1; last >= 0 && s.kinds[last][0].kind == h.kind {
 		s.kinds[last] = append(s.kinds[last], h)
 	} else {
 		s.kinds = append(s.kinds, Kind{h})
 	}
 	s.hosts++
-	return s
 }
 
 func (f *Fleet) shelves() []Shelf {
 	f.catalog.once.Do(func() {
 		kinds := map[labelled]Kind{}
 		for m := range f.After("") {
-			kinds[labelled{m.Pool, m.kind}] = append(kinds[labelled{m.Pool, m.kind}], m.Host)
+			key := labelled{m.Pool, m.kind}
+			kinds[key] = append(kinds[key], m.Host)
 		}
 		pools := make([]Shelf, len(f.cfg.Pools))
 		for key, kind := range kinds {
@@ -85,15 +85,20 @@ func (f *Fleet) shelves() []Shelf {
 }
 
 // shelvesByLabel splits the shelves by the value of one label.
-func (f *Fleet) shelvesByLabel(label string) map[labelled]Shelf {
+func (f *Fleet) shelvesByLabel(label string) map[labelled]*Shelf {
 	if split, known := f.catalog.byLabel.Load(label); known {
-		return split.(map[labelled]Shelf)
+		return split.(map[labelled]*Shelf)
 	}
-	split := map[labelled]Shelf{}
+	split := map[labelled]*Shelf{}
 	for kind := range Shortlist(f.shelves()).Kinds {
 		for _, h := range kind {
 			if value, ok := h.Spec.Label(label); ok {
-				split[labelled{h.Pool, value}] = split[labelled{h.Pool, value}].add(h)
+				shelf := split[labelled{h.Pool, value}]
+				if shelf == nil {
+					shelf = new(Shelf)
+					split[labelled{h.Pool, value}] = shelf
+				}
+				shelf.add(h)
 			}
 		}
 	}
@@ -107,7 +112,7 @@ func (f *Fleet) Shortlist(pools []int, names []string, constraints []model.Const
 	if len(names) > 0 {
 		for _, name := range names {
 			if m := f.Named(name); m != nil && slices.Contains(pools, m.Pool) {
-				list = append(list, Shelf{}.add(m.Host))
+				list = append(list, Shelf{[]Kind{{m.Host}}, 1})
 			}
 		}
 		return list
@@ -121,12 +126,12 @@ func (f *Fleet) Shortlist(pools []int, names []string, constraints []model.Const
 		if constraint.Op != model.In {
 			continue
 		}
-		var narrower Shortlist
+		narrower := make(Shortlist, 0, len(constraint.Values))
 		split := f.shelvesByLabel(constraint.Label)
 		for _, pool := range pools {
 			for _, value := range constraint.Values {
 				if s, ok := split[labelled{pool, value}]; ok {
-					narrower = append(narrower, s)
+					narrower = append(narrower, *s)
 				}
 			}
 		}

@@ -168,15 +168,10 @@ func (w *inOrder) yields(c *turn) bool {
 // StandingAgainst returns a function that orders an account against another of its level, as the line now does.
 // That gives 0 if they are one party's.
 func StandingAgainst(t *share.Tree, other share.ID) func(account share.ID) int {
-	theirs, known := t.Lineage(other), map[share.ID]int{}
+	theirs := t.Lineage(other)
 	return func(account share.ID) int {
-		order, ok := known[account]
-		if !ok {
-			order = slices.CompareFunc(t.Lineage(account), theirs, func(x, y *share.Party) int {
-				return standing(x, t.ClassOf(account), 0).Compare(standing(y, t.ClassOf(other), 0))
-			})
-			known[account] = order
-		}
-		return order
+		return slices.CompareFunc(t.Lineage(account), theirs, func(x, y *share.Party) int {
+			return standing(x, t.ClassOf(account), 0).Compare(standing(y, t.ClassOf(other), 0))
+		})
 	}
 }
