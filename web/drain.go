@@ -42,10 +42,10 @@ func (s *site) drain(v *visit) (answer, error) {
 		drain := machine.Drains[i]
 		f.Set("reason", drain.Reason)
 		if drain.At.After(now) {
-			f.Set("at", drain.At.In(zone).Format(typedTime))
+			f.Set("at", asTyped(drain.At, zone))
 		}
 		if drain.Until != nil {
-			f.Set("until", drain.Until.In(zone).Format(typedTime))
+			f.Set("until", asTyped(*drain.Until, zone))
 		}
 	}
 	request := client.DrainRequest{ID: id, Reason: f.text("reason"), At: parsed(f, "at", timeAfter(now, zone))}

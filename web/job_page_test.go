@@ -136,3 +136,12 @@ func TestAnUnreadableDrainEndsNone(t *testing.T) {
 	c.ask(c.AdminToken, "/machines/node1/resume", fields("id", "first")).expect(t, http.StatusNotFound, "names no drain")
 	c.ask(c.AdminToken, "/machines/node1", nil).expect(t, http.StatusOK, "Reason: fans")
 }
+
+func TestEditingADrainKeepsItsTimes(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.ask(c.AdminToken, "/machines/node1/drain", fields("at", "2090-01-01 18:00:45", "until", "2090-01-02 06:00:30.25")).expect(t, http.StatusSeeOther)
+	form := c.ask(c.AdminToken, "/machines/node1/drain?id=1", nil)
+	assert.Equal(t, "2090-01-01 18:00:45", form.value("at"))
+	assert.Equal(t, "2090-01-02 06:00:30.25", form.value("until"))
+}

@@ -61,6 +61,17 @@ func (v *visit) zone() *time.Location {
 
 const typedTime = "2006-01-02 15:04"
 
+// asTyped is the plainest text that timeAfter reads as exactly t. In an hour that the clocks repeat, that may need an offset.
+func asTyped(t time.Time, zone *time.Location) string {
+	for _, layout := range []string{typedTime, time.DateTime + ".999999999"} {
+		text := t.In(zone).Format(layout)
+		if read, _ := time.ParseInLocation(layout, text, zone); read.Equal(t) {
+			return text
+		}
+	}
+	return t.In(zone).Format(time.RFC3339Nano)
+}
+
 // timeAfter reads a time in a zone, or a length of time after start.
 func timeAfter(start time.Time, zone *time.Location) func(string) (time.Time, error) {
 	return func(text string) (time.Time, error) {

@@ -58,7 +58,7 @@ func TestALaterDrainsPreviewLooksAhead(t *testing.T) {
 	b.sees("#overdue", "drained at once")
 
 	b.write("#field-reason", "new fan")
-	b.write("#field-until", "2090-01-01 09:00")
+	b.choose("#field-until", "2090-01-01 09:00") // all at once: a preview of half of it would rightly stop the save
 	b.click("#drain .primary")
 	b.sees(".drained", "until 1 Jan 2090, 09:00:00")
 	machine, err := c.Admin.Machine(t.Context(), "node1")
