@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/berth/berth/agent/internal/supervisor"
 )
 
@@ -35,6 +37,8 @@ type accounts struct {
 	onlyUser string // set if the agent is not root
 	runAs    string // only if it is
 	firstUID int    // lower ones are the system's
+
+	lookups singleflight.Group // a user's processes share one, and it holds up nobody else's
 
 	mu    sync.Mutex
 	known map[string]account
@@ -117,9 +121,15 @@ func (a *accounts) personWith(uid int) (string, error) {
 
 // find looks up any account but root's.
 func (a *accounts) find(name string) (account, error) {
+	found, err, _ := a.lookups.Do(name, func() (any, error) { return a.recallOrLookUp(name) })
+	return found.(account), err
+}
+
+func (a *accounts) recallOrLookUp(name string) (account, error) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	if found, ok := a.known[name]; ok && time.Since(found.foundAt) < accountLife {
+	found, ok := a.known[name]
+	a.mu.Unlock()
+	if ok && time.Since(found.foundAt) < accountLife {
 		return found, nil
 	}
 	found, err := lookUp(name)
@@ -130,6 +140,8 @@ func (a *accounts) find(name string) (account, error) {
 		return account{}, noAccountError("commands never run as root")
 	}
 	found.ids.Shared = name == a.runAs
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.known[name] = found
 	return found, nil
 }
