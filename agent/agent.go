@@ -170,7 +170,7 @@ func (a *agent) register(ctx context.Context) error {
 }
 
 func (a *agent) heartbeat() client.Heartbeat {
-	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.ServiceProtocol}
+	beat := client.Heartbeat{Instance: a.join.Instance, Session: a.join.Session, Leader: a.data.Leader, Protocol: client.AgentProtocol}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for id, p := range a.processes {

@@ -19,12 +19,9 @@ const MaxHold = 15 * time.Second
 // heldTimeout allows for a held call's way there and back.
 const heldTimeout = MaxHold + 5*time.Second
 
-// The values of Heartbeat.Protocol. An agent knows all that those of lower ones do.
-const (
-	BatchProtocol   = 1 // tasks, scripts, output files, signals and parts of GPUs
-	EntryProtocol   = 2 // streams and idle processes
-	ServiceProtocol = 3 // services' checks
-)
+// AgentProtocol is the Heartbeat.Protocol of an agent that knows of tasks, scripts, output files, signals, parts of GPUs,
+// streams and services. Those of the first release send none.
+const AgentProtocol = 1
 
 // Join is what an agent says of its machine. What it leaves out stays as an admin set it.
 type Join struct {
@@ -92,7 +89,7 @@ type Heartbeat struct {
 	Running  []ProcessID `json:"running,omitempty"`
 	Stopping []ProcessID `json:"stopping,omitempty" doc:"Those that it has been told to stop"`
 
-	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files and signals; 2 if of streams too; 3 if of services too"`
+	Protocol  int         `json:"protocol,omitzero" doc:"1 if it knows of tasks, scripts, output files, signals, parts of GPUs, streams and services"`
 	Signalled []Signalled `json:"signalled,omitempty"`
 }
 

@@ -190,7 +190,7 @@ func TestACredentialForOneJobCannotChangeWhatRuns(t *testing.T) {
 	joinAs(t, s.Admin, "a", local.KeyOf("a"))
 	job, err := s.User("ann").Submit(ctx, client.Request{Name: "web", Command: []string{"serve"}, Service: &model.ServiceSpec{}})
 	require.NoError(t, err)
-	orders, err := s.Admin.Heartbeat(ctx, "a", client.Heartbeat{Instance: "i", Session: "s", Protocol: client.ServiceProtocol})
+	orders, err := s.Admin.Heartbeat(ctx, "a", client.Heartbeat{Instance: "i", Session: "s", Protocol: client.AgentProtocol})
 	require.NoError(t, err)
 	shared, err := s.Ops.Authenticate(local.KeyOf("a").Sign(local.Claim{Machine: "a", Process: orders.Start[0].Processes[0].ID.String(), Shared: true}))
 	require.NoError(t, err)

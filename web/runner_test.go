@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"math"
 	"testing"
 
 	"github.com/berth/berth/client"
@@ -23,7 +22,7 @@ func (c cluster) runner(t *testing.T) *runner {
 
 func (r *runner) orders() client.Orders {
 	r.t.Helper()
-	beat := client.Heartbeat{Instance: "i", Session: "s", Protocol: math.MaxInt32} // it takes any kind of work
+	beat := client.Heartbeat{Instance: "i", Session: "s", Protocol: client.AgentProtocol}
 	for id := range r.written {
 		beat.Running = append(beat.Running, id)
 	}

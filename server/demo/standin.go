@@ -50,7 +50,7 @@ func (d *Demo) joinStandIns(ctx context.Context) error {
 
 // turn waits a while for orders, and then reports what is new.
 func (a *standIn) turn(ctx context.Context) error {
-	beat := client.Heartbeat{Instance: standInID, Session: standInID, Leader: a.leader, Protocol: client.ServiceProtocol, Running: slices.Collect(maps.Keys(a.parts))}
+	beat := client.Heartbeat{Instance: standInID, Session: standInID, Leader: a.leader, Protocol: client.AgentProtocol, Running: slices.Collect(maps.Keys(a.parts))}
 	for id, p := range a.parts {
 		beat.Signalled = append(beat.Signalled, client.Signalled{ID: id, Count: p.signals})
 	}

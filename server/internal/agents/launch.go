@@ -15,13 +15,13 @@ import (
 // maxLaunches bounds an answer. The next heartbeat, which follows at once, gets the rest.
 const maxLaunches = 64
 
-// outdated is given to an agent that would run a job wrongly. It finds no such program, and says so by name.
-var outdated = []string{"(this job needs a newer berth agent)"}
+// upgradeNotice is given to an agent that would run a job wrongly. It finds no such program, and says so by name.
+var upgradeNotice = []string{"(this job needs a newer berth agent)"}
 
 // launches gathers one answer's orders to start. Each job is described once, and each task's peers are listed once.
 type launches struct {
 	cluster  *nodepool.Cluster
-	protocol int
+	outdated bool // the agent is of the first release
 
 	list   []client.Launch
 	places map[edition]int // in list
@@ -53,8 +53,8 @@ func (l *launches) add(p *nodepool.Process) {
 		l.list = append(l.list, l.launchOf(job, p.Version))
 	}
 	launch, grant := &l.list[place], grantOf(job, p)
-	if l.protocol < client.BatchProtocol && grant.Resources.Get(quantity.GPU)%quantity.WholeGPU != 0 { // it could not read the orders
-		launch.Command, launch.DriverCommand, grant.Resources = outdated, nil, grant.Resources.With(quantity.GPU, 0)
+	if l.outdated && grant.Resources.Get(quantity.GPU)%quantity.WholeGPU != 0 { // it could not read the orders
+		launch.Command, launch.DriverCommand, grant.Resources = upgradeNotice, nil, grant.Resources.With(quantity.GPU, 0)
 	}
 	launch.Processes = append(launch.Processes, grant)
 	if task := job.UnitOf(p).Task; !l.listed[listing{place, task}] {
@@ -73,9 +73,8 @@ func (l *launches) launchOf(job *nodepool.Job, version int32) client.Launch {
 		Command: e.Command, Script: e.Script, Args: e.Args, DriverCommand: e.DriverCommand, Env: e.Env, Workdir: e.Workdir,
 		Umask: e.Umask, Attached: e.Attached, Plain: job.Exec == nil, Grace: l.cluster.Config().Class(job.Class).PreemptGrace,
 	}
-	if l.protocol < client.BatchProtocol && (launch.Array || e.Script != "" || e.Stdout != "" || e.Stderr != "") ||
-		l.protocol < client.EntryProtocol && (e.Once || e.Idle || e.Stdin || e.PTY) {
-		launch.Command, launch.DriverCommand, launch.Script = outdated, nil, ""
+	if l.outdated && (launch.Array || e.Script != "" || e.Stdout != "" || e.Stderr != "" || e.Once || e.Idle || e.Stdin || e.PTY || e.Service != nil) {
+		launch.Command, launch.DriverCommand, launch.Script = upgradeNotice, nil, ""
 	}
 	const core = 1000
 	launch.Threads = (request.Resources.Get(quantity.CPU) + core - 1) / core

@@ -172,12 +172,12 @@ func (h *Hub) ordersFor(snapshot *loop.Snapshot, machine nodepool.MachineView, b
 		signalled[s.ID] = s.Count
 	}
 	orders := client.Orders{Leader: leaderOf(snapshot), Health: machine.Health()}
-	starts := launches{cluster: snapshot.Cluster, protocol: beat.Protocol}
+	starts := launches{cluster: snapshot.Cluster, outdated: beat.Protocol < client.AgentProtocol}
 	for _, p := range commandsOn(snapshot.Cluster, machine) {
 		id := idOf(p)
 		told, known := stopping[id]
 		delete(stopping, id)
-		if known && p.Signals != nil && beat.Protocol >= client.BatchProtocol {
+		if known && p.Signals != nil && !starts.outdated {
 			orders.Signal = append(orders.Signal, signalsAfter(p, signalled[id])...)
 		}
 		if p.Phase == nodepool.Stopping && !told {

@@ -18,9 +18,6 @@ import (
 func (l *launches) addServices(launch *client.Launch, job *nodepool.Job, e *nodepool.Exec) {
 	if e.Service != nil {
 		launch.Check = new(e.Service.Health.WithDefaults())
-		if l.protocol < client.ServiceProtocol { // it would never report the process healthy
-			launch.Command, launch.Script = outdated, ""
-		}
 	}
 	told := map[string]string{}
 	for _, d := range job.After() {

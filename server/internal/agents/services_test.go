@@ -18,7 +18,7 @@ func (p *peer) submitService(request client.Request) int64 {
 	request.Name, request.User, request.Service = "web", "ann", &model.ServiceSpec{Health: &model.HealthCheck{Command: []string{"check", "--password=secret"}}}
 	job, err := p.Admin.Submit(p.Context(), request)
 	require.NoError(p, err)
-	p.beat.Protocol = client.ServiceProtocol
+	p.beat.Protocol = client.AgentProtocol
 	return job.ID
 }
 
@@ -39,7 +39,7 @@ func TestEachProcessOfAServiceIsStartedFromItsOwnVersion(t *testing.T) {
 		require.Equal(t, client.Redirect{Path: "log", Truncate: i == 0}, starts[i].Processes[0].Stdout, "a replacement spares the file of the one that it replaces")
 	}
 
-	p.beat.Protocol = client.EntryProtocol
+	p.beat.Protocol = 0
 	require.Contains(t, p.orders().Start[0].Command[0], "needs a newer berth agent")
 }
 

@@ -28,7 +28,7 @@ func (h *Hub) Enter(ctx context.Context, cluster *nodepool.Cluster, order client
 	order.Ticket, order.ID = rand.Text(), idOf(p)
 	v := &visit{order, p.Machine, make(chan *websocket.Conn, 1)}
 	if cluster.Job(p.Job).Exec == nil && !order.Resume {
-		hold := launches{cluster: cluster, protocol: client.EntryProtocol}
+		hold := launches{cluster: cluster}
 		hold.add(p)
 		v.Hold = &hold.list[0]
 	}
@@ -77,7 +77,7 @@ func (h *Hub) endVisit(v *visit) {
 // takeVisits returns the orders that an agent can carry out: the others wait until it has been told to start their
 // processes. It needs Hub.mu.
 func (p *presence) takeVisits(beat client.Heartbeat) (orders []client.EnterOrder) {
-	p.outdated = beat.Protocol < client.EntryProtocol
+	p.outdated = beat.Protocol < client.AgentProtocol
 	p.visits = slices.DeleteFunc(p.visits, func(v *visit) bool {
 		due := !p.outdated && (v.Hold != nil || v.Resume || slices.Contains(beat.Running, v.ID) || slices.Contains(beat.Stopping, v.ID))
 		if due {
