@@ -100,6 +100,11 @@ type machineNames struct {
 	Names []string `arg:"" name:"name" help:"The machines."`
 }
 
+// machineRanges is for changes that are easily undone. The others take each name as it is written.
+type machineRanges struct {
+	Names []machineList `arg:"" name:"name" sep:"none" help:"The machines, such as node7 or 'node-[1-3]'."`
+}
+
 // forEachMachine prints the answer for each machine in turn, and stops at the first refusal.
 func forEachMachine[T any](g *Globals, names []string, call func(*client.Client, string) (T, error), text func(io.Writer, T)) error {
 	c, err := g.connect()
@@ -119,7 +124,7 @@ func forEachMachine[T any](g *Globals, names []string, call func(*client.Client,
 }
 
 type machinesDrainCmd struct {
-	machineNames
+	machineRanges
 	Reason  string  `help:"Why, for those whose jobs wait."`
 	At      *moment `placeholder:"TIME" help:"When it begins: a date, a time, or how long from now, such as 6d. Default: now."`
 	Until   *moment `placeholder:"TIME" help:"When it ends, written likewise. Default: on resume."`
@@ -129,22 +134,23 @@ type machinesDrainCmd struct {
 
 func (cmd *machinesDrainCmd) Run(ctx context.Context, g *Globals) error {
 	drain := client.DrainRequest{ID: cmd.Replace, Reason: cmd.Reason, At: cmd.At.ahead(), Until: cmd.Until.ahead()}
+	names := namesIn(cmd.Names)
 	if !cmd.DryRun {
-		return forEachMachine(g, cmd.Names, func(c *client.Client, name string) (client.Machine, error) { return c.Drain(ctx, name, drain) }, render.MachineStatus)
+		return forEachMachine(g, names, func(c *client.Client, name string) (client.Machine, error) { return c.Drain(ctx, name, drain) }, render.MachineStatus)
 	}
-	if len(cmd.Names) > 1 { // separate previews would each count on the other machines
+	if len(names) > 1 { // separate previews would each count on the other machines
 		return fail(exitUsage, "--dry-run takes one machine")
 	}
-	return callAndShow(g, func(c *client.Client) (client.DrainPlan, error) { return c.PlanDrain(ctx, cmd.Names[0], drain) }, render.DrainPlan)
+	return callAndShow(g, func(c *client.Client) (client.DrainPlan, error) { return c.PlanDrain(ctx, names[0], drain) }, render.DrainPlan)
 }
 
 type machinesResumeCmd struct {
-	machineNames
+	machineRanges
 	Drain int64 `placeholder:"ID" help:"End only the drain with this id."`
 }
 
 func (cmd *machinesResumeCmd) Run(ctx context.Context, g *Globals) error {
-	return forEachMachine(g, cmd.Names, func(c *client.Client, name string) (client.Machine, error) { return c.EndDrain(ctx, name, cmd.Drain) }, render.MachineStatus)
+	return forEachMachine(g, namesIn(cmd.Names), func(c *client.Client, name string) (client.Machine, error) { return c.EndDrain(ctx, name, cmd.Drain) }, render.MachineStatus)
 }
 
 type machinesRemoveCmd struct{ machineNames }

@@ -14,6 +14,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -37,6 +38,21 @@ type fileEntry struct {
 	Array      *arrayFlag    `json:"array"`
 	NotBefore  *moment       `json:"not_before"`
 	ScriptFile string        `json:"script_file"`
+	Service    *fileService  `json:"service"`
+
+	runKey string // the key that is to say what it runs, if it has one
+}
+
+type fileService struct {
+	model.ServiceSpec
+	StopFirst *bool `json:"stop_first"`
+}
+
+// NoteKey implements config.KeyNoter.
+func (e *fileEntry) NoteKey(key string) {
+	if key == "command" || key == "script" || key == "script_file" {
+		e.runKey = key
+	}
 }
 
 // jobFile is one request, or a list of them.
@@ -107,6 +123,7 @@ func (e *fileEntry) zeroable() *requestFlags {
 	return &requestFlags{
 		Nice: (*signedFlag)(e.Nice), TimeLimit: e.TimeLimit, DistinctHosts: e.DistinctHosts, Together: e.Together,
 		Paused: e.Paused, Requeue: e.Requeue, Once: e.Once, Idle: e.Idle,
+		serviceFlags: serviceFlags{StopFirst: cmp.Or(e.Service, new(fileService)).StopFirst},
 	}
 }
 
@@ -122,6 +139,9 @@ func isEmpty[T any](stated []T) bool { return stated != nil && len(stated) == 0 
 
 func (e *fileEntry) request() (client.Request, error) {
 	r := e.Request
+	if e.Service != nil {
+		r.Service = &e.Service.ServiceSpec
+	}
 	if e.Array != nil {
 		if r.Array, r.MaxRunning = e.Array.indices, e.Array.maxRunning; r.MaxRunning > 0 && e.MaxRunning != nil && *e.MaxRunning != r.MaxRunning {
 			return r, fmt.Errorf("array says %d at a time, and max_running says %d: keep one", r.MaxRunning, *e.MaxRunning)

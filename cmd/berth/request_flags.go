@@ -164,7 +164,7 @@ func withVariables(base map[string]string, stated []string) (map[string]string, 
 func (f *requestFlags) cleared() []string {
 	return trueKeys(map[string]bool{
 		"distinct_hosts": isZero(f.DistinctHosts), "together": isZero(f.Together), "time_limit": isZero(f.TimeLimit), "nice": isZero(f.Nice), "paused": isZero(f.Paused), "requeue": isZero(f.Requeue),
-		"once": isZero(f.Once), "idle": isZero(f.Idle),
+		"once": isZero(f.Once), "idle": isZero(f.Idle), "service.stop_first": isZero(f.StopFirst),
 	})
 }
 

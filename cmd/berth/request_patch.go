@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -28,7 +29,7 @@ func (f *patchFlags) draft(ctx context.Context) (draft, error) {
 
 // patch returns the merge patch that sets what a draft states, and removes what it clears, unsets or displaces.
 func (f *patchFlags) patch(d draft) (jsontext.Value, error) {
-	removed := slices.Concat(f.displacedBy(d.Service), f.Unset)
+	removed := slices.Concat(displacedBy(d.Service), f.Unset)
 	if d.Script != "" {
 		removed = append(removed, "command")
 	} else if len(d.Command) > 0 {
@@ -43,17 +44,15 @@ func (f *patchFlags) patch(d draft) (jsontext.Value, error) {
 
 // patchOf returns a request as a merge patch, which removes each cleared field that the request does not state after all.
 func patchOf(stated client.Request, cleared []string) (jsontext.Value, error) {
-	fields := map[string]jsontext.Value{}
-	for _, name := range cleared {
-		fields[name] = jsontext.Value("null")
-	}
 	text, err := json.Marshal(stated)
+	nulls := jsontext.Value("{}")
+	for i := 0; err == nil && i < len(cleared); i++ {
+		nulls, err = withNull(nulls, cleared[i])
+	}
 	if err != nil {
 		return nil, err
-	} else if err := json.Unmarshal(text, &fields); err != nil {
-		return nil, err
 	}
-	return json.Marshal(fields, json.Deterministic(true))
+	return jsonpatch.MergeMergePatches(nulls, text)
 }
 
 // withNull adds to a merge patch the null that removes a field, or one member of it.

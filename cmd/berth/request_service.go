@@ -47,12 +47,9 @@ func (f *serviceFlags) layService(r *client.Request) error {
 }
 
 // displacedBy lists the fields of a service that a patch must remove, for what it states to stand alone.
-func (f *serviceFlags) displacedBy(stated *model.ServiceSpec) (fields []string) {
-	if isZero(f.StopFirst) {
-		fields = append(fields, "service.stop_first")
-	}
+func displacedBy(stated *model.ServiceSpec) []string {
 	if c := cmp.Or(stated, new(model.ServiceSpec)).Health; c != nil && (c.HTTP != "" || c.TCP || len(c.Command) > 0) {
-		fields = append(fields, trueKeys(map[string]bool{"service.health.http": c.HTTP == "", "service.health.tcp": !c.TCP, "service.health.command": len(c.Command) == 0})...)
+		return trueKeys(map[string]bool{"service.health.http": c.HTTP == "", "service.health.tcp": !c.TCP, "service.health.command": len(c.Command) == 0})
 	}
-	return fields
+	return nil
 }

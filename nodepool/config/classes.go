@@ -98,6 +98,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 		r.problems.add(path+".default", "class %s is abstract, so it takes no jobs and cannot be a default", prose.Quote(class.Name))
 	}
 	r.checkUsers(path, class.Users)
+	r.checkLimit(path+".limit", class.Limit)
 	r.checkLimit(path+".user_limit", class.UserLimit)
 	inRange := func(key string, value *int, least, most int) {
 		if value != nil && (*value < least || *value > most) {

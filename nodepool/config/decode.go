@@ -97,6 +97,9 @@ func (d *decoder) entry(node *yaml.Node, path string, into reflect.Value) {
 	for _, m := range d.members(node, path, "keys and values, such as {"+keys[0]+": …}") {
 		if i := slices.Index(keys, m.key); i >= 0 {
 			d.value(m.value, keyPath(path, m.key), into.FieldByIndex(layout.indexes[i]))
+			if noter, ok := into.Addr().Interface().(KeyNoter); ok {
+				noter.NoteKey(m.key)
+			}
 		} else if !d.problems.full() {
 			d.problems.addAt(m.line, memberPath(path, m.key), "unknown key %s%s", prose.Quote(m.key), suggest(m.key, keys))
 		}

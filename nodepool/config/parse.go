@@ -61,6 +61,9 @@ func Decode[E Entry](data []byte) (entry E, err error) {
 	return entry, err
 }
 
+// A KeyNoter is a struct that Unmarshal tells of each key that it has read, even one with no value.
+type KeyNoter interface{ NoteKey(key string) }
+
 // Unmarshal reads another kind of YAML or JSON file into a struct, by its json tags, under the
 // document's rules and limits. Quoted strings keep their spaces, and a file that is one bare list goes
 // to the struct's last field if that is a list. Its error is Problems.

@@ -103,7 +103,7 @@ var misnamed = map[string]string{"gpus": quantity.GPU, "cpus": quantity.CPU, "me
 // checkLimit refuses a name that would pass for a resource that nobody asks for, and so cap nothing.
 func (r *resolver) checkLimit(path string, limit quantity.List) {
 	for _, amount := range limit {
-		if meant := misnamed[amount.Name]; meant != "" {
+		if meant := misnamed[amount.Name]; meant != "" && !r.stored {
 			r.problems.add(keyPath(path, amount.Name), "would not limit %s: write %[1]s", meant)
 		}
 	}

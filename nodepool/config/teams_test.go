@@ -112,3 +112,12 @@ func TestDiffOfTeams(t *testing.T) {
 		"teams reordered: physics, lattice, bio",
 	}, texts)
 }
+
+func TestASlipInAClassesLimitIsRefusedUnlessStored(t *testing.T) {
+	const text = `{"nodepools": [{"name": "p"}], "classes": [{"name": "c", "policy": "FIXED_SHARE", "nodepool": "p", "limit": {"gpus": "8"}}]}`
+	_, err := Parse([]byte(text))
+	require.ErrorContains(t, err, "classes[0].limit.gpus: would not limit gpu: write gpu")
+	stored, err := FromStored([]byte(text))
+	require.NoError(t, err)
+	assert.EqualValues(t, 8, stored.Class("c").Limit.Get("gpus"))
+}
