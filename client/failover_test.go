@@ -2,9 +2,12 @@ package client_test
 
 import (
 	"errors"
+	"net"
 	"net/http"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/client"
 	"github.com/berth/berth/server"
@@ -22,11 +25,15 @@ func must[T any](value T, err error) T {
 type lossy struct {
 	http.RoundTripper
 	loseNext atomic.Bool
+	down     atomic.Bool // it refuses connections, unless an answer is to be lost
 	sent     atomic.Int64
 }
 
 func (l *lossy) RoundTrip(request *http.Request) (*http.Response, error) {
 	l.sent.Add(1)
+	if l.down.Load() && !l.loseNext.Load() {
+		return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+	}
 	response, err := l.RoundTripper.RoundTrip(request)
 	if err == nil && l.loseNext.Swap(false) {
 		_ = response.Body.Close()
@@ -64,6 +71,27 @@ func TestAWriteWhoseAnswerIsLostTakesEffectOnce(t *testing.T) {
 	token := must(c.CreateToken(ctx, client.TokenRequest{Name: "ann", Role: client.RoleUser}))
 	if tokens := must(c.Tokens(ctx)); token.Secret == "" || len(tokens) != 2 || tokens[1].ID != token.ID {
 		t.Errorf("made %+v, and there are %+v", token, tokens)
+	}
+}
+
+func TestAWriteThatIsGivenUpSaysIfItMayHaveTakenEffect(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	c, network := lossyClient(s)
+	c = c.RetryingFor(200 * time.Millisecond)
+	network.down.Store(true)
+
+	network.loseNext.Store(true)
+	_, err := c.Submit(t.Context(), client.Request{})
+	if jobs := must(s.Admin.Jobs(t.Context(), client.JobQuery{})).Jobs; len(jobs) != 1 || !errors.Is(err, client.ErrOutcomeUnknown) || !client.Transient(err) {
+		t.Errorf("%d jobs were accepted, and the caller was told: %v", len(jobs), err)
+	}
+	if _, err := c.Submit(t.Context(), client.Request{}); err == nil || errors.Is(err, client.ErrOutcomeUnknown) {
+		t.Errorf("a write that was never sent gave %v", err)
+	}
+	network.loseNext.Store(true)
+	if _, err := c.PlanJob(t.Context(), client.Request{}); err == nil || errors.Is(err, client.ErrOutcomeUnknown) {
+		t.Errorf("a dry run gave %v", err)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	mathrand "math/rand/v2"
 	"net"
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -26,16 +27,26 @@ const (
 	lastPause  = time.Second
 )
 
+// ErrOutcomeUnknown is part of the error of a write that a server may have received, and did not answer before the client gave up.
+var ErrOutcomeUnknown = errors.New("this may have taken effect, so check before you repeat it")
+
 // exchange tries a call until accept has taken a successful answer, or trying is of no more use.
-func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Response) error) error {
+func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Response) error) (err error) {
 	body, header, err := c.prepare(call)
 	if err != nil {
 		return err
 	}
+	inDoubt := false // the last failure, such as a refused connection, does not show what an earlier try did
+	defer func() {
+		if inDoubt && (Transient(err) || err != nil && ctx.Err() != nil) {
+			err = fmt.Errorf("%w; %w", err, ErrOutcomeUnknown)
+		}
+	}()
 	giveUp, pause := time.Now().Add(c.retryFor), firstPause
 	for tries := 1; ; tries++ {
 		instance := c.current.Load()
 		err := c.attemptRenewing(ctx, c.urls[instance], call, header, body, accept)
+		inDoubt = inDoubt || mayHaveActed(err) && call.writes()
 		if err == nil || ctx.Err() != nil || !Transient(err) {
 			return err
 		}
@@ -61,6 +72,23 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 		}
 	}
 }
+
+// mayHaveActed reports whether a try got as far as a server, and was neither answered nor refused.
+func mayHaveActed(err error) bool {
+	return Transient(err) && !failedToConnect(err) && StatusOf(err) != http.StatusTooManyRequests
+}
+
+func failedToConnect(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
+}
+
+// writes leaves out previews, and what agents send, which they repeat by themselves.
+func (c Call) writes() bool {
+	return c.Method != http.MethodGet && (c.Method != http.MethodPost || !harmless.MatchString(c.Path))
+}
+
+var harmless = regexp.MustCompile(`/(plan|check|agent/\w+)$`)
 
 // sleep fails if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) error {
@@ -120,7 +148,7 @@ func (c *Client) attempt(ctx context.Context, base string, call Call, header htt
 	timer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no answer within %s", timeout)) })
 	response, err := c.http.Do(request)
 	timer.Stop()
-	if failure, ok := errors.AsType[*net.OpError](err); !ok || failure.Op != "dial" {
+	if !failedToConnect(err) {
 		c.reached.Store(true)
 	}
 	if err != nil {

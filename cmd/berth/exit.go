@@ -53,6 +53,9 @@ func report(ctx context.Context, err error) int {
 		return int(code)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		if errors.Is(err, client.ErrOutcomeUnknown) {
+			note("interrupted with no answer from the server: %v", client.ErrOutcomeUnknown)
+		}
 		return exitInterrupted
 	}
 	code, advice := diagnose(err)
