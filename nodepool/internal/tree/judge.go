@@ -36,8 +36,11 @@ func (s *State) compare() {
 	s.judged = s.freeze()
 }
 
+// fewestHastened is how many jobs are looked at before the clock is, since listing them again takes time too.
+const fewestHastened = 512
+
 // hastenPromises reports whether it has moved any, or has more to look at. Until it moves one, it judges those
-// that it has looked at, so that it can stop anywhere.
+// that it has looked at, so that it can stop among them.
 func (s *State) hastenPromises() bool {
 	if s.agenda.hastened == s.agenda.moves {
 		return false
@@ -50,11 +53,11 @@ func (s *State) hastenPromises() bool {
 			promised = append(promised, co.First)
 		}
 	}
-	for _, id := range drain(&promised) {
+	for i, id := range drain(&promised) {
 		co := s.line.Get(s.Job(id).Cohort)
 		if s.hasten(co); s.agenda.moves != moves {
 			continue
-		} else if s.judge(s.world(), co); s.exhausted() {
+		} else if s.judge(s.world(), co); (i+1)%fewestHastened == 0 && s.exhausted() {
 			return true
 		}
 	}

@@ -156,8 +156,3 @@ func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
 func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
 	return w.memo.RulesOut(parent, class, size, after, near)
 }
-
-// Gained implements queue.Guide.
-func (w *walk) Gained(class *share.Class) cow.Trait {
-	return w.mostGained(class, func(m *fleet.Machine) amount.Vec { return preempt.AtMost(&w.shares, class, m) })
-}
