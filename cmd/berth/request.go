@@ -89,7 +89,9 @@ func (s *requestSources) drafts(ctx context.Context, args commandArgs) (drafts [
 		if err := s.layOver(&d.Request); err != nil {
 			return nil, false, err
 		}
-		if entry.runKey != "" && !runsSomething(d.Request) && !d.Idle { // as from a template whose variable is unset
+		if len(args.Command) > 0 && !runsSomething(d.Request) && !d.Idle { // as from an unset variable
+			return nil, false, fail(exitUsage, "nothing follows --: give a command, or leave -- out for a plain allocation")
+		} else if entry.runKey != "" && !runsSomething(d.Request) && !d.Idle { // as from a template whose variable is unset
 			return nil, false, s.File.blame(fmt.Errorf("job %d: %s is empty: say what to run, or for a plain allocation leave the key out", i+1, entry.runKey))
 		}
 		drafts = append(drafts, d)

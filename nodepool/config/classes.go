@@ -99,6 +99,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 	}
 	r.checkUsers(path, class.Users)
 	r.checkLimit(path+".limit", class.Limit)
+	r.checkLimit(path+".guarantee", class.Guarantee)
 	r.checkLimit(path+".user_limit", class.UserLimit)
 	inRange := func(key string, value *int, least, most int) {
 		if value != nil && (*value < least || *value > most) {

@@ -104,7 +104,7 @@ var misnamed = map[string]string{"gpus": quantity.GPU, "cpus": quantity.CPU, "me
 func (r *resolver) checkLimit(path string, limit quantity.List) {
 	for _, amount := range limit {
 		if meant := misnamed[amount.Name]; meant != "" && !r.stored {
-			r.problems.add(keyPath(path, amount.Name), "would not limit %s: write %[1]s", meant)
+			r.problems.add(keyPath(path, amount.Name), "would not count %s: write %[1]s", meant)
 		}
 	}
 }

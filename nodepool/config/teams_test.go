@@ -77,7 +77,7 @@ func TestFaultsOfTeams(t *testing.T) {
 		"teams: [{name: a, weight: 0}]":                       "teams[0].weight",
 		"teams: [{name: a, users: ['@']}]":                    "teams[0].users[0]",
 		"teams: [{name: a, users: [ann, @lab]}]":              "put the @group in single quotes",
-		"teams: [{name: a, limit: {gpus: 8}}]":                "teams[0].limit.gpus: would not limit gpu: write gpu",
+		"teams: [{name: a, limit: {gpus: 8}}]":                "teams[0].limit.gpus: would not count gpu: write gpu",
 		"user_limit: {job: 8}":                                "write jobs",
 		"users: [{name: ann, limit: {cpus: 8}}]":              "write cpu",
 		"users: [{name: '@lab', limit: {gpu: 8}}]":            "give the group a team",
@@ -114,9 +114,10 @@ func TestDiffOfTeams(t *testing.T) {
 }
 
 func TestASlipInAClassesLimitIsRefusedUnlessStored(t *testing.T) {
-	const text = `{"nodepools": [{"name": "p"}], "classes": [{"name": "c", "policy": "FIXED_SHARE", "nodepool": "p", "limit": {"gpus": "8"}}]}`
+	const text = `{"nodepools": [{"name": "p"}], "classes": [{"name": "c", "policy": "FIXED_SHARE", "nodepool": "p", "limit": {"gpus": "8"}, "guarantee": {"cpus": "1"}}]}`
 	_, err := Parse([]byte(text))
-	require.ErrorContains(t, err, "classes[0].limit.gpus: would not limit gpu: write gpu")
+	require.ErrorContains(t, err, "classes[0].limit.gpus: would not count gpu: write gpu")
+	require.ErrorContains(t, err, "classes[0].guarantee.cpus")
 	stored, err := FromStored([]byte(text))
 	require.NoError(t, err)
 	assert.EqualValues(t, 8, stored.Class("c").Limit.Get("gpus"))
