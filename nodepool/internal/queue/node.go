@@ -2,6 +2,7 @@ package queue
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
@@ -97,19 +98,20 @@ func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
 	}
 }
 
-// Expose notes that a machine has gained room, for the sake of claims against the work on it.
+// Expose notes that a machine has gained room, for the sake of claims against the work on it. That is no news among
+// siblings none of whom is due anything from the one that has the work.
 func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
-	var last int64
+	var last model.JobID
 	for i := 0; m.Yielding > 0 && i < len(m.Occupants); i++ {
 		o := &m.Occupants[i]
-		if !o.Yields() || o.Account == last {
+		if !o.Yields() || o.Job == last {
 			continue
 		}
-		last = o.Account
-		for id := share.ID(o.Account); id != 0; id = t.Get(id).Parent {
-			n := l.nodes.Get(int64(id))
-			if n != nil && (id != share.ID(o.Account) || n.exposed || -n.children.Summary().W <= t.Get(id).Richest.Summary().W) {
-				l.tell(id).exposed = true
+		last = o.Job
+		for h := t.Get(share.OfJob(o.Job)); h.Class != 0; h = t.Get(h.Parent) {
+			n, spare := l.nodes.Get(int64(h.Parent)), t.SpareOf(h.ID, math.MaxUint64)
+			if n != nil && spare > 0 && (n.exposed || due(new(n.children.Summary()), spare)) {
+				l.tell(h.Parent).exposed = true
 			}
 		}
 	}
