@@ -101,21 +101,21 @@ func (v Vec) WithDisk(bytes int64) Vec {
 
 // Min returns the lesser in each resource.
 func (v *Vec) Min(other *Vec) Vec {
-	return v.combine(other, func(a, b int64) int64 { return min(a, b) })
+	return Vec{min(v.Memory, other.Memory), min(v.CPU, other.CPU), min(v.GPU, other.GPU), combine(v.Rest, other.Rest, func(a, b int64) int64 { return min(a, b) })}
 }
 
 // Max returns the greater in each resource.
 func (v *Vec) Max(other *Vec) Vec {
-	return v.combine(other, func(a, b int64) int64 { return max(a, b) })
+	return Vec{max(v.Memory, other.Memory), max(v.CPU, other.CPU), max(v.GPU, other.GPU), combine(v.Rest, other.Rest, func(a, b int64) int64 { return max(a, b) })}
 }
 
-func (v *Vec) combine(other *Vec, pick func(a, b int64) int64) Vec {
-	result := Vec{Memory: pick(v.Memory, other.Memory), CPU: pick(v.CPU, other.CPU), GPU: pick(v.GPU, other.GPU)}
-	for _, rest := range [...]quantity.List{v.Rest, other.Rest} {
-		for _, a := range rest {
-			if value := pick(v.Rest.Get(a.Name), other.Rest.Get(a.Name)); value != 0 {
-				result.Rest = result.Rest.With(a.Name, value)
-			}
+func combine(x, y quantity.List, pick func(a, b int64) int64) (result quantity.List) {
+	if len(x)+len(y) == 0 {
+		return nil
+	}
+	for _, a := range slices.Concat(x, y) {
+		if value := pick(x.Get(a.Name), y.Get(a.Name)); value != 0 {
+			result = result.With(a.Name, value)
 		}
 	}
 	return result

@@ -117,6 +117,9 @@ func (n *node) ownedBy(owner *Owner) *node {
 // A scan beats a bisection here, since its loads do not wait for one another.
 func (n *node) after(start int, key Key) int {
 	i := len(n.entries)
+	if i > start+1 && key.Less(n.entries[start+1].Key) {
+		i = start + 1 // entries mostly leave from the front
+	}
 	for i > start && key.Less(n.entries[i-1].Key) {
 		i--
 	}

@@ -103,7 +103,7 @@ func (p *page[V]) set(owner *Owner, it item[V]) *page[V] {
 		return nil
 	}
 	const cut = pageSize * 3 / 4 // keys mostly arrive in order
-	right := &page[V]{owner: owner, count: pageSize - cut, items: slices.Clone(p.items[cut:])}
+	right := &page[V]{owner: owner, count: pageSize - cut, items: append(make([]item[V], 0, pageSize), p.items[cut:]...)}
 	if p.items = slices.Delete(p.items, cut, pageSize); p.kids != nil {
 		right.count, right.kids = 0, slices.Clone(p.kids[cut:])
 		p.kids = slices.Delete(p.kids, cut, pageSize)

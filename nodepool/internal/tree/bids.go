@@ -82,8 +82,8 @@ func (s *State) bestIn(scope queue.Scope, rival *candidate) *candidate {
 		return open(rank)
 	}) {
 		// With a rival there will be a new hold, after which all bids are weighed again.
-		if rival != nil && co.Bid().Ripe > rival.turn {
-			if bound = min(bound, rival.Rank-1); co.Bid().Rank > bound {
+		if bid := co.Bid(); rival != nil && (bid.Ripe > rival.turn || bid.Ripe == rival.turn && bid.Place > rival.Place) {
+			if bound = min(bound, rival.Rank-1); bid.Rank > bound {
 				continue
 			}
 		}
