@@ -143,10 +143,15 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 		return nil
 	}
 	var buffer [16]suspect
-	suspects := buffer[:0]
+	suspects, most := buffer[:0], m.Free(fleet.Firm).Memory
 	for i := range m.Occupants {
-		if s, ok := c.suspect(&m.Occupants[i], m); ok {
+		o := &m.Occupants[i]
+		if s, ok := c.suspect(o, m); ok {
 			suspects = append(suspects, s)
+		} else if o.Yields() {
+			if most -= o.Memory; g.workers > 0 && most < c.Worker.Size.Memory && !c.Worker.Whole {
+				return nil
+			}
 		}
 	}
 	if !c.within(m, g, suspects) {
