@@ -158,6 +158,15 @@ func (p *picture) victimsOn(m *machine, a ask, more amounts, rest, gone []*proce
 		return ok
 	}
 	if fitsWithout(gone) {
+		// A victim that a guarantee leaves to fair share must leave its class enough, even after those that it does not cover.
+		for i, q := range gone {
+			byRank := slices.DeleteFunc(slices.Clone(gone[i+1:]), func(r *process) bool {
+				return !withinGuarantee(q.job.rules, amounts{}, q.charge()) || withinGuarantee(r.job.rules, amounts{}, r.charge())
+			})
+			if !p.mayTake(a.job, more, q, slices.Concat(gone[:i], byRank)) {
+				return nil
+			}
+		}
 		return gone
 	}
 	rest = slices.DeleteFunc(slices.Clone(rest), func(q *process) bool { return !p.mayTake(a.job, more, q, gone) })
