@@ -23,6 +23,7 @@ const tuning = `
 # Berth's defaults. Change them here and restart berth.
 shared_buffers = 256MB
 max_wal_size = 2GB
+autovacuum_naptime = 15s # every finished job leaves a dead row among the live ones, which a start must read
 random_page_cost = 1.1
 jit = off
 log_checkpoints = off
