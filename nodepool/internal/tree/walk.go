@@ -98,7 +98,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	}
 	rule := c.Gate(waived)
 	switch c.OwnPool = w.ownPool; {
-	case rule != nil && rule.Until&rules.Caps != 0:
+	case rule != nil && (rule.Until&rules.Caps != 0 || c.Watch.Until != 0): // that time may pass before it is judged, and so before it has an alarm
 		w.line.Wake(co.ID)
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
