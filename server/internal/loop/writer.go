@@ -36,29 +36,29 @@ type transaction struct {
 }
 
 // writer stores turns in order, all that wait in one transaction, and then publishes and answers each. It keeps as many
-// transactions under way as fit in a round trip, which for a database nearby is one. After a failure it does no
-// more: later turns were decided on what may not be so.
+// transactions under way as fit in a round trip, which for a database nearby is one; but a large one is encoded while
+// the last is being stored. After a failure it does no more: later turns were decided on what may not be so.
 type writer struct {
 	*Loop
 	lease     *store.Lease
 	queue     *queue
 	log       *decisionLog
 	lastEvent store.EventID
+	depth     int           // how many transactions fit in a round trip
 	ready     chan struct{} // holds a signal while there may be something to send
 	sent      chan transaction
 	stopped   <-chan struct{}
 
 	mu       sync.Mutex
 	waiting  []decided
-	underWay int  // transactions, from being taken until they have been published
-	resting  bool // the last of them is being sent, or commitGap has yet to pass
+	underWay []int // the sizes of transactions, from being taken until they have been published
+	resting  bool  // the last of them is being sent, or commitGap has yet to pass
 }
 
 func newWriter(l *Loop, lease *store.Lease, queue *queue, stopped <-chan struct{}) *writer {
-	depth := min(1+int(lease.RoundTrip/commitGap), store.MostUnderWay)
 	return &writer{
-		Loop: l, lease: lease, queue: queue, log: newDecisionLog(l.options.Log),
-		ready: make(chan struct{}, 1), sent: make(chan transaction, depth), stopped: stopped,
+		Loop: l, lease: lease, queue: queue, log: newDecisionLog(l.options.Log), depth: min(1+int(lease.RoundTrip/commitGap), store.MostUnderWay),
+		ready: make(chan struct{}, 1), sent: make(chan transaction, store.MostUnderWay), stopped: stopped,
 	}
 }
 
@@ -67,8 +67,12 @@ func (w *writer) update(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change()
+	behind := sizeOf(w.waiting)
+	for _, size := range w.underWay[min(1, len(w.underWay)):] {
+		behind += size
+	}
 	switch {
-	case sizeOf(w.waiting) >= largeTurn/2 || len(w.waiting) >= overlapWeight:
+	case behind >= largeTurn/2 || len(w.waiting) >= overlapWeight:
 		w.queue.gather(math.MaxInt) // no more than one large turn ever waits behind a commit
 	case !w.free() || len(w.waiting) > 0:
 		w.queue.gather(overlapWeight)
@@ -80,7 +84,9 @@ func (w *writer) update(change func()) {
 	}
 }
 
-func (w *writer) free() bool { return !w.resting && w.underWay < cap(w.sent) }
+func (w *writer) free() bool {
+	return !w.resting && (len(w.underWay) < w.depth || len(w.underWay) == 1 && sizeOf(w.waiting) >= largeTurn/2)
+}
 
 // sizeOfChanges is about what they cost to store, in small jobs' worth.
 func sizeOfChanges(changes *nodepool.Changes) int {
@@ -117,7 +123,7 @@ func (w *writer) send(more ...decided) {
 			n++
 		}
 		turns = slices.Clone(w.waiting[:n])
-		w.waiting, w.underWay, w.resting = slices.Delete(w.waiting, 0, n), w.underWay+1, true
+		w.waiting, w.underWay, w.resting = slices.Delete(w.waiting, 0, n), append(w.underWay, sizeOf(turns)), true
 	})
 	if turns == nil {
 		return
@@ -128,7 +134,7 @@ func (w *writer) send(more ...decided) {
 	}
 	began := time.Now()
 	w.sent <- transaction{w.lease.Commit(updates...), turns, began}
-	if wake := func() { w.update(func() { w.resting = false }) }; cap(w.sent) == 1 {
+	if wake := func() { w.update(func() { w.resting = false }) }; w.depth == 1 {
 		wake()
 	} else {
 		time.AfterFunc(commitGap, wake)
@@ -168,7 +174,7 @@ func (w *writer) keepPublishing() error {
 			if err := w.conclude(tx); err != nil {
 				return err
 			}
-			w.update(func() { w.underWay-- })
+			w.update(func() { w.underWay = slices.Delete(w.underWay, 0, 1) })
 		case <-w.stopped:
 			return nil
 		}
