@@ -60,7 +60,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 	plain := map[string][]uint64{"mixed": {1021, 5025, 9068}, "large": {9017, 9049, 9051, 9052, 9053, 9099}, "sharing": {1331, 9136}, "admission": {5199}}
 	withBatchWork := map[string][]uint64{"batch": {1234, 1251, 1346, 3118, 3320, 3438, 5136, 5167, 8008, 8156}, "batch_faults": {1067, 1183, 1228, 1282, 3451, 3499}}
 	withAll := map[string][]uint64{
-		"holds": {1053, 1114}, "sharing": {20000, 20233, 30046, 30102}, "batch": {30243}, "batch_faults": {70049}, "services": {90100},
+		"holds": {1053, 1114}, "sharing": {20000, 20233, 30046, 30102}, "batch": {30243, 100047}, "batch_faults": {70049, 100069}, "services": {90100},
 		"teams":    {1062, 1145, 1153, 1168, 1216, 1222, 1261, 1332, 20159, 20184, 20248, 30199},
 		"topology": {21, 37, 183, 318, 1022, 1158, 1188, 3120, 3974, 20157, 61006},
 	}

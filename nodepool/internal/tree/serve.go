@@ -55,19 +55,21 @@ type pause struct {
 // resume goes on with a walk that has paused, unless something has happened since: then earlier steps come first.
 func (s *State) resume() bool {
 	i := slices.IndexFunc(s.agenda.progress, func(p progress) bool { return p.pause != nil && p.pause.at == s.agenda.moves })
-	return i >= 0 && s.serveFrom(i)
+	if i >= 0 {
+		s.line.Refresh(&s.shares, nil)
+		s.walk(s.stages[i], &s.agenda.progress[i])
+	}
+	return i >= 0
 }
 
 // serve walks the first stage that can do anything, and reports whether there was one.
-func (s *State) serve() bool { return s.serveFrom(0) }
-
-func (s *State) serveFrom(first int) bool {
+func (s *State) serve() bool {
 	a := &s.agenda
 	if a.progress == nil {
 		a.progress = make([]progress, len(s.stages))
 	}
 	s.line.Refresh(&s.shares, nil)
-	for i := first; i < len(s.stages); i++ {
+	for i := range s.stages {
 		if at := &a.progress[i]; at.cleanAt == a.moves || !s.line.Waiting(s.stages[i].ID) {
 			at.read, at.pause = len(a.gained), nil
 		} else if s.walk(s.stages[i], at) {
