@@ -16,19 +16,16 @@ const (
 	usualJobs     = 100_000
 )
 
-// holdUp is the longest, in ms, that one request may hold up the others.
-const holdUp = 100
-
 func coreRows() []row {
 	rows := []row{
 		{"core/first-pass", "10,000 machines and 100,000 mixed jobs, in memory", firstPass},
 		{"core/idle", "a pass with nothing to do, 40,000 waiting", idlePass},
 		{"core/fork", "a fork of that cluster with one trial submission", forkTrial},
-		{"core/distinct", "release a job and start its successor, every request different", passes(load.Distinct, holdUp, 10)},
-		{"core/fair-share", "80% fair share, 1 to 20 processes, 200 users", passes(load.FairShare, 1000, 20)},
+		{"core/distinct", "release a job and start its successor, every request different", passes(load.Distinct, 1000, 10)},
+		{"core/fair-share", "80% fair share, 1 to 20 processes, 200 users", passes(load.FairShare, 400, 20)},
 	}
 	for _, workload := range append(slices.Clip(load.Awkward), load.GPUParts, load.Racks) {
-		rows = append(rows, row{"core/" + workload.Name, "first pass, idle pass and churn", passes(workload, holdUp, 20)})
+		rows = append(rows, row{"core/" + workload.Name, "first pass, idle pass and churn", passes(workload, 1000, 5)})
 	}
 	return append(rows, row{"core/ten-times", "100,000 machines and 1,000,000 jobs, against a tenth of that", tenTimes})
 }

@@ -20,6 +20,9 @@ import (
 	"github.com/berth/berth/nodepool/model"
 )
 
+// holdUp is the longest, in ms, that one request may hold up the others.
+const holdUp = 100
+
 // bystander does some work while another user submits and cancels one job over and over, and
 // records how long that user was held up.
 func (s *site) bystander(name string, work func() error) error {
