@@ -228,13 +228,13 @@ func (l *Line) Alarms(yield func(model.CohortID, model.Time) bool) {
 	}
 }
 
-// Silence takes away a cohort's alarm, which has gone off. It must then be stirred.
-func (l *Line) Silence(id model.CohortID) {
+// SetAlarm replaces a cohort's alarm until it is next judged. With 0 it has none, and must then be stirred.
+func (l *Line) SetAlarm(id model.CohortID, at model.Time) {
 	co := l.edit(id)
-	quiet := co.filed
-	quiet.until = 0
-	l.refile(co, co.filed, quiet)
-	co.filed = quiet
+	fresh := co.filed
+	fresh.until = at
+	l.refile(co, co.filed, fresh)
+	co.filed = fresh
 }
 
 // KeepsOut reports whether any job says that the room is held for this one.

@@ -69,7 +69,7 @@ func (s *State) fireTimers() (fired bool) {
 		alarmed = append(alarmed, id)
 	}
 	for _, id := range alarmed {
-		s.line.Silence(id)
+		s.line.SetAlarm(id, 0)
 		s.stirCohort(s.line.Get(id))
 	}
 	s.agenda.firing = false

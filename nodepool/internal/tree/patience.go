@@ -51,6 +51,15 @@ func (s *State) progressed(m *fleet.Machine, o *fleet.Occupant) {
 	}
 }
 
+// begun tells the holds that a promised process has begun, so that its time counts afresh.
+func (s *State) begun(o *fleet.Occupant) {
+	for i := range s.holds {
+		if hold.Overdue(o, s.holds[i].Overdue) {
+			s.holding.last, s.holding.unstick = nil, true
+		}
+	}
+}
+
 // testPatience marks the work that has become overdue, once a hold has got nowhere for a while and keeps another job out.
 func (s *State) testPatience(h model.Hold, f *hold.Forecast) {
 	at := max(h.CheckAt, h.ProgressAt.Add(leastPatience))

@@ -83,6 +83,8 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 	}
 	if stayed && !stays {
 		s.progressed(m, old)
+	} else if stayed && old.StartedAt != fresh.StartedAt {
+		s.begun(old)
 	}
 	if fresh != nil {
 		return

@@ -97,8 +97,11 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 		return false
 	}
 	rule := c.Gate(waived)
+	if rule != nil && c.Watch.Until != 0 {
+		w.line.SetAlarm(co.ID, c.Watch.Until) // in a pass that is cut short, that time may come before it is judged
+	}
 	switch c.OwnPool = w.ownPool; {
-	case rule != nil && (rule.Until&rules.Caps != 0 || c.Watch.Until != 0): // that time may pass before it is judged, and so before it has an alarm
+	case rule != nil && rule.Until&rules.Caps != 0:
 		w.line.Wake(co.ID)
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
