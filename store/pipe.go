@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -52,7 +53,9 @@ func newPipe(ctx context.Context, end context.CancelCauseFunc, conn *pgx.Conn) (
 		ctx: ctx, end: end, conn: raw.Conn, params: make([]byte, 0, partBytes), types: conn.TypeMap(), statements: map[string]*pgconn.StatementDescription{},
 		described: make(chan []uint32, 1), awaited: make(chan chan struct{}, MostUnderWay),
 	}
-	go func() { end(p.receive(pgproto3.NewFrontend(raw.Conn, nil))) }()
+	go func() {
+		end(fmt.Errorf("the lease was lost with the session that commits: %w", p.receive(pgproto3.NewFrontend(raw.Conn, nil))))
+	}()
 	return p, nil
 }
 

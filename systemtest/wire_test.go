@@ -201,7 +201,9 @@ func (s *session) toServer(send func([]byte)) {
 		withheld := isTrapped && t.stage == unanswered
 		switch message[0] {
 		case 'E':
-			refusal = string(message[5:])
+			if refusal = string(message[5:]); isTrapped && !withheld {
+				conclude() // a commit that stopped to prepare a statement has sent no Sync, so nothing more comes
+			}
 		case 'Z': // ReadyForQuery
 			if withheld {
 				close(t.sprung)

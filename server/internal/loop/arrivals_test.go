@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,4 +64,24 @@ func TestALargeBatchGoesInPartsAndOutlivesItsLeader(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, found, 1, "names are listed only once their jobs have arrived")
 	pgtest.Exec(t, url, `ALTER TABLE arrivals ADD CONSTRAINT none_is_left CHECK (false)`)
+}
+
+func TestABatchThatWasArrivingInABackupIsPausedWhole(t *testing.T) {
+	t.Parallel()
+	const jobs = 2 * sliceWeight
+	url := pgtest.URL(t)
+	in := leader(t, url, Options{})
+	in.do(addMachine("node", jobs))
+	request := nodepool.Request{Shape: &nodepool.Shape{User: "ann", Resources: resources(1)}}
+	_, err := in.await().Stage(t.Context(), slices.Repeat([]nodepool.Request{request}, jobs), nil)
+	require.NoError(t, err)
+	in.stop()
+	pgtest.Exec(t, url, fmt.Sprintf(`UPDATE arrivals SET first_job = 1, at = now(); UPDATE journal SET last_job = %d; UPDATE lease SET restored_from = now()`, jobs))
+
+	in = leader(t, url, Options{})
+	commit, err := in.Await(t.Context(), &Commit{Snapshot: in.await()}, func(s *Snapshot) bool { return !s.unfinished() })
+	require.NoError(t, err)
+	for id := range nodepool.JobID(jobs) {
+		require.Equal(t, nodepool.JobPaused, commit.Cluster.Reason(commit.Cluster.Job(id+1)).Code)
+	}
 }
