@@ -33,6 +33,13 @@ func after(job nodepool.JobID, on model.Trigger) *nodepool.Batch {
 	return &nodepool.Batch{After: []nodepool.Dependency{{Job: job, On: on}}}
 }
 
+func plainAndService() (plain, service nodepool.Request) {
+	plain = nodepool.Request{Shape: &nodepool.Shape{User: "ann"}}
+	service = plain
+	service.Name, service.Exec = "web", &nodepool.Exec{Command: []string{"serve"}, Service: &model.ServiceSpec{}}
+	return plain, service
+}
+
 func TestOneUsersBatchIsDecidedInPartsAsItIsWhole(t *testing.T) {
 	t.Parallel()
 	const document = `
@@ -73,9 +80,7 @@ classes:
 
 func TestWhatABatchReliesOnIsKeptUntilItHasArrived(t *testing.T) {
 	s := siteWith(t, "")
-	plain := nodepool.Request{Shape: &nodepool.Shape{User: "ann"}}
-	service := plain
-	service.Name, service.Exec = "web", &nodepool.Exec{Command: []string{"serve"}, Service: &model.ServiceSpec{}}
+	plain, service := plainAndService()
 	first, err := s.expect(1, plain, service)
 	require.NoError(t, err)
 
@@ -116,9 +121,7 @@ func TestAJobThatCannotArriveAsAskedIsCancelledWithTheCause(t *testing.T) {
 
 func TestAServiceCanBePatchedBeforeTheRestOfItsBatchHasArrived(t *testing.T) {
 	s := siteWith(t, "")
-	plain := nodepool.Request{Shape: &nodepool.Shape{User: "ann"}}
-	service := plain
-	service.Name, service.Exec = "web", &nodepool.Exec{Command: []string{"serve"}, Service: &model.ServiceSpec{}}
+	plain, service := plainAndService()
 	first, err := s.expect(1, service, plain)
 	require.NoError(t, err)
 	s.arrive("")

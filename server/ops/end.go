@@ -119,16 +119,19 @@ func (s *Service) chooseByFilter(ctx context.Context, caller Caller, filter clie
 	if err != nil {
 		return nil, err
 	}
-	var found []*nodepool.Job
+	chosen := func(cluster *nodepool.Cluster, job *nodepool.Job) bool {
+		return job != nil && !job.State.Ended() && matches(cluster, job)
+	}
+	var found []nodepool.JobID
 	for job := range whole.Cluster.Jobs(0) {
-		if job.ID <= last && !job.State.Ended() && matches(whole.Cluster, job) {
-			found = append(found, job)
+		if job.ID <= last && chosen(whole.Cluster, job) {
+			found = append(found, job.ID)
 		}
 	}
 	return func(cluster *nodepool.Cluster) (ids []nodepool.JobID, _ error) {
-		for _, was := range found {
-			if job := cluster.Job(was.ID); job != nil && !job.State.Ended() && matches(cluster, job) {
-				ids = append(ids, job.ID)
+		for _, id := range found {
+			if chosen(cluster, cluster.Job(id)) {
+				ids = append(ids, id)
 			}
 		}
 		return ids, nil

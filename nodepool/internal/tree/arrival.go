@@ -153,7 +153,7 @@ func (s *State) Arrive(recall func([]model.JobID) error, failure string) error {
 		}
 	}
 	if named != nil && failure == "" {
-		if err := recall(named); err != nil {
+		if err := recall(drain(&named)); err != nil {
 			return err
 		}
 	}
@@ -165,14 +165,13 @@ func (s *State) Arrive(recall func([]model.JobID) error, failure string) error {
 	s.settle()
 	for i, request := range part.Requests {
 		id := a.First + model.JobID(part.Entries[i])
-		if cause := cmp.Or(failure, s.obstacle(&request, id)); cause == "" {
-			s.admit(id, request, a.At)
-		} else {
-			if request.Batch != nil {
-				request.Batch = new(*request.Batch)
-				request.Batch.After = nil
-			}
-			s.admit(id, request, a.At)
+		cause := cmp.Or(failure, s.obstacle(&request, id))
+		if cause != "" && request.Batch != nil {
+			request.Batch = new(*request.Batch)
+			request.Batch.After = nil
+		}
+		s.admit(id, request, a.At)
+		if cause != "" {
 			s.end(s.command(id).Whole(), model.Outcome{End: model.EndCancelled, Cause: cause})
 		}
 	}
@@ -186,7 +185,7 @@ func (s *State) obstacle(r *model.Request, id model.JobID) string {
 		named := namedBy(d, id)
 		if other := s.Recalled(named); other == nil && d.On != model.OnEnd {
 			return fmt.Sprintf("there is no record of how job %d ended, since it is past the retention time", named)
-		} else if d.On == model.OnEach && (!other.IsArray() || other.Batch.RetryOf == 0 && !other.Batch.Array.Covers(r.Batch.Array)) {
+		} else if d.On == model.OnEach && (!other.IsArray() || lacksTasks(other, r)) {
 			return fmt.Sprintf("the array of job %d was changed while this job was being submitted, and no longer has a task for each of its tasks to wait for", named)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *State) checkAfter(r *model.Request, was *model.Job, earlier []model.Req
 			return refuse("the job that it names is a service, which never succeeds: wait for it to be ready")
 		case d.On == model.OnEach && !other.IsArray():
 			return refuse("each is for two arrays, and the job that it names is not one: use success")
-		case d.On == model.OnEach && other.Batch.RetryOf == 0 && !other.Batch.Array.Covers(r.Batch.Array):
+		case d.On == model.OnEach && lacksTasks(other, r):
 			return refuse("each pairs tasks by index, and this array has indices that the other, %s, lacks", prose.Clip(other.Batch.Array.String(), 80))
 		case d.On == model.OnEach && len(s.dependantsOf(cow.Key{A: int64(d.Job)}, onEach, mostFollowers)) == mostFollowers:
 			return refuse("%d arrays wait for job %d task by task, which is the most: use success", mostFollowers, d.Job)
@@ -55,6 +55,12 @@ func (s *State) checkAfter(r *model.Request, was *model.Job, earlier []model.Req
 		}
 	}
 	return nil
+}
+
+// lacksTasks reports whether an array has too few indices for a request to follow it task by task. A retry never has,
+// since it leaves out only those that have succeeded.
+func lacksTasks(array *model.Job, follower *model.Request) bool {
+	return array.Batch.RetryOf == 0 && !array.Batch.Array.Covers(follower.Batch.Array)
 }
 
 // leadsTo reports whether a job is one of some others, or waits for one however indirectly.
