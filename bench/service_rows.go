@@ -48,6 +48,9 @@ func singleSubmissions(r *run) error {
 	if err != nil {
 		return err
 	}
+	if r.CPUProfile != "" {
+		s.Stop(syscall.SIGTERM) // or its profile is lost
+	}
 	s.Stop(syscall.SIGKILL) // at once, so that the audit proves them durable
 	r.record(report.Rate("submissions, durable and decided", len(samples), took).AtLeast(12 * r.slurm.submit.Value).Beside(r.slurm.submit))
 	r.recordTail("latency", samples, 0)

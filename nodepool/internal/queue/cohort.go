@@ -73,8 +73,13 @@ type Line struct {
 
 // Fork is as fleet.Fleet.Fork.
 func (l Line) Fork() Line {
-	l.owner, l.stale, l.doubts, l.bidders = new(cow.Owner), slices.Clip(l.stale), slices.Clip(l.doubts), slices.Clip(l.bidders)
-	l.inBout = slices.Clip(l.inBout)
+	l.stale, l.doubts, l.bidders, l.inBout = slices.Clip(l.stale), slices.Clip(l.doubts), slices.Clip(l.bidders), slices.Clip(l.inBout)
+	return l.CarriedOn()
+}
+
+// CarriedOn is Fork for the one writer that goes on from this line, which may so append to its lists in place.
+func (l Line) CarriedOn() Line {
+	l.owner = new(cow.Owner)
 	return l
 }
 

@@ -63,7 +63,7 @@ func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, from *Pause, g G
 	if !paused {
 		return nil
 	}
-	*l = l.Fork()
+	*l = l.CarriedOn()
 	return &Pause{w.position, l.nodes}
 }
 

@@ -199,11 +199,19 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 			doubt(l.watching(onFirmRoom, int64(pool.Index), 0, 0, c.firm), c.hosts)
 		}
 	}
-	w.Shares.Moved(t, func(gauge, lesser, greater int64) {
-		doubt(l.watching(onGauge, gauge, lesser+1, greater, Boundless), nil)
-	})
-	doubt(l.watching(onAnything, 0, 0, 0, Boundless), nil)
+	l.CompareCaps(w.Shares, t)
 	return changed
+}
+
+// CompareCaps is the part of Compare that does not follow from the machines.
+func (l *Line) CompareCaps(t, earlier *share.Tree) {
+	doubt := func(entries iter.Seq[*cow.Entry]) {
+		for e := range entries {
+			l.Doubt(model.CohortID(e.ID))
+		}
+	}
+	t.Moved(earlier, func(gauge, lesser, greater int64) { doubt(l.watching(onGauge, gauge, lesser+1, greater, Boundless)) })
+	doubt(l.watching(onAnything, 0, 0, 0, Boundless))
 }
 
 // stillApart reports whether a cohort that lacks only room in one group still does, though some hosts have changed.

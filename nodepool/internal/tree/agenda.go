@@ -59,14 +59,19 @@ type unitID struct {
 	position int32
 }
 
-// clone makes the lists safe to append to.
-func (a agenda) clone() agenda {
-	a.ended, a.started, a.backlog = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.backlog)
-	a.toldOfStart, a.tasks = slices.Clip(a.toldOfStart), slices.Clone(a.tasks)
-	a.emptied, a.unsettled, a.refitted, a.reshunned = slices.Clip(a.emptied), slices.Clone(a.unsettled), slices.Clip(a.refitted), slices.Clip(a.reshunned)
-	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
-	a.progress, a.evicted, a.newHolds = slices.Clone(a.progress), slices.Clone(a.evicted), slices.Clip(a.newHolds)
+// carriedOn returns an agenda for the one writer that goes on from this one. It still appends to the same arrays, beyond
+// what this one sees, so that a long pass does not copy its lists in each turn.
+func (a agenda) carriedOn() agenda {
+	a.tasks, a.unsettled, a.progress, a.evicted = slices.Clone(a.tasks), slices.Clone(a.unsettled), slices.Clone(a.progress), slices.Clone(a.evicted)
 	return a
+}
+
+// clone is carriedOn for any other writer.
+func (a agenda) clone() agenda {
+	a.ended, a.started, a.backlog, a.toldOfStart = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.backlog), slices.Clip(a.toldOfStart)
+	a.emptied, a.refitted, a.reshunned, a.newHolds = slices.Clip(a.emptied), slices.Clip(a.refitted), slices.Clip(a.reshunned), slices.Clip(a.newHolds)
+	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
+	return a.carriedOn()
 }
 
 // stir notes a change in a pool's tree.

@@ -19,9 +19,9 @@ func (s *State) Commit() (*State, model.Changes) {
 		s.Pass()
 	}
 	if s.agenda.cut {
-		s.compare()
-		for co := range s.line.Doubts {
-			if co.Reason.Code == "" {
+		s.line.CompareCaps(&s.shares, &s.judged.shares) // Reason doubts the rest by their trees, but caps span those
+		for _, co := range s.line.Since(&s.concluded.line) {
+			if co != nil && co.Reason.Code == "" {
 				s.line.Tell(co.ID, s.beingScheduled(co))
 			}
 		}
@@ -38,7 +38,7 @@ func (s *State) Commit() (*State, model.Changes) {
 	s.reopened, s.recalled = s.finished, s.finished
 	s.committed, s.agenda.firstEvent = s.concluded, 0
 	snapshot := *s
-	snapshot.snapshot, s.agenda = true, s.agenda.clone()
+	snapshot.snapshot, s.agenda = true, s.agenda.carriedOn()
 	s.freeze()
 	return &snapshot, changes
 }

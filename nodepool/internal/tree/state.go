@@ -73,7 +73,7 @@ func New(cfg *config.Resolved, now model.Time) *State {
 // freeze returns the books as they are, and goes on with a fork.
 func (s *State) freeze() *books {
 	frozen := new(s.books)
-	s.owner, s.fleet, s.shares, s.line = new(cow.Owner), s.fleet.Fork(), s.shares.Fork(), s.line.Fork()
+	s.owner, s.fleet, s.shares, s.line = new(cow.Owner), s.fleet.Fork(), s.shares.Fork(), s.line.CarriedOn()
 	return frozen
 }
 
@@ -83,7 +83,7 @@ func (s *State) Fork() *State {
 		panic("only a snapshot can be forked")
 	}
 	fork := *s
-	fork.snapshot, fork.enough, fork.agenda = false, nil, s.agenda.clone()
+	fork.snapshot, fork.enough, fork.agenda, fork.line = false, nil, s.agenda.clone(), s.line.Fork()
 	fork.freeze()
 	return &fork
 }
@@ -91,7 +91,7 @@ func (s *State) Fork() *State {
 // Atomically gives some commands, or none of them if one is refused.
 func (s *State) Atomically(commands func() error) error {
 	before := *s
-	before.books, before.agenda = *s.freeze(), s.agenda.clone()
+	before.books, before.agenda = *s.freeze(), s.agenda.carriedOn()
 	err := commands()
 	if err != nil {
 		*s = before
