@@ -36,26 +36,28 @@ type Process struct {
 	Task        int32 // in an array, its task's position
 	Index       int32 // within its task: from 0, or DriverIndex
 	Attempt     int32 // from 1: one more than the times that its work has run before
-	Machine     string
 	MachineID   int64
-	Resources   quantity.List // the charge, fixed at admission; volumes are apart from it
-	Ports       []int         // in the order asked for
-	Volumes     []Volume      // in the order asked for
-	GPUs        []int         // its devices' indices, ascending; it has all of each, or with a charge below 1, that much of one
-	Insists     string        // with GPUs, the label of the first "in" constraint under which it was granted
-	Whole       bool          // a reservation: nothing else may use the machine
-	Preemptable bool          // a FAIR_SHARE worker
+	Whole       bool // a reservation: nothing else may use the machine
+	Preemptable bool // a FAIR_SHARE worker
 	Phase       Phase
-	Initialized bool  // of a service: it has passed its checks
-	Unconfirmed bool  // it is known only from a backup, and its agent has not been heard since
-	Moving      bool  // a service's, on a machine that is drained
-	Version     int32 // a service's: see Roster
-	MasterPort  int32 // in a gang, where all meet process 0; no other job on any of their machines has it
+	Initialized bool // of a service: it has passed its checks
+	Unconfirmed bool // it is known only from a backup, and its agent has not been heard since
+	Moving      bool // a service's, on a machine that is drained
 	StartedAt   Time
 	StopBy      Time  // Stopping: when the grace period ends; see also Leaving
 	PreemptedBy JobID // Stopping: the job that gets the room, if that is why
-	Won         Win
-	Signals     *Signals // nil if it has been sent none
+
+	// A pass seldom reads the rest.
+	Machine    string
+	Resources  quantity.List // the charge, fixed at admission; volumes are apart from it
+	Ports      []int         // in the order asked for
+	Volumes    []Volume      // in the order asked for
+	GPUs       []int         // its devices' indices, ascending; it has all of each, or with a charge below 1, that much of one
+	Insists    string        // with GPUs, the label of the first "in" constraint under which it was granted
+	Version    int32         // a service's: see Roster
+	MasterPort int32         // in a gang, where all meet process 0; no other job on any of their machines has it
+	Won        Win
+	Signals    *Signals // nil if it has been sent none
 }
 
 // HeldGPUs is the devices that an agent has given to one process.

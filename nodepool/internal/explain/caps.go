@@ -67,7 +67,7 @@ func (q *inquiry) countedAgainst(k *share.Cap) iter.Seq[*fleet.Occupant] {
 				o := &m.Occupants[i]
 				counts := !o.Preemptable && m.Pool == q.Class.Pool.Index
 				if k.Kind == share.DriverShare {
-					counts = o.Index == model.DriverIndex && q.Shares.Get(share.ID(o.Account)).Class == q.Class.ID
+					counts = o.Index == model.DriverIndex && share.ID(o.Class) == q.Class.ID
 				}
 				if counts && !yield(o) {
 					return

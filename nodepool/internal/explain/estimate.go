@@ -15,10 +15,11 @@ import (
 )
 
 // An estimate plays through at most mostForeseen endings. Choosing machines for a hold looks at all of
-// them, and counts as one ending for each machinesPerEnding.
+// them, and counts as one ending for each machinesPerEnding; so does each stepsPerEnding of a long pass.
 const (
 	mostForeseen      = 300
 	machinesPerEnding = 100
+	stepsPerEnding    = 80
 )
 
 // killed is how a process that was told to stop is taken to end.
@@ -68,12 +69,16 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 			return unknown("its turn is too far off to foresee: it would still be waiting at %s", min(max(f.Now(), next-1), q.Now.Horizon()))
 		}
 		stopBy(f, next)
-		held := len(f.Holds())
-		f.StopWhen(func(int) bool { return spent+(len(f.Holds())-held)*(q.Fleet.Len()/machinesPerEnding) > mostForeseen })
+		held, work := len(f.Holds()), 0
+		f.StopWhen(func(steps int) bool {
+			work = steps / stepsPerEnding
+			return spent+work+(len(f.Holds())-held)*(q.Fleet.Len()/machinesPerEnding) > mostForeseen
+		})
 		if f.Pass(); !f.AtRest() && !q.served(cmp.Or(f.Job(q.Job.ID), q.Job)) {
 			return unknown("its turn is too far off to foresee: it would still be waiting at %s", next-1)
 		}
 		_, changes := f.Commit()
+		spent += work
 		for _, event := range changes.Events {
 			if event.Kind == model.EventHeld {
 				spent += q.Fleet.Len() / machinesPerEnding

@@ -122,7 +122,7 @@ func (s *Survey) countMachine(w *rules.World, m *fleet.Machine, sign int64) {
 	for i := range m.Occupants {
 		if o := &m.Occupants[i]; o.Phase != model.Promised {
 			pool.used.Add(o.Charge(), sign)
-			s.countWork(w.Shares.ClassOf(share.ID(o.Account)).Index, w.Shares.PartyOf(share.ID(o.Account)).Team, w.Shares.UserOf(share.ID(o.Account)).Name, func(w *workSums) {
+			s.countWork(w.Shares.ChargedFor(o).Index, w.Shares.PartyOf(share.ID(o.Account)).Team, w.Shares.UserOf(share.ID(o.Account)).Name, func(w *workSums) {
 				w.processes += int(sign)
 				w.use.Add(o.Charge(), sign)
 			})

@@ -41,8 +41,9 @@ type Occupant struct {
 	Account int64       // the share.ID of its user's work in its class
 	Ends    model.Time  // by when it will have gone, or Never
 
-	// Copies, which save a visit to the process.
+	// Copies, which save a visit to the process or the account.
 	Job                model.JobID
+	Class              int64 // the account's
 	Memory             int64
 	Phase              model.Phase
 	Preemptable, Whole bool
@@ -50,8 +51,8 @@ type Occupant struct {
 }
 
 // NewOccupant makes an Occupant.
-func NewOccupant(p *model.Process, size *amount.Vec, account int64, ends model.Time) Occupant {
-	return Occupant{p, size, account, ends, p.Job, size.Memory, p.Phase, p.Preemptable, p.Whole, len(p.Volumes) > 0}
+func NewOccupant(p *model.Process, size *amount.Vec, account, class int64, ends model.Time) Occupant {
+	return Occupant{p, size, account, ends, p.Job, class, size.Memory, p.Phase, p.Preemptable, p.Whole, len(p.Volumes) > 0}
 }
 
 // everything is what a reservation occupies, however its machine may grow.

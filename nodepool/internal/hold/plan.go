@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -114,7 +113,7 @@ func (f *Forecast) graceAfter(p *Plan) (longest quantity.Duration) {
 		m := f.Fleet.Get(id)
 		for i := range m.Occupants {
 			if o := &m.Occupants[i]; o.Ends > p.Last.At {
-				longest, preempts = max(longest, f.Shares.ClassOf(share.ID(o.Account)).PreemptGrace), preempts || f.outranks(o, m)
+				longest, preempts = max(longest, f.Shares.ChargedFor(o).PreemptGrace), preempts || f.outranks(o, m)
 			}
 		}
 	}

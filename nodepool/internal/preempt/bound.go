@@ -1,6 +1,8 @@
 package preempt
 
 import (
+	"math"
+
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -17,25 +19,32 @@ func outranksAtBest(class, theirs *share.Class, m *fleet.Machine) int {
 // It is the same for the classes of one level and pool that have a guarantee, and for those that have none.
 func RoomOn(t *share.Tree, class *share.Class, m *fleet.Machine, byShare bool) amount.Vec {
 	return new(m.Without(func(o *fleet.Occupant) bool {
-		rank := outranksAtBest(class, t.ClassOf(share.ID(o.Account)), m)
+		rank := outranksAtBest(class, t.ChargedFor(o), m)
 		return o.Preemptable && (rank > 0 || rank == 0 && byShare)
 	})).Free()
 }
 
 // hopeless reports whether a fair-share claim would lack the memory for a worker on a machine, even if it took every
-// process but those that its sibling users could not spare singly. It reads nothing but the machine and the accounts,
+// process but those that other classes, or its sibling users, could not spare singly. It reads no process and no job,
 // and where shares are nearly level it rules out most machines.
 func (c *claim) hopeless(m *fleet.Machine) bool {
 	if len(c.path) < 2 || c.Worker.Whole {
 		return false
 	}
-	mine, over := &c.path[1], m.Free(fleet.Firm).Memory-c.Worker.Size.Memory
+	over := m.Free(fleet.Firm).Memory - c.Worker.Size.Memory
 	for i := 0; over >= 0 && i < len(m.Occupants); i++ {
-		if o := &m.Occupants[i]; o.Yields() && share.ID(o.Account) != mine.holder {
-			if h := c.Shares.Get(share.ID(o.Account)); h.Parent == mine.parent && o.Memory > h.Slack(&c.floor).X {
-				over -= o.Memory
-			}
+		if o := &m.Occupants[i]; o.Yields() && c.indispensable(o, m) {
+			over -= o.Memory
 		}
 	}
 	return over < 0
+}
+
+func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
+	if class := share.ID(o.Class); class != c.Class.ID {
+		rank := c.rankAgainst(false, c.Shares.Class(class), m)
+		return rank < 0 || rank == 0 && c.Shares.SpareOf(class, math.MaxUint64) < c.path[len(c.path)-1].after
+	}
+	mine, h := &c.path[1], c.Shares.Get(share.ID(o.Account))
+	return h.ID != mine.holder && h.Parent == mine.parent && o.Memory > h.Slack(&c.floor).X
 }

@@ -119,7 +119,13 @@ func (c *claim) protects(theirs *share.Class, m *fleet.Machine, charge *amount.V
 // rival returns the process's holder at the level where it and the claimant part ways, and the claimant's there.
 // It returns nil unless the two are in one level.
 func (c *claim) rival(o *fleet.Occupant) (*share.Holder, *rung) {
-	for id, parent := share.OfJob(o.Job), share.ID(o.Account); parent != 0; id, parent = parent, c.Shares.Get(parent).Parent {
+	id, parent := share.OfJob(o.Job), share.ID(o.Account)
+	if len(c.path) == 0 {
+		return nil, nil
+	} else if class := share.ID(o.Class); class != c.Class.ID {
+		id, parent = class, c.Shares.Get(class).Parent
+	}
+	for ; parent != 0; id, parent = parent, c.Shares.Get(parent).Parent {
 		for i := range c.path {
 			if c.path[i].parent == parent {
 				return c.Shares.Get(id), &c.path[i]
@@ -143,7 +149,7 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 	if !o.Yields() || o.Job == c.Job.ID {
 		return s, false
 	}
-	s = suspect{Occupant: o, class: c.Shares.ClassOf(share.ID(o.Account))}
+	s = suspect{Occupant: o, class: c.Shares.ChargedFor(o)}
 	s.holder, s.mine = c.rival(o)
 	lost := loss{sum: *o.Charge(), largest: *o.Charge()}
 	if s.class.PreemptGrace > c.grace && s.class.Pool.Root == c.Class.Pool.Root {
@@ -173,6 +179,13 @@ func (c *claim) safe(s *suspect, m *fleet.Machine) bool {
 func Outranks(c *rules.Case) func(*fleet.Occupant, *fleet.Machine) bool {
 	cl := newClaim(c, rules.Bill(&c.Ask, c.Worker.Size.Times(c.Workers)))
 	return func(o *fleet.Occupant, m *fleet.Machine) bool {
-		return o.Yields() && cl.rank(o, c.Shares.ClassOf(share.ID(o.Account)), m, new(loss{}.with(o.Charge()))) > 0
+		return o.Yields() && cl.rank(o, c.Shares.ChargedFor(o), m, new(loss{}.with(o.Charge()))) > 0
+	}
+}
+
+// spend counts a look at a machine among the pass's steps.
+func (c *claim) spend() {
+	if c.Spent != nil {
+		*c.Spent++
 	}
 }

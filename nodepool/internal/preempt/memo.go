@@ -17,7 +17,7 @@ type Memo map[siblings][]failure
 
 type siblings struct {
 	parent        share.ID
-	pool          int
+	pool          int32
 	covered, near bool // near: only what Near looks at was searched
 }
 
@@ -28,7 +28,7 @@ type failure struct {
 }
 
 func (c *claim) siblingsAt(r *rung, near bool) siblings {
-	return siblings{r.parent, c.Class.Pool.Index, c.covered, near}
+	return siblings{r.parent, int32(c.Class.Pool.Index), c.covered, near}
 }
 
 // remember notes a failure, unless anything but the size of the process has had a part in it.
@@ -57,8 +57,8 @@ func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
 // guarantee. size is the least that it asks, and after the least share that it would come to.
 func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
 	covers := func(f failure) bool { return !f.inBout && f.after <= after && size.Covers(f.need) }
-	return slices.ContainsFunc(m[siblings{parent, class.Pool.Index, false, false}], covers) ||
-		near && slices.ContainsFunc(m[siblings{parent, class.Pool.Index, false, true}], covers)
+	return slices.ContainsFunc(m[siblings{parent, int32(class.Pool.Index), false, false}], covers) ||
+		near && slices.ContainsFunc(m[siblings{parent, int32(class.Pool.Index), false, true}], covers)
 }
 
 // foredoomed reports whether a remembered failure leaves only the claimant's nearer rivals, and those cannot help.
@@ -75,18 +75,19 @@ func (c *claim) foredoomed(memo Memo, near bool) bool {
 // serves reports whether a machine might give the claim its one process.
 func (c *claim) serves(id int64) bool {
 	m, one := c.Fleet.Get(id), goal{workers: 1}
-	return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && c.usable(m, &c.Worker) &&
+	c.spend()
+	return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && !c.hopeless(m) && c.usable(m, &c.Worker) &&
 		(c.met(m.Space(fleet.Later), one) || c.optionOn(m, one) != nil)
 }
 
 // untilServed returns a visitor that stops at the first process whose machine serves.
 func (c *claim) untilServed() visitor {
-	seen := map[int64]bool{}
+	var done seen
 	return func(p *model.Process) next {
-		if !seen[p.MachineID] && c.serves(p.MachineID) {
+		if !done.has(p.MachineID) && c.serves(p.MachineID) {
 			return stop
 		}
-		seen[p.MachineID] = true
+		done.add(p.MachineID)
 		return goOn
 	}
 }

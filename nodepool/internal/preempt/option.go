@@ -90,19 +90,26 @@ func (c *claim) usable(m *fleet.Machine, n *fleet.Need) bool {
 
 // best returns the least harmful way that it finds to make room for one more process, or nil.
 func (c *claim) best(n *fleet.Need, goalOn func(*fleet.Machine) goal) (best *option) {
-	seen, left := map[int64]bool{}, weighed
+	done, left := make(seen, 0, usualMachines/64), weighed
 	c.first = nil
-	c.search(n, func(o *fleet.Occupant, m *fleet.Machine) next {
-		if seen[m.ID] || !c.usable(m, n) {
+	c.search(n, func(id int64, m *fleet.Machine) bool {
+		if !done.has(id) && best == nil && c.first != nil && n == &c.Worker && c.hopeless(m) {
+			done.add(id)
+		}
+		return !done.has(id)
+	}, func(o *fleet.Occupant, m *fleet.Machine) next {
+		if !c.usable(m, n) {
 			return goOn
 		} else if _, ok := c.suspect(o, m); !ok {
 			return goOn
-		}
-		if seen[m.ID] = true; c.first == nil {
+		} else if c.first == nil {
 			c.first = c.Shares.Get(share.OfJob(o.Job))
 		}
 		found := c.optionOn(m, goalOn(m))
-		if found != nil && (best == nil || found.harm.compare(&best.harm) < 0) {
+		if found != nil && best == nil {
+			clear(done) // which machines were dismissed unseen depends on bounds, and must not bear on the count
+		}
+		if done.add(m.ID); found != nil && (best == nil || found.harm.compare(&best.harm) < 0) {
 			best = found
 		}
 		if best != nil {
@@ -136,9 +143,7 @@ type choice struct {
 
 // optionOn finds the least harmful victims after whom a machine meets a goal, or returns nil.
 func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
-	if c.Spent != nil {
-		*c.Spent++
-	}
+	c.spend()
 	if g.workers > 0 && c.hopeless(m) {
 		return nil
 	}

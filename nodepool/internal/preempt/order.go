@@ -72,8 +72,8 @@ const (
 
 // search goes through the processes that the claim might take, in the order in which they are preferred: borrowers
 // first, then the least urgent, then those of the best served class, user and job, then the youngest. It leaves out
-// only processes that the claim could not take.
-func (c *claim) search(n *fleet.Need, visit func(*fleet.Occupant, *fleet.Machine) next) {
+// only processes that the claim could not take, and those on machines that are not worth a look.
+func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) bool, visit func(*fleet.Occupant, *fleet.Machine) next) {
 	reach, home := ReachOf(c.Fleet, c.Class), c.Class.Pool.Index
 	if !n.Preemptable {
 		reach.Borrowed = 0
@@ -82,11 +82,11 @@ func (c *claim) search(n *fleet.Need, visit func(*fleet.Occupant, *fleet.Machine
 		// Tags are shared and go stale, so they cannot be left to decide the order.
 		here := func(p *model.Process) next {
 			m := c.Fleet.Get(p.MachineID)
-			if (m.Pool == home) == (place == 1) || !n.Whole && !new(m.Room(fleet.Firm)).Covers(&n.Size) {
+			if c.spend(); !n.Whole && !new(m.Room(fleet.Firm)).Covers(&n.Size) || !worth(p.MachineID, m) || (m.Pool == home) == (place == 1) {
 				return goOn
 			}
 			o := m.Occupant(p)
-			if (c.Shares.ClassOf(share.ID(o.Account)).Pool.Index == m.Pool) != (place == 2) {
+			if (c.Shares.ChargedFor(o).Pool.Index == m.Pool) != (place == 2) {
 				return goOn
 			}
 			return visit(o, m)

@@ -150,8 +150,9 @@ func (w *fairWalk) next(h *share.Holder, from cow.Key, s, below *Sieve) (cow.Ent
 func (w *fairWalk) sift(n *node, level *share.Holder, e *cow.Entry, below *Sieve) bool {
 	class := w.tree.Class(share.ID(e.ID))
 	s := w.Sieve(class)
-	if s.Firm.Tags != 0 {
+	if s.Firm.Tags != 0 && !s.ranked {
 		s.among(w.tree, n, s.Spare, s.Rivals)
+		s.ranked = true
 	}
 	if !s.passes(&e.Trait, w.kind, false) || w.ruledOut(level, e, s) {
 		return false
@@ -165,9 +166,11 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 	if s.Firm.Tags == 0 || e.Tags&newsTag != 0 || fits(&e.Trait, &s.Exempt) {
 		return false
 	}
-	near := e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)
+	asleep := e.Tags&uint64(w.kind) == 0
+	near := asleep && !s.fresh(&e.Trait)
+	// With no news of its own children, only one that is awake could have a claim on another.
 	return w.RulesOut(h.ID, w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}, share.Share(-e.W), near) &&
-		(h.IsAccount() || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0) // none of its own children can spare another anything
+		(h.IsAccount() || asleep && !s.Anew || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0)
 }
 
 // widen turns a sieve into that for a child's own children, which may have whatever the child is due from its siblings.

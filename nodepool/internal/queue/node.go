@@ -34,7 +34,7 @@ type news struct {
 }
 
 // fewRisen is the most children whose work is looked at for their having risen. With more, all the children's is.
-const fewRisen = 16
+const fewRisen = 64
 
 // Kind is a set of kinds of walk. A cohort is awake or asleep for each.
 type Kind uint64

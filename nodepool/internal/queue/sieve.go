@@ -26,6 +26,7 @@ type Sieve struct {
 	// and on a machine that has gained.
 	top, anew, rose, near share.Share
 	risen                 []share.ID // the siblings of the child and of its ancestors
+	ranked                bool       // those have been set for the classes of a level
 }
 
 // passes is the test of a child, or a summary of children.

@@ -29,7 +29,7 @@ func (t *Tree) Check(f *fleet.Fleet, jobs *cow.Table[model.Job]) error {
 			if ID(o.Account) != t.Account(job.Shape) {
 				return fmt.Errorf("%s of job %d is in the wrong account", p.Title(), job.ID)
 			}
-			o.Account = int64(account)
+			o.Account, o.Class = int64(account), int64(fresh.Get(account).Class)
 			fresh.Book(&o, job, m.Pool, 1)
 			fresh.Charge(&o, 1, !begun[p.Task])
 			begun[p.Task] = true

@@ -205,7 +205,7 @@ func (t *Tree) touchAll(id ID) {
 
 // Retag notes that a preemptable process is in another pool than it was, or that its class is.
 func (t *Tree) Retag(o *fleet.Occupant, pool int) {
-	tag := PoolTag(pool, pool == t.ClassOf(ID(o.Account)).Pool.Index)
+	tag := PoolTag(pool, pool == t.ChargedFor(o).Pool.Index)
 	if o.Yields() && t.Get(OfJob(o.Job)).small.Tags&tag == 0 {
 		t.touch(OfJob(o.Job)).small.Tags |= tag
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -155,6 +156,9 @@ func (t *Tree) ClassFor(rules *config.Rules) *Class { return t.Class(t.classIDs[
 
 // ClassOf returns the class of an account or a job.
 func (t *Tree) ClassOf(id ID) *Class { return t.Class(t.Get(id).Class) }
+
+// ChargedFor returns the class of a process.
+func (t *Tree) ChargedFor(o *fleet.Occupant) *Class { return t.Class(ID(o.Class)) }
 
 // UserOf returns the user of an account.
 func (t *Tree) UserOf(account ID) *User { return t.users.Get(int64(t.Get(account).user)) }

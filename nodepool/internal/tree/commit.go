@@ -19,7 +19,9 @@ func (s *State) Commit() (*State, model.Changes) {
 		s.Pass()
 	}
 	if s.agenda.cut {
-		s.line.CompareCaps(&s.shares, &s.judged.shares) // Reason doubts the rest by their trees, but caps span those
+		if s.agenda.compared != s.agenda.moves {
+			s.line.CompareCaps(&s.shares, &s.judged.shares) // Reason doubts the rest by their trees, but caps span those
+		}
 		for _, co := range s.line.Since(&s.concluded.line) {
 			if co != nil && co.Reason.Code == "" {
 				s.line.Tell(co.ID, s.beingScheduled(co))

@@ -138,7 +138,7 @@ func (s *State) letOff(p *model.Process) bool {
 	}
 	m := s.fleet.Get(p.MachineID)
 	o := m.Occupant(p)
-	class := s.shares.ClassOf(share.ID(o.Account))
+	class := s.shares.ChargedFor(o)
 	if !new(m.Room(fleet.Later)).Covers(o.Size) || class.Over(class.Later.Plus(o.Charge())) != "" ||
 		slices.ContainsFunc(m.Occupants, func(other fleet.Occupant) bool { return other.Phase == model.Promised && other.Clashes(p) }) || !s.clearGPUs(p, nil) {
 		return false

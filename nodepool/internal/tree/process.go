@@ -14,13 +14,13 @@ import (
 
 // occupy makes the occupant for a process of a unit.
 func (s *State) occupy(u model.Unit, p *model.Process, size *amount.Vec, account share.ID) fleet.Occupant {
-	ends := u.Deadline(max(p.StartedAt, p.StopBy))
+	class, ends := s.shares.ClassOf(account), u.Deadline(max(p.StartedAt, p.StopBy))
 	if p.Phase == model.Stopping {
 		ends = p.StopBy
 	} else if u.Exec != nil {
-		ends = ends.Add(s.shares.ClassOf(account).PreemptGrace)
+		ends = ends.Add(class.PreemptGrace)
 	}
-	return fleet.NewOccupant(p, size, int64(account), ends)
+	return fleet.NewOccupant(p, size, int64(account), int64(class.ID), ends)
 }
 
 func (s *State) occupant(p *model.Process) fleet.Occupant {
@@ -69,7 +69,7 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 		job.Put(s.owner, fresh.Process)
 		s.book(job, m, fresh, 1)
 	}
-	class := s.shares.ClassOf(share.ID(either.Account))
+	class := s.shares.ChargedFor(either)
 	s.stir(class.Pool)
 	stayed, stays := old != nil && old.Phase != model.Stopping, fresh != nil && fresh.Phase != model.Stopping
 	// Where work is stopping, even an arrival counts: a job that was waiting for that room may now have to preempt.
@@ -120,7 +120,7 @@ func (s *State) book(job *model.Job, m *fleet.Machine, o *fleet.Occupant, sign i
 	index, entry := &s.stops, timer(o.StopBy, job.ID, o.Serial)
 	switch {
 	case o.Phase == model.Promised && (sign > 0 || job.In(model.Promised).Len() == 0):
-		index, entry = &s.promises, cow.Member(cow.Key{A: int64(s.shares.Get(share.ID(o.Account)).Class), B: int64(job.ID)}, int64(job.ID))
+		index, entry = &s.promises, cow.Member(cow.Key{A: o.Class, B: int64(job.ID)}, int64(job.ID))
 	case o.Leaving():
 		index = &s.timers
 	case o.Phase != model.Stopping:

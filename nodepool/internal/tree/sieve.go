@@ -52,9 +52,10 @@ func (w *walk) mostGained(class *share.Class, room func(*fleet.Machine) amount.V
 }
 
 // sieveKey is the same for the classes of a level that have the same sieve, limits aside.
-type sieveKey struct {
-	pool       int
-	guaranteed bool
+type sieveKey int
+
+func sieveKeyOf(class *share.Class) sieveKey {
+	return sieveKey(2*class.Pool.Index + min(1, len(class.Guarantee)))
 }
 
 // Sieve implements queue.Guide.
@@ -65,7 +66,7 @@ func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	case w.endedIn(class.Pool):
 		return new(queue.Sieve)
 	}
-	key := sieveKey{class.Pool.Index, len(class.Guarantee) > 0}
+	key := sieveKeyOf(class)
 	sieve := w.sieves[key]
 	if sieve == nil {
 		sieve = new(w.poolSieve(class))
