@@ -147,16 +147,32 @@ type pageRows struct {
 	records blobs
 }
 
+// putPages sends them a part at a time, so that the database stores one while the next is encoded.
 func (tx *transaction) putPages(changes []nodepool.JobChange) {
 	var kept, emptied pageRows
+	var gone []nodepool.JobID
+	sent := tx.out.Written
 	for _, change := range changes {
+		if change.After.Finished() {
+			if change.Before != nil && record.MayHavePages(change.Before) {
+				gone = append(gone, change.After.ID)
+			}
+			continue
+		}
 		for _, page := range record.ChangedPages(change.After, change.Before) {
 			rows := &emptied
 			if data := page.Format().Encode(&tx.out, change.After); len(data) > 0 {
 				rows, kept.records = &kept, append(kept.records, data)
 			}
 			rows.jobs, rows.kinds, rows.numbers = append(rows.jobs, int64(change.After.ID)), append(rows.kinds, page.Kind), append(rows.numbers, page.Number)
+			if tx.out.Written-sent >= partBytes {
+				tx.upsertPages(kept)
+				kept, sent = pageRows{}, tx.out.Written
+			}
 		}
+	}
+	if tx.upsertPages(kept); gone != nil {
+		tx.Queue(`DELETE FROM job_pages WHERE job = ANY($1)`, gone)
 	}
 	if len(emptied.jobs) > 0 {
 		tx.Queue(`
@@ -164,9 +180,12 @@ func (tx *transaction) putPages(changes []nodepool.JobChange) {
 				SELECT (SELECT ctid FROM job_pages p WHERE p.job = e.job AND p.kind = e.kind AND p.page = e.page)
 				FROM unnest($1::bigint[], $2::smallint[], $3::integer[]) AS e(job, kind, page)))`, emptied.jobs, emptied.kinds, emptied.numbers)
 	}
-	if len(kept.jobs) > 0 {
+}
+
+func (tx *transaction) upsertPages(rows pageRows) {
+	if len(rows.jobs) > 0 {
 		tx.Queue(`
 			INSERT INTO job_pages SELECT unnest($1::bigint[]), unnest($2::smallint[]), unnest($3::integer[]), unnest($4::bytea[])
-			ON CONFLICT (job, kind, page) DO UPDATE SET record = excluded.record`, kept.jobs, kept.kinds, kept.numbers, kept.records)
+			ON CONFLICT (job, kind, page) DO UPDATE SET record = excluded.record`, rows.jobs, rows.kinds, rows.numbers, rows.records)
 	}
 }

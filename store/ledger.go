@@ -26,13 +26,24 @@ func usageChanges(jobs []nodepool.JobChange) []meter.Change {
 		places[g] = len(changes)
 		changes = append(changes, meter.Change{Gauge: g, By: by})
 	}
+	var run struct { // of processes that are charged alike, as a wide job's are
+		job   *nodepool.Job
+		each  quantity.List
+		count int64
+	}
+	endRun := func() {
+		for _, amount := range run.each {
+			step(run.job, amount.Name, run.count*amount.Value)
+		}
+	}
 	hold := func(job *nodepool.Job, p *nodepool.Process, sign int64) {
 		if p == nil || p.Phase == nodepool.Promised {
 			return
+		} else if run.job == nil || job.Shape != run.job.Shape || !slices.Equal(p.Resources, run.each) {
+			endRun()
+			run.job, run.each, run.count = job, p.Resources, 0
 		}
-		for _, amount := range p.Resources {
-			step(job, amount.Name, sign*amount.Value)
-		}
+		run.count += sign
 		for _, volume := range p.Volumes {
 			step(job, quantity.Disk, sign*int64(volume.Size))
 		}
@@ -59,6 +70,7 @@ func usageChanges(jobs []nodepool.JobChange) []meter.Change {
 			hold(after, is, 1)
 		}
 	}
+	endRun()
 	return slices.DeleteFunc(changes, func(u meter.Change) bool { return u.By == 0 })
 }
 

@@ -46,15 +46,19 @@ func (t *Task) Process(serial int32) *Process {
 
 // List returns a new list of the processes in some phases, or in all if none is named, by rising serial.
 func (t *Task) List(phases ...Phase) (list []*Process) {
+	first := 0 // how many are of the first phase that has any
 	for phase, processes := range t.phases {
 		if len(phases) == 0 || slices.Contains(phases, Phase(phase)) {
+			first = cmp.Or(first, processes.Len())
 			list = slices.Grow(list, processes.Len())
 			for _, p := range processes.All() {
 				list = append(list, p)
 			}
 		}
 	}
-	slices.SortFunc(list, func(a, b *Process) int { return cmp.Compare(a.Serial, b.Serial) })
+	if len(list) > first {
+		slices.SortFunc(list, func(a, b *Process) int { return cmp.Compare(a.Serial, b.Serial) })
+	}
 	return list
 }
 

@@ -81,7 +81,7 @@ func (u Unit) Title(p *Process) string {
 
 // Hosts returns the machines on which the task holds something, by the first process on each.
 func (t *Task) Hosts() (names []string) {
-	seen := make(map[int64]bool, t.Held())
+	seen := map[int64]bool{}
 	for _, p := range t.List(Active, Stopping) {
 		if !seen[p.MachineID] {
 			names, seen[p.MachineID] = append(names, p.Machine), true

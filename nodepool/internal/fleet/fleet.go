@@ -30,6 +30,7 @@ type Fleet struct {
 	shunned  map[model.Work][]string // the machines that shun it, sorted; replaced, never changed
 	insisted cow.Map[int64]          // GPUs held by work that insists on a label, by insistedKey; without zeros
 	catalog  *catalog                // replaced when any Host changes
+	unlisted int64                   // see Together
 }
 
 // Pool is a nodepool's own machines in aggregate.

@@ -165,8 +165,32 @@ func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 	p := cmp.Or(old, fresh).Process
 	m := f.edit(p.MachineID)
+	if m.ID == f.unlisted {
+		f.swap(m, p, old, fresh)
+	} else {
+		f.Together(m.ID, 0, func() { f.swap(m, p, old, fresh) })
+	}
+	return m
+}
+
+// Together makes some calls of Swap for one machine, of which so many add a process, and then moves it in the indexes
+// only once. Nothing may search those meanwhile, or fork the fleet.
+func (f *Fleet) Together(id int64, added int, swaps func()) {
 	var before, after listing
-	m.list(&before)
+	m := f.edit(id)
+	if m.list(&before); added > 1 {
+		m.Occupants, m.borrowed = append(make([]Occupant, 0, len(m.Occupants)+added), m.Occupants...), false
+	}
+	f.unlisted = id
+	swaps()
+	if f.unlisted = 0; len(m.GPUs) > 0 {
+		m.measureGPUs()
+	}
+	m.list(&after)
+	f.relist(m.Pool, &before, &after)
+}
+
+func (f *Fleet) swap(m *Machine, p *model.Process, old, fresh *Occupant) {
 	i := len(m.Occupants)
 	for i > 0 && (m.Occupants[i-1].Job > p.Job || m.Occupants[i-1].Job == p.Job && m.Occupants[i-1].Serial >= p.Serial) {
 		i--
@@ -190,12 +214,6 @@ func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 	}
 	f.insist(m, old, -1)
 	f.insist(m, fresh, 1)
-	if len(m.GPUs) > 0 {
-		m.measureGPUs()
-	}
-	m.list(&after)
-	f.relist(m.Pool, &before, &after)
-	return m
 }
 
 // firstEnd works out FirstEnd, given a time that it is not before.

@@ -118,22 +118,25 @@ func (s *State) conclude() {
 func (s *State) noteGrants(before, job *model.Job) {
 	var buffer [8]string
 	var last *model.Process
-	hosts, more := buffer[:0], job.IsArray() && before != nil && before.State == model.Running
+	hosts, count, more := buffer[:0], 0, job.IsArray() && before != nil && before.State == model.Running
 	for was, p := range job.ChangedSince(before) {
 		if more {
 			break // an array's further tasks are in its results
 		}
 		if p != nil && p.Phase == model.Active && (was == nil || was.Phase == model.Promised) {
-			hosts, last = append(hosts, p.Machine), p
+			if count++; last == nil || last.MachineID != p.MachineID {
+				hosts = append(hosts, p.Machine)
+			}
+			last = p
 		}
 	}
-	switch started := len(hosts) == job.Held() && (job.StartedAt == s.now || job.IsArray()); {
-	case started && len(hosts) == 1:
+	switch started := count == job.Held() && (job.StartedAt == s.now || job.IsArray()); {
+	case started && count == 1:
 		s.note(job.ID, model.EventStarted, 0, s.fleet.Get(last.MachineID).Started)
-	case started && len(hosts) > 0:
+	case started && count > 0:
 		s.note(job.ID, model.EventStarted, 0, "started on "+hostList(hosts))
-	case len(hosts) > 0:
-		s.note(job.ID, model.EventGranted, 0, "got "+prose.Count(len(hosts), "more process")+", on "+hostList(hosts))
+	case count > 0:
+		s.note(job.ID, model.EventGranted, 0, "got "+prose.Count(count, "more process")+", on "+hostList(hosts))
 	case more && job.Cohort == 0 && before.Cohort != 0 && !job.State.Ended():
 		s.note(job.ID, model.EventGranted, 0, "none of its tasks waits any more")
 	case job.Cohort != 0 && (before == nil || job.Cohort != before.Cohort):

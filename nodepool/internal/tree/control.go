@@ -129,9 +129,13 @@ func (s *State) Signal(id model.JobID, indices model.Array, name, by string) err
 }
 
 func (s *State) signal(processes []*model.Process, name string) {
-	for _, p := range processes {
-		s.revise(s.editOf(p), p, func(p *model.Process) { p.Signals = p.Signals.With(name) })
-	}
+	var before, after *model.Signals // most have had the same
+	s.changeEach(processes, func(p *model.Process) {
+		if after == nil || p.Signals != before {
+			before, after = p.Signals, p.Signals.With(name)
+		}
+		s.revise(s.editOf(p), p, func(p *model.Process) { p.Signals = after })
+	})
 }
 
 // Requeue stops a job, or some of its tasks, and has that wait again in its place in line, with its whole time limit.

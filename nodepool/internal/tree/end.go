@@ -129,9 +129,7 @@ func summary(u model.Unit, last string) model.Outcome {
 }
 
 func (s *State) stopAll(u model.Unit) {
-	for _, p := range u.List() {
-		s.stop(u, p)
-	}
+	s.changeEach(u.List(), func(p *model.Process) { s.stop(u, p) })
 }
 
 // stop frees a plain allocation at once. A command stays charged until its agent says that it has gone.

@@ -45,6 +45,7 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 		if m.Hold != nil && m.Hold.Rank > c.Rules.Rank() {
 			s.agenda.freed |= treeBit(c.Class.Pool) // the hold chooses again before its own level is served
 		}
+		processes = slices.Grow(processes, seat.Count)
 		for range seat.Count {
 			p := new(like)
 			u.Serials++
@@ -63,9 +64,11 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 			rest = seats[i+1:]
 		}
 		new((&place.Search{View: view}).SpaceBeside(m, rest)).Equip(n, processes)
-		for _, p := range processes {
-			s.swap(u.Job, nil, new(s.occupy(u, p, n.Takes(m.Host), c.Account)))
-		}
+		s.fleet.Together(m.ID, len(processes), func() {
+			for _, p := range processes {
+				s.swap(u.Job, nil, new(s.occupy(u, p, n.Takes(m.Host), c.Account)))
+			}
+		})
 	}
 	if u.Elastic() {
 		s.shares.Granted(u.Job)

@@ -38,6 +38,19 @@ func (s *State) revise(u model.Unit, p *model.Process, change func(*model.Proces
 	return fresh
 }
 
+// changeEach drops or revises some processes. It goes from the last, which moves least in the lists that have them.
+func (s *State) changeEach(processes []*model.Process, change func(*model.Process)) {
+	for len(processes) > 0 {
+		machine := processes[len(processes)-1].MachineID
+		s.fleet.Together(machine, 0, func() {
+			for last := len(processes) - 1; last >= 0 && processes[last].MachineID == machine; last-- {
+				change(processes[last])
+				processes = processes[:last]
+			}
+		})
+	}
+}
+
 // retime works out again when a unit's processes will end.
 func (s *State) retime(u model.Unit) {
 	for _, p := range u.List() {

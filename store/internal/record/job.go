@@ -1,6 +1,8 @@
 package record
 
 import (
+	"bytes"
+	"cmp"
 	"math"
 	"slices"
 
@@ -136,9 +138,35 @@ var Result Format[nodepool.Result] = func(c *Codec, r *nodepool.Result) {
 	nested(c, 3, &r.Effort, effort)
 }
 
-var process = pointer(func(c *Codec, p *nodepool.Process) {
-	number(c, 1, &p.Serial)
-	number(c, 2, &p.Index)
+// processList has only a flag for the rest of a process, if that would be written as the one before it was.
+func processList(c *Codec, n field, all *[]*nodepool.Process) {
+	var previous *nodepool.Process
+	var written []byte
+	list(c, n, all, func(c *Codec, at **nodepool.Process) {
+		if c.reading {
+			*at = new(nodepool.Process)
+		}
+		p, alike := *at, false
+		number(c, 1, &p.Serial)
+		number(c, 2, &p.Index)
+		start := len(c.buf)
+		if processRest(c, p); !c.reading && len(*all) > 1 {
+			if alike = previous != nil && bytes.Equal(c.buf[start:], written); alike {
+				c.buf = c.buf[:start]
+			} else {
+				written = append(written[:0], c.buf[start:]...)
+			}
+		}
+		if flag(c, 24, &alike); c.reading && alike {
+			serial, index := p.Serial, p.Index
+			*p, c.broken = *cmp.Or(previous, p), c.broken || previous == nil
+			p.Serial, p.Index = serial, index
+		}
+		previous = p
+	})
+}
+
+func processRest(c *Codec, p *nodepool.Process) {
 	word(c, 3, &p.Machine)
 	resources(c, 4, &p.Resources)
 	numbers(c, 5, &p.Ports)
@@ -164,5 +192,5 @@ var process = pointer(func(c *Codec, p *nodepool.Process) {
 	word(c, 20, &p.Insists)
 	flag(c, 21, &p.Moving)
 	number(c, 22, &p.Version)
-	number(c, 23, &p.MasterPort)
-})
+	number(c, 23, &p.MasterPort) // 24 is processList's
+}

@@ -29,10 +29,13 @@ const (
 // inPages reports whether Status leaves all of those out. Otherwise it leaves out only the processes after page 0.
 func inPages(j *nodepool.Job) bool { return j.Batch != nil && j.IsArray() && !j.Finished() }
 
+// MayHavePages is false for a job that is stored whole in its row.
+func MayHavePages(j *nodepool.Job) bool { return inPages(j) || j.Serials >= pageSize }
+
 // ChangedPages returns those that differ from an earlier state of a job, which may be nil.
 func ChangedPages(job, earlier *nodepool.Job) (pages []Page) {
 	wasPaged, paged := earlier != nil && inPages(earlier), inPages(job)
-	if !wasPaged && !paged && job.Serials < pageSize {
+	if !wasPaged && !MayHavePages(job) {
 		return nil
 	}
 	add := func(kind int16, number int32) {
@@ -97,13 +100,13 @@ func processes(c *Codec, n field, j *nodepool.Job, page int32) {
 			all = append(all, p)
 		}
 	}
-	if list(c, n, &all, process); c.reading {
+	if processList(c, n, &all); c.reading {
 		PutProcesses(j, all)
 	}
 }
 
 // Processes is a ProcessPage, apart from its job.
-var Processes Format[[]*nodepool.Process] = func(c *Codec, page *[]*nodepool.Process) { list(c, 1, page, process) }
+var Processes Format[[]*nodepool.Process] = func(c *Codec, page *[]*nodepool.Process) { processList(c, 1, page) }
 
 // PutProcesses gives a job that is being read some of its processes.
 func PutProcesses(job *nodepool.Job, page []*nodepool.Process) {
