@@ -25,7 +25,7 @@ func (a *Ask) Suitable(n *fleet.Need) iter.Seq[*fleet.Host] {
 			if !a.Equipped(kind[0], n) || !n.Suits(kind[0]) {
 				continue
 			}
-			first := int(a.Job.ID) % len(kind)
+			first := a.beginning(kind)
 			for _, run := range [...]fleet.Kind{kind[first:], kind[:first]} {
 				for _, h := range run {
 					if a.Chooses(h) && !yield(h) {
@@ -35,6 +35,16 @@ func (a *Ask) Suitable(n *fleet.Need) iter.Seq[*fleet.Host] {
 			}
 		}
 	}
+}
+
+// beginning leaps from a host that is offline. Otherwise all who began in a drained rack would rest on the next machine.
+func (a *Ask) beginning(kind fleet.Kind) int {
+	const leaps, scatter = 8, 2654435761
+	at := uint64(a.Job.ID)
+	for i := 0; i < leaps && !a.Fleet.Get(kind[at%uint64(len(kind))].ID).Online; i++ {
+		at = at*scatter>>7 + 1
+	}
+	return int(at % uint64(len(kind)))
 }
 
 // candidates calls visit, until it returns false, for the machines that match the job and may have room in a

@@ -70,8 +70,10 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	}
 	if regrouped {
 		t.regroup(f, jobs)
+	}
+	if slices.ContainsFunc(cfg.Teams, func(team *config.TeamRules) bool { return !sameParent(team, cmp.Or(old.cfg.Team(team.Name), team)) }) {
 		t.Recharge(f, jobs)
-	} else if relimited {
+	} else if relimited || regrouped {
 		t.relimit(f, jobs)
 	}
 	if relimited || regrouped {
@@ -85,21 +87,23 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 }
 
 func samePlace(a, b *config.TeamRules) bool {
-	return a.Name == b.Name && a.Weight == b.Weight && (a.Parent == nil) == (b.Parent == nil) && (a.Parent == nil || a.Parent.Name == b.Parent.Name)
+	return a.Name == b.Name && a.Weight == b.Weight && sameParent(a, b)
+}
+
+func sameParent(a, b *config.TeamRules) bool {
+	return (a.Parent == nil) == (b.Parent == nil) && (a.Parent == nil || a.Parent.Name == b.Parent.Name)
 }
 
 func sameLimits(a, b *config.TeamRules) bool {
 	return a == b || a != nil && b != nil && slices.Equal(a.Limit, b.Limit) && sameLimits(a.Parent, b.Parent)
 }
 
-// regroup makes the teams' holders and the parties afresh. Recharge must follow.
+// regroup makes the teams' holders and the parties afresh. Their quotas must be made again.
 func (t *Tree) regroup(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
-	// A new party comes with its first live job, since only a fair-share account's Since is stored.
-	dated := map[ID]bool{}
-	for job := range jobs.All() {
-		if id := t.Account(job.Shape); !job.Elastic() && (!dated[id] || job.Place < t.Get(id).Since) {
-			t.edit(id).Since, dated[id] = job.Place, true
-		}
+	if slices.ContainsFunc(slices.Collect(t.holders.All()), func(h *Holder) bool {
+		return h.IsAccount() && t.Party(h.party).Nodepool != t.Class(h.Class).Pool.Root.Name
+	}) {
+		t.date(jobs)
 	}
 	parties, holders := slices.Collect(t.parties.All()), slices.Collect(t.holders.All())
 	t.parties = cow.Table[Party]{}
@@ -145,6 +149,17 @@ func (t *Tree) regroup(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 		}
 	}
 	t.Refresh()
+}
+
+// date is for accounts that have moved to another tree. A party there comes with its first live job, since only a
+// fair-share account's Since is stored.
+func (t *Tree) date(jobs *cow.Table[model.Job]) {
+	dated := map[ID]bool{}
+	for job := range jobs.All() {
+		if id := t.Account(job.Shape); !job.Elastic() && (!dated[id] || job.Place < t.Get(id).Since) {
+			t.edit(id).Since, dated[id] = job.Place, true
+		}
+	}
 }
 
 func sameRules(a, b *config.Rules) bool {

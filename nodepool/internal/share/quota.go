@@ -104,7 +104,7 @@ func (t *Tree) Recharge(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 	t.recount(f, jobs)
 }
 
-// relimit is Recharge when only limits have changed, so that a quota which was there before covers the same work.
+// relimit is Recharge when no team has another parent, so that a quota which was there before covers the same work.
 func (t *Tree) relimit(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 	old := t.remakeQuotas()
 	for q := range t.quotas.All() {

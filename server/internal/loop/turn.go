@@ -12,7 +12,7 @@ const (
 	passTime       = 10 * time.Millisecond
 	passTimePerJob = 6 * time.Microsecond
 	// sliceWeight is how much of some large work is done in one turn, in small jobs' worth.
-	sliceWeight = 1000
+	sliceWeight = 500
 	// smallPass is the steps, and the size of cluster, below which a pass is never stopped: only a busy processor makes it slow.
 	smallPass = 8000
 	// sweptCohorts is how many are judged afresh in each periodic pass.
