@@ -54,11 +54,14 @@ type head struct {
 	counters  nodepool.Counters
 }
 
-// transaction is one commit, whose statements take their rows as arrays.
+// transaction is the commit that is being sent, whose statements take their rows as arrays. A lease has one, so that
+// its buffers are used again.
 type transaction struct {
 	*pipe
-	out record.Codec
-	at  time.Time // of the update that is being put
+	out                      record.Codec
+	usage                    usageSteps
+	added, changed, finished jobRows
+	at                       time.Time // of the update that is being put
 }
 
 // blobs is a bytea[] parameter.
@@ -82,11 +85,12 @@ func (l *Lease) Commit(updates ...*Update) *Pending {
 			timeout += time.Duration(change.After.TextSize()) * commitTimePerByte
 		}
 	}
-	if due := time.Now().Add(timeout); len(l.pipe.awaited) == 0 || due.After(l.due) { // it waits for those under way
+	if due := time.Now().Add(timeout); len(l.tx.awaited) == 0 || due.After(l.due) { // it waits for those under way
 		l.due = due
 	}
 	p := &Pending{lease: l, events: make([][]Event, len(updates)), timeout: time.AfterFunc(time.Until(l.due), func() { l.end(context.DeadlineExceeded) })}
-	tx := &transaction{pipe: l.pipe}
+	tx := &l.tx
+	tx.at = time.Time{}
 	for i, u := range updates {
 		if !u.Empty() {
 			p.events[i], l.head = tx.put(l.Epoch, l.head, u)
@@ -117,7 +121,7 @@ func (tx *transaction) put(epoch int64, last head, u *Update) ([]Event, head) {
 	events := streamEvents(u.After, u, last.lastEvent)
 	tx.at = timestamp(u.After.Now())
 	next := head{last.lastEvent + EventID(len(events)), tx.at, u.Counters}
-	tx.appendJournal(epoch, last, next, events, usageChanges(u.Jobs)) // first, since it holds the fence
+	tx.appendJournal(epoch, last, next, events, tx.usage.of(u.Jobs)) // first, since it holds the fence
 	tx.putJobs(u.Jobs, events)
 	tx.putArrivals(u.Accepted, u.Arrived)
 	tx.putNames(&u.Changes)

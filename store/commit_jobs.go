@@ -29,11 +29,21 @@ const jobColumns = `
 	unnest($10::bytea[]) AS request, unnest($11::bytea[]) AS status, unnest($12::bytea[]) AS events,
 	nullif(unnest($14::text[]), '') AS team, nullif(unnest($13::bigint[]), 0) AS cohort`
 
+// queue leaves no rows, and keeps the room for the next.
 func (r *jobRows) queue(tx *transaction, sql string) {
-	if len(r.ids) > 0 {
-		tx.Queue(sql, r.ids, r.names, r.users, r.classes, r.states, r.ends, r.submitted, r.started, r.ended, r.requests, r.statuses, r.events, r.cohorts, r.teams)
+	if len(r.ids) == 0 {
+		return
+	}
+	tx.Queue(sql, r.ids, r.names, r.users, r.classes, r.states, r.ends, r.submitted, r.started, r.ended, r.requests, r.statuses, r.events, r.cohorts, r.teams)
+	*r = jobRows{
+		ids: r.ids[:0], cohorts: r.cohorts[:0], names: emptied(r.names), users: r.users[:0], classes: r.classes[:0], states: r.states[:0], ends: r.ends[:0],
+		teams: r.teams[:0], submitted: r.submitted[:0], started: r.started[:0], ended: r.ended[:0],
+		requests: emptied(r.requests), statuses: emptied(r.statuses), events: emptied(r.events),
 	}
 }
+
+// emptied lets go of what a column refers to.
+func emptied[S ~[]T, T any](column S) S { return slices.Delete(column, 0, len(column)) }
 
 func (r *jobRows) add(job *nodepool.Job, request, status, events []byte) {
 	row := len(r.ids)
@@ -73,10 +83,10 @@ func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 
 // putJobRows takes the events that it stores out of histories.
 func (tx *transaction) putJobRows(changes []nodepool.JobChange, histories map[nodepool.JobID][]*Event) {
-	var added, changed, finished jobRows
+	added, changed, finished := &tx.added, &tx.changed, &tx.finished
 	for _, change := range changes {
 		before, job := change.Before, change.After
-		rows := &changed
+		rows := changed
 		switch {
 		case before != nil && before.Finished():
 			// An agent has reported late. Its events get a row of their own.
@@ -84,15 +94,15 @@ func (tx *transaction) putJobRows(changes []nodepool.JobChange, histories map[no
 				job.ID, timestamp(job.Outcome.At), job.State, job.Outcome.End, record.Status.Encode(&tx.out, job))
 			continue
 		case job.Finished():
-			rows = &finished
+			rows = finished
 		case before == nil:
-			rows = &added
+			rows = added
 		}
 		request, history := []byte{}, []byte{}
-		if rows != &changed || before.Request != job.Request {
+		if rows != changed || before.Request != job.Request {
 			request = record.Request.Encode(&tx.out, &job.Request)
 		}
-		if own, ok := histories[job.ID]; ok && (rows != &changed || before.Serials == 0 && job.Serials > 0) {
+		if own, ok := histories[job.ID]; ok && (rows != changed || before.Serials == 0 && job.Serials > 0) {
 			history = record.History.Encode(&tx.out, &own)
 			delete(histories, job.ID)
 		}
@@ -149,7 +159,7 @@ type pageRows struct {
 
 // putPages sends them a part at a time, so that the database stores one while the next is encoded.
 func (tx *transaction) putPages(changes []nodepool.JobChange) {
-	var kept, emptied pageRows
+	var kept, cleared pageRows
 	var gone []nodepool.JobID
 	sent := tx.out.Written
 	for _, change := range changes {
@@ -160,7 +170,7 @@ func (tx *transaction) putPages(changes []nodepool.JobChange) {
 			continue
 		}
 		for _, page := range record.ChangedPages(change.After, change.Before) {
-			rows := &emptied
+			rows := &cleared
 			if data := page.Format().Encode(&tx.out, change.After); len(data) > 0 {
 				rows, kept.records = &kept, append(kept.records, data)
 			}
@@ -174,11 +184,11 @@ func (tx *transaction) putPages(changes []nodepool.JobChange) {
 	if tx.upsertPages(kept); gone != nil {
 		tx.Queue(`DELETE FROM job_pages WHERE job = ANY($1)`, gone)
 	}
-	if len(emptied.jobs) > 0 {
+	if len(cleared.jobs) > 0 {
 		tx.Queue(`
 			DELETE FROM job_pages WHERE ctid = ANY(ARRAY(
 				SELECT (SELECT ctid FROM job_pages p WHERE p.job = e.job AND p.kind = e.kind AND p.page = e.page)
-				FROM unnest($1::bigint[], $2::smallint[], $3::integer[]) AS e(job, kind, page)))`, emptied.jobs, emptied.kinds, emptied.numbers)
+				FROM unnest($1::bigint[], $2::smallint[], $3::integer[]) AS e(job, kind, page)))`, cleared.jobs, cleared.kinds, cleared.numbers)
 	}
 }
 

@@ -110,7 +110,7 @@ func (l *Lease) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.pipe, err = newPipe(l.ctx, l.end, writer); err != nil {
+	if l.tx.pipe, err = newPipe(l.ctx, l.end, writer); err != nil {
 		hangUp(writer)
 	}
 	return err
@@ -160,7 +160,7 @@ type Lease struct {
 	tokensChanged chan struct{}
 	kept          chan struct{} // closed when keep has returned
 
-	pipe *pipe
+	tx   transaction
 	head head      // as of the last commit that was sent
 	due  time.Time // when that one times out
 

@@ -96,9 +96,9 @@ func TestCommitsAreSynchronousWhateverTheDefault(t *testing.T) {
 	_, err := s.pool.Exec(t.Context(), check)
 	require.NoError(t, err)
 	lease := take(t, contend(t, s, ""))
-	lease.pipe.Queue(check)
+	lease.tx.pipe.Queue(check)
 	select {
-	case <-lease.pipe.commit():
+	case <-lease.tx.pipe.commit():
 	case <-lease.Done():
 	}
 	require.NoError(t, lease.Err())

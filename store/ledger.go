@@ -2,77 +2,15 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/store/internal/meter"
 	"github.com/berth/berth/store/internal/record"
 )
-
-func usageChanges(jobs []nodepool.JobChange) []meter.Change {
-	var changes []meter.Change
-	places := map[meter.Gauge]int{}
-	step := func(job *nodepool.Job, name string, by int64) {
-		g := meter.Gauge{Key: meter.KeyOf(job), Name: name}
-		if i, ok := places[g]; ok && max(changes[i].By, -changes[i].By) <= quantity.Max {
-			changes[i].By += by
-			return
-		}
-		places[g] = len(changes)
-		changes = append(changes, meter.Change{Gauge: g, By: by})
-	}
-	var run struct { // of processes that are charged alike, as a wide job's are
-		job   *nodepool.Job
-		each  quantity.List
-		count int64
-	}
-	endRun := func() {
-		for _, amount := range run.each {
-			step(run.job, amount.Name, run.count*amount.Value)
-		}
-	}
-	hold := func(job *nodepool.Job, p *nodepool.Process, sign int64) {
-		if p == nil || p.Phase == nodepool.Promised {
-			return
-		} else if run.job == nil || job.Shape != run.job.Shape || !slices.Equal(p.Resources, run.each) {
-			endRun()
-			run.job, run.each, run.count = job, p.Resources, 0
-		}
-		run.count += sign
-		for _, volume := range p.Volumes {
-			step(job, quantity.Disk, sign*int64(volume.Size))
-		}
-	}
-	for _, change := range jobs {
-		before, after := change.Before, change.After
-		if before == nil {
-			step(after, meter.Submitted, 1)
-		} else if before.State == nodepool.Deferred {
-			step(before, meter.Waiting, -1)
-		}
-		if after.State == nodepool.Deferred {
-			step(after, meter.Waiting, 1)
-		}
-		if before != nil && meter.KeyOf(before) != meter.KeyOf(after) {
-			// What it still holds, such as processes that are stopping, moves with it.
-			for _, p := range before.List() {
-				hold(before, p, -1)
-			}
-			before = nil
-		}
-		for was, is := range after.ChangedSince(before) {
-			hold(before, was, -1)
-			hold(after, is, 1)
-		}
-	}
-	endRun()
-	return slices.DeleteFunc(changes, func(u meter.Change) bool { return u.By == 0 })
-}
 
 // ledger is the sum of the journal's usage up to one of its rows.
 type ledger struct {

@@ -20,7 +20,7 @@ func (s *State) Commit() (*State, model.Changes) {
 	}
 	if s.agenda.cut {
 		if s.agenda.compared != s.agenda.moves {
-			s.line.CompareCaps(&s.shares, &s.judged.shares) // Reason doubts the rest by their trees, but caps span those
+			s.line.CompareCaps(&s.shares, &s.capped.shares) // Reason doubts the rest by their trees, but caps span those
 		}
 		for _, co := range s.line.Since(&s.concluded.line) {
 			if co != nil && co.Reason.Code == "" {
@@ -38,7 +38,7 @@ func (s *State) Commit() (*State, model.Changes) {
 	}
 	s.changes, s.finished = model.Changes{}, cow.Table[model.Job]{}
 	s.reopened, s.recalled = s.finished, s.finished
-	s.committed, s.agenda.firstEvent = s.concluded, 0
+	s.committed, s.capped, s.agenda.firstEvent = s.concluded, s.concluded, 0
 	snapshot := *s
 	snapshot.snapshot, s.agenda = true, s.agenda.carriedOn()
 	s.freeze()

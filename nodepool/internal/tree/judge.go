@@ -34,6 +34,7 @@ func (s *State) compare() {
 	s.agenda.compared = s.agenda.moves
 	s.agenda.changed = append(s.agenda.changed, s.line.Compare(s.world(), &s.judged.fleet, &s.judged.shares)...)
 	s.judged = s.freeze()
+	s.capped = s.judged
 }
 
 // fewestHastened is how many jobs are looked at before the clock is, since listing them again takes time too.

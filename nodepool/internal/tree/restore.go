@@ -52,7 +52,7 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	s.resumeHolds(stored.Holds)
 	s.bouts = stored.Bouts
 	s.committed = s.freeze()
-	s.judged, s.concluded = s.committed, s.committed
+	s.judged, s.capped, s.concluded = s.committed, s.committed, s.committed
 
 	for _, id := range moved {
 		s.note(id, model.EventDeferred, 0, "")

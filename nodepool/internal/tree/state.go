@@ -46,8 +46,8 @@ type State struct {
 	stages     []stage
 	holding    holding
 
-	// The books as they were when reasons were last compared, history last written, and changes last taken.
-	judged, concluded, committed *books
+	// The books as they were when reasons were last compared, caps last compared, history last written, and changes last taken.
+	judged, capped, concluded, committed *books
 
 	agenda     agenda
 	changes    model.Changes
@@ -66,7 +66,7 @@ func New(cfg *config.Resolved, now model.Time) *State {
 	s.freeze()
 	s.configure(cfg)
 	s.committed = s.freeze()
-	s.judged, s.concluded = s.committed, s.committed
+	s.judged, s.capped, s.concluded = s.committed, s.committed, s.committed
 	return s
 }
 
