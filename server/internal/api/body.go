@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -136,11 +138,17 @@ func writeAnswer(w http.ResponseWriter, status int, answer any) {
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.WriteHeader(status)
-	if json.MarshalWrite(w, value, encoding) != nil {
+	out := answerBuffers.Get().(*bufio.Writer)
+	out.Reset(w)
+	if json.MarshalWrite(out, value, encoding) != nil || out.WriteByte('\n') != nil || out.Flush() != nil {
 		panic(http.ErrAbortHandler) // half an answer must not pass for a whole one
 	}
-	_, _ = io.WriteString(w, "\n")
+	out.Reset(nil)
+	answerBuffers.Put(out)
 }
+
+// answerBuffers spare a long answer a system call for each 4 KiB.
+var answerBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
 
 // WriteProblem writes a refusal.
 func WriteProblem(w http.ResponseWriter, problem *client.Problem) {
