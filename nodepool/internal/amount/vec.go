@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/quantity"
@@ -196,4 +197,20 @@ func Scale(value, numerator, denominator int64) int64 {
 	}
 	quotient, _ := bits.Div64(high, low, uint64(denominator))
 	return int64(min(quotient, quantity.Max))
+}
+
+// lately has some of the amounts that Shared has given out.
+var lately [1 << 12]atomic.Pointer[Vec]
+
+// Shared returns a copy that must not be changed, and is likely to be the one that equal amounts have been given. So
+// the many processes of few sizes cost little memory, and a search finds their sizes in the processor's cache.
+func (v Vec) Shared() *Vec {
+	const scatter = 0x9e3779b97f4a7c15
+	slot := &lately[((uint64(v.Memory)*scatter>>20+uint64(v.CPU))*scatter+uint64(v.GPU))*scatter>>52]
+	known := slot.Load()
+	if known == nil || !known.Equal(&v) {
+		known = new(v)
+		slot.Store(known)
+	}
+	return known
 }

@@ -206,7 +206,7 @@ func (f *Fleet) edit(id int64) *Machine {
 
 // mount enters a machine in its pool, working out all that follows from its host, record and occupants.
 func (f *Fleet) mount(m *Machine, now model.Time) {
-	m.Online, m.sums = m.Record.State(now) == model.Online, m.recount()
+	m.Online, m.HasDrains, m.sums = m.Record.State(now) == model.Online, len(m.Record.Drains) > 0, m.recount()
 	m.measureGPUs()
 	var after listing
 	m.list(&after)

@@ -17,6 +17,7 @@ type Machine struct {
 	Occupants []Occupant
 	FirstEnd  model.Time // the earliest Ends of those; Never if there are none
 	Online    bool
+	HasDrains bool // in its record
 	borrowed  bool // Occupants is an earlier copy's too
 	sums
 	gpus [Empty]gpuRoom // by view

@@ -49,7 +49,7 @@ func (s *Space) Equip(n *Need, processes []*model.Process) {
 
 // FindsPorts reports whether a host offers the ports for one process.
 func (n *Need) FindsPorts(h *Host) bool {
-	return len(n.Ports) <= h.ports && !slices.ContainsFunc(n.Ports, func(port int) bool { return port != 0 && !h.hasPort(port) })
+	return len(n.Ports) == 0 || len(n.Ports) <= h.ports && !slices.ContainsFunc(n.Ports, func(port int) bool { return port != 0 && !h.hasPort(port) })
 }
 
 func (h *Host) listsPort(port int) bool {

@@ -197,7 +197,7 @@ const (
 
 // Barred reports whether a fence keeps a process off a machine.
 func (a *Ask) Barred(m *fleet.Machine, n *fleet.Need, f Fences) bool {
-	return f&Offline != 0 && !m.Online || len(m.Record.Drains) > 0 && a.DrainInTheWay(m, n, f) != nil ||
+	return f&Offline != 0 && !m.Online || m.HasDrains && a.DrainInTheWay(m, n, f) != nil ||
 		m.Hold != nil && f&Holds != 0 && a.keptFrom(m, n)
 }
 

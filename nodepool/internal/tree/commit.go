@@ -46,6 +46,7 @@ func (s *State) Commit() (*State, model.Changes) {
 }
 
 func (s *State) diff(was *books, changes *model.Changes) {
+	changes.Jobs = slices.Grow(changes.Jobs, max(0, s.jobs.Len()-was.jobs.Len()))
 	for before, after := range cow.Differences(&was.jobs, &s.jobs) {
 		if after != nil {
 			changes.Jobs = append(changes.Jobs, model.JobChange{Before: before, After: after})
@@ -103,6 +104,7 @@ func (s *State) conclude() {
 		job := s.Job(e.Job)
 		e.State, e.Cohort, e.Cause = job.State, job.Cohort, s.agenda.cause
 	}
+	s.changes.Reasons = slices.Grow(s.changes.Reasons, max(0, s.line.Len()-s.concluded.line.Len()))
 	for before, co := range s.line.Since(&s.concluded.line) {
 		if co == nil && before.Reason.Code != "" {
 			s.changes.RemovedCohorts = append(s.changes.RemovedCohorts, before.ID)

@@ -64,9 +64,10 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 			rest = seats[i+1:]
 		}
 		new((&place.Search{View: view}).SpaceBeside(m, rest)).Equip(n, processes)
+		size := n.Takes(m.Host).Shared()
 		s.fleet.Together(m.ID, len(processes), func() {
 			for _, p := range processes {
-				s.swap(u.Job, nil, new(s.occupy(u, p, n.Takes(m.Host), c.Account)))
+				s.swap(u.Job, nil, new(s.occupy(u, p, size, c.Account)))
 			}
 		})
 	}

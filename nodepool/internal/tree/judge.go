@@ -17,9 +17,10 @@ func (s *State) review() bool {
 		return true
 	}
 	s.compare()
-	w, moves := s.world(), s.agenda.moves
+	w, c, moves := s.world(), new(rules.Case), s.agenda.moves
 	for co := range s.line.Doubts {
-		if s.judge(w, co); s.exhausted() {
+		*c = s.open(w, co)
+		if s.judge(c, co); s.exhausted() {
 			break
 		}
 	}
@@ -33,8 +34,8 @@ func (s *State) compare() {
 	}
 	s.agenda.compared = s.agenda.moves
 	s.agenda.changed = append(s.agenda.changed, s.line.Compare(s.world(), &s.judged.fleet, &s.judged.shares)...)
-	s.judged = s.freeze()
-	s.capped = s.judged
+	s.judged = &books{fleet: s.fleet, shares: s.shares} // freezing the line too would copy each cohort that is now judged
+	s.capped, s.fleet, s.shares = s.judged, s.fleet.Fork(), s.shares.Fork()
 }
 
 // fewestHastened is how many jobs are looked at before the clock is, since listing them again takes time too.
@@ -58,7 +59,7 @@ func (s *State) hastenPromises() bool {
 		co := s.line.Get(s.Job(id).Cohort)
 		if s.hasten(co); s.agenda.moves != moves {
 			continue
-		} else if s.judge(s.world(), co); (i+1)%fewestHastened == 0 && s.exhausted() {
+		} else if s.judge(new(s.open(s.world(), co)), co); (i+1)%fewestHastened == 0 && s.exhausted() {
 			return true
 		}
 	}
@@ -66,10 +67,9 @@ func (s *State) hastenPromises() bool {
 	return s.agenda.moves != moves
 }
 
-// judge gives a cohort its reason.
-func (s *State) judge(w *rules.World, co *queue.Cohort) {
+// judge gives a cohort its reason, given its case as that was opened.
+func (s *State) judge(c *rules.Case, co *queue.Cohort) {
 	s.spend()
-	c := s.open(w, co)
 	if co.Watch.Suited {
 		c.Watch = rules.Watch{Suited: true, Low: co.Watch.Low, High: co.Watch.High, On: co.Watch.On & rules.Machines}
 	}
@@ -80,7 +80,7 @@ func (s *State) judge(w *rules.World, co *queue.Cohort) {
 	}
 	if co.Restless {
 		c.Watch.On |= rules.Anything
-		for _, grace := range preempt.Graces(&c) {
+		for _, grace := range preempt.Graces(c) {
 			c.WatchFences(grace)
 		}
 	}
@@ -90,7 +90,7 @@ func (s *State) judge(w *rules.World, co *queue.Cohort) {
 			r.Since = earlier.Reason.Since
 		}
 	}
-	s.line.Judged(co.ID, &c, r)
+	s.line.Judged(co.ID, c, r)
 }
 
 // mend wakes a cohort that should not have been asleep.

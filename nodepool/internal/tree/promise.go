@@ -156,7 +156,7 @@ func (s *State) hasten(co *queue.Cohort) {
 		fresh.Machine, fresh.MachineID = m.Spec.Name, m.ID
 		new(m.Space(fleet.Now)).Equip(n, []*model.Process{fresh})
 		s.swap(u.Job, &old, nil)
-		s.swap(u.Job, nil, new(s.occupy(u, fresh, n.Takes(m.Host), c.Account)))
+		s.swap(u.Job, nil, new(s.occupy(u, fresh, n.Takes(m.Host).Shared(), c.Account)))
 		s.agenda.vacated = append(s.agenda.vacated, m.ID)
 	}
 }

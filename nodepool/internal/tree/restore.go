@@ -10,7 +10,6 @@ import (
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Restore rebuilds a scheduler from what was stored. Its first pass derives the same reasons again,
@@ -26,11 +25,10 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	}
 	s.shares.Measure(&s.fleet)
 	slices.SortFunc(stored.Jobs, func(a, b *model.Job) int { return cmp.Compare(a.Place, b.Place) })
-	sizes := map[*quantity.Amount]*amount.Vec{}
 	var moved []model.JobID
 	for _, job := range stored.Jobs {
 		cohort := job.Cohort
-		if err := s.restoreJob(job, sizes); err != nil {
+		if err := s.restoreJob(job); err != nil {
 			return nil, fmt.Errorf("job %d: %w", job.ID, err)
 		}
 		if job.Cohort = 0; job.Waits() && s.line.Get(cohort) == nil {
@@ -80,8 +78,8 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	return s, nil
 }
 
-// restoreJob books a job's processes. Those that share a resource list share its vector.
-func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Vec) error {
+// restoreJob books a job's processes.
+func (s *State) restoreJob(job *model.Job) error {
 	if s.rulesOf(job) == nil {
 		return fmt.Errorf("its class, %s, is not in the configuration", job.Class)
 	} else if job.InTeam && s.cfg.Team(job.Team) == nil {
@@ -109,10 +107,8 @@ func (s *State) restoreJob(job *model.Job, sizes map[*quantity.Amount]*amount.Ve
 		if m == nil || len(p.Resources) == 0 {
 			return fmt.Errorf("its process on %s has no machine or no charge", p.Machine)
 		}
-		if p.MachineID = m.ID; sizes[&p.Resources[0]] == nil {
-			sizes[&p.Resources[0]] = new(amount.Of(p.Resources))
-		}
-		o := s.occupy(job.UnitOf(p), p, sizes[&p.Resources[0]], account)
+		p.MachineID = m.ID
+		o := s.occupy(job.UnitOf(p), p, amount.Of(p.Resources).Shared(), account)
 		if s.book(job, s.fleet.Swap(nil, &o), &o, 1); p.Phase == model.Promised {
 			s.agenda.vacated = append(s.agenda.vacated, m.ID)
 		}

@@ -58,20 +58,31 @@ func sieveKeyOf(class *share.Class) sieveKey {
 	return sieveKey(2*class.Pool.Index + min(1, len(class.Guarantee)))
 }
 
+// datedSieve holds until the walk's next step.
+type datedSieve struct {
+	queue.Sieve
+	at int
+}
+
 // Sieve implements queue.Guide.
 func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	switch {
 	case class == nil:
-		return w.levelSieve()
+		w.top = w.levelSieve()
+		return &w.top
 	case w.endedIn(class.Pool):
 		return new(queue.Sieve)
 	}
 	key := sieveKeyOf(class)
-	sieve := w.sieves[key]
-	if sieve == nil {
-		sieve = new(w.poolSieve(class))
-		w.sieves[key] = sieve
+	known := w.sieves[key]
+	if known == nil {
+		known = new(datedSieve)
+		w.sieves[key] = known
 	}
+	if known.at != w.steps+1 {
+		*known = datedSieve{w.poolSieve(class), w.steps + 1}
+	}
+	sieve := &known.Sieve
 	switch {
 	case len(class.Limit) == 0:
 	case w.kind != queue.ForClaims:
@@ -87,14 +98,14 @@ func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	return sieve
 }
 
-func (w *walk) levelSieve() *queue.Sieve {
+func (w *walk) levelSieve() queue.Sieve {
 	if w.kind == queue.ForClaims {
 		w.expose()
 	}
 	if w.kind == queue.ForClaims || w.anew() {
-		return &queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
+		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
 	}
-	return &queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
+	return queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
 }
 
 func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {

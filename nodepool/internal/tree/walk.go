@@ -32,7 +32,9 @@ type walk struct {
 	relieved bool // some of them count against a quota
 	short    bool // it has ended in some tree before all had their turn
 
-	sieves map[sieveKey]*queue.Sieve
+	steps  int
+	top    queue.Sieve
+	sieves map[sieveKey]*datedSieve
 	memo   preempt.Memo
 	seats  []place.Seat
 	c      rules.Case
@@ -106,8 +108,8 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
 		w.count(c, len(w.holds) < holds)
-		clear(w.sieves)
-		w.memo = nil
+		w.steps++
+		clear(w.memo)
 		return true
 	case rule != nil || w.kind == queue.ForRoom && !w.ownPool:
 		w.line.Sleep(co.ID, w.kind)
