@@ -36,7 +36,7 @@ func (s *State) Commit() (*State, model.Changes) {
 	if changes.Counters = s.counters; s.concluded != s.committed {
 		s.diff(s.committed, &changes)
 	}
-	s.changes, s.finished = model.Changes{}, cow.Table[model.Job]{}
+	s.changes, s.finished, s.rewritten = model.Changes{}, cow.Table[model.Job]{}, 0
 	s.reopened, s.recalled = s.finished, s.finished
 	s.committed, s.capped, s.agenda.firstEvent = s.concluded, s.concluded, 0
 	snapshot := *s

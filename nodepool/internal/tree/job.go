@@ -15,7 +15,10 @@ func (s *State) edit(id model.JobID) (job *model.Job) {
 		job, _ = s.finished.Edit(s.owner, int64(id))
 		return job
 	}
-	job, _ = s.jobs.Edit(s.owner, int64(id))
+	job, copied := s.jobs.Edit(s.owner, int64(id))
+	if copied {
+		s.rewritten++
+	}
 	s.clearAlarm(job.Whole())
 	if last := len(s.agenda.unsettled) - 1; last < 0 || s.agenda.unsettled[last] != id {
 		s.agenda.unsettled = append(s.agenda.unsettled, id)

@@ -90,6 +90,9 @@ func (s *State) judge(c *rules.Case, co *queue.Cohort) {
 			r.Since = earlier.Reason.Since
 		}
 	}
+	if r.Deferral != co.Reason {
+		s.rewritten++
+	}
 	s.line.Judged(co.ID, c, r)
 }
 

@@ -51,6 +51,7 @@ type State struct {
 
 	agenda     agenda
 	changes    model.Changes
+	rewritten  int                  // see Rewritten
 	finished   cow.Table[model.Job] // since the last commit
 	reopened   cow.Table[model.Job] // those of them that had finished before it, as they were
 	recalled   cow.Table[model.Job] // see Recall
@@ -120,6 +121,9 @@ func (s *State) Attributed() bool { return s.agenda.cause != "" }
 // StopWhen has each pass ask between steps whether it has done enough, and if so leave the rest to the next. The steps
 // are the same either way, except that a process which has been committed is no longer simply taken back.
 func (s *State) StopWhen(enough func(steps int) bool) { s.enough = enough }
+
+// Rewritten returns about how many stored jobs and reasons have changed since the last commit.
+func (s *State) Rewritten() int { return s.rewritten }
 
 // SetBudget is StopWhen, for about so many steps. 0 is no bound.
 func (s *State) SetBudget(most int) {

@@ -16,7 +16,7 @@ import (
 // It is part of the rules, and not of the budget, so that a pass which stops between two walks has lost nothing.
 // So that no walk takes long, work that costs more counts for more.
 const (
-	longestWalk   = 1024
+	longestWalk   = 256
 	portsAsOne    = 16 // so many of a process's ports count as another process
 	victimsWeight = 16 // in a walk that cannot pause
 )

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/berth/berth/nodepool"
@@ -9,10 +10,15 @@ import (
 const (
 	// A pass is stopped after passTime, and passTimePerJob for each job in its commands, and goes on in the next turn.
 	// That is enough for a batch of ordinary jobs to be stored once, already decided.
-	passTime       = 10 * time.Millisecond
+	passTime       = 5 * time.Millisecond
 	passTimePerJob = 6 * time.Microsecond
+	// yieldEvery is how often a pass lets the writer and callers run. While the collector has the other cores, each step
+	// of their way would otherwise wait 10 ms for the runtime to preempt it.
+	yieldEvery = time.Millisecond
 	// sliceWeight is how much of some large work is done in one turn, in small jobs' worth.
 	sliceWeight = 500
+	// mostRewritten stops a pass too, since a job or a reason takes several times as long to store as to decide.
+	mostRewritten = 3 * sliceWeight / 2
 	// smallPass is the steps, and the size of cluster, below which a pass is never stopped: only a busy processor makes it slow.
 	smallPass = 8000
 	// sweptCohorts is how many are judged afresh in each periodic pass.
@@ -112,8 +118,18 @@ func (t *term) pass(tx *Tx, commit *Commit, allowed time.Duration) bool {
 		if commit.Commands > 0 || tx.cause != "" {
 			t.cluster.Attribute(tx.cause)
 		}
-		until := time.Now().Add(allowed)
-		t.cluster.StopWhen(func(steps int) bool { return max(steps, t.cluster.Size()) >= smallPass && time.Until(until) < 0 })
+		var yielded time.Duration
+		t.cluster.StopWhen(func(steps int) bool {
+			if max(steps, t.cluster.Size()) < smallPass {
+				return false
+			}
+			took := time.Since(began)
+			if took-yielded > yieldEvery {
+				yielded = took
+				runtime.Gosched()
+			}
+			return took > allowed || t.cluster.Rewritten() > mostRewritten
+		})
 		if t.sweepDue {
 			t.sweepDue = false
 			t.cluster.Sweep(sweptCohorts)
