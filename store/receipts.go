@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"encoding/binary"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // receiptLife leaves an hour over the promised day, for clocks that disagree.
@@ -46,3 +49,15 @@ func (l *Lease) Recall(keys []Hash) (map[Hash]Receipt, error) {
 		})
 	})
 }
+
+// EachReceiptKey visits the keys of all the receipts that were committed before the call, as far as Hash.Brief tells them apart.
+func (s *Store) EachReceiptKey(ctx context.Context, visit func(brief uint32)) error {
+	var start pgtype.DriverBytes
+	return unavailable(eachRow(ctx, s.pool, `SELECT substr(key, 1, 4) FROM idempotency_keys`, nil, []any{&start}, func() error {
+		visit(binary.BigEndian.Uint32(start))
+		return nil
+	}))
+}
+
+// Brief returns the start of a hash.
+func (h Hash) Brief() uint32 { return binary.BigEndian.Uint32(h[:]) }

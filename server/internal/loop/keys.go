@@ -13,8 +13,9 @@ type keys struct {
 	lease   *store.Lease
 	lookups chan *lookup
 
-	mu    sync.Mutex
-	taken map[store.Hash]*request
+	mu                 sync.Mutex
+	taken              map[store.Hash]*request
+	filter, nextFilter *keyFilter // nil until one has been made; nil unless one is being made
 }
 
 type lookup struct {
@@ -34,7 +35,10 @@ func (k *keys) take(ctx context.Context, r *request) (*store.Receipt, error) {
 	var earlier <-chan struct{}
 	for lookups := (chan *lookup)(nil); ; {
 		if r.freeKey == nil {
-			if earlier = k.claim(ask.key, r); earlier == nil {
+			var unused bool
+			if earlier, unused = k.claim(ask.key, r); unused {
+				return nil, nil
+			} else if earlier == nil {
 				lookups = k.lookups
 			}
 		}
@@ -52,19 +56,22 @@ func (k *keys) take(ctx context.Context, r *request) (*store.Receipt, error) {
 	}
 }
 
-// claim gives a key to a request, or returns what is closed when its holder has finished.
-func (k *keys) claim(key store.Hash, r *request) <-chan struct{} {
+// claim gives a key to a request, and says if it is sure to have no receipt; or returns what is closed when its holder has finished.
+func (k *keys) claim(key store.Hash, r *request) (earlier <-chan struct{}, unused bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if holder := k.taken[key]; holder != nil {
-		return holder.done
+		return holder.done, false
 	}
 	k.taken[key], r.freeKey = r, func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		delete(k.taken, key)
 	}
-	return nil
+	unused = k.filter != nil && !k.filter.has(key.Brief())
+	k.filter.add(key.Brief())
+	k.nextFilter.add(key.Brief())
+	return nil, unused
 }
 
 // serve answers all the lookups that wait with one query, until ctx or the lease ends.

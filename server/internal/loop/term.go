@@ -57,6 +57,7 @@ func (l *Loop) lead(ctx context.Context, lease *store.Lease) error {
 	}
 	keys := t.last.keys
 	beside.Go(func() { keys.serve(ctx) })
+	beside.Go(func() { keys.keepFiltering(ctx, l.options.Store.EachReceiptKey) })
 	over := make(chan error, 1)
 	go func() { over <- t.work(ctx) }()
 	for checks := time.Tick(min(time.Second, l.options.StallAfter/4)); ; {
