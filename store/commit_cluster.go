@@ -24,23 +24,27 @@ func (tx *transaction) putMachines(after View, changes *nodepool.Changes) {
 	if len(changes.RemovedMachines) > 0 {
 		tx.Queue(`DELETE FROM machines WHERE name = ANY($1)`, changes.RemovedMachines)
 	}
+	for some := range slices.Chunk(slices.Concat(changes.Machines, changes.MovedMachines), rowsPerStatement) {
+		tx.putMachineRows(after, some)
+	}
+}
+
+func (tx *transaction) putMachineRows(after View, machines []*nodepool.Machine) {
 	var names, pools, states []string
 	var memory, cpu, gpu []int64
 	var records blobs
-	for _, m := range slices.Concat(changes.Machines, changes.MovedMachines) {
+	for _, m := range machines {
 		view, _ := after.Machine(m.Name)
 		names, pools, states = append(names, m.Name), append(pools, view.Nodepool), append(states, string(m.State(after.Now())))
 		memory, cpu, gpu = append(memory, m.Resources.Get(quantity.Memory)), append(cpu, m.Resources.Get(quantity.CPU)), append(gpu, m.Resources.Get(quantity.GPU)/quantity.WholeGPU)
 		records = append(records, record.Machine.Encode(&tx.out, m))
 	}
-	if len(names) > 0 {
-		tx.Queue(`
-			INSERT INTO machines SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]),
-				unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bytea[])
-			ON CONFLICT (name) DO UPDATE SET nodepool = excluded.nodepool, state = excluded.state,
-				memory = excluded.memory, millicpu = excluded.millicpu, gpu = excluded.gpu, machine = excluded.machine`,
-			names, pools, states, memory, cpu, gpu, records)
-	}
+	tx.Queue(`
+		INSERT INTO machines SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]),
+			unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bytea[])
+		ON CONFLICT (name) DO UPDATE SET nodepool = excluded.nodepool, state = excluded.state,
+			memory = excluded.memory, millicpu = excluded.millicpu, gpu = excluded.gpu, machine = excluded.machine`,
+		names, pools, states, memory, cpu, gpu, records)
 }
 
 // putPrecedence stores what decides who comes first, beyond what is in the jobs.

@@ -10,7 +10,8 @@ import (
 	"github.com/berth/berth/store/internal/record"
 )
 
-const jobsPerStatement = 1024
+// rowsPerStatement lets the database store some rows while the next are encoded.
+const rowsPerStatement = 1024
 
 // jobRows is some rows of live_jobs or finished_jobs, by column. A column that stops short is null from there on.
 type jobRows struct {
@@ -73,7 +74,7 @@ func setAt[S ~[]T, T any](column S, row int, value T) S {
 // any number of them and its row is rewritten whole.
 func (tx *transaction) putJobs(changes []nodepool.JobChange, events []Event) {
 	histories := eventsByJob(events)
-	for some := range slices.Chunk(changes, jobsPerStatement) {
+	for some := range slices.Chunk(changes, rowsPerStatement) {
 		tx.putJobRows(some, histories)
 		tx.putPages(some)
 		tx.putNotices(some)

@@ -16,7 +16,7 @@ func (tx *transaction) putResults(results []nodepool.Result) {
 		job      nodepool.JobID
 		position int32
 	}
-	for some := range slices.Chunk(results, 4*jobsPerStatement) {
+	for some := range slices.Chunk(results, 4*rowsPerStatement) {
 		var jobs []int64
 		var positions []int32
 		var records blobs
