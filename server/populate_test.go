@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/nodepool"
 	"github.com/berth/berth/server/servertest"
 )
 
@@ -125,6 +126,8 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	send(ann, http.MethodPatch, fmt.Sprintf("/jobs/%d", service.ID), `{"command": ["serve", "--v2"]}`)
 	submit(ann, fmt.Sprintf(`{"after": [{"job": %d, "on": "ready"}], "processes": 2, "once": true, "command": ["query"]}`, service.ID))
 	submit(bob, `{"machines": ["serve-1"], "idle": true}`)
+	send(ann, http.MethodPut, "/machines/wide", `{"resources": {"memory": "20GiB", "cpu": 20}}`)
+	require.Equal(t, nodepool.Running, submit(bob, `{"machines": ["wide"], "processes": 20, "resources": {"memory": "1GiB"}}`).State) // a page of like processes
 	_, err = bob.SubmitBatch(ctx, slices.Repeat([]client.Request{{Name: "filler", Paused: true}}, 48)) // a whole block of names
 	require.NoError(t, err)
 	send(bob, http.MethodPost, "/jobs/cancel", `{"name": "filler"}`)

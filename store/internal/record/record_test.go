@@ -122,3 +122,15 @@ func TestLikeRequestsAreReadIntoOneShape(t *testing.T) {
 	require.Same(t, a.Shape, b.Shape)
 	require.Same(t, a.Exec, b.Exec)
 }
+
+func TestLikeProcessesAreWrittenBriefly(t *testing.T) {
+	var page []*nodepool.Process
+	for i, machine := range []string{"a", "a", "a", "b", "b", "a"} {
+		p := filled[nodepool.Process]()
+		p.Job, p.MachineID, p.Preemptable = 0, 0, false
+		p.Serial, p.Index, p.Machine = int32(i), int32(9-i), machine
+		page = append(page, p)
+	}
+	checkFormat(t, "page", &page, Processes)
+	require.Less(t, len(Processes.Encode(new(Codec), &page)), 4*len(Processes.Encode(new(Codec), new(page[:1]))))
+}
