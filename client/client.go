@@ -48,6 +48,8 @@ type Options struct {
 	// RetryFor is how long a call keeps trying; 0 means 45 s. If it is negative, a call is tried once
 	// and carries no idempotency key.
 	RetryFor time.Duration
+	// StillTrying, if set, is told why a call has been failing for a twentieth of that time, and how much is left.
+	StillTrying func(cause error, left time.Duration)
 	// AttemptTimeout is how long one instance gets to begin its answer; 0 means 15 s.
 	AttemptTimeout time.Duration
 }
@@ -59,6 +61,7 @@ type Client struct {
 	credential     *credential
 	http           *http.Client
 	retryFor       time.Duration
+	stillTrying    func(error, time.Duration)
 	attemptTimeout time.Duration
 
 	current atomic.Int64 // index in urls of the instance to try first
@@ -70,6 +73,7 @@ func New(options Options) (*Client, error) {
 	c := &Client{
 		credential:     &credential{secret: strings.TrimSpace(options.Token)},
 		retryFor:       cmp.Or(options.RetryFor, defaultRetryFor),
+		stillTrying:    options.StillTrying,
 		attemptTimeout: cmp.Or(options.AttemptTimeout, 15*time.Second),
 	}
 	urls, pins, err := splitURLs(options.URLs)
@@ -95,7 +99,7 @@ func New(options Options) (*Client, error) {
 	return c, nil
 }
 
-// RetryingFor returns a client like c, but with another Options.RetryFor.
+// RetryingFor returns a client like c, but with another Options.RetryFor and no StillTrying.
 func (c *Client) RetryingFor(d time.Duration) *Client {
 	other := &Client{server: c.server, urls: c.urls, credential: c.credential, http: c.http, retryFor: cmp.Or(d, defaultRetryFor), attemptTimeout: c.attemptTimeout}
 	other.current.Store(c.current.Load())

@@ -95,6 +95,22 @@ func TestAWriteThatIsGivenUpSaysIfItMayHaveTakenEffect(t *testing.T) {
 	}
 }
 
+func TestACallThatKeepsFailingSaysSoOnce(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	network := &lossy{RoundTripper: s.HTTPClient.Transport}
+	var told []error
+	c := must(client.New(client.Options{
+		URLs: []string{s.URL}, Token: s.AdminToken, HTTPClient: &http.Client{Transport: network}, RetryFor: 2 * time.Second,
+		StillTrying: func(cause error, _ time.Duration) { told = append(told, cause) },
+	}))
+	must(c.WhoAmI(t.Context()))
+	network.down.Store(true)
+	if _, err := c.WhoAmI(t.Context()); err == nil || len(told) != 1 || !errors.Is(told[0], syscall.ECONNREFUSED) {
+		t.Errorf("the call gave %v, after telling of %v", err, told)
+	}
+}
+
 func TestWhatWaitingWillNotMendIsTriedOnce(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, func(o *server.Options) { o.MaxLiveJobs = 1 })

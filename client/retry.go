@@ -42,7 +42,7 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 			err = fmt.Errorf("%w; %w", err, ErrOutcomeUnknown)
 		}
 	}()
-	giveUp, pause := time.Now().Add(c.retryFor), firstPause
+	giveUp, pause, tell := time.Now().Add(c.retryFor), firstPause, c.stillTrying
 	for tries := 1; ; tries++ {
 		instance := c.current.Load()
 		err := c.attemptRenewing(ctx, c.urls[instance], call, header, body, accept)
@@ -64,8 +64,11 @@ func (c *Client) exchange(ctx context.Context, call Call, accept func(*http.Resp
 			wait = max(wait, pause/2+mathrand.N(pause/2))
 			pause = min(2*pause, lastPause)
 		}
-		if time.Until(giveUp) <= wait {
+		if left := time.Until(giveUp); left <= wait {
 			return err
+		} else if tell != nil && left-wait < c.retryFor-c.retryFor/20 {
+			tell(err, left)
+			tell = nil
 		}
 		if ended := sleep(ctx, wait); ended != nil {
 			return fmt.Errorf("%w, after: %v", ended, err) //nolint:errorlint // the earlier failure is only context

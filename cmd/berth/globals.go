@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -36,6 +37,9 @@ func (g *Globals) connect() (*client.Client, error) {
 	options, err := g.clientOptions()
 	if err != nil {
 		return nil, err
+	}
+	options.StillTrying = func(cause error, left time.Duration) {
+		note("berth: %v; trying again for up to %s", cause, left.Round(time.Second))
 	}
 	c, err := client.New(options)
 	if !errors.Is(err, client.ErrNoVoucher) {
