@@ -128,7 +128,7 @@ func populate(t *testing.T, s *servertest.Server) (w witness) {
 	submit(bob, `{"machines": ["serve-1"], "idle": true}`)
 	send(ann, http.MethodPut, "/machines/wide", `{"resources": {"memory": "20GiB", "cpu": 20}}`)
 	require.Equal(t, nodepool.Running, submit(bob, `{"machines": ["wide"], "processes": 20, "resources": {"memory": "1GiB"}}`).State) // a page of like processes
-	_, err = bob.SubmitBatch(ctx, slices.Repeat([]client.Request{{Name: "filler", Paused: true}}, 48)) // a whole block of names
+	_, err = bob.SubmitBatch(ctx, slices.Repeat([]client.Request{{Name: "filler", Paused: true}}, 48))                                // a whole block of names
 	require.NoError(t, err)
 	send(bob, http.MethodPost, "/jobs/cancel", `{"name": "filler"}`)
 	_, err = s.Store.ServerKey(ctx, []byte("not a real key"))

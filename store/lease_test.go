@@ -96,9 +96,9 @@ func TestCommitsAreSynchronousWhateverTheDefault(t *testing.T) {
 	_, err := s.pool.Exec(t.Context(), check)
 	require.NoError(t, err)
 	lease := take(t, contend(t, s, ""))
-	lease.tx.pipe.Queue(check)
+	lease.tx.Queue(check)
 	select {
-	case <-lease.tx.pipe.commit():
+	case <-lease.tx.commit():
 	case <-lease.Done():
 	}
 	require.NoError(t, lease.Err())

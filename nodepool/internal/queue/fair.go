@@ -166,11 +166,9 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 	if s.Firm.Tags == 0 || e.Tags&newsTag != 0 || fits(&e.Trait, &s.Exempt) {
 		return false
 	}
-	asleep := e.Tags&uint64(w.kind) == 0
-	near := asleep && !s.fresh(&e.Trait)
-	// With no news of its own children, only one that is awake could have a claim on another.
+	near := e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)
 	return w.RulesOut(h.ID, w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}, share.Share(-e.W), near) &&
-		(h.IsAccount() || asleep && !s.Anew || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0)
+		(h.IsAccount() || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0) // none of its own children can spare another anything
 }
 
 // widen turns a sieve into that for a child's own children, which may have whatever the child is due from its siblings.

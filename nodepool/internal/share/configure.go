@@ -68,13 +68,14 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			u.Allotment, changed, relimited = allotment, append(changed, u.Accounts...), relimited || limited
 		}
 	}
+	counted := t.quotas // regrouping adds the new ones, empty
 	if regrouped {
 		t.regroup(f, jobs)
 	}
 	if slices.ContainsFunc(cfg.Teams, func(team *config.TeamRules) bool { return !sameParent(team, cmp.Or(old.cfg.Team(team.Name), team)) }) {
 		t.Recharge(f, jobs)
 	} else if relimited || regrouped {
-		t.relimit(f, jobs)
+		t.relimit(counted, f, jobs)
 	}
 	if relimited || regrouped {
 		for h := range t.holders.All() {

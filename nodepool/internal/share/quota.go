@@ -105,8 +105,8 @@ func (t *Tree) Recharge(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 }
 
 // relimit is Recharge when no team has another parent, so that a quota which was there before covers the same work.
-func (t *Tree) relimit(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
-	old := t.remakeQuotas()
+func (t *Tree) relimit(old cow.Table[quota], f *fleet.Fleet, jobs *cow.Table[model.Job]) {
+	t.remakeQuotas()
 	for q := range t.quotas.All() {
 		if old.Get(int64(q.id)) == nil {
 			t.recount(f, jobs)
@@ -118,8 +118,8 @@ func (t *Tree) relimit(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
 	}
 }
 
-// remakeQuotas leaves each with nothing counted, and returns those that there were.
-func (t *Tree) remakeQuotas() cow.Table[quota] {
+// remakeQuotas leaves each with nothing counted.
+func (t *Tree) remakeQuotas() {
 	old := t.quotas
 	t.quotas = cow.Table[quota]{}
 	for _, h := range slices.Collect(t.holders.All()) {
@@ -132,7 +132,6 @@ func (t *Tree) remakeQuotas() cow.Table[quota] {
 			t.named.Delete(t.owner, q.name)
 		}
 	}
-	return old
 }
 
 func (t *Tree) recount(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
