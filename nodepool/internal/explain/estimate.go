@@ -19,7 +19,7 @@ import (
 const (
 	mostForeseen      = 300
 	machinesPerEnding = 100
-	stepsPerEnding    = 80
+	stepsPerEnding    = 40
 )
 
 // killed is how a process that was told to stop is taken to end.

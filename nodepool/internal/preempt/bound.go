@@ -46,5 +46,5 @@ func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
 		return rank < 0 || rank == 0 && c.Shares.SpareOf(class, math.MaxUint64) < c.path[len(c.path)-1].after
 	}
 	mine, h := &c.path[1], c.Shares.Get(share.ID(o.Account))
-	return h.ID != mine.holder && h.Parent == mine.parent && o.Memory > h.Slack(&c.floor).X
+	return h.ID != mine.holder && h.Parent == mine.parent && o.Memory > h.MemorySlack(&c.floor)
 }

@@ -92,15 +92,19 @@ func (b *Basis) Floor(s Share, weight float64) cow.Trait {
 // Slack bounds the processes that a holder could lose together and keep a share, given the Floor of that. It can say something only when
 // one resource alone gives the holder that share: with 40GiB of 100GiB and no CPUs to speak of, a tenth leaves 30GiB.
 func (h *Holder) Slack(floor *cow.Trait) cow.Trait {
-	slack := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max}
-	switch x, y, z := h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z; {
-	case len(h.Use.Rest) > 0:
-	case y <= 0 && z <= 0:
-		slack.X = x
-	case x <= 0 && z <= 0:
-		slack.Y = y
-	case x <= 0 && y <= 0:
-		slack.Z = z
+	x, y, z := h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z
+	return cow.Trait{X: h.slack(x, y, z), Y: h.slack(y, x, z), Z: h.slack(z, x, y)}
+}
+
+// MemorySlack is the X of Slack. Searches ask it of every process that they pass.
+func (h *Holder) MemorySlack(floor *cow.Trait) int64 {
+	return h.slack(h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z)
+}
+
+// slack takes how far one resource is above the floor, and how far the other two are.
+func (h *Holder) slack(own, second, third int64) int64 {
+	if len(h.Use.Rest) > 0 || max(second, third) > 0 {
+		return quantity.Max
 	}
-	return slack
+	return own
 }
