@@ -16,7 +16,10 @@ func (s *State) Pass() {
 	if s.enough != nil && s.midway() >= 0 {
 		s.cutShort()
 		return
-	} else if s.settle(); !resumed && !s.fireTimers() && !s.agenda.due && s.now < s.holding.due {
+	}
+	s.settle()
+	s.followMachines() // before any timer, as when a pass is cut among them: totals bear on past use
+	if !resumed && !s.fireTimers() && !s.agenda.due && s.now < s.holding.due {
 		s.agenda.cause = ""
 		return
 	}

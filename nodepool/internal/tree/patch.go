@@ -82,6 +82,7 @@ func (s *State) Patch(id model.JobID, request model.Request) error {
 	case !reshaped:
 	case job.State == model.Running:
 		if job.Cohort != 0 && !job.IsService() {
+			s.setHold(id, nil) // it was for other work
 			s.line.Redemand(job.Cohort, place.NewDemand(job.Shape, job.Program(), s.rulesOf(job)))
 		}
 		s.retime(job.Whole())
