@@ -80,7 +80,14 @@ func (s step) checkVictim(victim *process, victims []*process) {
 		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.unit.deadline(after.now) <= after.now })
 	judged := new(*s.before)
 	judged.bouts = after.bouts // a timer, such as a drain's, ends a bout before anyone is served
-	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !judged.mayTake(s.before.job(j.ID), gain, s.before.twin(victim), nil) {
+	net := gain // what it takes from its own side may have gone first, in a claim that it then made again
+	for _, other := range victims {
+		if k := other.job; k.rules == j.rules && (rules != j.rules || k.User == j.User && victim.job.User != j.User) {
+			net = net.plus(other.charge(), -1)
+		}
+	}
+	mayTake := func(more amounts) bool { return judged.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil) }
+	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !mayTake(gain) && !mayTake(net) {
 		broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
 	}
 
