@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -157,12 +158,15 @@ func floods(r *run) error {
 	}); err != nil {
 		return err
 	}
-	var batches []service.Request
-	for batch := range slices.Chunk(s.jobs.Take(r.scaled(usualJobs)), 500) {
-		batches = append(batches, s.batchOf(batch...))
-	}
-	if err := cmp.Or(s.disturb("batches of 500 over many connections", clients, nil, batches...), s.cancelAll("cancelling those")); err != nil {
-		return err
+	for _, size := range []int{500, client.MaxBatch} {
+		var batches []service.Request
+		for batch := range slices.Chunk(s.jobs.Take(r.scaled(usualJobs)), size) {
+			batches = append(batches, s.batchOf(batch...))
+		}
+		name := fmt.Sprintf("batches of %d over many connections", size)
+		if err := cmp.Or(s.disturb(name, min(clients, len(batches)), nil, batches...), s.cancelAll("cancelling the "+name)); err != nil {
+			return err
+		}
 	}
 	gang := s.jobs.Take(1)[0]
 	gang.Processes = r.scaled(nodepool.MaxProcesses)

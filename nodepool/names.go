@@ -17,6 +17,7 @@ type (
 	Stored       = model.Stored
 	Arrival      = model.Arrival
 	Part         = model.Part
+	PartID       = model.PartID
 	Operator     = model.Operator
 	Constraint   = model.Constraint
 	Code         = model.Code

@@ -80,7 +80,7 @@ func (s step) checkVictim(victim *process, victims []*process) {
 		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.unit.deadline(after.now) <= after.now })
 	judged := new(*s.before)
 	judged.bouts = after.bouts // a timer, such as a drain's, ends a bout before anyone is served
-	net := gain // what it takes from its own side may have gone first, in a claim that it then made again
+	net := gain                // what it takes from its own side may have gone first, in a claim that it then made again
 	for _, other := range victims {
 		if k := other.job; k.rules == j.rules && (rules != j.rules || k.User == j.User && victim.job.User != j.User) {
 			net = net.plus(other.charge(), -1)

@@ -28,10 +28,11 @@ const (
 type quota struct {
 	maxJobs, maxProcesses int
 
-	mu      sync.Mutex        // dry runs read what the loop writes
-	weights map[string]weight // of each user's live jobs, as of the last commit
-	granted map[string]weight // to commands since, and to batches that are arriving
-	grants  []grant           // those, in order
+	mu       sync.Mutex        // dry runs read what the loop writes
+	weights  map[string]weight // of each user's live jobs and expected requests, as of the last commit
+	granted  map[string]weight // to commands since
+	grants   []grant           // those, in order
+	expected map[nodepool.PartID][]nodepool.Request
 }
 
 type grant struct {
@@ -94,39 +95,52 @@ func (q *quota) grant(tx *loop.Tx, user string, more weight) {
 func (q *quota) observe(commit *loop.Commit) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	loaded := commit.Loaded || q.weights == nil
-	if loaded {
-		q.weights, q.granted, q.grants = map[string]weight{}, map[string]weight{}, nil
+	if commit.Loaded || q.weights == nil {
+		q.weights, q.granted, q.grants, q.expected = map[string]weight{}, map[string]weight{}, nil, map[nodepool.PartID][]nodepool.Request{}
 		for job := range commit.Cluster.Jobs(0) {
-			q.count(job, +1)
+			q.countJob(job, +1)
 		}
+	} else {
+		q.follow(commit)
 	}
-	clear(q.granted)
-	for r := range commit.Cluster.Expected {
-		q.granted[r.User] = q.granted[r.User].plus(weightOf(*r), 1)
-	}
-	if loaded {
-		return
-	}
-	q.grants = slices.DeleteFunc(q.grants, func(g grant) bool { return g.turn <= commit.Cluster.Now() })
-	for _, g := range q.grants {
-		q.granted[g.user] = q.granted[g.user].plus(g.weight, 1)
-	}
-	for _, change := range commit.Changes.Jobs {
-		if before, after := change.Before, change.After; before == nil || before.Request != after.Request || after.State.Ended() {
-			q.count(before, -1)
-			q.count(after, +1)
+	for part, requests := range commit.Cluster.Expected {
+		if q.expected[part] == nil {
+			q.expected[part] = requests
+			q.count(+1, requests...)
 		}
 	}
 }
 
-func (q *quota) count(job *nodepool.Job, sign int) {
-	if job == nil || job.State.Ended() {
-		return
+func (q *quota) follow(commit *loop.Commit) {
+	clear(q.granted)
+	q.grants = slices.DeleteFunc(q.grants, func(g grant) bool { return g.turn <= commit.Cluster.Now() })
+	for _, g := range q.grants {
+		q.granted[g.user] = q.granted[g.user].plus(g.weight, 1)
 	}
-	if sum := q.weights[job.User].plus(weightOf(job.Request), sign); sum.jobs == 0 {
-		delete(q.weights, job.User)
-	} else {
-		q.weights[job.User] = sum
+	for _, part := range commit.Changes.Arrived {
+		q.count(-1, q.expected[part]...)
+		delete(q.expected, part)
+	}
+	for _, change := range commit.Changes.Jobs {
+		if before, after := change.Before, change.After; before == nil || before.Request != after.Request || after.State.Ended() {
+			q.countJob(before, -1)
+			q.countJob(after, +1)
+		}
+	}
+}
+
+func (q *quota) countJob(job *nodepool.Job, sign int) {
+	if job != nil && !job.State.Ended() {
+		q.count(sign, job.Request)
+	}
+}
+
+func (q *quota) count(sign int, requests ...nodepool.Request) {
+	for _, r := range requests {
+		if sum := q.weights[r.User].plus(weightOf(r), sign); sum.jobs == 0 {
+			delete(q.weights, r.User)
+		} else {
+			q.weights[r.User] = sum
+		}
 	}
 }

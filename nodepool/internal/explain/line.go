@@ -37,20 +37,20 @@ func (q *inquiry) ahead() (count int) {
 // standing returns a function that orders an account against the job's own, as far as its level and party decide.
 // Between users fair share has no line, so there the others count as later.
 func (q *inquiry) standing() func(share.ID) int {
-	byParty, known := queue.StandingAgainst(q.Shares, q.Account), map[share.ID]int{q.Account: 0}
+	byParty, known := queue.StandingAgainst(q.Shares, q.Account), map[share.ID]int{}
 	return func(account share.ID) int {
-		order, ok := known[account]
-		if ok {
-			return order
-		}
-		switch order = share.CompareLevels(q.Shares.ClassOf(account).Rules, q.Rules); {
-		case order != 0:
+		order := share.CompareLevels(q.Shares.ClassOf(account).Rules, q.Rules)
+		switch {
+		case order != 0 || account == q.Account:
 		case q.Job.Elastic():
 			order = 1
 		case q.World.Config.QueueOrder == config.Fair:
-			order = byParty(account)
+			var ok bool
+			if order, ok = known[account]; !ok {
+				order = byParty(account)
+				known[account] = order
+			}
 		}
-		known[account] = order
 		return order
 	}
 }

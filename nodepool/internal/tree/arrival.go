@@ -96,14 +96,12 @@ func (s *State) Expect(parts []model.Part) (model.JobID, error) {
 	return first, nil
 }
 
-// Expected yields the requests that have been accepted and are not yet jobs.
-func (s *State) Expected(yield func(*model.Request) bool) {
+// Expected yields the requests that have been accepted and are not yet jobs, by part.
+func (s *State) Expected(yield func(model.PartID, []model.Request) bool) {
 	for _, a := range s.arrivals {
 		for _, part := range a.Parts {
-			for i := range part.Requests {
-				if !yield(&part.Requests[i]) {
-					return
-				}
+			if !yield(model.PartID{First: a.First, Number: part.Number}, part.Requests) {
+				return
 			}
 		}
 	}
@@ -194,11 +192,13 @@ func (s *State) obstacle(r *model.Request, id model.JobID) string {
 
 // checkExpected refuses a configuration under which a request that has been accepted could not become a job.
 func (s *State) checkExpected(cfg *config.Resolved) *model.Error {
-	for r := range s.Expected {
-		if rules := cfg.Class(r.Class); rules == nil || rules.Policy != r.Policy {
-			return model.Refuse(model.Conflict, "classes", "class %s cannot be removed or given another policy, since a batch of %s's has just been accepted into it", r.Class, r.User)
-		} else if team := r.SharingTeam(); team != "" && cfg.Team(team) == nil {
-			return model.Refuse(model.Conflict, "teams", "team %s cannot be removed, since a batch of %s's has just been accepted into it", team, r.User)
+	for _, requests := range s.Expected {
+		for _, r := range requests {
+			if rules := cfg.Class(r.Class); rules == nil || rules.Policy != r.Policy {
+				return model.Refuse(model.Conflict, "classes", "class %s cannot be removed or given another policy, since a batch of %s's has just been accepted into it", r.Class, r.User)
+			} else if team := r.SharingTeam(); team != "" && cfg.Team(team) == nil {
+				return model.Refuse(model.Conflict, "teams", "team %s cannot be removed, since a batch of %s's has just been accepted into it", team, r.User)
+			}
 		}
 	}
 	return nil
