@@ -2,6 +2,7 @@ package servertest
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/berth/berth/server/internal/loop"
 )
@@ -28,16 +29,18 @@ func (s *Server) Hold() (resume func()) {
 	return resume
 }
 
-// Ahead returns once a change has been made in a turn of its own, though the writer is held.
+// Ahead returns once a change has been made in a turn of its own, though the writer is held. The loop decides
+// no more than three such turns behind a commit.
 func (s *Server) Ahead(change func(*loop.Tx)) {
+	s.t.Helper()
 	const worthATurn = 100
-	applied := make(chan struct{})
+	var applied atomic.Bool
 	go func() {
 		_, _ = s.Loop.Do(s.t.Context(), loop.Command{Weight: worthATurn, Apply: func(tx *loop.Tx) error {
-			defer close(applied)
+			defer applied.Store(true)
 			change(tx)
 			return nil
 		}})
 	}()
-	<-applied
+	Eventually(s.t, "a turn ahead of the writer", applied.Load)
 }

@@ -274,7 +274,7 @@ func TestWorkThatASilentAgentNeverHeardOfWaitsAgain(t *testing.T) {
 
 // The agent comes back between the commit that gave it work and the one, already decided, that takes that back.
 func TestWorkThatIsBeingTakenBackIsNotStarted(t *testing.T) {
-	p := start(t, func(o *server.Options) { o.DownAfter = time.Second })
+	p := start(t, func(o *server.Options) { o.DownAfter, o.Interval = time.Second, time.Hour })
 	alive, fallSilent := context.WithCancel(t.Context())
 	defer fallSilent()
 	go func() {
@@ -291,12 +291,11 @@ func TestWorkThatIsBeingTakenBackIsNotStarted(t *testing.T) {
 	granted, _ := p.HoldAt(func(commit *loop.Commit) bool { return commit.Job(nodepool.JobID(job.ID)).State == nodepool.Running })
 	p.Ahead(func(tx *loop.Tx) { assert.NoError(t, tx.Resume(p.name, 0)) })
 	fallSilent()
-	for down := false; !down; time.Sleep(500 * time.Millisecond) {
-		p.Ahead(func(tx *loop.Tx) {
-			machine, _ := tx.Machine(p.name)
-			down = machine.Down
-		})
-	}
+	servertest.Eventually(t, "the command that takes the machine down", func() bool { return p.Loop.Queued() > 0 })
+	p.Ahead(func(tx *loop.Tx) {
+		machine, _ := tx.Machine(p.name)
+		assert.True(t, machine.Down)
+	})
 	resume()
 	<-granted
 	require.Empty(t, p.orders().Start)
