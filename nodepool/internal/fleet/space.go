@@ -39,6 +39,9 @@ func (m *Machine) Widen(bound *cow.Trait, v View) {
 // Free returns all that is free in a view.
 func (m *Machine) Free(v View) amount.Vec { return *m.free(v, new(amount.Vec)) }
 
+// Unclaimed returns the sum behind the Later view, which unlike Free is negative where the machine is over.
+func (m *Machine) Unclaimed() *amount.Vec { return &m.later }
+
 // nothing is the room on a machine that is over in anything.
 var nothing amount.Vec
 

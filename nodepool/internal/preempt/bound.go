@@ -43,8 +43,12 @@ func (c *claim) hopeless(m *fleet.Machine) bool {
 func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
 	if class := share.ID(o.Class); class != c.Class.ID {
 		rank := c.rankAgainst(false, c.Shares.Class(class), m)
-		return rank < 0 || rank == 0 && c.Shares.SpareOf(class, math.MaxUint64) < c.path[len(c.path)-1].after
+		return rank < 0 || rank == 0 && (c.top < len(c.path)-1 || c.Shares.SpareOf(class, math.MaxUint64) < c.path[c.top].after)
+	} else if share.ID(o.Account) == c.Account {
+		return c.top < 0
+	} else if c.top < 1 {
+		return true
 	}
 	mine, h := &c.path[1], c.Shares.Get(share.ID(o.Account))
-	return h.ID != mine.holder && h.Parent == mine.parent && o.Memory > h.MemorySlack(&c.floor)
+	return h.Parent == mine.parent && o.Memory > h.MemorySlack(&c.floor)
 }

@@ -23,6 +23,7 @@ type claim struct {
 	bill    *share.Bill
 	covered bool      // the bill is within the class's guarantee
 	path    []rung    // a fair-share claimant's holders, from its job up to its class
+	top     int       // the highest of those whose siblings might spare it a process; -1 if none might
 	floor   cow.Trait // what a sibling of its account must keep: see share.Basis.Floor
 	bout    int64     // of its tree; 0 if there is none
 
@@ -50,6 +51,11 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 	h := cmp.Or(c.Shares.Get(share.OfJob(c.Job.ID)), &share.Holder{ID: share.OfJob(c.Job.ID), Parent: c.Account, Class: c.Class.ID, Weight: 1})
 	for cl.path = make([]rung, 0, 4); h.Class != 0; h = c.Shares.Get(h.Parent) {
 		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(new(h.Use.Plus(&bill.All)), h.Weight)})
+	}
+	for cl.top = len(cl.path) - 1; cl.top >= 0; cl.top-- {
+		if r := &cl.path[cl.top]; share.Share(c.Shares.Get(r.parent).Richest.Summary().W) >= r.after {
+			break
+		}
 	}
 	cl.floor = c.Class.Basis.Floor(cl.path[1].after, c.Shares.Get(c.Account).Weight)
 	for _, bout := range c.World.Bouts {

@@ -61,15 +61,26 @@ func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, af
 		near && slices.ContainsFunc(m[siblings{parent, int32(class.Pool.Index), false, true}], covers)
 }
 
-// foredoomed reports whether a remembered failure leaves only the claimant's nearer rivals, and those cannot help.
-func (c *claim) foredoomed(memo Memo, near bool) bool {
+// unrefuted returns the highest rung whose rivals may have a part in a success, if the memo has a failure among the rest.
+func (c *claim) unrefuted(memo Memo, near bool) (top int, known bool) {
 	for i := 0; len(memo) > 0 && i < len(c.path); i++ {
 		if f := c.recall(memo, &c.path[i], near); f != nil {
 			c.InBout = c.InBout || f.inBout
-			return c.rivals(i-1, false, math.MaxUint64, c.untilServed())
+			return min(c.top, i-1), true
 		}
 	}
-	return false
+	return c.top, false
+}
+
+// foredoomed reports whether a fair-share claim for one process fails, if that is quicker to find out than its best victims.
+func (c *claim) foredoomed(memo Memo) bool {
+	top, known := c.unrefuted(memo, false)
+	if len(c.path) == 0 || known && top < 0 {
+		return known
+	} else if reach := ReachOf(c.Fleet, c.Class); top == c.top && !reach.Outranks(c.Shares, c.Class) {
+		return !c.servedBySums(reach.all())
+	}
+	return known && c.rivals(top, false, math.MaxUint64, c.untilServed())
 }
 
 // serves reports whether a machine might give the claim its one process.
@@ -98,16 +109,16 @@ func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, 
 	if !c.Single() || len(c.Class.Limit) > 0 {
 		return true, Doubt{}
 	}
-	cl, reach := newClaim(c, c.LeastBill(&c.Ask)), ReachOf(c.Fleet, c.Class)
-	if cl.foredoomed(memo, true) {
+	cl := newClaim(c, c.LeastBill(&c.Ask))
+	if top, known := cl.unrefuted(memo, true); known && top < 0 {
 		cl.remember(memo, true)
 		return false, cl.Doubt
 	}
-	visit := cl.untilServed()
+	visit, reach := cl.untilServed(), ReachOf(c.Fleet, c.Class)
 	found := slices.ContainsFunc(machines, cl.serves) || slices.ContainsFunc(rivals, func(id share.ID) bool {
 		h := c.Shares.Get(id)
 		mine := &cl.path[slices.IndexFunc(cl.path, func(r rung) bool { return r.parent == h.Parent })]
-		return !cl.spares(mine, h, reach.Home|reach.Borrowed|reach.Guests, visit)
+		return !cl.spares(mine, h, reach.all(), visit)
 	})
 	if !found {
 		cl.remember(memo, true)

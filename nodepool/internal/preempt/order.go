@@ -30,6 +30,8 @@ func ReachOf(f *fleet.Fleet, class *share.Class) Reach {
 	return r
 }
 
+func (r Reach) all() uint64 { return r.Guests | r.Borrowed | r.Home }
+
 // Outranks reports whether the class may find work to take whatever the shares.
 func (r Reach) Outranks(t *share.Tree, class *share.Class) bool {
 	for level := range levels(t) {

@@ -103,7 +103,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		return nil
 	}
 	if c.Single() && c.withinLimit() {
-		if !c.foredoomed(memo, false) {
+		if !c.foredoomed(memo) {
 			if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
 				return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
 			}
