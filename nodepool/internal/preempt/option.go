@@ -90,7 +90,7 @@ func (c *claim) usable(m *fleet.Machine, n *fleet.Need) bool {
 
 // best returns the least harmful way that it finds to make room for one more process, or nil.
 func (c *claim) best(n *fleet.Need, goalOn func(*fleet.Machine) goal) (best *option) {
-	done, left := make(seen, 0, usualMachines/64), weighed
+	done, left := seen{}, weighed
 	c.first = nil
 	c.search(n, func(id int64, m *fleet.Machine) bool {
 		if !done.has(id) && best == nil && c.first != nil && n == &c.Worker && c.hopeless(m) {
@@ -107,7 +107,7 @@ func (c *claim) best(n *fleet.Need, goalOn func(*fleet.Machine) goal) (best *opt
 		}
 		found := c.optionOn(m, goalOn(m))
 		if found != nil && best == nil {
-			clear(done) // which machines were dismissed unseen depends on bounds, and must not bear on the count
+			done = seen{} // which machines were dismissed unseen depends on bounds, and must not bear on the count
 		}
 		if done.add(m.ID); found != nil && (best == nil || found.harm.compare(&best.harm) < 0) {
 			best = found
@@ -168,7 +168,7 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 			return nil
 		}
 	}
-	ch := &choice{claim: c, goal: g, space: m.Space(fleet.Later), suspects: slices.Clone(suspects), taken: make([]bool, len(suspects)), steps: mostCombinations}
+	ch := &choice{claim: c, goal: g, space: m.Space(fleet.Later), suspects: slices.Clone(suspects), taken: make([]bool, len(suspects)), losses: c.losses[:0], steps: mostCombinations}
 	for i := range ch.suspects {
 		s := &ch.suspects[i]
 		if i > 0 && s.Job == ch.suspects[i-1].Job && s.Phase == ch.suspects[i-1].Phase && s.Size == ch.suspects[i-1].Size && s.StartedAt == ch.suspects[i-1].StartedAt && len(s.Volumes) == 0 {
@@ -183,7 +183,8 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 		i := slices.IndexFunc(ch.suspects, func(s suspect) bool { return s.Occupant == o })
 		return i >= 0 && ch.taken[i]
 	}
-	if !ch.choose(0) {
+	chosen := ch.choose(0)
+	if c.losses = ch.losses; !chosen {
 		return nil
 	}
 	o := &option{machine: m.ID, harm: harm{urgency: math.MinInt}}

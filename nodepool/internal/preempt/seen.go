@@ -1,16 +1,28 @@
 package preempt
 
+// usualMachines is how many a set has room for without the heap.
+const usualMachines = 1 << 14
+
 // seen is a set of machines, by id.
-type seen []uint64
-
-func (s seen) has(id int64) bool { return id/64 < int64(len(s)) && s[id/64]>>(id%64)&1 != 0 }
-
-func (s *seen) add(id int64) {
-	if missing := int(id/64) + 1 - len(*s); missing > 0 {
-		*s = append(*s, make(seen, missing)...)
-	}
-	(*s)[id/64] |= 1 << (id % 64)
+type seen struct {
+	usual [usualMachines / 64]uint64
+	rest  map[int64]bool
 }
 
-// usualMachines is the size of the sets that are kept off the heap.
-const usualMachines = 1 << 14
+func (s *seen) has(id int64) bool {
+	if id >= usualMachines {
+		return s.rest[id]
+	}
+	return s.usual[id/64]>>(id%64)&1 != 0
+}
+
+func (s *seen) add(id int64) {
+	switch {
+	case id < usualMachines:
+		s.usual[id/64] |= 1 << (id % 64)
+	case s.rest == nil:
+		s.rest = map[int64]bool{id: true}
+	default:
+		s.rest[id] = true
+	}
+}

@@ -52,7 +52,7 @@ func (s *shortfalls) covers(c *claim, p *model.Process) bool {
 func (c *claim) servedBySums(tags uint64) bool {
 	s := spareShortfalls.Get().(*shortfalls)
 	served := !c.rivals(c.top, false, tags, func(p *model.Process) next {
-		if s.covers(c, p) && c.serves(p.MachineID) {
+		if c.spend(); s.covers(c, p) && c.serves(p.MachineID) {
 			return stop
 		}
 		return goOn

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -19,6 +20,8 @@ const (
 	defaultAuthor = "berth"
 	// firstPassTime lets a term's first pass, which holds up no caller, finish on most clusters.
 	firstPassTime = 75 * time.Millisecond
+	// mostAlarms is how many turns timers may ask for between two periodic passes.
+	mostAlarms = 20
 )
 
 // term is one spell of leadership, from taking the lease until losing it.
@@ -174,13 +177,18 @@ func (t *term) serve(ctx context.Context) error {
 	lease, queue := t.last.Lease, t.last.queue
 	ticker := time.NewTicker(t.options.Interval)
 	defer ticker.Stop()
+	alarm := time.NewTimer(t.untilDue())
+	defer alarm.Stop()
 	var err error
 	for err == nil {
 		select {
 		case <-queue.ready:
 			if batch, due := queue.take(); due {
 				t.run(batch)
+				alarm.Reset(t.untilDue())
 			}
+		case <-alarm.C:
+			queue.owe()
 		case <-ticker.C:
 			t.sweepDue = true
 			queue.owe()
@@ -193,6 +201,16 @@ func (t *term) serve(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// untilDue is how long the loop may go without a turn. Timers that fall due together are then dealt with a few at a
+// time, and a what-if, which must first catch up with them, has little to do.
+func (t *term) untilDue() time.Duration {
+	due := t.cluster.NextDue()
+	if due == 0 {
+		return math.MaxInt64
+	}
+	return max(time.Duration(due.Sub(t.Now())), t.options.Interval/mostAlarms)
 }
 
 func (t *term) reloadTokens(ctx context.Context) error {
