@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/berth/berth/nodepool"
 )
@@ -19,7 +20,11 @@ type Ending struct {
 
 func (tx *transaction) putEndings(added []Ending, done []int64) {
 	for _, e := range added {
-		tx.Queue(`INSERT INTO endings VALUES ($1, $2, $3, $4)`, e.ID, e.Jobs, e.How, e.By)
+		jobs := make(pgtype.FlatArray[int64], len(e.Jobs)) // pgx takes any other type by reflection
+		for i, id := range e.Jobs {
+			jobs[i] = int64(id)
+		}
+		tx.Queue(`INSERT INTO endings VALUES ($1, $2, $3, $4)`, e.ID, jobs, e.How, e.By)
 	}
 	if len(done) > 0 {
 		tx.Queue(`DELETE FROM endings WHERE id = ANY($1)`, done)

@@ -110,7 +110,12 @@ func (l *Lease) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.tx.pipe, err = newPipe(l.ctx, l.end, writer); err != nil {
+	// The default, pglz, takes several times as long over large environments and lists as the rest of their commit.
+	_, err = writer.Exec(ctx, `SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`)
+	if err == nil {
+		l.tx.pipe, err = newPipe(l.ctx, l.end, writer)
+	}
+	if err != nil {
 		hangUp(writer)
 	}
 	return err

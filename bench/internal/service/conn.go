@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -64,7 +65,10 @@ func (s *Server) Dial(ctx context.Context) (*Conn, error) {
 	return &Conn{socket: socket, reader: bufio.NewReader(socket)}, nil
 }
 
-// Do returns the body of a successful answer, which is valid until the next call, and the time taken.
+// mostKept bounds a body. Growing a buffer to hundreds of megabytes stops the benchmark's other connections, which would count as the server's doing.
+const mostKept = 8 << 20
+
+// Do returns the body of a successful answer, or its start, which is valid until the next call; and the time taken.
 func (c *Conn) Do(request Request) ([]byte, time.Duration, error) {
 	start := time.Now()
 	if err := c.socket.SetDeadline(start.Add(Patience)); err != nil {
@@ -80,7 +84,10 @@ func (c *Conn) Do(request Request) ([]byte, time.Duration, error) {
 	defer func() { _ = response.Body.Close() }()
 	c.Header = response.Header
 	c.body.Reset()
-	if _, err := c.body.ReadFrom(response.Body); err != nil {
+	if _, err := c.body.ReadFrom(io.LimitReader(response.Body, mostKept)); err != nil {
+		return nil, 0, err
+	}
+	if _, err := io.Copy(io.Discard, response.Body); err != nil {
 		return nil, 0, err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
