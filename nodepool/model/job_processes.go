@@ -41,7 +41,12 @@ func (t *Task) Initialized() int { return int(t.initialized) }
 
 // Process returns the process with a serial, or nil.
 func (t *Task) Process(serial int32) *Process {
-	return cmp.Or(t.phases[Active].Get(int64(serial)), t.phases[Stopping].Get(int64(serial)), t.phases[Promised].Get(int64(serial)))
+	for _, processes := range t.phases {
+		if p := processes.Get(int64(serial)); p != nil {
+			return p
+		}
+	}
+	return nil
 }
 
 // List returns a new list of the processes in some phases, or in all if none is named, by rising serial.

@@ -173,25 +173,33 @@ func (p *page[V]) walk(from int64, step int, yield func(int64, V) bool) bool {
 }
 
 // Since yields each pair of values that differ between an earlier map and this one, by rising key, with
-// the zero value for none. It passes over the leaves that the two share.
+// the zero value for none. It passes over the pages that the two share.
 func (s Sorted[V]) Since(earlier Sorted[V]) iter.Seq2[V, V] {
 	return func(yield func(V, V) bool) {
 		if s == earlier {
 			return
 		}
-		var buffers [2][4][]item[V]
-		was, is := earlier.root.leaves(buffers[0][:0]), s.root.leaves(buffers[1][:0])
-		for len(was)+len(is) > 0 {
+		var was, is unread[V]
+		was.open(earlier.root)
+		is.open(s.root)
+		for {
 			var before, after V
-			switch {
-			case len(was) > 0 && len(is) > 0 && &was[0][0] == &is[0][0]:
-				was, is = was[1:], is[1:]
-			case len(is) == 0 || len(was) > 0 && was[0][0].key < is[0][0].key:
-				before = shift(&was)
-			case len(was) == 0 || is[0][0].key < was[0][0].key:
-				after = shift(&is)
+			switch old, fresh := was.page(), is.page(); {
+			case old != nil && old == fresh:
+				was.pass()
+				is.pass()
+			case old != nil && (fresh == nil || old.count >= fresh.count):
+				was.open(was.pass())
+			case fresh != nil:
+				is.open(is.pass())
+			case len(was.items)+len(is.items) == 0:
+				return
+			case len(is.items) == 0 || len(was.items) > 0 && was.items[0].key < is.items[0].key:
+				before = was.shift()
+			case len(was.items) == 0 || is.items[0].key < was.items[0].key:
+				after = is.shift()
 			default:
-				before, after = shift(&was), shift(&is)
+				before, after = was.shift(), is.shift()
 			}
 			if before != after && !yield(before, after) {
 				return
@@ -200,21 +208,44 @@ func (s Sorted[V]) Since(earlier Sorted[V]) iter.Seq2[V, V] {
 	}
 }
 
-func (p *page[V]) leaves(list [][]item[V]) [][]item[V] {
-	if p != nil && p.kids == nil {
-		return append(list, p.items)
-	} else if p != nil {
-		for _, kid := range p.kids {
-			list = kid.leaves(list)
-		}
-	}
-	return list
+// unread is the rest of a map: some items, and then the pages that are left at each depth, from the deepest.
+type unread[V comparable] struct {
+	items []item[V]
+	pages [mostDepth][]*page[V]
+	depth int
 }
 
-func shift[V comparable](leaves *[][]item[V]) V {
-	first := (*leaves)[0]
-	if (*leaves)[0] = first[1:]; len(first) == 1 {
-		*leaves = (*leaves)[1:]
+// mostDepth is never reached: a page splits only once it has gained a quarter of pageSize, so that would take 8^21 insertions.
+const mostDepth = 22
+
+// page returns the one that comes next, or nil if an item or nothing does.
+func (u *unread[V]) page() *page[V] {
+	if len(u.items) > 0 || u.depth == 0 {
+		return nil
 	}
-	return first[0].value
+	return u.pages[u.depth-1][0]
+}
+
+func (u *unread[V]) pass() *page[V] {
+	left := &u.pages[u.depth-1]
+	p := (*left)[0]
+	if *left = (*left)[1:]; len(*left) == 0 {
+		u.depth--
+	}
+	return p
+}
+
+func (u *unread[V]) open(p *page[V]) {
+	if p != nil && p.kids == nil {
+		u.items = p.items
+	} else if p != nil {
+		u.pages[u.depth] = p.kids
+		u.depth++
+	}
+}
+
+func (u *unread[V]) shift() V {
+	value := u.items[0].value
+	u.items = u.items[1:]
+	return value
 }

@@ -128,7 +128,7 @@ func (s *State) isNew(p *model.Process) bool {
 
 func (s *State) current(p *model.Process) bool {
 	job := s.jobs.Get(int64(p.Job))
-	return job != nil && job.Process(p.Serial) == p
+	return job != nil && job.In(p.Phase).Get(int64(p.Serial)) == p
 }
 
 // letOff makes a victim Active again, if it has not been told and there is room for it to stay.
