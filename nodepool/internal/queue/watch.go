@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -20,12 +21,18 @@ type signal int64
 
 const (
 	onMachine  signal = (iota + 1) << 56
-	onFreeRoom        // in a pool or below
-	onFirmRoom
+	onFreeRoom        // in a pool; then by whether the pools below count too
+	onFirmRoom        // likewise
 	onGauge // then by the amount asked
 	onClock // then by the time
 	onAnything
 	keptOut // by the hold of a job
+)
+
+// How far a cohort looks for room.
+const (
+	ownPool int64 = iota
+	poolsBelow
 )
 
 // filing is where a cohort is in Line.watches.
@@ -47,9 +54,13 @@ func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
 				more = yield(cow.Entry{Key: cow.Key{A: int64(s) + id, B: order, C: int64(co.ID)}, Trait: co.Probe.Flip(), ID: int64(co.ID)})
 			}
 		}
+		reach := ownPool
+		if co.Worker.Preemptable {
+			reach = poolsBelow
+		}
 		add(f.witness != 0, onMachine, f.witness, 0)
-		add(f.on&(rules.FreeRoom|rules.FirmRoom) == rules.FreeRoom, onFreeRoom, int64(f.pool), 0)
-		add(f.on&rules.FirmRoom != 0, onFirmRoom, int64(f.pool), 0)
+		add(f.on&(rules.FreeRoom|rules.FirmRoom) == rules.FreeRoom, onFreeRoom, int64(f.pool), reach)
+		add(f.on&rules.FirmRoom != 0, onFirmRoom, int64(f.pool), reach)
 		add(f.until != 0, onClock, 0, int64(f.until))
 		add(f.on&rules.Anything != 0, onAnything, 0, 0)
 		add(f.keptBy != 0, keptOut, int64(f.keptBy), 0)
@@ -144,6 +155,28 @@ func (l *Line) watching(s signal, id, from, to int64, room cow.Trait) iter.Seq[*
 	}
 }
 
+// watchingRoom yields the entries of one signal that some room in a pool could hold: its own cohorts', and borrowers'.
+func (l *Line) watchingRoom(s signal, in *config.Pool, room cow.Trait) iter.Seq[*cow.Entry] {
+	return func(yield func(*cow.Entry) bool) {
+		for pool, reach := in, ownPool; pool != nil; pool, reach = pool.Parent, poolsBelow {
+			for e := range l.watching(s, int64(pool.Index), reach, poolsBelow, room) {
+				if !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Eyeing yields the cohorts whose reasons rest on free room, and for which a machine of a pool may have some.
+func (l *Line) Eyeing(m *fleet.Machine, pool *config.Pool) iter.Seq[*Cohort] {
+	return func(yield func(*Cohort) bool) {
+		var room cow.Trait
+		m.Widen(&room, fleet.Now)
+		l.watchingRoom(onFreeRoom, pool, room)(func(e *cow.Entry) bool { return yield(l.Get(model.CohortID(e.ID))) })
+	}
+}
+
 // Boundless is room for any process.
 var Boundless = cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: fleet.HostTags}
 
@@ -194,10 +227,8 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 		if len(c.hosts) > fewMachines {
 			c.hosts = nil
 		}
-		for pool := w.Config.Pools[index]; pool != nil; pool = pool.Parent {
-			doubt(l.watching(onFreeRoom, int64(pool.Index), 0, 0, c.free), c.hosts)
-			doubt(l.watching(onFirmRoom, int64(pool.Index), 0, 0, c.firm), c.hosts)
-		}
+		doubt(l.watchingRoom(onFreeRoom, w.Config.Pools[index], c.free), c.hosts)
+		doubt(l.watchingRoom(onFirmRoom, w.Config.Pools[index], c.firm), c.hosts)
 	}
 	l.CompareCaps(w.Shares, t)
 	return changed

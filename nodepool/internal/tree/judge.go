@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
@@ -49,15 +50,24 @@ func (s *State) hastenPromises() bool {
 	}
 	s.compare()
 	moves := s.agenda.moves
-	var promised []model.JobID
+	var doubted []model.JobID
 	for co := range s.line.Doubts {
 		if s.Job(co.First).In(model.Promised).Len() > 0 {
-			promised = append(promised, co.First)
+			doubted = append(doubted, co.First)
 		}
 	}
-	for i, id := range drain(&promised) {
-		co := s.line.Get(s.Job(id).Cohort)
-		if s.hasten(co); s.agenda.moves != moves {
+	promised := drain(&doubted)
+	for i := 0; i < len(promised); i++ {
+		co := s.line.Get(s.Job(promised[i]).Cohort)
+		// The room that a promise leaves is for the later ones, whether or not they were in doubt.
+		for _, m := range s.hasten(co) {
+			for other := range s.line.Eyeing(s.fleet.Get(m), s.cfg.Pools[s.fleet.Get(m).Pool]) {
+				if at, listed := slices.BinarySearch(promised, other.First); !listed && at > i && s.Job(other.First).In(model.Promised).Len() > 0 {
+					promised = slices.Insert(promised, at, other.First)
+				}
+			}
+		}
+		if s.agenda.moves != moves {
 			continue
 		} else if s.judge(new(s.open(s.world(), co)), co); (i+1)%fewestHastened == 0 && s.exhausted() {
 			return true

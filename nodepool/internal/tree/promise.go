@@ -139,14 +139,15 @@ func (s *State) withdraw(id model.JobID) {
 	}
 }
 
-// hasten moves a job's promises that still wait for victims to room that has come free.
-func (s *State) hasten(co *queue.Cohort) {
+// hasten moves a job's promises that still wait for victims to room that has come free. It returns the machines that they have left.
+func (s *State) hasten(co *queue.Cohort) (left []int64) {
 	for {
 		c := s.open(s.world(), co)
 		p, m := s.freeRoomFor(&c)
 		if p == nil {
-			return
+			return drain(&left)
 		}
+		left = append(left, p.MachineID)
 		u, old, fresh, n := s.editOf(p), s.occupant(p), new(*p), &c.Worker
 		if p.Index == model.DriverIndex {
 			n = c.Driver
