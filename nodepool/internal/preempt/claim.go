@@ -34,7 +34,8 @@ type claim struct {
 	picky bool          // a search has passed over a machine of its pools, or a process, that other jobs might use
 	Doubt
 
-	losses []loss // scratch space
+	losses    []loss  // scratch space
+	usualPath [3]rung // likewise
 }
 
 // rung is one of the claimant's holders.
@@ -48,8 +49,11 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 	if !c.Class.Fair() {
 		return cl
 	}
-	h := cmp.Or(c.Shares.Get(share.OfJob(c.Job.ID)), &share.Holder{ID: share.OfJob(c.Job.ID), Parent: c.Account, Class: c.Class.ID, Weight: 1})
-	for cl.path = make([]rung, 0, 4); h.Class != 0; h = c.Shares.Get(h.Parent) {
+	h := c.Shares.Get(share.OfJob(c.Job.ID))
+	if h == nil {
+		h = &share.Holder{ID: share.OfJob(c.Job.ID), Parent: c.Account, Class: c.Class.ID, Weight: 1}
+	}
+	for cl.path = cl.usualPath[:0]; h.Class != 0; h = c.Shares.Get(h.Parent) {
 		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(new(h.Use.Plus(&bill.All)), h.Weight)})
 	}
 	for cl.top = len(cl.path) - 1; cl.top >= 0; cl.top-- {

@@ -15,20 +15,25 @@ import (
 // less, and would then be no worse served, will find none among their common rivals either. It may be nil.
 type Memo map[siblings][]failure
 
-type siblings struct {
-	parent        share.ID
-	pool          int32
-	covered, near bool // near: only what Near looks at was searched
+// siblings is one word, which is quick to hash.
+type siblings int64
+
+// siblingsOf takes whether the claims are within a guarantee, and whether only what Near looks at was searched.
+func siblingsOf(parent share.ID, class *share.Class, covered, near bool) siblings {
+	key := siblings(parent)<<22 + siblings(class.Pool.Index)<<2
+	if covered {
+		key += 2
+	}
+	if near {
+		key++
+	}
+	return key
 }
 
 type failure struct {
 	need   *amount.Vec
 	after  share.Share
 	inBout bool // see Doubt
-}
-
-func (c *claim) siblingsAt(r *rung, near bool) siblings {
-	return siblings{r.parent, int32(c.Class.Pool.Index), c.covered, near}
 }
 
 // remember notes a failure, unless anything but the size of the process has had a part in it.
@@ -38,7 +43,7 @@ func (c *claim) remember(memo Memo, near bool) {
 	}
 	for i := range c.path {
 		if r := &c.path[i]; r.before < r.after && c.recall(memo, r, near) == nil {
-			key := c.siblingsAt(r, near)
+			key := siblingsOf(r.parent, c.Class, c.covered, near)
 			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.Worker.Size) }), failure{&c.Worker.Size, r.after, c.InBout})
 		}
 	}
@@ -46,7 +51,7 @@ func (c *claim) remember(memo Memo, near bool) {
 
 // recall returns a failure that rules out the claimant's rivals from one rung up, or nil.
 func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
-	failures := memo[c.siblingsAt(r, near)]
+	failures := memo[siblingsOf(r.parent, c.Class, c.covered, near)]
 	if i := slices.IndexFunc(failures, func(f failure) bool { return f.after <= r.after && c.Worker.Size.Covers(f.need) }); i >= 0 {
 		return &failures[i]
 	}
@@ -57,8 +62,8 @@ func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
 // guarantee. size is the least that it asks, and after the least share that it would come to.
 func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
 	covers := func(f failure) bool { return !f.inBout && f.after <= after && size.Covers(f.need) }
-	return slices.ContainsFunc(m[siblings{parent, int32(class.Pool.Index), false, false}], covers) ||
-		near && slices.ContainsFunc(m[siblings{parent, int32(class.Pool.Index), false, true}], covers)
+	return slices.ContainsFunc(m[siblingsOf(parent, class, false, false)], covers) ||
+		near && slices.ContainsFunc(m[siblingsOf(parent, class, false, true)], covers)
 }
 
 // unrefuted returns the highest rung whose rivals may have a part in a success, if the memo has a failure among the rest.

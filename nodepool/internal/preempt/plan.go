@@ -32,10 +32,11 @@ func (d Doubt) or(other Doubt) Doubt {
 
 // Make returns a plan for a job that has no free room, or nil. share.Tree.Refresh must have been called.
 func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
-	graces := Graces(c)
-	for _, grace := range graces {
+	claims := make([]*claim, 0, 2)
+	for _, grace := range Graces(c) {
+		cl := claimWithin(c, c.LeastBill(&c.Ask), grace)
 		// Room that work leaves of its own accord is for whoever is first in line when it has gone.
-		if cl := claimWithin(c, c.LeastBill(&c.Ask), grace); cl.withinLimit() {
+		if claims = append(claims, cl); cl.withinLimit() {
 			switch seats := cl.seats(); {
 			case seats == nil:
 			case slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }):
@@ -46,8 +47,7 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 			}
 		}
 	}
-	for _, grace := range graces {
-		cl := claimWithin(c, c.LeastBill(&c.Ask), grace)
+	for _, cl := range claims {
 		if plan := cl.plan(memo); plan != nil {
 			return plan, Doubt{}
 		}

@@ -167,7 +167,12 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 		return false
 	}
 	near := e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)
-	return w.RulesOut(h.ID, w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}, share.Share(-e.W), near) &&
+	class, size := w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}
+	parent, least := h.ID, share.Share(-e.W)
+	if h.ID == h.Class && s.top < least { // its siblings have nothing for it, so the failures of other classes tell
+		parent, least = h.Parent, share.Share(after(class.Basis, h.Use, &e.Trait, h.Weight))
+	}
+	return w.RulesOut(parent, class, size, least, near) &&
 		(h.IsAccount() || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0) // none of its own children can spare another anything
 }
 
