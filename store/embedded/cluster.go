@@ -126,6 +126,8 @@ func (c *cluster) initdb(ctx context.Context, dir string) error {
 	}
 	// Trust is safe because the only way in is a socket in a private directory.
 	args := []string{"--username", superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C", "--data-checksums"}
+	// Every commit waits while the log's next file is made, which at the usual 16 MB takes a slow disk 60 ms.
+	args = append(args, "--wal-segsize=4")
 	var output bytes.Buffer
 	p, err := c.spawn("initdb", handle, &output, args)
 	if err != nil {
