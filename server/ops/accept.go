@@ -85,6 +85,8 @@ func (s *Service) acceptInParts(ctx context.Context, sub submission) (acceptance
 }
 
 func (s *Service) stage(ctx context.Context, sub submission) (*loop.Batch, error) {
+	s.Intake().Take()
+	defer s.Intake().Return()
 	snapshot, err := s.loop.Snapshot()
 	if err := cmp.Or(err, s.checkQuota(sub)); err != nil {
 		return nil, err

@@ -79,6 +79,10 @@ func (s *Service) admit(ctx context.Context, caller Caller, requests []nodepool.
 	if err != nil {
 		return nil, err
 	}
+	if loop.Large(requests) {
+		s.Answering().Take()
+		defer s.Answering().Return()
+	}
 	views := viewJobs(commit.Cluster, caller, jobs)
 	for i := range views {
 		s.warn(&views[i])

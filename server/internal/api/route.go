@@ -84,13 +84,13 @@ func add[P, B, A any](a *API, rt route, handle func(c *call, params P, body B) (
 			if err := a.limits.awaitDecoding(c, data); err != nil {
 				return err
 			}
-			if err := cmp.Or(c.takeIdempotencyKey(data), decodeBody(data, &body)); err != nil {
+			if err := cmp.Or(c.takeIdempotencyKey(data), a.decodePaced(data, &body)); err != nil {
 				return err
 			}
 		}
 		answer, err := handle(c, params, body)
 		if err == nil {
-			writeAnswer(c.w, rt.Status, &answer)
+			a.writePaced(c.w, rt.Status, &answer)
 		}
 		return err
 	}))
