@@ -13,7 +13,8 @@ import (
 // tidy does the database's housekeeping beside the loop. What fails is tried again next time.
 func (l *Loop) tidy(ctx context.Context, lease *store.Lease) {
 	const (
-		sumEvery    = 10 * time.Second
+		sumEvery    = 2 * time.Second // a report reads all of the journal since
+		firstAfter  = 10 * time.Second
 		expireEvery = time.Minute
 		pruneEvery  = 10 * time.Minute
 	)
@@ -22,7 +23,7 @@ func (l *Loop) tidy(ctx context.Context, lease *store.Lease) {
 	every := func(period time.Duration, name string, chore func(context.Context) error) {
 		chores.Go(func() {
 			// The first run comes early, so that a server that is often restarted still tidies.
-			for wait := min(period, sumEvery); ; wait = period {
+			for wait := min(period, firstAfter); ; wait = period {
 				select {
 				case <-time.After(wait):
 				case <-ctx.Done():
