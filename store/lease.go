@@ -110,12 +110,7 @@ func (l *Lease) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// The default, pglz, takes several times as long over large environments and lists as the rest of their commit.
-	_, err = writer.Exec(ctx, `SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`)
-	if err == nil {
-		l.tx.pipe, err = newPipe(l.ctx, l.end, writer)
-	}
-	if err != nil {
+	if l.tx.pipe, err = newPipe(l.ctx, l.end, writer); err != nil {
 		hangUp(writer)
 	}
 	return err

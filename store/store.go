@@ -46,6 +46,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg.ConnConfig.AfterConnect = compressQuickly
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the database: %w", err)
@@ -56,6 +57,12 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// compressQuickly has a session use lz4, if PostgreSQL was built with it. Its default takes several times as long over
+// large environments and lists as the rest of their commit.
+func compressQuickly(ctx context.Context, conn *pgconn.PgConn) error {
+	return conn.Exec(ctx, `SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`).Close()
 }
 
 // ParseURL reads a URL or a key/value connection string, and adds the settings that Berth relies on.

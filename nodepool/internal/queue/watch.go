@@ -23,8 +23,8 @@ const (
 	onMachine  signal = (iota + 1) << 56
 	onFreeRoom        // in a pool; then by whether the pools below count too
 	onFirmRoom        // likewise
-	onGauge // then by the amount asked
-	onClock // then by the time
+	onGauge           // then by the amount asked
+	onClock           // then by the time
 	onAnything
 	keptOut // by the hold of a job
 )
