@@ -34,8 +34,9 @@ type claim struct {
 	picky bool          // a search has passed over a machine of its pools, or a process, that other jobs might use
 	Doubt
 
-	losses    []loss  // scratch space
-	usualPath [3]rung // likewise
+	losses    []loss    // scratch space
+	suspects  []suspect // likewise
+	usualPath [3]rung   // likewise
 }
 
 // rung is one of the claimant's holders.

@@ -83,7 +83,7 @@ func (c *claim) foredoomed(memo Memo) bool {
 	if len(c.path) == 0 || known && top < 0 {
 		return known
 	} else if reach := ReachOf(c.Fleet, c.Class); top == c.top && !reach.Outranks(c.Shares, c.Class) {
-		return !c.servedBySums(reach.all())
+		return !c.mayBeServed(reach.all())
 	}
 	return known && c.rivals(top, false, math.MaxUint64, c.untilServed())
 }

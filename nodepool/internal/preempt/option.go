@@ -31,6 +31,9 @@ type harm struct {
 }
 
 func (h *harm) compare(other *harm) int {
+	if *h == *other {
+		return 0
+	}
 	return cmp.Or(cmp.Compare(h.size, other.size), cmp.Compare(h.owners, other.owners), cmp.Compare(h.urgency, other.urgency),
 		cmp.Compare(h.regrets, other.regrets), cmp.Compare(h.work, other.work), cmp.Compare(h.victims, other.victims))
 }
@@ -147,8 +150,8 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 	if g.workers > 0 && c.hopeless(m) {
 		return nil
 	}
-	var buffer [16]suspect
-	suspects, most := buffer[:0], m.Free(fleet.Firm).Memory
+	c.suspects = slices.Grow(c.suspects[:0], int(m.Yielding))
+	suspects, most := c.suspects, m.Free(fleet.Firm).Memory
 	for i := range m.Occupants {
 		o := &m.Occupants[i]
 		if s, ok := c.suspect(o, m); ok {
@@ -168,7 +171,7 @@ func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 			return nil
 		}
 	}
-	ch := &choice{claim: c, goal: g, space: m.Space(fleet.Later), suspects: slices.Clone(suspects), taken: make([]bool, len(suspects)), losses: c.losses[:0], steps: mostCombinations}
+	ch := &choice{claim: c, goal: g, space: m.Space(fleet.Later), suspects: suspects, taken: make([]bool, len(suspects)), losses: c.losses[:0], steps: mostCombinations}
 	for i := range ch.suspects {
 		s := &ch.suspects[i]
 		if i > 0 && s.Job == ch.suspects[i-1].Job && s.Phase == ch.suspects[i-1].Phase && s.Size == ch.suspects[i-1].Size && s.StartedAt == ch.suspects[i-1].StartedAt && len(s.Volumes) == 0 {

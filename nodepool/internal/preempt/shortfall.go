@@ -26,15 +26,15 @@ type shortfall struct {
 
 var spareShortfalls = sync.Pool{New: func() any { return new(shortfalls) }}
 
-// covers counts a process, and reports whether it is the one with which its machine first lacks nothing.
-func (s *shortfalls) covers(c *claim, p *model.Process) bool {
+// covers counts a process. It reports whether its machine now first lacks nothing, and whether it is the only one counted there.
+func (s *shortfalls) covers(c *claim, p *model.Process) (covered, alone bool) {
 	if missing := int(p.MachineID) + 1 - len(s.byMachine); missing > 0 {
 		s.byMachine = append(s.byMachine, make([]shortfall, missing)...)
 	}
 	lack := &s.byMachine[p.MachineID]
 	if lack.covered {
-		return false
-	} else if !lack.counted {
+		return false, false
+	} else if alone = !lack.counted; alone {
 		room, want := c.Fleet.Get(p.MachineID).Unclaimed(), &c.Worker.Size
 		*lack = shortfall{memory: want.Memory - room.Memory, cpu: want.CPU - room.CPU, gpu: want.GPU - room.GPU, counted: true}
 		s.counted = append(s.counted, p.MachineID)
@@ -44,15 +44,16 @@ func (s *shortfalls) covers(c *claim, p *model.Process) bool {
 	}
 	lack.memory, lack.cpu, lack.gpu = lack.memory-s.size.Memory, lack.cpu-s.size.CPU, lack.gpu-s.size.GPU
 	lack.covered = max(lack.memory, lack.cpu, lack.gpu) <= 0
-	return lack.covered
+	return lack.covered, alone
 }
 
-// servedBySums reports whether a machine serves a claim that can take work only by fair share. It looks at one only
-// once the processes there that could be spared singly add up to enough.
-func (c *claim) servedBySums(tags uint64) bool {
+// mayBeServed is for a claim that can take work only by fair share. It looks at a machine only once the processes there
+// that could be spared singly add up to enough. Where one is enough by itself, the claim seldom fails.
+func (c *claim) mayBeServed(tags uint64) bool {
 	s := spareShortfalls.Get().(*shortfalls)
 	served := !c.rivals(c.top, false, tags, func(p *model.Process) next {
-		if c.spend(); s.covers(c, p) && c.serves(p.MachineID) {
+		c.spend()
+		if covered, alone := s.covers(c, p); covered && (alone || c.serves(p.MachineID)) {
 			return stop
 		}
 		return goOn
