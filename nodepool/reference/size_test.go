@@ -162,3 +162,33 @@ func TestARetryThatEndsWhileItTakesOverDependantsFailsThemAll(t *testing.T) {
 		require.Equal(t, nodepool.DependencyFailed, c.Reason(j).Code, j.Name)
 	}
 }
+
+func TestANewConfigurationReachesWaitingJobsInSlices(t *testing.T) {
+	t.Parallel()
+	const jobs = 1000
+	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+	mustApply(t, c, "machine n[1-10] memory=3G cpu=8")
+	mustApply(t, c, "pool {name: default, quantum: 2G}")
+	for i := range jobs {
+		mustApply(t, c, "submit j%d user=u%d memory=3G", i, i)
+	}
+	snapshot, _ := c.Commit()
+	require.Equal(t, nodepool.NoHostLargeEnough, snapshot.Reason(snapshot.Job(jobs)).Code)
+
+	c.SetBudget(100)
+	mustApply(t, c, "pool {name: default, quantum: 1G}")
+	snapshot, _ = c.Commit()
+	require.Zero(t, snapshot.Job(1).Count(), "nobody is served before all are in line")
+	require.Equal(t, nodepool.BeingScheduled, snapshot.Reason(snapshot.Job(jobs)).Code, "its old reason is no longer true")
+
+	mustApply(t, c, "pool {name: default, quantum: 512M}")
+	snapshot, _ = c.Commit()
+	require.Equal(t, 1, snapshot.Job(1).Count(), "a further change does not put serving off again")
+
+	for !c.AtRest() {
+		c.Pass()
+		snapshot, _ = c.Commit()
+	}
+	require.NoError(t, snapshot.Check())
+	require.Equal(t, nodepool.HostsBusy, snapshot.Reason(snapshot.Job(jobs)).Code)
+}

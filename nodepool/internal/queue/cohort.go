@@ -161,11 +161,10 @@ func (l *Line) Close(id model.CohortID) {
 	}
 }
 
-// Redemand gives a cohort a new demand, when its one job or its class has changed.
+// Redemand gives a cohort a new demand, when its one job or its class has changed. It must then be stirred.
 func (l *Line) Redemand(id model.CohortID, d *place.Demand) {
 	co := l.edit(id)
-	l.refile(co, co.filed, filing{})
-	co.Demand, co.filed = d, filing{}
+	co.Demand, co.filed.outdated = d, true
 }
 
 // Reorder empties the line, whose holders or order have changed. Every cohort must then be stirred.
@@ -179,7 +178,10 @@ func (l *Line) Reorder(order config.QueueOrder) {
 // Stir has a cohort tried and judged afresh. job is its first; it may be nil if that is Fresh.
 func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	co := l.edit(id)
-	co.Watch.Suited, co.NoHoldIn = false, 0
+	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
+		l.refile(co, co.filed, filing{})
+		co.filed = filing{}
+	}
 	l.Doubt(id)
 	if job != nil && !job.WantsMore() {
 		l.unlist(co)

@@ -44,6 +44,8 @@ type filing struct {
 	asks    []rules.Asked
 	keptBy  model.JobID
 	bid     Bid
+
+	outdated bool // the entries have the traits of an earlier demand
 }
 
 func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {

@@ -19,7 +19,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	t.Refresh()
 	old := cmp.Or(t.layout, &layout{cfg: new(config.Resolved)})
 	t.layout = &layout{cfg: cfg, classIDs: make([]ID, len(cfg.Classes)), guaranteed: make([][]ID, len(cfg.Pools)), graces: make([][]quantity.Duration, len(cfg.Pools))}
-	t.steppedAt, regrouped = t.lastStep(now), old.cfg.QueueOrder != cfg.QueueOrder || !slices.EqualFunc(old.cfg.Teams, cfg.Teams, samePlace) ||
+	t.steppedAt, regrouped = t.lastStep(now), !slices.EqualFunc(old.cfg.Teams, cfg.Teams, samePlace) ||
 		slices.ContainsFunc(old.cfg.Pools, func(was *config.Pool) bool {
 			return cfg.Pool(was.Name) == nil || cfg.Pool(was.Name).Root.Name != was.Root.Name
 		})
@@ -84,7 +84,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			}
 		}
 	}
-	return changed, regrouped
+	return changed, regrouped || old.cfg.QueueOrder != cfg.QueueOrder
 }
 
 func samePlace(a, b *config.TeamRules) bool {

@@ -38,7 +38,8 @@ type agenda struct {
 	relieved       []share.ID       // classes that hold less of their limit, likewise
 	ready          []*model.Process // promises found that way and yet to be looked at; only ever cut from the front
 
-	overLimit []share.ID // fair-share classes that may be
+	unstirred []model.CohortID // those that a change to the configuration bears on; only ever cut from the front
+	overLimit []share.ID       // fair-share classes that may be
 
 	// gained lists the machines that may take what they could not. anywhere stands for all.
 	gained   []int64
@@ -71,6 +72,7 @@ func (a agenda) clone() agenda {
 	a.ended, a.started, a.backlog, a.toldOfStart = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.backlog), slices.Clip(a.toldOfStart)
 	a.emptied, a.refitted, a.reshunned, a.newHolds = slices.Clip(a.emptied), slices.Clip(a.refitted), slices.Clip(a.reshunned), slices.Clip(a.newHolds)
 	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
+	a.unstirred = slices.Clip(a.unstirred)
 	return a.carriedOn()
 }
 

@@ -76,15 +76,15 @@ func (s *State) configure(cfg *config.Resolved) {
 	s.stir(cfg.Pools[0])
 	s.holding.forget()
 	s.gain(anywhere)
-	regraced := false
+	regraced, resized := false, map[share.ID]bool{}
 	for _, rules := range cfg.Classes {
 		class := s.shares.ClassFor(rules)
 		if s.line.Reconsider(class.ID); class.Fair() && len(class.Limit) > 0 {
 			s.agenda.overLimit = append(s.agenda.overLimit, class.ID)
 		}
-		if changed[class.ID] {
-			old := was.shares.Class(class.ID)
+		if old := was.shares.Class(class.ID); old != nil {
 			repooled, regraced = repooled || old.Pool.Name != rules.Pool.Name, regraced || old.PreemptGrace != rules.PreemptGrace
+			resized[class.ID] = old.Pool.Quantum != rules.Pool.Quantum || old.ReserveOverage != rules.ReserveOverage || !slices.Equal(old.DefaultResources, rules.DefaultResources)
 		}
 	}
 	if was.cfg == nil {
@@ -104,15 +104,18 @@ func (s *State) configure(cfg *config.Resolved) {
 	}
 	// What guarantees leave of a pool is a cap on all its other classes.
 	all := repooled || regrouped || !maps.EqualFunc(guarantees(was.cfg), guarantees(cfg), slices.Equal)
+	behind := len(s.agenda.unstirred) > 0
 	for co := range s.line.After(0) {
-		class := s.shares.ClassOf(co.Account)
-		if old := was.shares.Class(class.ID); old.Pool.Quantum != class.Pool.Quantum || changed[class.ID] &&
-			(old.ReserveOverage != class.ReserveOverage || !slices.Equal(old.DefaultResources, class.DefaultResources)) {
+		class := s.shares.Get(co.Account).Class
+		if resized[class] {
 			s.line.Redemand(co.ID, s.demandOf(s.Job(co.First)))
 		}
-		if all || changed[class.ID] || changed[co.Account] || slices.Contains(remeasured, class.ID) {
-			s.stirCohort(co)
+		if all || changed[class] || changed[co.Account] || slices.Contains(remeasured, class) {
+			s.agenda.unstirred = append(s.agenda.unstirred, co.ID)
 		}
+	}
+	for behind { // or a stream of changes could keep anyone from being served
+		behind = s.restir()
 	}
 	for _, e := range slices.Collect(s.promisedJobs) {
 		if co := s.line.Get(s.Job(e).Cohort); changed[s.shares.Get(co.Account).Class] || changed[co.Account] || !s.promisesStand(co, was) {
@@ -120,6 +123,19 @@ func (s *State) configure(cfg *config.Resolved) {
 		}
 	}
 	s.resumeHolds(holds)
+}
+
+// restir stirs the next cohort that configure has listed, and reports whether there was one. Nobody is served until all have been.
+func (s *State) restir() bool {
+	if len(s.agenda.unstirred) == 0 {
+		return false
+	}
+	if co := s.line.Get(s.agenda.unstirred[0]); co != nil {
+		s.spend()
+		s.stirCohort(co)
+	}
+	s.agenda.unstirred = s.agenda.unstirred[1:]
+	return true
 }
 
 func (s *State) promisedJobs(yield func(model.JobID) bool) {
