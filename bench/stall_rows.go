@@ -117,7 +117,12 @@ func sweeps(r *run) error {
 		sweep.User, sweep.Class, sweep.Processes = user, "normal", 32*len(s.machines)
 		err = s.disturb("the "+user+" sweep", 1, s.settled("normal"), s.batchOf(sweep))
 	}
-	return cmp.Or(err, s.cancelAll("cancelling both"))
+	for _, processes := range []int{r.scaled(5000), r.scaled(50_000)} {
+		gang := s.jobs.Take(1)[0]
+		gang.Processes = processes
+		err = cmp.Or(err, s.disturb(fmt.Sprintf("a gang that preempts %d", processes), 1, s.settled(""), s.batchOf(gang)))
+	}
+	return cmp.Or(err, s.cancelAll("cancelling them all"))
 }
 
 func heavyJobs(r *run) error {
@@ -144,7 +149,11 @@ func heavyJobs(r *run) error {
 	}
 	ported := s.jobs.Take(1)[0]
 	ported.Class, ported.Processes, ported.Ports = "normal", r.scaled(nodepool.MaxProcesses), make([]int, 256)
-	return cmp.Or(s.disturb("processes with 256 ports each", 1, s.settled("normal"), s.batchOf(ported)), s.cancelAll("cancelling them"))
+	if err := cmp.Or(s.disturb("processes with 256 ports each", 1, s.settled("normal"), s.batchOf(ported)), s.cancelAll("cancelling them")); err != nil {
+		return err
+	}
+	ported.Class = "fixed"
+	return cmp.Or(s.disturb("a gang of as many", 1, nil, s.batchOf(ported)), s.cancelAll("cancelling the gang"))
 }
 
 func floods(r *run) error {

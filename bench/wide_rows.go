@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -18,11 +19,11 @@ import (
 func wideRows() []row {
 	var rows []row
 	for _, workload := range slices.Concat([]load.Workload{load.Mixed, load.Distinct, load.FairShare}, load.Awkward) {
-		rows = append(rows, row{"wide/" + workload.Name, "through REST: batches, explanations, then churn with a deep backlog", wide(workload)})
+		rows = append(rows, row{"wide/" + workload.Name, "through REST: batches, explanations, churn with a deep backlog, then new configurations", wide(workload)})
 	}
 	return append(rows,
 		row{"wide/disruption", "configuration changes, a drain of 1,000 machines and a mass cancel, under load", disruption},
-		row{"wide/sweeps", "a second user's 64,000 fair-share processes on a cluster that the first has filled", sweeps},
+		row{"wide/sweeps", "a second user's 64,000 fair-share processes on a cluster that the first has filled, then gangs that preempt them", sweeps},
 		row{"wide/heavy", "submitting and cancelling jobs with large environments, and with many ports", heavyJobs},
 		row{"wide/floods", "a batch of 10,000 machines, batches of jobs over many connections, and a gang of 100,000 processes", floods},
 		row{"wide/finished", "lists, history and start-up with 2,000,000 finished jobs, and with few", manyFinished},
@@ -54,8 +55,18 @@ func wide(workload load.Workload) func(*run) error {
 		if err := s.explain(300, found.waiting); err != nil {
 			return err
 		}
-		return cmp.Or(s.churn(found.running), s.check())
+		return cmp.Or(s.churn(found.running), s.check(), s.restructure())
 	}
+}
+
+// restructure makes the changes to the configuration that bear on most work.
+func (s *site) restructure() error {
+	document := strings.Replace(s.workload.Config, "quantum: 1", "quantum: 2", 1)
+	err := s.disturb("setting another quantum", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document)))
+	if !strings.Contains(document, "\nteams:\n") {
+		document += "teams:\n"
+	}
+	return cmp.Or(err, s.disturb("adding a team", 1, nil, s.api(http.MethodPut, "/config", []byte(document+"  - {name: newcomers}\n"))))
 }
 
 // churn releases running jobs at random, and submits a new job for each.

@@ -411,6 +411,17 @@ func TestThePeriodicPassEndsJobsAndOtherwiseWritesNothing(t *testing.T) {
 	require.Equal(t, before.LastEvent, in.await().LastEvent)
 }
 
+func TestATimerDoesNotWaitForThePeriodicPass(t *testing.T) {
+	t.Parallel()
+	in := leader(t, pgtest.URL(t), Options{Interval: 2 * patience})
+	in.do(addMachine("node", 8))
+	in.do(Command{Apply: func(tx *Tx) error {
+		_, err := tx.Submit([]nodepool.Request{{Shape: &nodepool.Shape{User: "ann", TimeLimit: quantity.Duration(time.Second)}}})
+		return err
+	}})
+	require.Eventually(t, func() bool { return in.await().Cluster.Job(1) == nil }, patience, glance)
+}
+
 func TestTokens(t *testing.T) {
 	t.Parallel()
 	url := pgtest.URL(t)
