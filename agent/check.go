@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/berth/berth/internal/hook"
 )
+
+// keptOfCheck is how much of the end of a check's output is searched for its last line.
+const keptOfCheck = 64 << 10
 
 // Check is the site's own test of a machine.
 type Check struct {
@@ -44,39 +47,19 @@ func (a *agent) check(ctx context.Context) {
 
 // run returns why the machine is unwell, or nothing.
 func (c Check) run(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
-	defer cancel()
-	var output lastBytes
-	cmd := exec.CommandContext(ctx, c.Program)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BERTH_TOKEN=") })
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Run() }()
-	select {
-	case err := <-ended:
-		if err == nil || errors.Is(err, exec.ErrWaitDelay) { // it passed, and left a child holding its output
-			return ""
-		} else if ctx.Err() == nil {
-			return cmp.Or(output.lastLine(), oneLine(fmt.Sprintf("its health check failed: %v", err)))
-		}
-	case <-ctx.Done(): // one that is stuck on a dead file system cannot even be killed
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BERTH_TOKEN=") })
+	output, err := hook.Command{Args: []string{c.Program}, Env: env, Timeout: c.Timeout, Kept: keptOfCheck}.Run(ctx)
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("its health check did not end within %s", c.Timeout)
 	}
-	return fmt.Sprintf("its health check did not end within %s", c.Timeout)
+	return cmp.Or(lastLine(output), oneLine(fmt.Sprintf("its health check failed: %v", err)))
 }
 
-// lastBytes keeps the end of what is written to it.
-type lastBytes []byte
-
-func (b *lastBytes) Write(p []byte) (int, error) {
-	*b = append(*b, p...)
-	*b = (*b)[max(0, len(*b)-64<<10):]
-	return len(p), nil
-}
-
-func (b *lastBytes) lastLine() string {
-	for _, line := range slices.Backward(bytes.Split(*b, []byte{'\n'})) {
+func lastLine(output []byte) string {
+	for _, line := range slices.Backward(bytes.Split(output, []byte{'\n'})) {
 		if text := oneLine(string(line)); text != "" {
 			return text
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth/berth/agent/internal/supervisor"
 	"github.com/berth/berth/client"
+	"github.com/berth/berth/internal/hook"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
 	"github.com/berth/berth/nodepool/quantity"
@@ -168,9 +169,9 @@ func runBeside(ctx context.Context, handle *supervisor.Process, command []string
 	for i, output := range visit.Outputs {
 		said[i] = make(chan string, 1)
 		go func() {
-			var end lastBytes
+			end := hook.Tail{Size: keptOfCheck}
 			_, _ = io.Copy(&end, output) // an output only ever ends
-			said[i] <- end.lastLine()
+			said[i] <- lastLine(end.Bytes)
 		}()
 	}
 	exit, err := visit.Wait(func() {})

@@ -1,19 +1,17 @@
 package notices
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/berth/berth/internal/hook"
 	"github.com/berth/berth/store"
 )
 
@@ -91,27 +89,11 @@ func (t *term) send(ctx context.Context, stored store.Notice) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
-	defer cancel()
-	var output tail
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", t.Command)
-	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(append(input, '\n')), &output, &output
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	command.WaitDelay = 100 * time.Millisecond // sendmail leaves a child behind, which may hold the output open
-	if err = command.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	output, err := hook.Command{Args: []string{"/bin/sh", "-c", t.Command}, Input: append(input, '\n'), Timeout: t.Timeout, Kept: keptOutput}.Run(ctx)
+	if err == nil {
 		return nil
-	} else if ctx.Err() != nil {
+	} else if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("killed after %s", t.Timeout)
 	}
 	return fmt.Errorf("--notify-command: %w; its last output: %q", err, strings.TrimSpace(string(output)))
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-keptOutput):]
-	return len(p), nil
 }
