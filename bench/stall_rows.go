@@ -152,8 +152,8 @@ func heavyJobs(r *run) error {
 	if err := cmp.Or(s.disturb("processes with 256 ports each", 1, s.settled("normal"), s.batchOf(ported)), s.cancelAll("cancelling them")); err != nil {
 		return err
 	}
-	ported.Class = "fixed"
-	return cmp.Or(s.disturb("a gang of as many", 1, nil, s.batchOf(ported)), s.cancelAll("cancelling the gang"))
+	ported.Class, ported.Ports = "fixed", ported.Ports[:5] // all that a gang of them may have
+	return cmp.Or(s.disturb("a gang of as many, with 5 each", 1, nil, s.batchOf(ported)), s.cancelAll("cancelling the gang"))
 }
 
 func floods(r *run) error {

@@ -20,6 +20,7 @@ const (
 	maxPinned      = 10_000
 	maxPorts       = 256 // asked for by one process; also a machine's ranges
 	maxVolumes     = 256
+	maxGangParts   = 500_000 // ports and volumes of processes that start together, which is one step of the scheduler
 	maxLabels      = 256
 	maxGPUs        = 256     // that an agent lists
 	maxExecBytes   = 1 << 20 // command, environment and directory together

@@ -125,6 +125,9 @@ func checkNeeds(s *model.Shape, rules *config.Rules) *model.Error {
 		checkCount("ports", len(s.Ports), maxPorts), checkCount("volumes", len(s.Volumes), maxVolumes)); err != nil {
 		return err
 	}
+	if parts := (len(s.Ports) + len(s.Volumes)) * s.Processes; parts > maxGangParts && rules.Policy != config.FairShare {
+		return model.Refuse(model.Invalid, "processes", "would have %d ports and volumes in all, and outside fair share the most is %d; split the job, or ask for fewer", parts, maxGangParts)
+	}
 	for i, port := range s.Ports {
 		if port < 0 || port > highestPort {
 			return model.Refuse(model.Invalid, fmt.Sprintf("ports[%d]", i), "is %d; use 1 to %d, or 0 for any free port", port, highestPort)
