@@ -31,8 +31,7 @@ func (l *ledger) observe(j *nodepool.Job) {
 func (l *ledger) check(s step, changes nodepool.Changes) {
 	for _, change := range changes.Jobs {
 		j := copyJob(change.After)
-		if was := l.jobs[j.ID]; was != nil && was.Outcome != nil && was.Outcome.End != nodepool.EndMachineLost &&
-			(was.Outcome.End != j.Outcome.End || was.Tally() != j.Tally() && len(was.Past().Lost) == 0) { // a late exit corrects a lost task
+		if was := l.jobs[j.ID]; was != nil && was.Outcome != nil && was.Outcome.End != nodepool.EndMachineLost && (was.Outcome.End != j.Outcome.End || was.Tally() != j.Tally()) {
 			broken("what a finished job shows never changes", "%s went from %s %+v to %s %+v", j.Name, was.Outcome.End, was.Tally(), j.Outcome.End, j.Tally())
 		}
 		l.jobs[j.ID] = j

@@ -93,9 +93,9 @@ func (s *State) exitedLate(id model.JobID, serial int32, exit model.Exit) {
 }
 
 // amendLoss notes the exit of an ended unit's process. Only a unit that was given up with its machine can
-// have its outcome corrected by one.
+// have its outcome corrected by one, and a task only if its array has not ended in another way.
 func (s *State) amendLoss(u model.Unit, p *model.Process, exit model.Exit, text string) {
-	if u.Outcome.End == model.EndMachineLost {
+	if array := u.Job.Outcome; u.Outcome.End == model.EndMachineLost && (array == nil || array.End == model.EndMachineLost) {
 		if exit.Succeeded() {
 			s.endProcess(u, p, completion, exit.Used)
 		}
