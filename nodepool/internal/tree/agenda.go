@@ -38,7 +38,7 @@ type agenda struct {
 	relieved       []share.ID       // classes that hold less of their limit, likewise
 	ready          []*model.Process // promises found that way and yet to be looked at; only ever cut from the front
 
-	unstirred []model.CohortID // those that a change to the configuration bears on; only ever cut from the front
+	unstirred []model.CohortID // those that a change to the configuration bears on, rising; only ever cut from the front
 	overLimit []share.ID       // fair-share classes that may be
 
 	// gained lists the machines that may take what they could not. anywhere stands for all.

@@ -76,7 +76,8 @@ func (s *State) Reason(job *model.Job) model.Deferral {
 		return model.Deferral{}
 	}
 	reason := co.Reason
-	if s.agenda.cut && reason.Code != model.BeingScheduled && (co.Doubted() || len(s.agenda.unstirred) > 0 || job.Conditions != nil && len(s.agenda.ended)+len(s.agenda.started)+len(s.agenda.backlog) > 0 ||
+	_, unstirred := slices.BinarySearch(s.agenda.unstirred, co.ID)
+	if s.agenda.cut && reason.Code != model.BeingScheduled && (co.Doubted() || unstirred || job.Conditions != nil && len(s.agenda.ended)+len(s.agenda.started)+len(s.agenda.backlog) > 0 ||
 		!co.Watch.Dormant() && s.agenda.busy&treeBit(s.shares.ClassOf(co.Account).Pool) != 0) {
 		reason = s.beingScheduled(co)
 	}
