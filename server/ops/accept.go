@@ -85,8 +85,6 @@ func (s *Service) acceptInParts(ctx context.Context, sub submission) (acceptance
 }
 
 func (s *Service) stage(ctx context.Context, sub submission) (*loop.Batch, error) {
-	s.Intake().Take()
-	defer s.Intake().Return()
 	snapshot, err := s.loop.Snapshot()
 	if err := cmp.Or(err, s.checkQuota(sub)); err != nil {
 		return nil, err
@@ -95,5 +93,9 @@ func (s *Service) stage(ctx context.Context, sub submission) (*loop.Batch, error
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Stage(ctx, sub.requests, finished)
+	var batch *loop.Batch
+	if s.Intake().Use(func() { batch, err = snapshot.Divide(sub.requests, finished) }); err != nil {
+		return nil, err
+	}
+	return batch, batch.Stage(ctx)
 }

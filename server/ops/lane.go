@@ -25,6 +25,13 @@ func (c Cores) Take() { c <- struct{}{} }
 // Return gives one back.
 func (c Cores) Return() { <-c }
 
+// Use has a core for some work, which must wait for nothing.
+func (c Cores) Use(work func()) {
+	c.Take()
+	defer c.Return()
+	work()
+}
+
 // lane shares a few cores among what-ifs, so that the loop always has one. Each account has at most
 // that many under way, and those take turns, so a long one delays another's by its share and no more.
 type lane struct {

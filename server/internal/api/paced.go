@@ -9,12 +9,12 @@ import (
 // longBody is the size from which decoding or encoding takes a few milliseconds, and so takes turns at the processor.
 const longBody = 256 << 10
 
-func (a *API) decodePaced(body []byte, into any) error {
-	if len(body) > longBody {
-		a.ops.Intake().Take()
-		defer a.ops.Intake().Return()
+func (a *API) decodePaced(rt route, body []byte, into any) (err error) {
+	if len(body) <= longBody || rt.Urgent {
+		return decodeBody(body, into)
 	}
-	return decodeBody(body, into)
+	a.ops.Intake().Use(func() { err = decodeBody(body, into) })
+	return err
 }
 
 func (a *API) writePaced(w http.ResponseWriter, status int, answer any) {

@@ -84,7 +84,7 @@ func add[P, B, A any](a *API, rt route, handle func(c *call, params P, body B) (
 			if err := a.limits.awaitDecoding(c, data); err != nil {
 				return err
 			}
-			if err := cmp.Or(c.takeIdempotencyKey(data), a.decodePaced(data, &body)); err != nil {
+			if err := cmp.Or(c.takeIdempotencyKey(data), a.decodePaced(rt, data, &body)); err != nil {
 				return err
 			}
 		}

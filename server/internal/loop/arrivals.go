@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/store"
 )
 
-// Batch is requests that are too many for one turn. They have been checked and written, and are not yet accepted.
+// Batch is requests that are too many for one turn. They have been checked, and are not yet accepted.
 type Batch struct {
 	lease  *store.Lease
 	config *Config
@@ -24,26 +24,26 @@ func WeightOf(requests []nodepool.Request) (weight int) {
 	return weight
 }
 
-// Large reports whether some requests should go by way of Stage, so as not to hold others up.
+// Large reports whether some requests should go by way of a Batch, so as not to hold others up.
 func Large(requests []nodepool.Request) bool {
 	return len(requests) > 1 && WeightOf(requests) > heaviest
 }
 
-// Stage checks some requests beside the loop, given the finished jobs that they name, and writes them to the database.
-// A Batch that Tx.Accept does not take must be discarded.
-func (s *Snapshot) Stage(ctx context.Context, requests []nodepool.Request, finished []*nodepool.Job) (*Batch, error) {
+// Divide checks some requests beside the loop, given the finished jobs that they name.
+func (s *Snapshot) Divide(requests []nodepool.Request, finished []*nodepool.Job) (*Batch, error) {
 	fork := s.Cluster.Fork()
 	fork.Recall(finished...)
 	parts, err := fork.Divide(requests, sliceWeight)
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{lease: s.Lease, config: s.Config, parts: parts}
-	if b.staged, err = s.Lease.Stage(ctx, parts); err != nil {
-		b.Discard(ctx)
-		return nil, err
-	}
-	return b, nil
+	return &Batch{lease: s.Lease, config: s.Config, parts: parts}, nil
+}
+
+// Stage writes a batch to the database. Whatever it returns, one that Tx.Accept does not then take must be discarded.
+func (b *Batch) Stage(ctx context.Context) (err error) {
+	b.staged, err = b.lease.Stage(ctx, b.parts)
+	return err
 }
 
 // Discard deletes a batch that has not been accepted. Once its lease has ended it does nothing, so it is safe after

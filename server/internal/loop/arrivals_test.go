@@ -26,8 +26,9 @@ func TestALargeBatchGoesInPartsAndOutlivesItsLeader(t *testing.T) {
 	}
 	requests[jobs-1].Batch = &nodepool.Batch{After: []nodepool.Dependency{{Job: 1 - jobs, On: model.OnSuccess}}}
 	stage := func() *Batch {
-		batch, err := in.await().Stage(t.Context(), requests, nil)
+		batch, err := in.await().Divide(requests, nil)
 		require.NoError(t, err)
+		require.NoError(t, batch.Stage(t.Context()))
 		return batch
 	}
 	accepted, abandoned := stage(), stage()
@@ -73,8 +74,9 @@ func TestABatchThatWasArrivingInABackupIsPausedWhole(t *testing.T) {
 	in := leader(t, url, Options{})
 	in.do(addMachine("node", jobs))
 	request := nodepool.Request{Shape: &nodepool.Shape{User: "ann", Resources: resources(1)}}
-	_, err := in.await().Stage(t.Context(), slices.Repeat([]nodepool.Request{request}, jobs), nil)
+	batch, err := in.await().Divide(slices.Repeat([]nodepool.Request{request}, jobs), nil)
 	require.NoError(t, err)
+	require.NoError(t, batch.Stage(t.Context()))
 	in.stop()
 	pgtest.Exec(t, url, fmt.Sprintf(`UPDATE arrivals SET first_job = 1, at = now(); UPDATE journal SET last_job = %d; UPDATE lease SET restored_from = now()`, jobs))
 
