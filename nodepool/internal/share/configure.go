@@ -19,11 +19,12 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	t.Refresh()
 	old := cmp.Or(t.layout, &layout{cfg: new(config.Resolved)})
 	t.layout = &layout{cfg: cfg, classIDs: make([]ID, len(cfg.Classes)), guaranteed: make([][]ID, len(cfg.Pools)), graces: make([][]quantity.Duration, len(cfg.Pools))}
-	t.steppedAt, regrouped = t.lastStep(now), !slices.EqualFunc(old.cfg.Teams, cfg.Teams, samePlace) ||
+	teams := cfg.Teams[:min(len(cfg.Teams), len(old.cfg.Teams))] // any that follow are new, and have no work
+	t.steppedAt, regrouped = t.lastStep(now), !slices.EqualFunc(old.cfg.Teams, teams, samePlace) ||
 		slices.ContainsFunc(old.cfg.Pools, func(was *config.Pool) bool {
 			return cfg.Pool(was.Name) == nil || cfg.Pool(was.Name).Root.Name != was.Root.Name
 		})
-	relimited := !slices.EqualFunc(old.cfg.Teams, cfg.Teams, func(a, b *config.TeamRules) bool { return slices.Equal(a.Limit, b.Limit) })
+	relimited := !slices.EqualFunc(old.cfg.Teams, teams, func(a, b *config.TeamRules) bool { return slices.Equal(a.Limit, b.Limit) })
 	for _, level := range old.levels {
 		t.holders.Set(t.owner, int64(level.ID), nil)
 	}

@@ -207,7 +207,10 @@ func (t *Tree) Serve(account ID, place int64, now model.Time) {
 // even one that it leaves the same, since two steps do not round as one does.
 func (t *Tree) Uses(earlier *Tree) (changed, removed []model.PastUse) {
 	for was, is := range cow.Differences(&earlier.parties, &t.parties) {
-		if is == nil && was.User != "" {
+		if was == nil { // regrouping makes every party afresh
+			was = earlier.namesake(is)
+		}
+		if is == nil && was.User != "" && t.namesake(was) == nil {
 			removed = append(removed, was.PastUse)
 		} else if is != nil && is.User != "" && (was == nil || was.PastUse != is.PastUse || is.Used > 0 && t.steppedAt != earlier.steppedAt) {
 			changed = append(changed, is.PastUse)
@@ -215,6 +218,8 @@ func (t *Tree) Uses(earlier *Tree) (changed, removed []model.PastUse) {
 	}
 	return changed, removed
 }
+
+func (t *Tree) namesake(p *Party) *Party { return t.Party(t.find(name("p", p.Nodepool, p.Team, p.User))) }
 
 // RestoreUse takes up a stored record, unless its tree or its team has gone.
 func (t *Tree) RestoreUse(use model.PastUse) {
