@@ -219,7 +219,9 @@ func (t *Tree) Uses(earlier *Tree) (changed, removed []model.PastUse) {
 	return changed, removed
 }
 
-func (t *Tree) namesake(p *Party) *Party { return t.Party(t.find(name("p", p.Nodepool, p.Team, p.User))) }
+func (t *Tree) namesake(p *Party) *Party {
+	return t.Party(t.find(name("p", p.Nodepool, p.Team, p.User)))
+}
 
 // RestoreUse takes up a stored record, unless its tree or its team has gone.
 func (t *Tree) RestoreUse(use model.PastUse) {
