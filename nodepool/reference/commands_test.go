@@ -3,6 +3,7 @@ package reference
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,7 +50,8 @@ func apply(c *nodepool.Cluster, line string) error { return archive(nil).apply(c
 
 // apply gives a cluster one command. Jobs go by their names, and processes by their indices.
 //
-//	pool {YAML}; class {YAML}; remove-class NAME; allotment SIZE|none [USER]
+//	pool {YAML}; class {YAML}; remove-pool NAME; remove-class NAME; allotment SIZE|none [USER]
+//	first pool|class|team NAME, which moves it to the head of its list
 //	team {YAML}; remove-team NAME; user {YAML}; set {YAML}, for queue_order, usage_half_life and user_limit
 //	machine NAMES RESOURCE=AMOUNT label.NAME=VALUE ports=RANGES volumes=SIZES agent[=USER]
 //	drain NAME [in=DURATION] [for=DURATION]; resume, down, up or remove NAME
@@ -62,7 +64,7 @@ func (a archive) apply(c *nodepool.Cluster, line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	words := strings.Fields(rest)
 	switch verb {
-	case "pool", "class", "remove-class", "allotment", "team", "remove-team", "user", "set":
+	case "pool", "class", "first", "remove-pool", "remove-class", "allotment", "team", "remove-team", "user", "set":
 		return configure(c, verb, rest)
 	case "machine":
 		var specs []nodepool.MachineSpec
@@ -270,6 +272,17 @@ func configure(c *nodepool.Cluster, verb, text string) error {
 		class := must(config.Decode[config.Class]([]byte(text)))
 		class.Nodepool = cmp.Or(class.Nodepool, "default")
 		doc.Classes = config.Put(doc.Classes, class)
+	case "first":
+		switch kind, name, _ := strings.Cut(text, " "); kind {
+		case "pool":
+			doc.Nodepools = first(doc.Nodepools, name)
+		case "class":
+			doc.Classes = first(doc.Classes, name)
+		default:
+			doc.Teams = first(doc.Teams, name)
+		}
+	case "remove-pool":
+		doc.Nodepools, _ = config.Delete(doc.Nodepools, text)
 	case "remove-class":
 		doc.Classes, _ = config.Delete(doc.Classes, text)
 	case "team":
@@ -298,6 +311,14 @@ func configure(c *nodepool.Cluster, verb, text string) error {
 		return err
 	}
 	return c.SetConfig(cfg)
+}
+
+func first[E config.Entry](entries []E, name string) []E {
+	i := slices.Index(config.Names(entries), name)
+	if i < 0 {
+		return entries
+	}
+	return slices.Concat(entries[i:i+1], entries[:i], entries[i+1:])
 }
 
 func machineSpec(name string, words []string) nodepool.MachineSpec {

@@ -72,10 +72,21 @@ func (l *line) amend(command string) string {
 // next returns a command now and then.
 func (l *line) next() string {
 	switch {
+	case l != nil && l.edits > 0 && l.IntN(100) < l.edits:
+		return l.edit()
 	case l == nil || l.IntN(8) > 0:
 		return ""
 	case l.IntN(2) == 0 || !l.has("reconfiguration"):
 		return "wait " + l.one("40m 70m 3h") // long enough for the holds that Berth chooses
 	}
 	return pick(l.generator, []string{l.settings(), l.team(l.one("a b c")), l.team("c"), "remove-team c", "user {name: ann, limit: " + l.limit() + "}"})
+}
+
+// edit is what an admin might do to the document, whose order counts too.
+func (l *line) edit() string {
+	class, pool, team := l.one("reserve fixed fixed2 normal normal2 normal3"), l.one("default sub leaf other"), l.one("a b c")
+	return pick(l.generator, []string{
+		l.class(l.someClass()), l.pool(pool), l.pool("default"), l.team(team), l.team(team), l.settings(),
+		"first class " + class, "first pool " + pool, "first team " + team, "remove-class " + class, "remove-pool " + pool, "remove-team " + team,
+	})
 }

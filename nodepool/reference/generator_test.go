@@ -23,6 +23,7 @@ type profile struct {
 	teamwork  int  // the percentage that have teams, limits on users, or another order
 	topology  int  // the percentage that have racks or parts of GPUs
 	services  int  // the percentage of commands that are about services
+	edits     int  // the percentage of lines that change the configuration, on top of those that any history may have
 	batchWork int  // the percentage of histories that have arrays and dependencies
 }
 

@@ -122,7 +122,7 @@ func (s step) checkCaps(p *process) {
 		broken(rule, "%s: over max_running", p)
 	case overLimit(j.rules, after.classUse(j.rules, there)) != "":
 		broken(rule, "%s: over the limit", p)
-	case s.granted(p) && after.without(func(q *process) bool { return q == p }).overQuota(j, p.charge(), 1-min(1, count(p.unit.processes, func(q *process) bool { return q != p })), everything).code != "":
+	case s.granted(p) && after.without(func(q *process) bool { return q == p }).overQuota(j, p.charge(), s.jobsAddedBy(p), everything).code != "":
 		broken(rule, "%s: over a user's or a team's limit, or its class's on jobs", p)
 	case !p.yields() && after.overAllotment(j, 0, everything):
 		broken(rule, "%s: over the allotment", p)
@@ -143,6 +143,15 @@ func (s step) checkCaps(p *process) {
 // rampLimit allows for initialised workers that the pass went on to preempt.
 func (s step) rampLimit(u *job) int {
 	return max(u.rampLimit(), cmp.Or(s.before.job(u.ID).task(u.Position), u).rampLimit())
+}
+
+// jobsAddedBy is 0 for a process of a job that runs. One that has grown may then have lost all that it had before.
+func (s step) jobsAddedBy(p *process) int {
+	if slices.ContainsFunc(p.unit.processes, func(q *process) bool { return q != p }) ||
+		slices.ContainsFunc(s.before.processes, func(q *process) bool { return q.yields() && q.unit.key() == p.unit.key() }) {
+		return 0
+	}
+	return 1
 }
 
 // passesMaxRunning lets a task go on that was running when the cap was lowered.

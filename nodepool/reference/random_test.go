@@ -33,6 +33,10 @@ var profiles = []profile{
 		never: []string{"pauses", "lists", "failures", "counted"},
 	},
 	{
+		name: "edits", histories: 40, machines: 5, commands: 60, alike: 3, batchWork: 15, teamwork: 100, edits: 25, always: []string{"memory", "fair", "teams", "quanta"},
+		never: []string{"pauses", "lists", "failures", "counted", "all timed"},
+	},
+	{
 		name: "topology", histories: 60, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
 		never: []string{"pauses", "lists", "counted", "ports", "all timed"},
 	},

@@ -156,9 +156,12 @@ func (l *Line) detach(n *node) {
 	}
 }
 
-// standing orders a party's holders. Within it they go by tree, and then by a number of their own.
-func standing(p *share.Party, class *share.Class, own int) cow.Key {
-	return cow.Key{A: int64(p.Standing(class.Basis)), B: p.Since, C: int64(class.Pool.Root.Index)<<32 + int64(own)}
+// pastClasses is above the id of any class.
+const pastClasses share.ID = 1 << 47
+
+// standing orders a party's holders. Within it they go by tree, and then by their classes' ids, which only keep them apart.
+func standing(p *share.Party, class *share.Class, own share.ID) cow.Key {
+	return cow.Key{A: int64(p.Standing(class.Basis)), B: p.Since, C: int64(class.Pool.Root.Index)*2*int64(pastClasses) + int64(own)}
 }
 
 func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
@@ -168,7 +171,7 @@ func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
 		e.Key = cow.Key{A: int64(class.Basis.Of(&h.Use, h.Weight)), B: h.LastGrant, C: h.Since}
 		e.W = -after(class.Basis, h.Use, &e.Trait, h.Weight)
 	} else if h.ID != h.Class && l.order == config.Fair {
-		e.Key = standing(t.PartyOf(h.ID), class, class.Index)
+		e.Key = standing(t.PartyOf(h.ID), class, class.ID)
 	}
 	if !e.Meets(new(t.Allowance(h.ID, false).Flip())) {
 		e.Tags &^= awakeTags // so that a walk does not stop at every user who is at a cap
