@@ -55,6 +55,9 @@ func (tx *transaction) putPrecedence(changes *nodepool.Changes) {
 	if changes.BoutsChanged {
 		tx.Queue(`UPDATE precedence SET bouts = $1 WHERE singleton`, record.Bouts.Encode(&tx.out, &changes.Bouts))
 	}
+	if changes.VoidedChanged {
+		tx.Queue(`UPDATE precedence SET voided = $1 WHERE singleton`, changes.Voided)
+	}
 	var turns, goneTurns, uses, goneUses partyRows
 	for _, t := range changes.RemovedTurns {
 		goneTurns.add(t.Class, t.Team, t.User)

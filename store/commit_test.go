@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 	"github.com/berth/berth/store/pgtest"
 )
 
@@ -302,4 +304,42 @@ func TestATaskThatEndsRewritesLittleOfAFragmentedArray(t *testing.T) {
 	r.after(time.Second, func(c *nodepool.Cluster) { c.Exited(id, 20, nodepool.Exit{}) })
 	require.Less(t, r.rewritten("job_pages", "length(record)")+r.rewritten("live_jobs", "length(status || events)"), int64(3000))
 	checkReload(r, map[string]bool{})
+}
+
+func TestASuccessorWithdrawsThePromisesThatANewQuantumHasVoided(t *testing.T) {
+	t.Parallel()
+	const document = "nodepools: [{name: default, quantum: %s}]\nclasses: [{name: fixed, policy: FIXED_SHARE, nodepool: default, default: true}, " +
+		"{name: normal, policy: FAIR_SHARE, nodepool: default, default: true}]"
+	r := newRig(t, fmt.Sprintf(document, "1GiB"))
+	r.addMachine(0, "node", 16)
+	victim := request("bob", 16)
+	victim.Class = "normal"
+	r.submit(time.Second, victim)
+	first := r.submit(time.Second, request("ann", 3), request("ann", 3), request("ann", 3))
+	sizes := func(phase nodepool.Phase) (gibs []int64) {
+		for job := range r.snapshot.Jobs(first - 1) {
+			for _, p := range job.List(phase) {
+				gibs = append(gibs, p.Resources.Get(quantity.Memory)>>30)
+			}
+		}
+		return gibs
+	}
+	load := func() *State {
+		state, err := r.lease.Load(t.Context())
+		require.NoError(t, err)
+		return state
+	}
+
+	r.after(time.Second, func(c *nodepool.Cluster) {
+		cfg, err := config.Parse(fmt.Appendf(nil, document, "4GiB"))
+		require.NoError(t, err)
+		require.NoError(t, c.SetConfig(cfg))
+		c.SetBudget(1)
+	})
+	require.Equal(t, []int64{3, 3}, sizes(nodepool.Promised), "one slice has been stored")
+
+	r.restore(load())
+	r.after(time.Minute, nil)
+	require.Equal(t, []int64{4, 4, 4}, sizes(nodepool.Active))
+	require.Empty(t, load().Voided)
 }

@@ -81,7 +81,7 @@ func loadCluster(ctx context.Context, db querier, in *record.Codec, s *nodepool.
 			s.Machines = append(s.Machines, new(nodepool.Machine))
 			return record.Machine.Decode(in, data, s.Machines[len(s.Machines)-1])
 		}),
-		eachRow(ctx, db, `SELECT holds, bouts FROM precedence`, nil, []any{&data, &more}, func() error {
+		eachRow(ctx, db, `SELECT holds, bouts, voided FROM precedence`, nil, []any{&data, &more, &s.Voided}, func() error {
 			return cmp.Or(record.Holds.Decode(in, data, &s.Holds), record.Bouts.Decode(in, more, &s.Bouts))
 		}),
 		eachRow(ctx, db, `SELECT class, team, user_name, last_grant, since FROM turns`, nil, []any{&turn.Class, &turn.Team, &turn.User, &turn.LastGrant, &turn.Since}, func() error {

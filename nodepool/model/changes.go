@@ -23,6 +23,8 @@ type Changes struct {
 	HoldsChanged      bool
 	Bouts             []Bout // all of them, if BoutsChanged
 	BoutsChanged      bool
+	Voided            []JobID // see Stored; all of them, if VoidedChanged
+	VoidedChanged     bool
 	Events            []Event  // in order
 	Arrived           []PartID // the parts whose jobs have been made
 	Counters          Counters
@@ -31,7 +33,7 @@ type Changes struct {
 // Empty reports whether there is nothing to store.
 func (c *Changes) Empty() bool {
 	return len(c.Jobs)+len(c.Machines)+len(c.RemovedMachines)+len(c.Reasons)+len(c.RemovedCohorts)+len(c.Events) == 0 &&
-		len(c.Turns)+len(c.RemovedTurns)+len(c.Uses)+len(c.RemovedUses) == 0 && c.Config == nil && !c.HoldsChanged && !c.BoutsChanged
+		len(c.Turns)+len(c.RemovedTurns)+len(c.Uses)+len(c.RemovedUses) == 0 && c.Config == nil && !c.HoldsChanged && !c.BoutsChanged && !c.VoidedChanged
 }
 
 // JobChange is a job as last committed (nil if it is new) and as it is now. A job that has ended
@@ -123,6 +125,7 @@ type Stored struct {
 	Uses     []PastUse
 	Holds    []Hold
 	Bouts    []Bout
+	Voided   []JobID // whose promises a new configuration has voided, and which may still have them
 	Arrivals []Arrival
 	Counters Counters
 }

@@ -58,6 +58,9 @@ func (s *store) save(now nodepool.Time, changes nodepool.Changes) {
 	if changes.BoutsChanged {
 		s.Bouts = changes.Bouts
 	}
+	if changes.VoidedChanged {
+		s.Voided = changes.Voided
+	}
 	for _, turn := range changes.RemovedTurns {
 		delete(s.turns, [3]string{turn.Class, turn.Team, turn.User})
 	}

@@ -15,16 +15,16 @@ import (
 type twins struct {
 	stinted   *nodepool.Cluster // a fork of the last snapshot, whose passes stop every few steps
 	hurried   *nodepool.Cluster // likewise, and it commits at each stop, so that it owes only true reasons and a fair end
-	harried   *nodepool.Cluster // likewise, and commands come in the middle of its passes, so that it goes its own way
+	harried   *nodepool.Cluster // likewise, and commands come in the middle of its passes, so that it goes its own way; it is restarted there too
 	restarted *nodepool.Cluster // from what was last stored
 	wider     *nodepool.Cluster // with a tree more, in which jobs come, go and preempt
 	finished  archive           // of that one, whose jobs have other ids
-	strayed   archive           // of the harried one
+	strayed   *store            // of the harried one
 	passes    int
 }
 
 func newTwins(empty *nodepool.Cluster) twins {
-	t := twins{wider: empty.Fork(), finished: archive{}, harried: empty.Fork(), strayed: archive{}}
+	t := twins{wider: empty.Fork(), finished: archive{}, harried: empty.Fork(), strayed: newStore(empty)}
 	t.renew(empty, empty.Fork())
 	t.aside("pool {name: aside, selector: {pool: aside}}")
 	t.aside("class {name: aside, policy: FAIR_SHARE, nodepool: aside, preempt_grace: 2h}")
@@ -37,7 +37,7 @@ func (t *twins) all() []*nodepool.Cluster {
 
 // apply takes the archive that all but the wider and the harried one share.
 func (t *twins) apply(finished archive, line string) error {
-	_ = t.strayed.apply(t.harried, line)
+	_ = t.strayed.finished.apply(t.harried, line)
 	return errors.Join(finished.apply(t.stinted, line), finished.apply(t.hurried, line), finished.apply(t.restarted, line), t.finished.apply(t.wider, line))
 }
 
@@ -66,16 +66,19 @@ func (t *twins) compare(want *picture, changes nodepool.Changes) {
 		}
 	}
 	if t.passes%4 == 0 {
-		hurry(t.hurried, archive{}, len(want.machines))
+		hurry(t.hurried, func(nodepool.Time, nodepool.Changes) {}, len(want.machines))
 	}
 	if t.passes%8 == 0 {
-		hurry(t.harried, t.strayed, len(want.machines))
+		hurry(t.harried, t.strayed.save, len(want.machines))
 	}
 	t.harried.SetBudget(1 + t.passes%5)
 	for range 1 + t.passes%3 {
 		t.harried.Pass()
 		_, changes := t.harried.Commit()
-		t.strayed.keep(changes)
+		t.strayed.save(want.now, changes)
+	}
+	if t.passes%7 == 0 || t.passes%2 == 0 && t.harried.Reconfiguring() {
+		t.harried = t.strayed.restore(want.now)
 	}
 
 	t.aside("machine aside%d memory=%dG cpu=4 label.pool=aside", t.passes%3, 2+t.passes%5)
@@ -89,12 +92,12 @@ func (t *twins) compare(want *picture, changes nodepool.Changes) {
 	}
 }
 
-func hurry(c *nodepool.Cluster, finished archive, budget int) {
+func hurry(c *nodepool.Cluster, save func(nodepool.Time, nodepool.Changes), budget int) {
 	c.SetBudget(1 + budget*budget/16)
 	for rounds := 0; ; rounds++ {
 		c.Pass()
 		snapshot, changes := c.Commit()
-		finished.keep(changes)
+		save(c.Now(), changes)
 		sound("the scheduler's own check, in mid-pass", snapshot.Check())
 		p := pictureOf(snapshot)
 		if p.checkDeferrals(nil); snapshot.AtRest() {

@@ -83,6 +83,12 @@ func (s *Service) configure(ctx context.Context, caller Caller, ifVersion int64,
 		if err != nil {
 			return nil, err
 		}
+		// The rest of the last change would otherwise be done in one step, while everyone waits.
+		last, err := s.loop.Await(ctx, &loop.Commit{Snapshot: snapshot}, func(now *loop.Snapshot) bool { return !now.Cluster.Reconfiguring() })
+		if err != nil {
+			return nil, err
+		}
+		snapshot = last.Snapshot
 		// A fault waits for the loop, since a repeat of a deletion has one, and must still succeed.
 		resolved, fault := edit(snapshot.Config.Document)
 		result, err := s.do(ctx, caller, loop.Command{Cause: "configuration", Apply: func(tx *loop.Tx) error {

@@ -33,11 +33,12 @@ type Cohort struct {
 	Restless bool  // see Line.Restless; forgotten when it is judged
 	doubted  bool  // it is in Line.doubts
 	inBout   bool  // it is in Line.inBout
+	era      int32 // the line's, when it was last stirred
 
 	key        string // its entry in Line.open; empty if no other job may join
 	firstPlace int64
 	rest       cow.Sorted[model.JobID] // the other jobs, by place
-	lineKey    cow.Key                 // its entry in its account's node; zero while it is dormant
+	lineKey    cow.Key                 // its entry in its account's node, in its era; zero while it is dormant
 	filed      filing
 }
 
@@ -63,6 +64,7 @@ type Line struct {
 	watches cow.Index                // see filing
 	bids    cow.Index                // see Bid
 	order   config.QueueOrder
+	era     int32 // rises each time that the nodes are emptied
 
 	stale   []share.ID       // nodes whose entries in their parents are out of date
 	doubts  []model.CohortID // cohorts to be judged again; some may have gone
@@ -169,15 +171,18 @@ func (l *Line) Redemand(id model.CohortID, d *place.Demand) {
 
 // Reorder empties the line, whose holders or order have changed. Every cohort must then be stirred.
 func (l *Line) Reorder(order config.QueueOrder) {
-	l.order, l.nodes, l.stale = order, cow.Table[node]{}, nil
-	for co := range l.cohorts.All() {
-		l.edit(co.ID).lineKey = cow.Key{}
-	}
+	l.order, l.nodes, l.stale, l.era = order, cow.Table[node]{}, nil, l.era+1
 }
+
+// listed reports whether a cohort has an entry in its account's node.
+func (l *Line) listed(co *Cohort) bool { return co.era == l.era && co.lineKey != cow.Key{} }
 
 // Stir has a cohort tried and judged afresh. job is its first; it may be nil if that is Fresh.
 func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	co := l.edit(id)
+	if co.era != l.era {
+		co.era, co.lineKey = l.era, cow.Key{}
+	}
 	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
 		l.refile(co, co.filed, filing{})
 		co.filed = filing{}
@@ -222,14 +227,14 @@ func after(basis *share.Basis, use amount.Vec, need *cow.Trait, weight float64) 
 }
 
 func (l *Line) unlist(co *Cohort) {
-	if co.lineKey != (cow.Key{}) {
+	if l.listed(co) {
 		l.touch(nil, co.Account).children.Delete(l.owner, co.lineKey)
 	}
 }
 
 // retag changes for which kinds of walk a cohort is awake.
 func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
-	if co.lineKey == (cow.Key{}) {
+	if !l.listed(co) {
 		return
 	}
 	e := *l.nodes.Get(int64(co.Account)).children.Find(co.lineKey, cow.Any)

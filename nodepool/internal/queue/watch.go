@@ -98,7 +98,7 @@ func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 		co.NoHoldIn = 0
 	}
 	l.refile(co, co.filed, f)
-	wasDormant := co.lineKey == (cow.Key{})
+	wasDormant := !l.listed(co)
 	switch co.Reason, co.Watch, co.filed, co.doubted, co.Restless = r.Deferral, c.Watch, f, false, false; {
 	case c.Watch.Dormant():
 		l.unlist(co)

@@ -131,7 +131,9 @@ func (t *Tree) SpareOf(id ID, tags uint64) Share {
 // Turns returns the turns that have changed since an earlier tree, and those that have gone.
 func (t *Tree) Turns(earlier *Tree) (changed, removed []model.Turn) {
 	for before, after := range cow.Differences(&earlier.holders, &t.holders) {
-		if was, is := earlier.turn(before), t.turn(after); is.Class == "" && was.Class != "" {
+		if before != nil && after != nil && after.IsAccount() && before.LastGrant == after.LastGrant && before.Since == after.Since {
+			continue
+		} else if was, is := earlier.turn(before), t.turn(after); is.Class == "" && was.Class != "" {
 			removed = append(removed, was)
 		} else if is != was {
 			changed = append(changed, is)

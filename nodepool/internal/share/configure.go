@@ -15,16 +15,14 @@ import (
 // Configure takes up a configuration, in which every class that has jobs must be there with the same policy,
 // and every such team. It returns the classes and the accounts whose rules are not what they were, and whether the
 // line has another shape or order. Measure must follow.
-func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[model.Job], now model.Time) (changed []ID, regrouped bool) {
+func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[model.Job], now model.Time) (changed []ID, reordered bool) {
 	t.Refresh()
 	old := cmp.Or(t.layout, &layout{cfg: new(config.Resolved)})
 	t.layout = &layout{cfg: cfg, classIDs: make([]ID, len(cfg.Classes)), guaranteed: make([][]ID, len(cfg.Pools)), graces: make([][]quantity.Duration, len(cfg.Pools))}
-	teams := cfg.Teams[:min(len(cfg.Teams), len(old.cfg.Teams))] // any that follow are new, and have no work
-	t.steppedAt, regrouped = t.lastStep(now), !slices.EqualFunc(old.cfg.Teams, teams, samePlace) ||
-		slices.ContainsFunc(old.cfg.Pools, func(was *config.Pool) bool {
-			return cfg.Pool(was.Name) == nil || cfg.Pool(was.Name).Root.Name != was.Root.Name
-		})
-	relimited := !slices.EqualFunc(old.cfg.Teams, teams, func(a, b *config.TeamRules) bool { return slices.Equal(a.Limit, b.Limit) })
+	t.steppedAt = t.lastStep(now)
+	reparented, reweighed, relimited := compareTeams(old.cfg, cfg)
+	regrouped := reparented
+	reweighed = reweighed || slices.ContainsFunc(old.cfg.Pools, func(was *config.Pool) bool { return was.Parent == nil && !t.isTree(was.Name) })
 	for _, level := range old.levels {
 		t.holders.Set(t.owner, int64(level.ID), nil)
 	}
@@ -47,8 +45,9 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			t.classes.Set(t.owner, int64(*id), &Class{ID: *id, Basis: new(Basis)})
 		}
 		class, _ := t.classes.Edit(t.owner, int64(*id))
+		regrouped = regrouped || class.Jobs > 0 && class.Pool.Root.Name != rules.Pool.Root.Name
 		if class.Rules != nil && !sameRules(class.Rules, rules) {
-			changed, regrouped = append(changed, *id), regrouped || class.Pool.Root.Name != rules.Pool.Root.Name
+			changed = append(changed, *id)
 			relimited = relimited || !slices.Equal(class.UserLimit, rules.UserLimit) || !slices.Equal(class.JobLimit, rules.JobLimit)
 		}
 		class.Rules = rules
@@ -72,11 +71,13 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	counted := t.quotas // regrouping adds the new ones, empty
 	if regrouped {
 		t.regroup(f, jobs)
+	} else if reweighed {
+		t.reweigh()
 	}
-	if slices.ContainsFunc(cfg.Teams, func(team *config.TeamRules) bool { return !sameParent(team, cmp.Or(old.cfg.Team(team.Name), team)) }) {
-		t.Recharge(f, jobs)
+	if reparented {
+		t.Recharge(f)
 	} else if relimited || regrouped {
-		t.relimit(counted, f, jobs)
+		t.relimit(counted, f)
 	}
 	if relimited || regrouped {
 		for h := range t.holders.All() {
@@ -85,11 +86,18 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			}
 		}
 	}
-	return changed, regrouped || old.cfg.QueueOrder != cfg.QueueOrder
+	return changed, regrouped || reweighed || old.cfg.QueueOrder != cfg.QueueOrder
 }
 
-func samePlace(a, b *config.TeamRules) bool {
-	return a.Name == b.Name && a.Weight == b.Weight && sameParent(a, b)
+// compareTeams leaves out those that are new, which have no work. One that has gone counts as reweighed.
+func compareTeams(old, cfg *config.Resolved) (reparented, reweighed, relimited bool) {
+	for _, was := range old.Teams {
+		is := cfg.Team(was.Name)
+		if reweighed = reweighed || is == nil || is.Weight != was.Weight || is.Index != was.Index; is != nil {
+			reparented, relimited = reparented || !sameParent(was, is), relimited || !slices.Equal(was.Limit, is.Limit)
+		}
+	}
+	return reparented, reweighed, relimited
 }
 
 func sameParent(a, b *config.TeamRules) bool {
@@ -98,6 +106,26 @@ func sameParent(a, b *config.TeamRules) bool {
 
 func sameLimits(a, b *config.TeamRules) bool {
 	return a == b || a != nil && b != nil && slices.Equal(a.Limit, b.Limit) && sameLimits(a.Parent, b.Parent)
+}
+
+// reweigh follows a change that has moved no work to another team or tree. It forgets the past use of those that have gone.
+func (t *Tree) reweigh() {
+	for _, p := range slices.Collect(t.parties.All()) {
+		switch team := t.cfg.Team(p.Team); {
+		case p.User != "" && !t.hasPlaceFor(&p.PastUse):
+			t.raise(p.ID, -p.Used, nil, 0)
+			t.dropIfSpent(t.editParty(p.ID))
+		case p.User == "" && team != nil && t.Party(p.ID) != nil:
+			p = t.editParty(p.ID)
+			p.Weight, p.Since = team.Weight, seniority(team)
+			for _, id := range p.holders { // each leaves its index now, since another may be about to take its key
+				h := t.touch(id)
+				t.touch(h.Parent).Richest.Delete(t.owner, h.key)
+				h.Weight, h.Since, h.key = float64(team.Weight), p.Since, cow.Key{}
+			}
+		}
+	}
+	t.Refresh()
 }
 
 // regroup makes the teams' holders and the parties afresh. Their quotas must be made again.

@@ -225,11 +225,20 @@ func (t *Tree) namesake(p *Party) *Party {
 
 // RestoreUse takes up a stored record, unless its tree or its team has gone.
 func (t *Tree) RestoreUse(use model.PastUse) {
-	if pool := t.cfg.Pool(use.Nodepool); pool != nil && pool.Parent == nil && (use.Team == "" || t.cfg.Team(use.Team) != nil) {
+	if t.hasPlaceFor(&use) {
 		p := t.party(use.Nodepool, use.Team, use.User, use.Since)
 		t.raise(p.ID, use.Used, nil, 0)
 		p.PastUse = use
 	}
+}
+
+func (t *Tree) hasPlaceFor(use *model.PastUse) bool {
+	return t.isTree(use.Nodepool) && (use.Team == "" || t.cfg.Team(use.Team) != nil)
+}
+
+func (t *Tree) isTree(nodepool string) bool {
+	pool := t.cfg.Pool(nodepool)
+	return pool != nil && pool.Parent == nil
 }
 
 // HeldShare returns the present share of a party that is Active.

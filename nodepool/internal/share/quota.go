@@ -10,7 +10,6 @@ import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
-	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -98,18 +97,18 @@ func (t *Tree) Charge(o *fleet.Occupant, sign int64, alone bool) {
 	}
 }
 
-// Recharge makes every quota afresh, from the configuration and the jobs.
-func (t *Tree) Recharge(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
+// Recharge makes every quota afresh, from the configuration and the processes.
+func (t *Tree) Recharge(f *fleet.Fleet) {
 	t.remakeQuotas()
-	t.recount(f, jobs)
+	t.recount(f)
 }
 
 // relimit is Recharge when no team has another parent, so that a quota which was there before covers the same work.
-func (t *Tree) relimit(old cow.Table[quota], f *fleet.Fleet, jobs *cow.Table[model.Job]) {
+func (t *Tree) relimit(old cow.Table[quota], f *fleet.Fleet) {
 	t.remakeQuotas()
 	for q := range t.quotas.All() {
 		if old.Get(int64(q.id)) == nil {
-			t.recount(f, jobs)
+			t.recount(f)
 			return
 		}
 	}
@@ -134,17 +133,16 @@ func (t *Tree) remakeQuotas() {
 	}
 }
 
-func (t *Tree) recount(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
-	for job := range jobs.All() {
-		if t.quotas.Len() == 0 {
-			break
-		} else if job.Count() == 0 {
-			continue
-		}
-		for _, u := range job.Units() {
-			for i, p := range u.List() {
-				t.Charge(f.Get(p.MachineID).Occupant(p), 1, i == 0)
-			}
+func (t *Tree) recount(f *fleet.Fleet) {
+	if t.quotas.Len() == 0 {
+		return
+	}
+	running := map[[2]int64]bool{} // by job and task
+	for m := range f.All() {
+		for i := range m.Occupants {
+			o, before := &m.Occupants[i], len(running)
+			running[[2]int64{int64(o.Job), int64(o.Task)}] = true
+			t.Charge(o, 1, len(running) > before)
 		}
 	}
 }

@@ -38,8 +38,10 @@ type agenda struct {
 	relieved       []share.ID       // classes that hold less of their limit, likewise
 	ready          []*model.Process // promises found that way and yet to be looked at; only ever cut from the front
 
-	unstirred []model.CohortID // those that a change to the configuration bears on, rising; only ever cut from the front
-	overLimit []share.ID       // fair-share classes that may be
+	withdrawn int               // how many of books.voided have been dealt with
+	unstirred []model.CohortID  // those that a change to the configuration bears on, rising; only ever cut from the front
+	resized   map[share.ID]bool // the classes in which those need new demands; replaced, never changed
+	overLimit []share.ID        // fair-share classes that may be
 
 	// gained lists the machines that may take what they could not. anywhere stands for all.
 	gained   []int64

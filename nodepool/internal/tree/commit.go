@@ -75,6 +75,9 @@ func (s *State) diff(was *books, changes *model.Changes) {
 	if changes.BoutsChanged = !slices.Equal(was.bouts, s.bouts); changes.BoutsChanged {
 		changes.Bouts = s.bouts
 	}
+	if changes.VoidedChanged = !slices.Equal(was.voided, s.voided); changes.VoidedChanged {
+		changes.Voided = s.voided
+	}
 	if was.cfg != s.cfg {
 		changes.Config = s.cfg
 	}

@@ -52,20 +52,24 @@ func (s *State) jobsWhere(chosen func(*model.Job) bool) (ids []model.JobID) {
 	return ids
 }
 
-// configure visits only the work that the change bears on, which for a change to the pools is all.
+// configure lists the work that the change bears on, which for a change to the pools is all, and leaves it to catchUp.
 func (s *State) configure(cfg *config.Resolved) {
+	behind := s.Reconfiguring()
+	for s.catchUp() {
+		s.settle()
+	}
 	was, holds := s.freeze(), s.holds
 	for _, h := range holds {
 		s.setHold(h.Job, nil)
 	}
 	s.cfg = cfg
 	repooled, changed := s.fleet.Configure(cfg, s.now), map[share.ID]bool{}
-	ruled, regrouped := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
+	ruled, reordered := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
 	for _, id := range ruled {
 		changed[id] = true
 		s.news(s.shares.ClassOf(id).Pool)
 	}
-	if regrouped {
+	if reordered {
 		s.line.Reorder(cfg.QueueOrder)
 		s.bouts = nil
 		s.line.EndBout()
@@ -103,56 +107,80 @@ func (s *State) configure(cfg *config.Resolved) {
 		}
 	}
 	// What guarantees leave of a pool is a cap on all its other classes.
-	all := repooled || regrouped || !maps.EqualFunc(guarantees(was.cfg), guarantees(cfg), slices.Equal)
-	behind := len(s.agenda.unstirred) > 0
+	all := repooled || reordered || !maps.EqualFunc(guarantees(was.cfg), guarantees(cfg), slices.Equal)
+	ruledAnew := func(class share.ID) bool { return changed[class] || slices.Contains(remeasured, class) }
 	for co := range s.line.After(0) {
-		class := s.shares.Get(co.Account).Class
-		if resized[class] {
-			s.line.Redemand(co.ID, s.demandOf(s.Job(co.First)))
-		}
-		if all || changed[class] || changed[co.Account] || slices.Contains(remeasured, class) {
+		if all || changed[co.Account] || ruledAnew(s.shares.Get(co.Account).Class) {
 			s.agenda.unstirred = append(s.agenda.unstirred, co.ID)
 		}
 	}
-	for behind { // or a stream of changes could keep anyone from being served
-		behind = s.restir()
-	}
-	for _, e := range slices.Collect(s.promisedJobs) {
-		if co := s.line.Get(s.Job(e).Cohort); changed[s.shares.Get(co.Account).Class] || changed[co.Account] || !s.promisesStand(co, was) {
-			s.withdraw(e)
-		}
+	s.agenda.resized, s.voided = resized, s.voidPromises(was, changed, repooled)
+	for _, h := range holds {
+		s.resize(s.line.Get(s.Job(h.Job).Cohort))
 	}
 	s.resumeHolds(holds)
+	for behind && s.catchUp() { // or a stream of changes could keep anyone from being served
+		s.settle()
+	}
 }
 
-// restir stirs the next cohort that configure has listed, and reports whether there was one. Nobody is served until all have been.
-func (s *State) restir() bool {
-	if len(s.agenda.unstirred) == 0 {
+// voidPromises returns the jobs whose promises were made under other rules or shares, or are now outside their pools.
+func (s *State) voidPromises(was *books, changed map[share.ID]bool, repooled bool) (jobs []model.JobID) {
+	for e := range s.promises.All() {
+		id, class := model.JobID(e.ID), s.shares.Class(share.ID(e.Key.A))
+		outside := func(p *model.Process) bool {
+			m := s.fleet.Get(p.MachineID)
+			return m.Pool != class.Pool.Index && (!p.Preemptable || !s.fleet.Within(m, class.Pool))
+		}
+		if changed[class.ID] || was.shares.Class(class.ID).Pool.Quantum != class.Pool.Quantum ||
+			len(changed) > 0 && changed[s.line.Get(s.Job(id).Cohort).Account] || repooled && slices.ContainsFunc(s.Job(id).List(model.Promised), outside) {
+			jobs = append(jobs, id)
+		}
+	}
+	return jobs
+}
+
+// Reconfiguring reports whether the last change to the configuration has yet to reach some work.
+func (s *State) Reconfiguring() bool { return len(s.voided)+len(s.agenda.unstirred) > 0 }
+
+// catchUp brings one job or cohort that configure has listed under the new rules, and reports whether there was one.
+// Nothing starts until all have been, so a successor may withdraw the same jobs' promises again.
+func (s *State) catchUp() bool {
+	switch a := &s.agenda; {
+	case a.withdrawn < len(s.voided):
+		if id := s.voided[a.withdrawn]; s.jobs.Get(int64(id)) != nil {
+			s.withdraw(id)
+		}
+		if a.withdrawn++; a.withdrawn == len(s.voided) {
+			s.voided, a.withdrawn = nil, 0
+		}
+	case len(a.unstirred) > 0:
+		if co := s.line.Get(a.unstirred[0]); co != nil {
+			s.spend()
+			s.resize(co)
+			s.stirCohort(co)
+		}
+		a.unstirred = a.unstirred[1:]
+	default:
 		return false
 	}
-	if co := s.line.Get(s.agenda.unstirred[0]); co != nil {
-		s.spend()
-		s.stirCohort(co)
-	}
-	s.agenda.unstirred = s.agenda.unstirred[1:]
 	return true
 }
 
-func (s *State) promisedJobs(yield func(model.JobID) bool) {
-	for e := range s.promises.All() {
-		if !yield(model.JobID(e.ID)) {
-			return
-		}
-	}
+// outsized reports whether a cohort's demand may still be that of the last configuration.
+func (s *State) outsized(co *queue.Cohort) bool {
+	return s.unstirred(co) && s.agenda.resized[s.shares.Get(co.Account).Class]
 }
 
-// promisesStand reports whether a job's promises are still in its pools, on machines of the same shares.
-func (s *State) promisesStand(co *queue.Cohort, was *books) bool {
-	c := s.open(s.world(), co)
-	return was.shares.Class(c.Class.ID).Pool.Quantum == c.Class.Pool.Quantum && !slices.ContainsFunc(c.Job.List(model.Promised), func(p *model.Process) bool {
-		m := s.fleet.Get(p.MachineID)
-		return m.Pool != c.Class.Pool.Index && (!p.Preemptable || !s.fleet.Within(m, c.Class.Pool))
-	})
+func (s *State) unstirred(co *queue.Cohort) bool {
+	_, listed := slices.BinarySearch(s.agenda.unstirred, co.ID)
+	return listed
+}
+
+func (s *State) resize(co *queue.Cohort) {
+	if s.outsized(co) {
+		s.line.Redemand(co.ID, s.demandOf(s.Job(co.First)))
+	}
 }
 
 func guarantees(cfg *config.Resolved) map[string]quantity.List {

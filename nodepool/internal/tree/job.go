@@ -112,6 +112,8 @@ func (s *State) enqueue(job *model.Job) {
 	case !waits:
 		s.leave(job)
 	case !job.Fresh() && co.Size() > 1:
+		s.resize(co)
+		co = s.line.Get(co.ID)
 		s.leave(job)
 		s.join(job, &queue.Cohort{Demand: co.Demand, Account: co.Account, Reason: co.Reason})
 	case co.First == job.ID:

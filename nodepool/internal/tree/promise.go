@@ -134,9 +134,7 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 // withdraw drops a job's promises. It is how any change that could void one is dealt with: the next
 // pass promises the same room again, at no cost in victims, if the job is still due it.
 func (s *State) withdraw(id model.JobID) {
-	for _, p := range s.Job(id).List(model.Promised) {
-		s.drop(s.editOf(p), p)
-	}
+	s.changeEach(s.Job(id).List(model.Promised), func(p *model.Process) { s.drop(s.editOf(p), p) })
 }
 
 // hasten moves a job's promises that still wait for victims to room that has come free. It returns the machines that they have left.

@@ -76,8 +76,7 @@ func (s *State) Reason(job *model.Job) model.Deferral {
 		return model.Deferral{}
 	}
 	reason := co.Reason
-	_, unstirred := slices.BinarySearch(s.agenda.unstirred, co.ID)
-	if s.agenda.cut && reason.Code != model.BeingScheduled && (co.Doubted() || unstirred || job.Conditions != nil && len(s.agenda.ended)+len(s.agenda.started)+len(s.agenda.backlog) > 0 ||
+	if s.agenda.cut && reason.Code != model.BeingScheduled && (co.Doubted() || s.unstirred(co) || job.Conditions != nil && len(s.agenda.ended)+len(s.agenda.started)+len(s.agenda.backlog) > 0 ||
 		!co.Watch.Dormant() && s.agenda.busy&treeBit(s.shares.ClassOf(co.Account).Pool) != 0) {
 		reason = s.beingScheduled(co)
 	}
@@ -115,7 +114,7 @@ func (s *State) Effective(job *model.Job) (each quantity.List, shareOrder int64)
 			}
 		}
 	}
-	if co := s.line.Get(job.Cohort); each == nil && co != nil {
+	if co := s.line.Get(job.Cohort); each == nil && co != nil && !s.outsized(co) {
 		each = co.Worker.List
 	} else if each == nil {
 		each = fleet.NewNeed(job.Resources, rules).List

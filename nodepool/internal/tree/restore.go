@@ -46,9 +46,9 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	for _, use := range stored.Uses {
 		s.shares.RestoreUse(use)
 	}
-	s.shares.Recharge(&s.fleet, &s.jobs)
+	s.shares.Recharge(&s.fleet)
 	s.resumeHolds(stored.Holds)
-	s.bouts = stored.Bouts
+	s.bouts, s.voided = stored.Bouts, stored.Voided
 	s.committed = s.freeze()
 	s.judged, s.capped, s.concluded = s.committed, s.committed, s.committed
 

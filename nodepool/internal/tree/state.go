@@ -26,6 +26,7 @@ type books struct {
 	holds    []model.Hold    // by job; replaced, never changed
 	earmarks []rules.Earmark // likewise, in the order in which they bind
 	bouts    []model.Bout    // likewise, by nodepool
+	voided   []model.JobID   // likewise, those whose promises the last change to the configuration has voided, until all are withdrawn
 }
 
 // State is the whole scheduler. A pointer to a job is stale after that job has been edited.
