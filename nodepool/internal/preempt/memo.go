@@ -15,6 +15,15 @@ import (
 // less, and would then be no worse served, will find none among their common rivals either. It may be nil.
 type Memo map[siblings][]failure
 
+// Clone returns a copy that may be written to.
+func (m Memo) Clone() Memo {
+	copied := make(Memo, len(m))
+	for key, failures := range m {
+		copied[key] = slices.Clone(failures)
+	}
+	return copied
+}
+
 // siblings is one word, which is quick to hash.
 type siblings int64
 

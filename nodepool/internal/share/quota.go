@@ -76,6 +76,11 @@ func (t *Tree) quotasOver(id ID) iter.Seq[*quota] {
 	}
 }
 
+// Quotas yields those that cover an account.
+func (t *Tree) Quotas(account ID) iter.Seq[ID] {
+	return func(yield func(ID) bool) { t.quotasOver(account)(func(q *quota) bool { return yield(q.id) }) }
+}
+
 // Limited reports whether any quota covers an account.
 func (t *Tree) Limited(account ID) bool {
 	for range t.quotasOver(account) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/share"
 )
@@ -43,13 +44,15 @@ type lap struct {
 	moves int64                // when it began
 	gains int                  // the length of gained, then
 	given map[*config.Pool]int // processes, by tree
+	eased []share.ID           // quotas
 }
 
 // pause is a walk for claims by fair share that ran out of time. It is immutable.
 type pause struct {
 	*queue.Pause
 	lap
-	at int64 // moves
+	at   int64        // moves
+	memo preempt.Memo // as of then
 }
 
 // resume goes on with a walk that has paused, unless something has happened since: then earlier steps come first.
@@ -85,15 +88,18 @@ func (s *State) walk(stage stage, at *progress) bool {
 	a := &s.agenda
 	a.sealed = len(a.gained)
 	w := &walk{State: s, stage: stage, read: at.read, world: s.world(), sieves: map[sieveKey]*datedSieve{}}
-	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}}
+	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}, nil}
 	var from *queue.Pause
 	if p := at.pause; p != nil {
-		from, w.lap, at.pause = p.Pause, lap{p.moves, p.gains, maps.Clone(p.given)}, nil
+		from, w.lap, at.pause = p.Pause, lap{p.moves, p.gains, maps.Clone(p.given), slices.Clip(p.eased)}, nil
+		if p.at == a.moves {
+			w.memo = p.memo.Clone()
+		}
 	}
 	if stage.Tree == nil {
 		s.line.InOrder(&s.shares, stage.ID, w)
 	} else if paused := s.line.Fairly(&s.shares, stage.ID, stage.kind, from, w); paused != nil {
-		at.pause = &pause{paused, w.lap, a.moves}
+		at.pause = &pause{paused, w.lap, a.moves, w.memo}
 		return true
 	}
 	if !w.short {

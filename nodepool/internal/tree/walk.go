@@ -26,11 +26,10 @@ type walk struct {
 	*State
 	stage
 	lap
-	world    *rules.World
-	read     int
-	victims  int  // of the last step
-	relieved bool // some of them count against a quota
-	short    bool // it has ended in some tree before all had their turn
+	world   *rules.World
+	read    int
+	victims int  // of the last step
+	short   bool // it has ended in some tree before all had their turn
 
 	steps  int
 	top    queue.Sieve
@@ -48,10 +47,21 @@ func (w *walk) Pauses() bool { return w.kind == queue.ForClaims && w.exhausted()
 
 func (w *walk) endedIn(pool *config.Pool) bool { return w.short && w.given[pool.Root] >= longestWalk }
 
-// count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
+// givesWay ends the walk rather than give a job part of a quota that the walk has eased, since those passed over come first for that.
+func (w *walk) givesWay(c *rules.Case) bool {
+	for quota := range w.shares.Quotas(c.Account) {
+		if slices.Contains(w.eased, quota) {
+			w.given[c.Class.Pool.Root], w.short = longestWalk, true
+			return true
+		}
+	}
+	return false
+}
+
+// count notes a step. One that has ended a hold ends the walk, likewise.
 func (w *walk) count(c *rules.Case, endedHold bool) {
 	weight, tree := max(1, c.Workers)*(1+len(c.Worker.Ports)/portsAsOne), c.Class.Pool.Root
-	if endedHold || w.relieved {
+	if endedHold {
 		weight = longestWalk
 	} else if w.Tree == nil {
 		weight += w.victims * victimsWeight
@@ -84,7 +94,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
-	w.victims, w.relieved = 0, false
+	w.victims = 0
 	var waived model.Code
 	if w.kind == queue.ForClaims {
 		waived = model.LimitReached // it may be due what another job of its class holds
@@ -105,7 +115,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	switch c.OwnPool = w.ownPool; {
 	case rule != nil && rule.Until&rules.Caps != 0:
 		w.line.Wake(co.ID)
-	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
+	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && !w.endedIn(c.Class.Pool) && w.claim(co, c)):
 		w.settle()
 		w.count(c, len(w.holds) < holds)
 		w.steps++
@@ -120,11 +130,12 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 // admit starts a job's next step in free room.
 func (w *walk) admit(c *rules.Case) bool {
 	seats := c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, w.seats[:0])
-	if seats != nil {
-		w.seats = seats
-		w.grant(c, seats, nil)
+	if seats == nil || w.givesWay(c) {
+		return false
 	}
-	return seats != nil
+	w.seats = seats
+	w.grant(c, seats, nil)
+	return true
 }
 
 // claim promises a job the room for its next step, preempting for it if need be.
@@ -137,9 +148,11 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.awaitBout(co, doubt)
 	}
 	switch {
+	case plan != nil && w.givesWay(c):
+		return false
 	case plan != nil:
 		w.victims = len(plan.Victims)
-		w.relieved = slices.ContainsFunc(plan.Victims, func(p *model.Process) bool { return w.shares.Limited(share.ID(w.occupant(p).Account)) })
+		w.ease(plan.Victims)
 		w.preempt(c, plan)
 	case doubt.Unsure || c.Affords() != nil:
 		w.line.Restless(co.ID)
@@ -149,6 +162,17 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return plan != nil
+}
+
+// ease notes the quotas of the victims that will vanish. The others count against theirs until they have gone.
+func (w *walk) ease(victims []*model.Process) {
+	for _, p := range victims {
+		for quota := range w.shares.Quotas(share.ID(w.occupant(p).Account)) {
+			if !w.announced(p) && !slices.Contains(w.eased, quota) {
+				w.eased = append(w.eased, quota)
+			}
+		}
+	}
 }
 
 func (w *walk) awaitBout(co *queue.Cohort, doubt preempt.Doubt) {
