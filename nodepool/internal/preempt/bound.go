@@ -52,3 +52,17 @@ func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
 	mine, h := &c.path[1], c.Shares.Get(share.ID(o.Account))
 	return h.Parent == mine.parent && o.Memory > h.MemorySlack(&c.floor)
 }
+
+// outnumbered reports whether the machines of the ask's group would hold too few workers, even if the claim took every
+// process there that it could take singly. That spares a search of the whole cluster for each group.
+func (c *claim) outnumbered() bool {
+	left := c.Workers
+	for h := range c.Suitable(&c.Worker) {
+		m := c.Fleet.Get(h.ID)
+		c.spend()
+		if left -= c.Holds(new(m.Without(func(o *fleet.Occupant) bool { _, ok := c.suspect(o, m); return ok })), &c.Worker, left); left == 0 {
+			break
+		}
+	}
+	return left > 0
+}

@@ -48,11 +48,22 @@ func (d *draft) enough() []place.Seat {
 	return d.seats()
 }
 
+// doubt is that of a draft that has failed. One victim may have ruled out a better, and then any change could matter.
+func (d *draft) doubt() Doubt {
+	choosy := d.Class.Fair() || len(d.Shares.Guaranteed(d.Class.Pool.Index)) > 0
+	return Doubt{Unsure: d.Worker.Variable() || choosy && len(d.victims) > 0, InBout: d.InBout}
+}
+
+func (d *draft) makeWayUnderLimit() bool {
+	for !d.withinLimit() && d.takeForLimit() {
+		continue
+	}
+	return d.withinLimit()
+}
+
 func (d *draft) plan() *Plan {
-	for !d.withinLimit() {
-		if !d.takeForLimit() {
-			return nil
-		}
+	if !d.makeWayUnderLimit() {
+		return nil
 	}
 	for d.enough() == nil {
 		if d.tally == nil {
@@ -88,7 +99,10 @@ func (d *draft) takeForLimit() bool {
 	use := d.Class.Later.Plus(&d.bill.All)
 	d.rivals(len(d.path)-2, false, math.MaxUint64, func(p *model.Process) next {
 		m := d.Fleet.Get(p.MachineID)
-		if s, ok := d.suspect(m.Occupant(p), m); !ok || d.safe(&s, m) || !relieves(d.Class, use, s.Occupant) {
+		if s, ok := d.suspect(m.Occupant(p), m); !ok || !relieves(d.Class, use, s.Occupant) {
+			return goOn
+		} else if d.safe(&s, m) {
+			d.InBout = true
 			return goOn
 		}
 		victim = p

@@ -119,8 +119,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		d := newDraft(c, bill)
 		plan := d.plan()
 		if plan == nil {
-			// One victim may have ruled out a better, so any change could matter.
-			c.Unsure = c.Class.Fair() || c.Worker.Variable() || len(c.Shares.Guaranteed(c.Class.Pool.Index)) > 0
+			c.Doubt = d.doubt()
 			return nil
 		}
 		charged := rules.Bill(&d.Ask, d.Charge(plan.Seats, fleet.Later))
@@ -133,10 +132,18 @@ func (c *claim) plan(memo Memo) *Plan {
 
 // planTogether returns the plan with the fewest victims, of the first few groups in which it finds one.
 func (c *claim) planTogether(search place.Search) (best *Plan) {
+	if !c.withinLimit() { // which is the same in every group
+		if d := newDraft(c, c.bill); !d.makeWayUnderLimit() {
+			c.Doubt = d.doubt()
+			return nil
+		}
+	}
 	left := weighed
 	for grouped := range c.Promising(search) {
 		within := *c
-		within.Case = c.Within(grouped)
+		if within.Case = c.Within(grouped); within.outnumbered() {
+			continue
+		}
 		plan := within.plan(nil)
 		if c.Doubt = c.or(within.Doubt); plan == nil {
 			continue

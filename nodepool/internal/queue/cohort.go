@@ -194,8 +194,8 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 		return
 	}
 	e := cow.Entry{Key: cow.Key{C: co.firstPlace}, Trait: co.Probe.Flip(), ID: int64(id)}
-	if job != nil && job.IsService() && job.Count() > 0 {
-		e.X = -share.Growing
+	if job != nil && job.Next().Count() > 0 {
+		e.Tags |= share.Growing
 	}
 	switch e.Tags |= awakeTags; {
 	case !co.Worker.Preemptable && l.order == config.Fair:

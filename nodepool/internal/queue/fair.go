@@ -92,6 +92,9 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	if s.Firm.Tags != 0 && h.Class != 0 {
 		s.among(w.tree, n, share.Share(h.Richest.Summary().W), math.MaxUint64)
 	}
+	if w.tree.Limited(id) {
+		s.allowed = w.tree.Allowance(id, true).Flip()
+	}
 	var below Sieve
 	if key, fell := w.fallen[id]; fell {
 		if e, found := w.next(h, key, s, &below); found && e.Key == key && w.step(share.ID(e.ID), &below) {

@@ -65,7 +65,7 @@ func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
 func (w *inOrder) narrowed(c *turn) Sieve {
 	sieve := *c.sieve
 	if c.node != w.level {
-		sieve.Any.Narrow(new(w.tree.Allowance(c.node, true)))
+		sieve.allowed = w.tree.Allowance(c.node, true).Flip()
 	}
 	return sieve
 }

@@ -11,7 +11,7 @@ import (
 // Sieve bounds what is worth trying below a node. Each bound is the most room that a process could get in some
 // way, with no tags if there is none. A bound may be too generous, never too strict.
 type Sieve struct {
-	Any   cow.Trait // anywhere, within the caps: for cohorts that are awake
+	Any   cow.Trait // anywhere, within the class's limit: for cohorts that are awake
 	Fresh cow.Trait // anywhere, by a change since sleeping cohorts were last tried
 	Near  cow.Trait // on the machines that have gained room since then, or have the work of rivals that have risen
 
@@ -22,6 +22,8 @@ type Sieve struct {
 	Exempt       cow.Trait   // the room of which one claim's failure says nothing
 	Anew         bool        // too much has changed for any cohort to be left asleep
 
+	allowed cow.Trait // what the caps leave, flipped; it binds only if it has tags, and only cohorts that are awake
+
 	// The most that a child may come to by taking from its siblings: at all, by any change, from those that have risen,
 	// and on a machine that has gained.
 	top, anew, rose, near share.Share
@@ -31,10 +33,11 @@ type Sieve struct {
 
 // passes is the test of a child, or a summary of children.
 func (s *Sieve) passes(t *cow.Trait, kind Kind, leaf bool) bool {
-	if !leaf && s.Firm.Tags != 0 && (s.Anew || t.Tags&(newsTag|uint64(kind)) != 0) {
+	awake := t.Tags&uint64(kind) != 0 && (s.allowed.Tags == 0 || t.Meets(&s.allowed))
+	if !leaf && s.Firm.Tags != 0 && (s.Anew || awake || t.Tags&newsTag != 0) {
 		return true // there may be claims among its own children
 	}
-	return t.Tags&uint64(kind) != 0 && (fits(t, &s.Any) || due(t, s.top) && fits(t, &s.Firm)) ||
+	return awake && (fits(t, &s.Any) || due(t, s.top) && fits(t, &s.Firm)) ||
 		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || due(t, s.near) && fits(t, &s.Gained) || due(t, s.rose) && fits(t, &s.Firm))
 }
 

@@ -81,9 +81,9 @@ func (t *Tree) Quotas(account ID) iter.Seq[ID] {
 	return func(yield func(ID) bool) { t.quotasOver(account)(func(q *quota) bool { return yield(q.id) }) }
 }
 
-// Limited reports whether any quota covers an account.
-func (t *Tree) Limited(account ID) bool {
-	for range t.quotasOver(account) {
+// Limited reports whether any quota covers a holder.
+func (t *Tree) Limited(id ID) bool {
+	for range t.quotasOver(id) {
 		return true
 	}
 	return false
@@ -164,16 +164,14 @@ func (t *Tree) Quota(team, user string) (limit, use quantity.List) {
 	return limit, use
 }
 
-// Growing is the memory that a running service is filed as needing, and all that a full cap on jobs leaves: that
-// lets such a service through, and no other job.
-const Growing = -1
+// Growing tags the next step of a job or task that runs. It is the only tag that a full cap on jobs lets through.
+const Growing = fleet.HostTags + 1
 
 // Allowance bounds the processes that could start below a holder, by the caps that begin there and, with above, by
 // those of the holders above it too.
 func (t *Tree) Allowance(id ID, above bool) cow.Trait {
 	left, h := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: math.MaxUint64}, t.Get(id)
-	fair := t.Class(h.Class).Fair()
-	if h.IsAccount() && !fair && t.UserOf(id).Allotment != Uncapped {
+	if h.IsAccount() && !t.Class(h.Class).Fair() && t.UserOf(id).Allotment != Uncapped {
 		left.X = t.UserOf(id).Allotment - t.UserOf(id).Charged
 	}
 	for q := range t.quotasOver(id) {
@@ -188,8 +186,8 @@ func (t *Tree) Allowance(id ID, above bool) cow.Trait {
 				left.Y = min(left.Y, room)
 			case a.Name == quantity.GPU:
 				left.Z = min(left.Z, room)
-			case a.Name == config.Jobs && room == 0 && !fair: // a fair-share job that runs may still grow
-				left.X = Growing
+			case a.Name == config.Jobs && room == 0:
+				left.Tags = Growing
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func (s *State) judge(c *rules.Case, co *queue.Cohort) {
 		s.mend(co)
 		return
 	}
-	if co.Restless {
+	if co.Restless && !c.Watch.Dormant() {
 		c.Watch.On |= rules.Anything
 		for _, grace := range preempt.Graces(c) {
 			c.WatchFences(grace)

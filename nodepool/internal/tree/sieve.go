@@ -122,7 +122,6 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 	case contested.Tags == 0:
 	case !class.Fair():
 		sieve.Any.Widen(&contested)
-		near = func(m *fleet.Machine) amount.Vec { return m.Room(fleet.Firm) }
 	default:
 		reach := preempt.ReachOf(&w.fleet, class)
 		sieve.Firm, sieve.Rivals, sieve.Exempt = contested, reach.Home|reach.Borrowed, w.fleet.MostRoom(pools, fleet.ByLaterRoom)
@@ -132,6 +131,8 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 		if len(class.Guarantee) > 0 {
 			sieve.Exempt = queue.Boundless
 		}
+	}
+	if contested.Tags != 0 {
 		near = func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, false) }
 	}
 	if sieve.Anew {
