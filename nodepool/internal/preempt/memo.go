@@ -120,7 +120,7 @@ func (c *claim) untilServed() visitor {
 // Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
 // of some rivals, when no other machine could give it any.
 func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
-	if !c.Single() || len(c.Class.Limit) > 0 {
+	if !c.Single() {
 		return true, Doubt{}
 	}
 	cl := newClaim(c, c.LeastBill(&c.Ask))

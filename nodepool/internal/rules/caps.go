@@ -159,10 +159,8 @@ func (c *Case) reached(b *share.Bill, kind share.CapKind) *Reason {
 		case k.Kind != kind:
 			continue
 		case c.quiet:
-		case k.Gauge() == 0:
-			c.Watch.On |= Anything
 		default:
-			c.Watch.Asks = append(c.Watch.Asks, Asked{k.Gauge(), k.Asked})
+			c.watchCap(&k)
 		}
 		if k.Passed() {
 			return c.capReason(new(k))

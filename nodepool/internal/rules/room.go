@@ -40,7 +40,7 @@ func fairShareReached(c *Case) *Reason {
 		return nil
 	}
 	if c.WithDriver {
-		c.Watch.On |= Anything // it needs room in two places at once
+		c.Watch.On |= FirmRoom // it needs room in two places at once
 	}
 	if c.Watch.Witness = c.sharedRoom(); c.Watch.Witness == 0 {
 		c.Watch.On |= FirmRoom

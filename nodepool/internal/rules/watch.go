@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/place"
+	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -42,6 +43,14 @@ func (w *Watch) Dormant() bool { return w.On&^Machines == 0 }
 func (w *Watch) restOn(seats []place.Seat) {
 	for _, seat := range seats {
 		w.Low, w.High = min(cmp.Or(w.Low, seat.Machine), seat.Machine), max(w.High, seat.Machine)
+	}
+}
+
+func (c *Case) watchCap(k *share.Cap) {
+	if gauge, amount := k.Threshold(c.Class); gauge == 0 {
+		c.Watch.On |= Anything
+	} else {
+		c.Watch.Asks = append(c.Watch.Asks, Asked{gauge, amount})
 	}
 }
 

@@ -150,11 +150,23 @@ func (t *Tree) headroom(class *Class, pool *fleet.Pool, want quantity.Amount, h 
 	return c
 }
 
-// Gauge names the cap for as long as the configuration stands, so that waiting jobs can be found by what they
-// ask of it. It is 0 for a cap that Moved does not tell of.
+// Gauge names the cap for as long as the configuration stands, so that a hold can keep part of it, and waiting jobs can be
+// found by what they ask of it. It is 0 for a cap of which none can be kept.
 func (c *Cap) Gauge() int64 { return c.gauge }
 
 func gauge(id ID, resource int) int64 { return int64(id)<<20 + int64(resource) }
+
+// driverGauges are the resources of a DriverShare that Moved tells of. They follow those of the class's limit.
+var driverGauges = [...]string{quantity.Memory, quantity.CPU, quantity.GPU}
+
+// Threshold returns what Moved reports a cap of a class by, or 0, and the amount at which it changes sides. A DriverShare
+// goes by what drivers use, negated, since its limit changes with the machines.
+func (c *Cap) Threshold(class *Class) (by, amount int64) {
+	if i := slices.Index(driverGauges[:], c.Resource); c.Kind == DriverShare && i >= 0 {
+		return gauge(class.ID, len(class.Limit)+i), c.Asked - c.Limit
+	}
+	return c.gauge, c.Asked
+}
 
 // Covered reports whether a process counts against the cap of a gauge.
 func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
@@ -227,6 +239,9 @@ func (t *Tree) Moved(earlier *Tree, visit func(gauge, lesser, greater int64)) {
 		if was != nil && is != nil {
 			for i, limit := range is.Limit {
 				report(gauge(is.ID, i), limit.Value-new(was.Used()).Get(limit.Name), limit.Value-new(is.Used()).Get(limit.Name))
+			}
+			for i, name := range driverGauges {
+				report(gauge(is.ID, len(is.Limit)+i), -was.Drivers.Get(name), -is.Drivers.Get(name))
 			}
 		}
 	}
