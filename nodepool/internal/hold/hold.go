@@ -13,6 +13,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Opening is when a machine will have room for one more process.
@@ -231,11 +232,17 @@ func (f *Forecast) Holds(s *fleet.Space, n *fleet.Need, limit int) int {
 	return f.Case.Holds(s, n, limit)
 }
 
-// affordable returns how many of a machine's seats cost so little that the caps would allow all the workers at that charge.
+// affordable returns how many of a machine's seats cost so little that the caps would allow all the workers at their mean charge.
 func (f *Forecast) affordable(s *fleet.Space, n *fleet.Need, seats int) int {
-	if f.affords != nil && n.Variable() {
-		if dear := slices.IndexFunc(s.Charges(n, seats), func(charge amount.Vec) bool { return !f.affords(charge.Times(f.Workers)) }); dear >= 0 {
-			return dear
+	if f.affords == nil || !n.Variable() {
+		return seats
+	}
+	var volumes int64 // only they differ from seat to seat
+	each, workers := n.Takes(s.Host), int64(f.Workers)
+	for i, charge := range s.Charges(n, seats) {
+		volumes += charge.Get(quantity.Disk) - each.Get(quantity.Disk)
+		if !f.affords(each.Times(f.Workers).WithDisk(amount.Scale(amount.Ceil(volumes, int64(i+1)), workers, 1))) {
+			return i
 		}
 	}
 	return seats
