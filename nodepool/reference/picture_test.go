@@ -174,7 +174,8 @@ func copyJob(j *nodepool.Job) *nodepool.Job {
 	return kept
 }
 
-func pictureOf(c *nodepool.Cluster) *picture {
+// pictureOf leaves out the promises of some jobs.
+func pictureOf(c *nodepool.Cluster, voided ...nodepool.JobID) *picture {
 	p := &picture{now: c.Now(), cfg: c.Config(), holds: c.Holds(), bouts: c.Bouts(), uses: c.Uses(), atRest: c.AtRest()}
 	slices.SortFunc(p.uses, func(a, b nodepool.PastUse) int {
 		return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.Nodepool, b.Nodepool), cmp.Compare(a.Team, b.Team))
@@ -190,6 +191,10 @@ func pictureOf(c *nodepool.Cluster) *picture {
 	for live := range c.Jobs(0) {
 		j := &job{Job: copyJob(live), rules: p.cfg.Class(live.Class), deferral: c.Deferral(live)}
 		for _, held := range j.List() {
+			if held.Phase == nodepool.Promised && slices.Contains(voided, j.ID) {
+				j.Remove(nil, held)
+				continue
+			}
 			q := &process{Process: held, job: j, unit: j, machine: named[held.Machine], size: amountsOf(held.Resources)}
 			j.processes, q.machine.processes, p.processes = append(j.processes, q), append(q.machine.processes, q), append(p.processes, q)
 		}

@@ -193,7 +193,7 @@ func (w *world) settle() {
 }
 
 func (w *world) pass() {
-	before := pictureOf(w.cluster)
+	before := pictureOf(w.cluster, w.cluster.Voided()...)
 	w.cluster.SetBudget(2000 * (1 + len(before.machines)))
 	if w.cluster.Pass(); !w.cluster.AtRest() {
 		broken("a pass comes to an end", "it has used its budget")

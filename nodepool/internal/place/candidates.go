@@ -19,10 +19,13 @@ func (a *Ask) Shortlist(n *fleet.Need) fleet.Shortlist {
 
 // Suitable yields the hosts that match the job and, when empty, hold one process. Each job begins at another
 // of a kind, so that what is known of many jobs does not all rest on one machine.
-func (a *Ask) Suitable(n *fleet.Need) iter.Seq[*fleet.Host] {
+func (a *Ask) Suitable(n *fleet.Need) iter.Seq[*fleet.Host] { return a.suitable(n, nil) }
+
+// suitable leaves out the kinds that are not worth a look. worth may be nil.
+func (a *Ask) suitable(n *fleet.Need, worth func(*fleet.Host) bool) iter.Seq[*fleet.Host] {
 	return func(yield func(*fleet.Host) bool) {
 		for kind := range a.Shortlist(n).Kinds {
-			if !a.Equipped(kind[0], n) || !n.Suits(kind[0]) {
+			if !a.Equipped(kind[0], n) || !n.Suits(kind[0]) || worth != nil && !worth(kind[0]) {
 				continue
 			}
 			first := a.beginning(kind)

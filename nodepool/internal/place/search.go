@@ -79,7 +79,7 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 	}
 	var spent amount.Vec
 	priced := false
-	a.candidates(n, s.View, func(m *fleet.Machine) bool {
+	visit := func(m *fleet.Machine) bool {
 		space := s.SpaceBeside(m, others)
 		fit := a.Holds(&space, n, left)
 		if fit == 0 || a.Barred(m, n, s.Fences) {
@@ -98,7 +98,14 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 			seats = append(seats, Seat{m.ID, n, fit})
 		}
 		return left > 0
-	})
+	}
+	if s.View == fleet.Empty && s.Affords != nil && n.Variable() {
+		a.suitable(n, func(h *fleet.Host) bool { // when empty, all of a kind cost the same
+			return s.Affords(new(a.Fleet.Get(h.ID).Space(fleet.Empty)).Charges(n, 1)[0])
+		})(func(h *fleet.Host) bool { return visit(a.Fleet.Get(h.ID)) })
+	} else {
+		a.candidates(n, s.View, visit)
+	}
 	if left > 0 && priced && count > 1 {
 		return a.seatCheapest(s, n, count, others)
 	}
@@ -168,4 +175,12 @@ func (a *Ask) Tally(v fleet.View, f Fences) *Tally {
 		return true
 	})
 	return t
+}
+
+// Most returns the workers that the roomiest machine holds.
+func (t *Tally) Most() (most int) {
+	for _, holds := range t.Holds {
+		most = max(most, holds)
+	}
+	return most
 }

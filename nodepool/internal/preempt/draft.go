@@ -50,8 +50,8 @@ func (d *draft) enough() []place.Seat {
 
 // doubt is that of a draft that has failed. One victim may have ruled out a better, and then any change could matter.
 func (d *draft) doubt() Doubt {
-	choosy := d.Class.Fair() || len(d.Shares.Guaranteed(d.Class.Pool.Index)) > 0
-	return Doubt{Unsure: d.Worker.Variable() || choosy && len(d.victims) > 0, InBout: d.InBout}
+	choosy := d.Class.Fair() || d.Worker.Variable() || len(d.Shares.Guaranteed(d.Class.Pool.Index)) > 0
+	return Doubt{Unsure: choosy && len(d.victims) > 0, InBout: d.InBout}
 }
 
 func (d *draft) makeWayUnderLimit() bool {
@@ -72,6 +72,9 @@ func (d *draft) plan() *Plan {
 		var o *option
 		if surplus := d.tally.Total - d.Workers; d.WithDriver && surplus >= 0 {
 			o = d.best(d.Driver, func(m *fleet.Machine) goal { return goal{max(0, d.tally.Holds[m.ID]-surplus), true} })
+			if o == nil && d.tally.Most() <= surplus {
+				return nil // the workers can do without any one machine, so more room for them will not help the driver
+			}
 		}
 		if d.Workers > 0 && (o == nil || len(o.victims) == 0) {
 			o = d.best(&d.Worker, func(m *fleet.Machine) goal { return goal{workers: d.tally.Holds[m.ID] + 1} })

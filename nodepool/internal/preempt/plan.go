@@ -3,7 +3,6 @@ package preempt
 import (
 	"slices"
 
-	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/rules"
@@ -19,7 +18,7 @@ type Plan struct {
 	Guaranteed bool             // the claim is within its class's guarantee
 }
 
-// Doubt is what could alter a failure, other than more room, a shift in shares or a change to the job.
+// Doubt is what could alter a failure, other than more room, a shift in shares, a change to the job or what rules.Case.Priced tells of.
 type Doubt struct {
 	Unsure bool // any change
 	Free   bool // somebody's taking room that is free, which is all that keeps the job from preempting
@@ -80,15 +79,14 @@ func (c *claim) withinLimit() bool { return c.Class.Over(c.Class.Later.Plus(&c.b
 func (c *claim) seats() []place.Seat {
 	search := place.Search{View: fleet.Later, Fences: place.AllFences}
 	if c.Worker.Variable() && c.Capped() {
-		search.Affords = func(workers amount.Vec) bool {
-			bill := rules.Bill(&c.Ask, workers)
+		search.Affords = c.Pricing(func(bill *share.Bill) bool {
 			for k := range c.Shares.Caps(c.Fleet, c.Account, bill, share.WithHoldings) {
 				if k.Passed() && (k.Kind != share.Limit || !c.Class.Fair()) {
 					return false
 				}
 			}
 			return c.Class.Over(c.Class.Later.Plus(&bill.All)) == ""
-		}
+		})
 	}
 	return c.Find(search, nil)
 }
@@ -99,7 +97,6 @@ func (c *claim) plan(memo Memo) *Plan {
 		search.Affords = c.Affords()
 	}
 	if c.Find(search, nil) == nil {
-		c.Unsure = search.Affords != nil
 		return nil
 	}
 	if c.Single() && c.withinLimit() {
@@ -119,7 +116,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		d := newDraft(c, bill)
 		plan := d.plan()
 		if plan == nil {
-			c.Doubt = d.doubt()
+			c.Doubt = d.doubt().or(Doubt{Unsure: bill != c.bill})
 			return nil
 		}
 		charged := rules.Bill(&d.Ask, d.Charge(plan.Seats, fleet.Later))

@@ -66,7 +66,18 @@ func (c *Case) Affords() func(amount.Vec) bool {
 	if !c.Worker.Variable() || !c.Capped() {
 		return nil
 	}
-	return func(workers amount.Vec) bool { return c.Passed(Bill(&c.Ask, workers), "", share.WithHoldings) == nil }
+	return c.Pricing(func(bill *share.Bill) bool { return c.Passed(bill, "", share.WithHoldings) == nil })
+}
+
+// Pricing makes a test for place.Search, which tells Priced of its refusals.
+func (c *Case) Pricing(allows func(*share.Bill) bool) func(workers amount.Vec) bool {
+	return func(workers amount.Vec) bool {
+		allowed := allows(Bill(&c.Ask, workers))
+		if !allowed && c.Priced != nil {
+			*c.Priced = true
+		}
+		return allowed
+	}
 }
 
 func exceedsLimit(c *Case) *Reason {

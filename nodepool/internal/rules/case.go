@@ -35,8 +35,9 @@ type Case struct {
 	Now      model.Time
 	World    *World
 	Watch    Watch
-	Spent    *int // the pass's steps, to which a search for victims adds the machines that it weighs; may be nil
-	Evicting bool // Move takes victims, which count against their quotas until they have gone
+	Spent    *int  // the pass's steps, to which a search for victims adds the machines that it weighs; may be nil
+	Priced   *bool // set when a cap has ruled out some seats, so that more could be within it later; may be nil
+	Evicting bool  // Move takes victims, which count against their quotas until they have gone
 
 	quiet      bool        // nobody will read the messages
 	withinCaps bool        // Gate has found so for every kind of cap at once

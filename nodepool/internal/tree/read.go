@@ -38,6 +38,9 @@ func (s *State) Uses() []model.PastUse {
 // Bouts returns the trees' present bouts.
 func (s *State) Bouts() []model.Bout { return s.bouts }
 
+// Voided returns the jobs whose promises the last change to the configuration has voided, until all are withdrawn.
+func (s *State) Voided() []model.JobID { return s.voided }
+
 // Job returns a job that is live, still holds a process, or has finished since the last commit; or nil.
 func (s *State) Job(id model.JobID) *model.Job {
 	if job := s.jobs.Get(int64(id)); job != nil {

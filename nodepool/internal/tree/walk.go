@@ -29,6 +29,7 @@ type walk struct {
 	world   *rules.World
 	read    int
 	victims int  // of the last step
+	priced  bool // of the last try: see rules.Case.Priced
 	short   bool // it has ended in some tree before all had their turn
 
 	steps  int
@@ -73,7 +74,7 @@ func (w *walk) count(c *rules.Case, endedHold bool) {
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
 	w.world.Holds, w.world.Earmarks, w.world.Bouts = w.holds, w.earmarks, w.bouts
 	w.c = w.open(w.world, co)
-	w.c.Spent = &w.agenda.spent
+	w.c.Spent, w.c.Priced, w.priced = &w.agenda.spent, &w.priced, false
 	return &w.c
 }
 
@@ -121,6 +122,8 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 		w.steps++
 		clear(w.memo)
 		return true
+	case w.priced:
+		w.line.Restless(co.ID)
 	case rule != nil || w.kind == queue.ForRoom && !w.ownPool:
 		w.line.Sleep(co.ID, w.kind)
 	}
@@ -154,7 +157,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.victims = len(plan.Victims)
 		w.ease(plan.Victims)
 		w.preempt(c, plan)
-	case doubt.Unsure || c.Affords() != nil:
+	case doubt.Unsure:
 		w.line.Restless(co.ID)
 	case doubt.Free:
 		w.line.Wake(co.ID)
