@@ -165,7 +165,7 @@ func (c *core) check(workload load.Workload) error {
 // checkLedger checks the reasons too, where the workload is plain enough for that.
 func (r *run) checkLedger(ledger *audit.Ledger, workload load.Workload) error {
 	r.record(report.Amount("checked: waiting", float64(ledger.Waiting()), report.Jobs))
-	if slices.Contains([]string{load.FairShare.Name, load.ManyClasses.Name, load.Teams.Name, load.Held.Name}, workload.Name) {
+	if slices.Contains([]string{load.FairShare.Name, load.ManyClasses.Name, load.Teams.Name, load.Held.Name, load.Policies.Name}, workload.Name) {
 		return nil
 	}
 	return ledger.CheckReasons(200)

@@ -69,7 +69,9 @@ func (s *site) restructure() error {
 	document += "  - {name: newcomers, weight: 100}\n"
 	err = cmp.Or(err, s.disturb("adding a team", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
 	document = strings.Replace(document, "newcomers, weight: 100", "newcomers, weight: 200", 1)
-	return cmp.Or(err, s.disturb("changing its weight", 1, nil, s.api(http.MethodPut, "/config", []byte(document))))
+	err = cmp.Or(err, s.disturb("changing its weight", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
+	document = strings.Replace(document, "newcomers, weight: 200", "newcomers, parent: elders", 1) + "  - {name: elders}\n"
+	return cmp.Or(err, s.disturb("giving it a parent", 1, nil, s.api(http.MethodPut, "/config", []byte(document))))
 }
 
 // churn releases running jobs at random, and submits a new job for each.

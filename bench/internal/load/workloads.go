@@ -195,8 +195,42 @@ var FineQuantum = Workload{"fine-quantum", OnePool("1MiB"),
 	},
 }
 
+// Policies has a site's rules all at once: three priorities, a guarantee, reservations, and limits on a class, on each
+// of 20 teams and on each of 2,000 users. Two jobs in five are fair share.
+var Policies = Workload{"policies", policiesConfig(), mixedMachine, func(random *rand.Rand, i int) *nodepool.Shape {
+	shape := mixedJob(random, i)
+	shape.User, shape.TimeLimit = user(random, 1+random.IntN(2000)), quantity.Duration(time.Hour<<random.IntN(6))
+	switch kind := random.IntN(100); {
+	case kind < 1:
+		shape.Class, shape.Resources = "reserve", resources(64*gib<<random.IntN(4), cpu)
+	case kind < 5:
+		shape.Class = "urgent"
+	case kind < 45:
+		shape.Class, shape.Processes = []string{"normal", "normal", "capped"}[random.IntN(3)], 1+random.IntN(4)
+	}
+	return shape
+}}
+
+func policiesConfig() string {
+	var b strings.Builder
+	b.WriteString(usual + `  - {name: urgent, policy: FIXED_SHARE, nodepool: default, priority: 1, guarantee: {memory: 100TiB}}
+  - {name: capped, policy: FAIR_SHARE, nodepool: default, priority: 20, limit: {memory: 100TiB}}
+allotment: 4TiB
+user_limit: {jobs: 100}
+teams:
+`)
+	for i := range 20 {
+		fmt.Fprintf(&b, "  - {name: team%d, limit: {memory: %dTiB}, users: [", i, 80+5*i)
+		for member := range 100 {
+			fmt.Fprintf(&b, "user%d, ", i+20*member)
+		}
+		b.WriteString("]}\n")
+	}
+	return b.String()
+}
+
 // Awkward lists the workloads that defeat one or another of the scheduler's short cuts.
-var Awkward = []Workload{Constrained, CPUScarce, GPUScarce, ManyClasses, Teams, Held, LargeJobs, FineQuantum}
+var Awkward = []Workload{Constrained, CPUScarce, GPUScarce, ManyClasses, Teams, Held, LargeJobs, FineQuantum, Policies}
 
 // GPUParts has GPUs on every machine, and most of its jobs want part of one.
 var GPUParts = Workload{"gpu-parts", usual,
