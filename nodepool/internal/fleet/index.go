@@ -22,7 +22,7 @@ const (
 	ByRoom Index = iota
 	// ByEmptiness has those with no process, smallest first.
 	ByEmptiness
-	// ByFirmRoom has those that are Contested, by id, with their room in the Firm view.
+	// ByFirmRoom has those that are Contested, by id, with their room in the Firm view. Here and in the next, W is for Reservable.
 	ByFirmRoom
 	// ByLaterRoom has those with processes that are stopping, best fit first in the Later view.
 	ByLaterRoom
@@ -53,15 +53,27 @@ func (m *Machine) enter(index Index, e *cow.Entry) {
 		m.bestFit(Now, e)
 	case index == ByLaterRoom && m.Stopping > 0:
 		m.bestFit(Later, e)
+		e.W = m.vacancy()
 	case index == ByEmptiness && len(m.Occupants) == 0:
 		m.fill(e, m.Order, m.Size.GPU<<32+m.Size.CPU, &m.Capacity)
 	case index == ByFirmRoom && m.Contested():
 		m.fill(e, 0, 0, m.free(Firm, nil))
-		e.Z = int64(m.gpus[Firm].most)
+		e.Z, e.W = int64(m.gpus[Firm].most), m.vacancy()
 	case index >= ByFreeGPUs && m.gpus[Now].most > 0:
 		m.gpuEntry(index, e)
 	}
 }
+
+// vacancy is higher for a smaller machine, and 0 for one that preemption could not empty.
+func (m *Machine) vacancy() int64 {
+	if len(m.Occupants) > int(m.Stopping+m.Yielding) {
+		return 0
+	}
+	return math.MaxInt64 - m.Order
+}
+
+// Reservable reports whether a trait of ByFirmRoom or ByLaterRoom may be that of a machine which a reservation could come to have.
+func (n *Need) Reservable(t *cow.Trait) bool { return t.W >= math.MaxInt64-n.Ceiling }
 
 // fill sets the first two parts of an entry's key, and its room.
 func (m *Machine) fill(e *cow.Entry, a, b int64, room *amount.Vec) {

@@ -68,6 +68,9 @@ func (a *Ask) candidates(n *fleet.Need, v fleet.View, visit func(*fleet.Machine)
 // Indexed calls visit for the machines in one index of a process's pools, from a key on, that match the job and
 // may hold it. It returns false as soon as visit does.
 func (a *Ask) Indexed(n *fleet.Need, index fleet.Index, from cow.Key, visit func(*fleet.Machine) bool) bool {
+	if n.Whole && index != fleet.ByEmptiness {
+		return a.indexed(n, index, from, a.probe(n), n.Reservable, visit)
+	}
 	return a.indexed(n, index, from, a.probe(n), nil, visit)
 }
 
