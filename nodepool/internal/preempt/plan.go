@@ -41,7 +41,7 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 			case slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }):
 				return &Plan{Seats: seats, Guaranteed: cl.covered}, Doubt{}
 			default:
-				free := !c.Capped() && !slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Stopping > 0 })
+				free := !slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Stopping > 0 })
 				return nil, Doubt{Unsure: !free, Free: free}
 			}
 		}

@@ -33,6 +33,7 @@ type Cohort struct {
 	Restless bool  // see Line.Restless; forgotten when it is judged
 	doubted  bool  // it is in Line.doubts
 	inBout   bool  // it is in Line.inBout
+	promised bool  // its job has promises
 	era      int32 // the line's, when it was last stirred
 
 	key        string // its entry in Line.open; empty if no other job may join
@@ -68,6 +69,7 @@ type Line struct {
 
 	stale   []share.ID       // nodes whose entries in their parents are out of date
 	doubts  []model.CohortID // cohorts to be judged again; some may have gone
+	hopeful []model.CohortID // those of them that have promises, and others that once did; may repeat
 	bidders []model.CohortID // those that have a new Bid; likewise
 	inBout  []model.CohortID // those whose claims have failed for a bout; likewise
 	clock   int64            // rises with each piece of news for a node
@@ -76,6 +78,7 @@ type Line struct {
 // Fork is as fleet.Fleet.Fork.
 func (l Line) Fork() Line {
 	l.stale, l.doubts, l.bidders, l.inBout = slices.Clip(l.stale), slices.Clip(l.doubts), slices.Clip(l.bidders), slices.Clip(l.inBout)
+	l.hopeful = slices.Clip(l.hopeful)
 	return l.CarriedOn()
 }
 
@@ -186,6 +189,10 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
 		l.refile(co, co.filed, filing{})
 		co.filed = filing{}
+	}
+	had := co.promised
+	if co.promised = job != nil && job.In(model.Promised).Len() > 0; co.promised && !had && co.doubted {
+		l.hopeful = append(l.hopeful, id)
 	}
 	l.Doubt(id)
 	if job != nil && !job.WantsMore() {

@@ -113,10 +113,25 @@ func (l *Line) Tell(id model.CohortID, reason model.Deferral) { l.edit(id).Reaso
 
 // Doubt has a cohort judged again.
 func (l *Line) Doubt(id model.CohortID) {
-	if !l.Get(id).doubted {
-		l.edit(id).doubted = true
-		l.doubts = append(l.doubts, id)
+	if co := l.Get(id); !co.doubted {
+		l.edit(id).doubted, l.doubts = true, append(l.doubts, id)
+		if co.promised {
+			l.hopeful = append(l.hopeful, id)
+		}
 	}
+}
+
+// PromisedInDoubt returns the jobs that have promises and are to be judged, rising.
+func (l *Line) PromisedInDoubt() (jobs []model.JobID) {
+	listed := slices.Compact(slices.Sorted(slices.Values(l.hopeful)))
+	l.hopeful = listed[:0]
+	for _, id := range listed {
+		if co := l.Get(id); co != nil && co.doubted && co.promised {
+			l.hopeful, jobs = append(l.hopeful, id), append(jobs, co.First)
+		}
+	}
+	slices.Sort(jobs)
+	return jobs
 }
 
 // Doubts yields the cohorts that are to be judged. The loop may judge them.
@@ -134,7 +149,7 @@ func (l *Line) Settled() bool {
 		l.doubts = l.doubts[1:]
 	}
 	if len(l.doubts) == 0 {
-		l.doubts = nil
+		l.doubts, l.hopeful = nil, nil
 	}
 	return l.doubts == nil
 }

@@ -49,14 +49,7 @@ func (s *State) hastenPromises() bool {
 		return false
 	}
 	s.compare()
-	moves := s.agenda.moves
-	var doubted []model.JobID
-	for co := range s.line.Doubts {
-		if s.Job(co.First).In(model.Promised).Len() > 0 {
-			doubted = append(doubted, co.First)
-		}
-	}
-	promised := drain(&doubted)
+	moves, promised := s.agenda.moves, s.line.PromisedInDoubt()
 	for i := 0; i < len(promised); i++ {
 		co := s.line.Get(s.Job(promised[i]).Cohort)
 		// The room that a promise leaves is for the later ones, whether or not they were in doubt.

@@ -1,0 +1,85 @@
+package reference
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/berth/berth/nodepool"
+	"github.com/berth/berth/nodepool/config"
+)
+
+// stepsOfLastPass runs a script, in which a line with %d stands for so many, and returns the work of its last pass.
+func stepsOfLastPass(t *testing.T, many int, script string) (steps int) {
+	t.Helper()
+	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+	c.StopWhen(func(spent int) bool { steps = spent; return false })
+	for line := range strings.SplitSeq(script+"\npass", "\n") {
+		switch line = strings.TrimSpace(line); {
+		case line == "pass":
+			steps = 0
+			snapshot, _ := c.Commit()
+			require.NoError(t, snapshot.Check())
+		case strings.Contains(line, "%d"):
+			for i := range many {
+				mustApply(t, c, "%s", strings.ReplaceAll(line, "%d", fmt.Sprint(i)))
+			}
+		default:
+			mustApply(t, c, "%s", line)
+		}
+	}
+	return steps
+}
+
+func TestJobsThatAChangeCannotHelpAreLeftAsleep(t *testing.T) {
+	t.Parallel()
+	const waiting = 200
+	for name, backlog := range map[string]string{
+		"at a limit on jobs": `set {user_limit: {jobs: 1}}
+			submit first class=normal
+			submit j%d class=normal time_limit=1%dm`,
+		"with drivers":                    "submit j%d user=u%d memory=32G driver=8G",
+		"reservations under an allotment": "allotment 1T\n submit j%d user=u%d class=reserve memory=64G",
+	} {
+		steps := stepsOfLastPass(t, waiting, `machine n memory=64G cpu=64
+			submit filler user=bob memory=60G
+			submit small user=cy
+			pass
+			`+backlog+`
+			pass
+			release small`)
+		assert.Less(t, steps, waiting/10, name)
+	}
+}
+
+func TestPreemptionUnderALimitOnUsersDoesNotGoBackOverTheLine(t *testing.T) {
+	t.Parallel()
+	const users, processes = 200, 800
+	steps := stepsOfLastPass(t, users, `set {user_limit: {jobs: 9}}
+		machine n%d memory=4G cpu=4
+		submit hog user=hog class=normal processes=800
+		pass
+		submit stuck%d user=early%d class=normal memory=4G machines=n0 cpu=4 ports=80
+		machine n0 memory=4G cpu=4 ports=80
+		drain n0 in=1m
+		submit j%d user=late%d class=normal`)
+	assert.Less(t, steps, 5*users*processes, "each job that is stuck looks through the processes only a few times")
+}
+
+func TestAClaimWhoseDriverHasNoRoomTakesFewVictimsToFindOut(t *testing.T) {
+	t.Parallel()
+	const machines = 200
+	steps := stepsOfLastPass(t, machines, `machine n%d memory=4G cpu=4
+		machine large[1-2] memory=64G cpu=4
+		submit fixed[1-2] user=cy memory=60G
+		submit hog user=bob class=normal processes=808
+		pass
+		machine large3 memory=64G cpu=4
+		submit little user=dee class=normal memory=64G
+		pass
+		submit job class=normal driver=8G`)
+	assert.Less(t, steps, 50*machines)
+}
