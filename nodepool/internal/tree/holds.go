@@ -312,8 +312,8 @@ func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
 	} else {
 		s.schedule(h, max(plan.Last.At, h.ProgressAt), true)
 		h.StartBy = h.OpenUntil.Add(plan.Grace)
-		if len(s.shares.Guaranteed(s.cfg.Pool(h.Nodepool).Index)) > 0 && !s.fleet.DrainChanges().Empty() {
-			h.StartBy = 0 // a drain elsewhere may leave a guarantee needing its room
+		if s.guaranteeMayNeed(s.Job(h.Job)) {
+			h.StartBy = 0
 		}
 	}
 	h.Machines, h.Seats = machines, nil
@@ -327,6 +327,15 @@ func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
 		}
 	}
 	s.holding.last = last
+}
+
+// guaranteeMayNeed reports whether the room that is held for a job may come to be all that is left for a guarantee: by a
+// drain elsewhere, or, if the job could not be preempted from it, because other work has taken the rest.
+func (s *State) guaranteeMayNeed(job *model.Job) bool {
+	class := s.shares.ClassFor(s.rulesOf(job))
+	return slices.ContainsFunc(s.shares.Guaranteed(class.Pool.Index), func(other share.ID) bool {
+		return !s.fleet.DrainChanges().Empty() || other != class.ID && (!class.Fair() || job.Driver != nil)
+	})
 }
 
 // resumeHolds takes up holds that were made under other books, if their jobs and machines are still in their pools.
