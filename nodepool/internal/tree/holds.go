@@ -130,9 +130,13 @@ func (s *State) earmarksOf(h *model.Hold) (earmarks []rules.Earmark) {
 	if !job.Elastic() {
 		bill.Firm = &bill.All
 	}
+	fence := *s.fenceOf(h, -1)
+	if !h.ForCap {
+		fence.RoomAt, fence.OpenUntil = 0, 0 // it would lose its machines while even a short job had the cap
+	}
 	for k := range s.shares.Caps(&s.fleet, s.line.Get(job.Cohort).Account, bill, share.Alone) {
 		if k.Gauge() != 0 && k.Asked > 0 && !h.Stuck {
-			earmarks = append(earmarks, rules.Earmark{Asked: rules.Asked{Gauge: k.Gauge(), Amount: k.Asked}, Hold: *s.fenceOf(h, -1), Since: h.Since})
+			earmarks = append(earmarks, rules.Earmark{Asked: rules.Asked{Gauge: k.Gauge(), Amount: k.Asked}, Hold: fence, Since: h.Since})
 		}
 	}
 	return earmarks
