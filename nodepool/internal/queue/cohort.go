@@ -208,7 +208,7 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	case !co.Worker.Preemptable && l.order == config.Fair:
 		e.Key.A = int64(co.Shape.Nice)
 	case !co.Worker.Preemptable:
-		e.W = int64(model.MaxNice - co.Shape.Nice)
+		e.Key, e.W = cow.Key{B: co.firstPlace, C: int64(pastHolders)}, int64(model.MaxNice-co.Shape.Nice)
 	default:
 		var use amount.Vec
 		basis := t.ClassOf(co.Account).Basis

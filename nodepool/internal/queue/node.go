@@ -156,12 +156,12 @@ func (l *Line) detach(n *node) {
 	}
 }
 
-// pastClasses is above the id of any class.
-const pastClasses share.ID = 1 << 47
+// pastHolders is above the id of any holder.
+const pastHolders share.ID = 1 << 47
 
 // standing orders a party's holders. Within it they go by tree, and then by their classes' ids, which only keep them apart.
 func standing(p *share.Party, class *share.Class, own share.ID) cow.Key {
-	return cow.Key{A: int64(p.Standing(class.Basis)), B: p.Since, C: int64(class.Pool.Root.Index)*2*int64(pastClasses) + int64(own)}
+	return cow.Key{A: int64(p.Standing(class.Basis)), B: p.Since, C: int64(class.Pool.Root.Index)*2*int64(pastHolders) + int64(own)}
 }
 
 func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
@@ -172,6 +172,8 @@ func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
 		e.W = -after(class.Basis, h.Use, &e.Trait, h.Weight)
 	} else if h.ID != h.Class && l.order == config.Fair {
 		e.Key = standing(t.PartyOf(h.ID), class, class.ID)
+	} else if l.order == config.FIFO {
+		e.Key.C = int64(h.ID) // or a job that changes teams would give two siblings one key, until both were refreshed
 	}
 	if !e.Meets(new(t.Allowance(h.ID, false).Flip())) {
 		e.Tags &^= awakeTags // so that a walk does not stop at every user who is at a cap

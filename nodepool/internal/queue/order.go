@@ -108,7 +108,7 @@ func (w *inOrder) step(line *turns) (stepped bool) {
 
 // keyOf puts a party after all of its nodes that are still to be opened.
 func (w *inOrder) keyOf(group *turn) cow.Key {
-	return standing(w.tree.Party(group.party), group.class, pastClasses)
+	return standing(w.tree.Party(group.party), group.class, pastHolders)
 }
 
 // open gives a node's child a turn.
