@@ -219,6 +219,11 @@ func (s step) checkOrder() {
 		})
 		// Room that a later job won by preemption was not free for this one.
 		won := func(p *process) bool { return s.preempts(p.job) }
+		// Nor was room that this one had, until a guarantee took it back in the same pass. That leaves no event.
+		guaranteed := func(p *process) bool { return s.granted(p) && len(p.job.rules.Guarantee) > 0 && p.job.rules != j.rules }
+		if j.fair() && slices.ContainsFunc(s.after.processes, guaranteed) && s.after.without(guaranteed).judge(j)[0].code == "" {
+			continue
+		}
 		if i := slices.IndexFunc(s.after.processes, behind); i >= 0 && !slices.ContainsFunc(s.after.processes, won) &&
 			s.after.without(behind).judge(j)[0].code == "" && earlier.judge(j)[0].code == "" {
 			broken("jobs start in line order", "%s was passed over for %s: %s", j.Name, s.after.processes[i], j.status())

@@ -117,7 +117,7 @@ func (q *inquiry) describeCaps(f *report.Findings) {
 }
 
 func capSentence(r *rules.Reason, c *report.Cap) string {
-	figures := fmt.Sprintf("%s %s: %s is in use, and this job needs %s.", c.Limit, c.Resource, c.Used, c.Asked)
+	figures := fmt.Sprintf("%s %s, with %s in use, and this job needs %s.", c.Limit, c.Resource, c.Used, c.Asked)
 	switch {
 	case r.Cap.Kind == share.Allotment:
 		return "User " + c.Of + "'s allotment is " + figures

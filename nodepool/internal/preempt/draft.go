@@ -72,7 +72,7 @@ func (d *draft) plan() *Plan {
 		var o *option
 		if surplus := d.tally.Total - d.Workers; d.WithDriver && surplus >= 0 {
 			o = d.best(d.Driver, func(m *fleet.Machine) goal { return goal{max(0, d.tally.Holds[m.ID]-surplus), true} })
-			if o == nil && d.tally.Most() <= surplus {
+			if o == nil && !d.Worker.Variable() && d.tally.Most() <= surplus {
 				return nil // the workers can do without any one machine, so more room for them will not help the driver
 			}
 		}

@@ -82,7 +82,7 @@ func (w *fairWalk) moved(n *node, from cow.Key) {
 	}
 }
 
-// step takes one step for a cohort below a node, if it can. It also reports true if the walk is to pause or end.
+// step takes one step for a cohort below a node, if it can. It also reports true if the walk is to pause.
 func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	n := w.nodes.Get(int64(id))
 	if n == nil {
@@ -113,7 +113,7 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 			if w.step(share.ID(e.ID), &below) {
 				return true
 			}
-		case w.try(&e, s, w.kind, w.Guide) || w.Done():
+		case w.try(&e, s, w.kind, w.Guide):
 			return true
 		case w.Pauses():
 			w.cursors[id] = from

@@ -33,7 +33,7 @@ type Watch struct {
 	Asks      []Asked
 }
 
-// Asked is what a job asks of one cap.
+// Asked is what a job asks of one cap, or in a Watch its share.Cap.Threshold.
 type Asked struct{ Gauge, Amount int64 }
 
 // Dormant reports whether the job cannot start until its reason has changed.

@@ -217,8 +217,8 @@ func (t *Tree) accountsBelow(tops []ID) (accounts []ID) {
 	return accounts
 }
 
-// Moved calls visit for each gauge that has another amount left than in an earlier tree. Only a job that
-// asks for more than the lesser, and no more than the greater, can have changed sides.
+// Moved calls visit for each gauge that has another amount left than in an earlier tree. Only a job whose
+// Threshold is above the lesser, and no more than the greater, can have changed sides.
 func (t *Tree) Moved(earlier *Tree, visit func(gauge, lesser, greater int64)) {
 	report := func(gauge, was, is int64) {
 		if was != is {

@@ -76,9 +76,14 @@ func (t *Tree) quotasOver(id ID) iter.Seq[*quota] {
 	}
 }
 
-// Quotas yields those that cover an account.
-func (t *Tree) Quotas(account ID) iter.Seq[ID] {
-	return func(yield func(ID) bool) { t.quotasOver(account)(func(q *quota) bool { return yield(q.id) }) }
+// Tight reports whether any quota that covers an account leaves too little for one more job of some size.
+func (t *Tree) Tight(account ID, size *amount.Vec) bool {
+	for q := range t.quotasOver(account) {
+		if slices.ContainsFunc(q.limit, func(limit quantity.Amount) bool { return limit.Value-q.used(limit.Name) < max(1, size.Get(limit.Name)) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Limited reports whether any quota covers a holder.

@@ -44,7 +44,6 @@ type lap struct {
 	moves int64                // when it began
 	gains int                  // the length of gained, then
 	given map[*config.Pool]int // processes, by tree
-	eased []share.ID           // quotas
 }
 
 // pause is a walk for claims by fair share that ran out of time. It is immutable.
@@ -88,10 +87,10 @@ func (s *State) walk(stage stage, at *progress) bool {
 	a := &s.agenda
 	a.sealed = len(a.gained)
 	w := &walk{State: s, stage: stage, read: at.read, world: s.world(), sieves: map[sieveKey]*datedSieve{}}
-	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}, nil}
+	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}}
 	var from *queue.Pause
 	if p := at.pause; p != nil {
-		from, w.lap, at.pause = p.Pause, lap{p.moves, p.gains, maps.Clone(p.given), slices.Clip(p.eased)}, nil
+		from, w.lap, at.pause = p.Pause, lap{p.moves, p.gains, maps.Clone(p.given)}, nil
 		if p.at == a.moves {
 			w.memo = p.memo.Clone()
 		}

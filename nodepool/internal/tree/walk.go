@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
@@ -26,11 +27,12 @@ type walk struct {
 	*State
 	stage
 	lap
-	world   *rules.World
-	read    int
-	victims int  // of the last step
-	priced  bool // of the last try: see rules.Case.Priced
-	short   bool // it has ended in some tree before all had their turn
+	world    *rules.World
+	read     int
+	victims  int  // of the last step
+	relieved bool // likewise: see relieves
+	priced   bool // of the last try: see rules.Case.Priced
+	short    bool // it has ended in some tree before all had their turn
 
 	steps  int
 	top    queue.Sieve
@@ -48,21 +50,10 @@ func (w *walk) Pauses() bool { return w.kind == queue.ForClaims && w.exhausted()
 
 func (w *walk) endedIn(pool *config.Pool) bool { return w.short && w.given[pool.Root] >= longestWalk }
 
-// givesWay ends the walk rather than give a job part of a quota that the walk has eased, since those passed over come first for that.
-func (w *walk) givesWay(c *rules.Case) bool {
-	for quota := range w.shares.Quotas(c.Account) {
-		if slices.Contains(w.eased, quota) {
-			w.given[c.Class.Pool.Root], w.short = longestWalk, true
-			return true
-		}
-	}
-	return false
-}
-
-// count notes a step. One that has ended a hold ends the walk, likewise.
+// count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
 func (w *walk) count(c *rules.Case, endedHold bool) {
 	weight, tree := max(1, c.Workers)*(1+len(c.Worker.Ports)/portsAsOne), c.Class.Pool.Root
-	if endedHold {
+	if endedHold || w.relieved {
 		weight = longestWalk
 	} else if w.Tree == nil {
 		weight += w.victims * victimsWeight
@@ -95,7 +86,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
-	w.victims = 0
+	w.victims, w.relieved = 0, false
 	var waived model.Code
 	if w.kind == queue.ForClaims {
 		waived = model.LimitReached // it may be due what another job of its class holds
@@ -116,7 +107,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	switch c.OwnPool = w.ownPool; {
 	case rule != nil && rule.Until&rules.Caps != 0:
 		w.line.Wake(co.ID)
-	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && !w.endedIn(c.Class.Pool) && w.claim(co, c)):
+	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
 		w.count(c, len(w.holds) < holds)
 		w.steps++
@@ -133,12 +124,11 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 // admit starts a job's next step in free room.
 func (w *walk) admit(c *rules.Case) bool {
 	seats := c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, w.seats[:0])
-	if seats == nil || w.givesWay(c) {
-		return false
+	if seats != nil {
+		w.seats = seats
+		w.grant(c, seats, nil)
 	}
-	w.seats = seats
-	w.grant(c, seats, nil)
-	return true
+	return seats != nil
 }
 
 // claim promises a job the room for its next step, preempting for it if need be.
@@ -151,11 +141,8 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.awaitBout(co, doubt)
 	}
 	switch {
-	case plan != nil && w.givesWay(c):
-		return false
 	case plan != nil:
-		w.victims = len(plan.Victims)
-		w.ease(plan.Victims)
+		w.victims, w.relieved = len(plan.Victims), slices.ContainsFunc(plan.Victims, w.relieves)
 		w.preempt(c, plan)
 	case doubt.Unsure:
 		w.line.Restless(co.ID)
@@ -167,15 +154,20 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	return plan != nil
 }
 
-// ease notes the quotas of the victims that will vanish. The others count against theirs until they have gone.
-func (w *walk) ease(victims []*model.Process) {
-	for _, p := range victims {
-		for quota := range w.shares.Quotas(share.ID(w.occupant(p).Account)) {
-			if !w.announced(p) && !slices.Contains(w.eased, quota) {
-				w.eased = append(w.eased, quota)
-			}
-		}
+// relieves reports whether a victim will vanish from a quota that may have kept out a job which the walk has passed over.
+// One that has been told counts against its quotas until it has gone.
+func (w *walk) relieves(victim *model.Process) bool {
+	account := share.ID(w.occupant(victim).Account)
+	if !w.shares.Limited(account) || w.announced(victim) {
+		return false
+	} else if w.Tree == nil {
+		return true // a gang may ask for any amount
 	}
+	var largest amount.Vec
+	for kind := range w.fleet.Shortlist(w.fleet.Scope(w.Tree, true), nil, nil).Kinds {
+		largest = largest.Max(&kind[0].Total)
+	}
+	return w.shares.Tight(account, new(largest.Times(2))) // a worker and a driver
 }
 
 func (w *walk) awaitBout(co *queue.Cohort, doubt preempt.Doubt) {
