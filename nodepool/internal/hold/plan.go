@@ -105,8 +105,8 @@ func (f *Forecast) pick(among []int64) *Plan {
 	return p
 }
 
-// graceAfter is the longest grace of all that outlasts a plan, if the job would have to preempt any of it: a job waits
-// for work that is stopping anyway rather than preempt other work.
+// graceAfter is the longest grace of any work that may be in the pool, if the job would have to preempt some that outlasts
+// a plan: a job waits for work that is stopping anyway, on whatever machine, rather than preempt other work.
 func (f *Forecast) graceAfter(p *Plan) (longest quantity.Duration) {
 	preempts := false
 	for _, id := range p.Machines {
@@ -119,6 +119,11 @@ func (f *Forecast) graceAfter(p *Plan) (longest quantity.Duration) {
 	}
 	if !preempts {
 		return 0
+	}
+	for _, rules := range f.World.Config.Classes {
+		if rules.Pool.Root == f.Rules.Pool.Root {
+			longest = max(longest, rules.PreemptGrace)
+		}
 	}
 	return longest
 }

@@ -23,7 +23,7 @@ type holding struct {
 	due     model.Time                   // when a hold may next need review
 	era     int64                        // rises when a job for which no hold could be made may have one
 	last    map[model.JobID]hold.Opening // of each hold's plan, where it is known; replaced, never changed
-	unstick bool                         // what is overdue may have changed
+	unstick bool                         // what is overdue, or reserved, may have changed
 
 	ripens    model.Time               // when the bids must next be weighed; see chooseHolder
 	restless  bool                     // any change may let one have a hold

@@ -22,6 +22,7 @@ func patience(h *model.Hold) quantity.Duration { return max(leastPatience, 2*h.L
 func (s *State) progressed(m *fleet.Machine, o *fleet.Occupant) {
 	if o.Whole {
 		s.holding.reopen()
+		s.holding.unstick = true
 	}
 	for _, was := range s.holds {
 		h := was

@@ -197,8 +197,9 @@ func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
 	if gained(victim.PreemptedBy) {
 		return victim.PreemptedBy
 	}
+	overLimit := class.Over(class.Later.Plus(new(s.occupant(victim)).Charge())) != ""
 	for _, job := range cow.Differences(&s.concluded.jobs, &s.jobs) {
-		if heir == 0 && job != nil && gained(job.ID) {
+		if (heir == 0 || overLimit) && job != nil && gained(job.ID) {
 			return job.ID
 		}
 	}
