@@ -48,9 +48,17 @@ func (s step) checkHolds() {
 		if !s.granted(p) || old == nil || h == nil || old.Since != h.Since || old.RoomAt != h.RoomAt || !slices.Equal(old.Seats, h.Seats) || !slices.Equal(old.Machines, h.Machines) {
 			continue
 		}
-		others := s.after.without(func(q *process) bool { return s.granted(q) && (q.unit == p.unit || q.yields()) })
+		keptOff := func(p *process, later func(*process) bool) bool {
+			then := s.after.without(func(q *process) bool { return s.granted(q) && (q.unit == p.unit || later(q)) })
+			return then.keptOff(p.unit.inVersion(p.Version).need(p.driver()), then.machines[slices.Index(s.after.machines, p.machine)], s.after.now)
+		}
+		// Each grant had to leave the holder room beside those before it, and so one of them beside all the others.
+		cameLast := func(q *process) bool {
+			return s.granted(q) && s.after.outlasts(q.unit, h, s.after.now) && !keptOff(q, (*process).yields)
+		}
+		barred := keptOff(p, (*process).yields) && (keptOff(p, everything) || !slices.ContainsFunc(p.machine.processes, cameLast))
 		untimed := p.yields() && s.before.shelters(p.job.rules, old)
-		if !untimed && !s.cameBack(old, h, p) && others.keptOff(p.unit.inVersion(p.Version).need(p.driver()), others.machines[slices.Index(s.after.machines, p.machine)], s.after.now) {
+		if !untimed && !s.cameBack(old, h, p) && barred {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
@@ -69,7 +77,11 @@ func (s step) cameBack(old, h *nodepool.Hold, p *process) bool {
 	}
 	// Work with a time limit that displaces work with none draws back a hold that had moved away. Work that takes the
 	// holder's class past its guarantee changes what it could preempt, and so where and when it could start.
-	return p.job.TimeLimit != 0 && p.Phase == nodepool.Promised ||
+	// More urgent work with none makes a time unknown again that was known for a moment.
+	urgent := func(q *process) bool {
+		return s.granted(q) && q.ends() == never && q.job.rules.Rank() < holder.rules.Rank()
+	}
+	return p.job.TimeLimit != 0 && (p.Phase == nodepool.Promised || slices.ContainsFunc(p.machine.processes, urgent)) ||
 		len(holder.rules.Guarantee) > 0 && slices.ContainsFunc(s.after.processes, func(q *process) bool { return s.granted(q) && q.job.rules == holder.rules })
 }
 

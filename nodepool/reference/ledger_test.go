@@ -10,14 +10,15 @@ import (
 
 // ledger remembers what a picture no longer shows.
 type ledger struct {
-	jobs    map[nodepool.JobID]*nodepool.Job // each as last committed
-	held    map[nodepool.Dependency]bool     // at some time
-	begun   map[taskKey]bool
-	results map[taskKey]nodepool.Result
+	jobs     map[nodepool.JobID]*nodepool.Job // each as last committed
+	held     map[nodepool.Dependency]bool     // at some time
+	begun    map[taskKey]bool
+	results  map[taskKey]nodepool.Result
+	requeued map[nodepool.JobID]bool // since the last pass
 }
 
 func newLedger() *ledger {
-	return &ledger{map[nodepool.JobID]*nodepool.Job{}, map[nodepool.Dependency]bool{}, map[taskKey]bool{}, map[taskKey]nodepool.Result{}}
+	return &ledger{map[nodepool.JobID]*nodepool.Job{}, map[nodepool.Dependency]bool{}, map[taskKey]bool{}, map[taskKey]nodepool.Result{}, map[nodepool.JobID]bool{}}
 }
 
 func (l *ledger) observe(j *nodepool.Job) {
@@ -64,6 +65,7 @@ func (l *ledger) check(s step, changes nodepool.Changes) {
 			checkTally(j, change.After.Tally())
 		}
 	}
+	clear(l.requeued)
 }
 
 // checkResults wants none of a part that was cancelled or released while it held nothing, which only its job records.
@@ -78,7 +80,7 @@ func (l *ledger) checkResults(j, before *nodepool.Job) {
 		case held && has && result.End != nodepool.EndMachineLost:
 			broken(rule, "%s at position %d runs after its end", j.Name, position)
 		case held:
-		case !has && (ran || before != nil && j.IsArray() && holdsTask(before, position) && (end != "" || j.State.Ended())):
+		case !has && (ran || before != nil && j.IsArray() && holdsTask(before, position) && (j.Exec != nil || !l.requeued[j.ID]) && (end != "" || j.State.Ended())):
 			broken(rule, "%s at position %d has none", j.Name, position)
 		case has && end != "" && result.End != end && (result.End != nodepool.EndReleased || end != nodepool.EndCompleted),
 			has && end == "" && (!j.State.Ended() || result.End != nodepool.EndCancelled && result.End != nodepool.EndReleased):
