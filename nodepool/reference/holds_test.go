@@ -174,7 +174,7 @@ func (e estimates) check(p *picture) {
 		}
 		switch {
 		case !promised:
-		case j.deferral == nil || j.Serials > known.serials && (j.IsArray() || j.State != nodepool.Deferred) || slices.ContainsFunc(p.jobs, better):
+		case j.deferral == nil || j.Paused != nodepool.NotPaused || j.Serials > known.serials && (j.IsArray() || j.State != nodepool.Deferred) || slices.ContainsFunc(p.jobs, better):
 			delete(e, j.ID)
 		case p.now > known.by:
 			broken("a hold's start time is kept", "%s was to start by %s, but at %s is %s", j.Name, known.by, p.now, j.status())

@@ -139,11 +139,11 @@ func (p *picture) earmarkedFrom(a ask, start nodepool.Time) bool {
 			h := &p.holds[i]
 			holder := p.job(h.Job)
 			later := own != nil && !own.Stuck && holder.rules.Rank() == a.rules.Rank() && h.Since > own.Since
-			from := start
-			if !h.ForCap {
-				from = never // it lends none of its caps
+			if !h.ForCap { // it lends none of its caps, as if its time were unknown
+				h = new(*h)
+				h.RoomAt = 0
 			}
-			if !h.Stuck && !later && covers(holder) && p.outlasts(a.job, h, from) {
+			if !h.Stuck && !later && covers(holder) && p.outlasts(a.job, h, start) {
 				kept += amountsOf(h.Charge).of(resource, 1)
 			}
 		}
