@@ -161,6 +161,10 @@ type estimate struct {
 }
 
 func (e estimates) check(p *picture) {
+	if slices.ContainsFunc(p.processes, func(q *process) bool { return q.stopping() && q.StopBy < p.now }) {
+		clear(e)
+		return
+	}
 	for _, h := range p.holds {
 		if known, ok := e[h.Job]; h.StartBy >= p.now && (!ok || h.StartBy < known.by) {
 			e[h.Job] = estimate{h.StartBy, p.job(h.Job).Serials}

@@ -10,18 +10,23 @@ import (
 
 // ledger remembers what a picture no longer shows.
 type ledger struct {
-	jobs     map[nodepool.JobID]*nodepool.Job // each as last committed
-	held     map[nodepool.Dependency]bool     // at some time
-	begun    map[taskKey]bool
-	results  map[taskKey]nodepool.Result
-	requeued map[nodepool.JobID]bool // since the last pass
+	jobs    map[nodepool.JobID]*nodepool.Job // each as last committed
+	held    map[nodepool.Dependency]bool     // at some time
+	begun   map[taskKey]bool
+	results map[taskKey]nodepool.Result
+	idle    map[taskKey]bool // have held nothing, without having ended, since the last pass
 }
 
 func newLedger() *ledger {
-	return &ledger{map[nodepool.JobID]*nodepool.Job{}, map[nodepool.Dependency]bool{}, map[taskKey]bool{}, map[taskKey]nodepool.Result{}, map[nodepool.JobID]bool{}}
+	return &ledger{map[nodepool.JobID]*nodepool.Job{}, map[nodepool.Dependency]bool{}, map[taskKey]bool{}, map[taskKey]nodepool.Result{}, map[taskKey]bool{}}
 }
 
 func (l *ledger) observe(j *nodepool.Job) {
+	for position := int32(0); j.IsArray() && !j.State.Ended() && int(position) < j.Whole().Parts(); position++ {
+		if !holdsTask(j, position) && j.Past().EndOf(position) == "" {
+			l.idle[taskKey{j.ID, position}] = true
+		}
+	}
 	for _, on := range model.Triggers {
 		if holds(on, j) {
 			l.held[nodepool.Dependency{Job: j.ID, On: on}] = true
@@ -65,7 +70,7 @@ func (l *ledger) check(s step, changes nodepool.Changes) {
 			checkTally(j, change.After.Tally())
 		}
 	}
-	clear(l.requeued)
+	clear(l.idle)
 }
 
 // checkResults wants none of a part that was cancelled or released while it held nothing, which only its job records.
@@ -80,7 +85,7 @@ func (l *ledger) checkResults(j, before *nodepool.Job) {
 		case held && has && result.End != nodepool.EndMachineLost:
 			broken(rule, "%s at position %d runs after its end", j.Name, position)
 		case held:
-		case !has && (ran || before != nil && j.IsArray() && holdsTask(before, position) && (j.Exec != nil || !l.requeued[j.ID]) && (end != "" || j.State.Ended())):
+		case !has && (ran || before != nil && j.IsArray() && holdsTask(before, position) && !l.idle[taskKey{j.ID, position}] && (end != "" || j.State.Ended())):
 			broken(rule, "%s at position %d has none", j.Name, position)
 		case has && end != "" && result.End != end && (result.End != nodepool.EndReleased || end != nodepool.EndCompleted),
 			has && end == "" && (!j.State.Ended() || result.End != nodepool.EndCancelled && result.End != nodepool.EndReleased):

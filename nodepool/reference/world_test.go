@@ -125,11 +125,6 @@ func (w *world) command(verb, line string) {
 		return
 	}
 	sound("a refused command changes nothing", w.twins.apply(w.store.finished, line))
-	if verb == "requeue" {
-		for _, name := range names(strings.Fields(line)[1]) {
-			w.ledger.requeued[w.store.finished.named(w.cluster, name).ID] = true
-		}
-	}
 	if exited != nil {
 		checkExit(before, w.cluster.Job(before.ID), exited)
 	}
