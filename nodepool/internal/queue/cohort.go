@@ -268,6 +268,13 @@ func (l *Line) Restless(id model.CohortID) {
 	l.Wake(id)
 }
 
+// AwaitMachines notes that a change to the machines may mend a failure. One may come before the cohort is judged.
+func (l *Line) AwaitMachines(id model.CohortID) {
+	if l.Get(id).Watch.On&rules.Machines == 0 {
+		l.edit(id).Watch.On |= rules.Machines
+	}
+}
+
 // AwaitBout notes that a cohort has failed on room that was won in the present bout.
 func (l *Line) AwaitBout(id model.CohortID) {
 	if !l.Get(id).inBout {

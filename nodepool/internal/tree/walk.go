@@ -104,6 +104,9 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	if rule != nil && c.Watch.Until != 0 {
 		w.line.SetAlarm(co.ID, c.Watch.Until) // in a pass that is cut short, that time may come before it is judged
 	}
+	if rule != nil && rule.Until&rules.Machines != 0 {
+		w.line.AwaitMachines(co.ID)
+	}
 	switch c.OwnPool = w.ownPool; {
 	case rule != nil && rule.Until&rules.Caps != 0:
 		w.line.Wake(co.ID)
