@@ -66,7 +66,7 @@ func (m *Machine) enter(index Index, e *cow.Entry) {
 
 // vacancy is higher for a smaller machine, and 0 for one that preemption could not empty.
 func (m *Machine) vacancy() int64 {
-	if len(m.Occupants) > int(m.Stopping+m.Yielding) {
+	if !m.emptiable() {
 		return 0
 	}
 	return math.MaxInt64 - m.Order

@@ -66,10 +66,13 @@ func (m *Machine) free(v View, scratch *amount.Vec) *amount.Vec {
 // MayHold reports whether the machine could hold a process if its preemptable work had gone. It looks only at the sums.
 func (m *Machine) MayHold(n *Need) bool {
 	if n.Whole {
-		return len(m.Occupants) == int(m.Stopping+m.Yielding)
+		return m.emptiable()
 	}
 	return m.firm.Covers(&n.Size)
 }
+
+// emptiable reports whether all that is on the machine is stopping, or could be preempted.
+func (m *Machine) emptiable() bool { return len(m.Occupants) == int(m.Stopping+m.Yielding) }
 
 // Space is the room on one machine in some view, less what a search has taken of it or freed.
 type Space struct {

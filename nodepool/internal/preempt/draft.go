@@ -55,10 +55,12 @@ func (d *draft) doubt() Doubt {
 }
 
 func (d *draft) makeWayUnderLimit() bool {
-	for !d.withinLimit() && d.takeForLimit() {
-		continue
+	for !d.withinLimit() {
+		if !d.takeForLimit() {
+			return false
+		}
 	}
-	return d.withinLimit()
+	return true
 }
 
 func (d *draft) plan() *Plan {

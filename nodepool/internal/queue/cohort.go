@@ -34,12 +34,12 @@ type Cohort struct {
 	doubted  bool  // it is in Line.doubts
 	inBout   bool  // it is in Line.inBout
 	promised bool  // its job has promises
-	era      int32 // the line's, when it was last stirred
+	ordering int32 // the line's, when it was last stirred
 
 	key        string // its entry in Line.open; empty if no other job may join
 	firstPlace int64
 	rest       cow.Sorted[model.JobID] // the other jobs, by place
-	lineKey    cow.Key                 // its entry in its account's node, in its era; zero while it is dormant
+	lineKey    cow.Key                 // its entry in its account's node, under that ordering; zero while it is dormant
 	filed      filing
 }
 
@@ -58,14 +58,14 @@ func (c *Cohort) Turn() cow.Key { return c.lineKey }
 
 // Line is all the cohorts. A copy that is to be written to must come from Fork.
 type Line struct {
-	owner   *cow.Owner
-	cohorts cow.Table[Cohort]
-	open    cow.Hash[model.CohortID] // those that a new job may join, by place.Key
-	nodes   cow.Table[node]          // by share.ID
-	watches cow.Index                // see filing
-	bids    cow.Index                // see Bid
-	order   config.QueueOrder
-	era     int32 // rises each time that the nodes are emptied
+	owner    *cow.Owner
+	cohorts  cow.Table[Cohort]
+	open     cow.Hash[model.CohortID] // those that a new job may join, by place.Key
+	nodes    cow.Table[node]          // by share.ID
+	watches  cow.Index                // see filing
+	bids     cow.Index                // see Bid
+	order    config.QueueOrder
+	ordering int32 // rises each time that the nodes are emptied
 
 	stale   []share.ID       // nodes whose entries in their parents are out of date
 	doubts  []model.CohortID // cohorts to be judged again; some may have gone
@@ -174,17 +174,17 @@ func (l *Line) Redemand(id model.CohortID, d *place.Demand) {
 
 // Reorder empties the line, whose holders or order have changed. Every cohort must then be stirred.
 func (l *Line) Reorder(order config.QueueOrder) {
-	l.order, l.nodes, l.stale, l.era = order, cow.Table[node]{}, nil, l.era+1
+	l.order, l.nodes, l.stale, l.ordering = order, cow.Table[node]{}, nil, l.ordering+1
 }
 
 // listed reports whether a cohort has an entry in its account's node.
-func (l *Line) listed(co *Cohort) bool { return co.era == l.era && co.lineKey != cow.Key{} }
+func (l *Line) listed(co *Cohort) bool { return co.ordering == l.ordering && co.lineKey != cow.Key{} }
 
 // Stir has a cohort tried and judged afresh. job is its first; it may be nil if that is Fresh.
 func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	co := l.edit(id)
-	if co.era != l.era {
-		co.era, co.lineKey = l.era, cow.Key{}
+	if co.ordering != l.ordering {
+		co.ordering, co.lineKey = l.ordering, cow.Key{}
 	}
 	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
 		l.refile(co, co.filed, filing{})

@@ -197,9 +197,11 @@ func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
 	if gained(victim.PreemptedBy) {
 		return victim.PreemptedBy
 	}
-	overLimit := class.Over(class.Later.Plus(new(s.occupant(victim)).Charge())) != ""
+	if heir != 0 && class.Over(class.Later.Plus(new(s.occupant(victim)).Charge())) == "" {
+		return heir // the limit would let it stay
+	}
 	for _, job := range cow.Differences(&s.concluded.jobs, &s.jobs) {
-		if (heir == 0 || overLimit) && job != nil && gained(job.ID) {
+		if job != nil && gained(job.ID) {
 			return job.ID
 		}
 	}
