@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -68,10 +69,15 @@ func (s *site) restructure() error {
 	}
 	document += "  - {name: newcomers, weight: 100}\n"
 	err = cmp.Or(err, s.disturb("adding a team", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
-	document = strings.Replace(document, "newcomers, weight: 100", "newcomers, weight: 200", 1)
-	err = cmp.Or(err, s.disturb("changing its weight", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
-	document = strings.Replace(document, "newcomers, weight: 200", "newcomers, parent: elders", 1) + "  - {name: elders}\n"
-	return cmp.Or(err, s.disturb("giving it a parent", 1, nil, s.api(http.MethodPut, "/config", []byte(document))))
+	team := regexp.MustCompile(`name: \w+, weight: \d+`).FindString(document) // the first, which has work unless it is the only one
+	name, _, _ := strings.Cut(team, ",")
+	err = cmp.Or(err, s.disturb("changing a team's weight", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(strings.Replace(document, team, name+", weight: 200", 1)))))
+	document = strings.Replace(document, team, name+", parent: elders", 1) + "  - {name: elders}\n"
+	err = cmp.Or(err, s.disturb("giving it a parent", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
+	if !strings.Contains(document, "user_limit") {
+		err = cmp.Or(err, s.disturb("setting a first limit on users", 1, nil, s.api(http.MethodPut, "/config", []byte("user_limit: {jobs: 5000}\n"+document))))
+	}
+	return err
 }
 
 // churn releases running jobs at random, and submits a new job for each.

@@ -3,6 +3,7 @@ package reference
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 )
 
@@ -34,7 +35,10 @@ func (l *line) key(feature string, percent int, name, value string) string {
 }
 
 func (l *line) team(name string) string {
-	parent := map[string]string{"b": "a", "c": l.one("a b")}[name]
+	return l.teamBelow(name, map[string]string{"b": "a", "c": l.one("a b")}[name])
+}
+
+func (l *line) teamBelow(name, parent string) string {
 	text := "team {name: " + name + ", users: [" + l.one("ann,bob,cy ann,bob bob,cy ann") + "]" + l.key("team weights", 60, "weight", l.one("50 200 300")) + l.key("team limits", 50, "limit", l.limit())
 	if parent != "" {
 		text += l.key("subteams", 60, "parent", parent)
@@ -84,9 +88,14 @@ func (l *line) next() string {
 
 // edit is what an admin might do to the document, whose order counts too.
 func (l *line) edit() string {
-	class, pool, team := l.one("reserve fixed fixed2 normal normal2 normal3"), l.one("default sub leaf other"), l.one("a b c")
+	class, pool, team := l.one("reserve fixed fixed2 normal normal2 normal3"), l.one("default sub leaf other"), l.one("a b c d")
 	return pick(l.generator, []string{
-		l.class(l.someClass()), l.pool(pool), l.pool("default"), l.team(team), l.team(team), l.settings(),
+		l.class(l.someClass()), l.moveClass(l.someClass()), l.pool(pool), l.pool("default"), l.team(team), l.teamBelow(team, l.one("a b c d")), l.teamBelow(team, l.one("a b c d")), l.settings(),
 		"first class " + class, "first pool " + pool, "first team " + team, "remove-class " + class, "remove-pool " + pool, "remove-team " + team,
 	})
+}
+
+// moveClass leaves the generator's own record of the class as it is, so that a later edit moves it back.
+func (l *line) moveClass(name string) string {
+	return regexp.MustCompile(`nodepool: \w+`).ReplaceAllString(l.class(name), "nodepool: "+l.one("default other"))
 }

@@ -33,7 +33,7 @@ var profiles = []profile{
 		never: []string{"pauses", "lists", "failures", "counted"},
 	},
 	{
-		name: "edits", histories: 40, machines: 5, commands: 60, alike: 3, batchWork: 15, teamwork: 100, edits: 25, always: []string{"memory", "fair", "teams", "quanta"},
+		name: "edits", histories: 40, machines: 5, commands: 60, alike: 3, batchWork: 15, teamwork: 100, edits: 25, always: []string{"memory", "fair", "teams", "quanta", "pools"},
 		never: []string{"pauses", "lists", "failures", "counted", "all timed"},
 	},
 	{

@@ -220,7 +220,7 @@ user_limit: {jobs: 100}
 teams:
 `)
 	for i := range 20 {
-		fmt.Fprintf(&b, "  - {name: team%d, limit: {memory: %dTiB}, users: [", i, 80+5*i)
+		fmt.Fprintf(&b, "  - {name: team%d, weight: 100, limit: {memory: %dTiB}, users: [", i, 80+5*i)
 		for member := range 100 {
 			fmt.Fprintf(&b, "user%d, ", i+20*member)
 		}

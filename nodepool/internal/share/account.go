@@ -32,33 +32,54 @@ func (t *Tree) Admit(job *model.Job) ID {
 		t.named.Set(t.owner, name("h", job.Class, job.SharingTeam(), job.User), id)
 		u, _ := t.users.Edit(t.owner, int64(user))
 		u.Accounts = append(slices.Clip(u.Accounts), id)
-		t.attach(id, job.SharingTeam())
+		t.limitUser(u)
+		t.attach(t.edit(id), job.SharingTeam())
 	}
 	t.count(id, 1)
 	return id
 }
 
-// attach puts an account or a team's holder below the team that it is in, making what it needs on the way up.
-func (t *Tree) attach(id ID, team string) {
-	h, class, user := t.edit(id), t.ClassOf(id), ""
-	above := t.cfg.Team(team)
-	if h.IsAccount() {
-		user = t.UserOf(id).Name
-	} else {
+// attach gives a new account, or team's holder, its parent, its party and its quota.
+func (t *Tree) attach(h *Holder, team string) {
+	h.ties = &ties{team: team}
+	t.adopt(h)
+	h.party = t.enrol(h)
+	t.limit(h)
+}
+
+// adopt puts a holder below the team that it is in, making what it needs on the way up.
+func (t *Tree) adopt(h *Holder) {
+	class, above := t.Class(h.Class), t.cfg.Team(h.team)
+	if !h.IsAccount() {
 		above = above.Parent
 	}
-	if h.Parent = class.ID; above != nil {
-		if h.Parent = t.find(name("h", class.Name, above.Name, "")); h.Parent == 0 {
-			h.Parent = t.add(Holder{Class: class.ID, Weight: float64(above.Weight), Since: seniority(above)})
-			t.named.Set(t.owner, name("h", class.Name, above.Name, ""), h.Parent)
-			t.attach(h.Parent, above.Name)
-		}
-		t.edit(h.Parent).members++
+	if h.Parent = class.ID; above == nil {
+		return
 	}
-	party := t.party(class.Pool.Root.Name, team, user, h.Since)
-	party.holders = append(slices.Clip(party.holders), id)
-	h.ties = &ties{team: team, party: party.ID}
-	t.limit(h)
+	if h.Parent = t.find(name("h", class.Name, above.Name, "")); h.Parent == 0 {
+		h.Parent = t.add(Holder{Class: class.ID, Weight: float64(above.Weight), Since: seniority(above)})
+		t.named.Set(t.owner, name("h", class.Name, above.Name, ""), h.Parent)
+		t.attach(t.edit(h.Parent), above.Name)
+	}
+	t.edit(h.Parent).members++
+}
+
+// enrol adds a holder to its party in its class's tree, and returns that.
+func (t *Tree) enrol(h *Holder) ID {
+	var user string
+	if h.IsAccount() {
+		user = t.UserOf(h.ID).Name
+	}
+	party := t.party(t.Class(h.Class).Pool.Root.Name, h.team, user, h.Since)
+	party.holders = append(slices.Clip(party.holders), h.ID)
+	return party.ID
+}
+
+// resign undoes enrol.
+func (t *Tree) resign(h *Holder) {
+	party := t.editParty(h.party)
+	party.holders = lacking(party.holders, h.ID)
+	t.dropIfSpent(party)
 }
 
 // seniority breaks ties: teams come in the document's order, and before users.
@@ -73,7 +94,8 @@ func (t *Tree) Dismiss(s *model.Shape) {
 	t.Refresh()
 	t.detach(account, s.User)
 	u, _ := t.users.Edit(t.owner, int64(account.user))
-	if u.Accounts = lacking(u.Accounts, account.ID); len(u.Accounts) == 0 {
+	u.Accounts = lacking(u.Accounts, account.ID)
+	if t.limitUser(u); len(u.Accounts) == 0 {
 		t.users.Set(t.owner, int64(u.ID), nil)
 		t.named.Delete(t.owner, name("u", "", "", u.Name))
 	}
@@ -83,16 +105,8 @@ func (t *Tree) Dismiss(s *model.Shape) {
 func (t *Tree) detach(h *Holder, user string) {
 	t.holders.Set(t.owner, int64(h.ID), nil)
 	t.named.Delete(t.owner, name("h", t.Class(h.Class).Name, h.team, user))
-	for _, id := range h.quotas {
-		q, _ := t.quotas.Edit(t.owner, int64(id))
-		if q.holders = lacking(q.holders, h.ID); len(q.holders) == 0 {
-			t.quotas.Set(t.owner, int64(id), nil)
-			t.named.Delete(t.owner, q.name)
-		}
-	}
-	party := t.editParty(h.party)
-	party.holders = lacking(party.holders, h.ID)
-	if t.dropIfSpent(party); h.Parent != h.Class {
+	t.unlimit(h)
+	if t.resign(h); h.Parent != h.Class {
 		parent := t.edit(h.Parent)
 		if parent.members--; parent.members == 0 {
 			t.detach(parent, "")

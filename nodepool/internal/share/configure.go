@@ -21,7 +21,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	t.layout = &layout{cfg: cfg, classIDs: make([]ID, len(cfg.Classes)), guaranteed: make([][]ID, len(cfg.Pools)), graces: make([][]quantity.Duration, len(cfg.Pools))}
 	t.steppedAt = t.lastStep(now)
 	reparented, reweighed, relimited := compareTeams(old.cfg, cfg)
-	regrouped := reparented
+	var moved []ID // classes that take their jobs to another tree
 	reweighed = reweighed || slices.ContainsFunc(old.cfg.Pools, func(was *config.Pool) bool { return was.Parent == nil && !t.isTree(was.Name) })
 	for _, level := range old.levels {
 		t.holders.Set(t.owner, int64(level.ID), nil)
@@ -30,9 +30,9 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 		if rules := cfg.Class(was.Name); rules != nil {
 			t.classIDs[rules.Index] = old.classIDs[i]
 		} else {
+			t.unlimit(t.Get(old.classIDs[i]))
 			t.holders.Set(t.owner, int64(old.classIDs[i]), nil)
 			t.classes.Set(t.owner, int64(old.classIDs[i]), nil)
-			relimited = relimited || was.JobLimit != nil
 		}
 	}
 	tree := func(rules *config.Rules) int { return rules.Pool.Root.Index }
@@ -45,7 +45,9 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			t.classes.Set(t.owner, int64(*id), &Class{ID: *id, Basis: new(Basis)})
 		}
 		class, _ := t.classes.Edit(t.owner, int64(*id))
-		regrouped = regrouped || class.Jobs > 0 && class.Pool.Root.Name != rules.Pool.Root.Name
+		if class.Jobs > 0 && class.Pool.Root.Name != rules.Pool.Root.Name {
+			moved = append(moved, *id)
+		}
 		if class.Rules != nil && !sameRules(class.Rules, rules) {
 			changed = append(changed, *id)
 			relimited = relimited || !slices.Equal(class.UserLimit, rules.UserLimit) || !slices.Equal(class.JobLimit, rules.JobLimit)
@@ -61,32 +63,37 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			t.guaranteed[rules.Pool.Index] = append(t.guaranteed[rules.Pool.Index], *id)
 		}
 	}
+	if reordered = reparented || reweighed || moved != nil; reordered {
+		t.regroup(old.cfg, moved, f, jobs)
+	}
+	lastID := t.lastID
 	for u := range t.users.All() {
-		limited := !slices.Equal(old.cfg.UserLimit(u.Name), cfg.UserLimit(u.Name))
-		if allotment := t.allotment(u.Name); allotment != u.Allotment || limited {
+		if allotment := t.allotment(u.Name); allotment != u.Allotment || !slices.Equal(old.cfg.UserLimit(u.Name), cfg.UserLimit(u.Name)) {
 			u, _ = t.users.Edit(t.owner, int64(u.ID))
-			u.Allotment, changed, relimited = allotment, append(changed, u.Accounts...), relimited || limited
+			u.Allotment, changed = allotment, append(changed, u.Accounts...)
+			t.limitUser(u)
 		}
 	}
-	counted := t.quotas // regrouping adds the new ones, empty
-	if regrouped {
-		t.regroup(f, jobs)
-	} else if reweighed {
-		t.reweigh()
+	if relimited || reparented {
+		changed = append(changed, t.relimit(old.cfg)...)
 	}
-	if reparented {
+	if reparented || t.lastID != lastID { // a quota covers other work, or is new
 		t.Recharge(f)
-	} else if relimited || regrouped {
-		t.relimit(counted, f)
 	}
-	if relimited || regrouped {
-		for h := range t.holders.All() {
-			if h.IsAccount() && !sameLimits(old.cfg.Team(h.team), cfg.Team(h.team)) {
-				changed = append(changed, h.ID)
-			}
+	return changed, reordered || old.cfg.QueueOrder != cfg.QueueOrder
+}
+
+// relimit brings the holders' quotas into step, and returns the accounts whose teams' limits are not what they were.
+func (t *Tree) relimit(old *config.Resolved) (changed []ID) {
+	for h := range t.holders.All() {
+		if h.Class != 0 {
+			t.limit(h)
+		}
+		if h.IsAccount() && h.team != "" && !sameLimits(old.Team(h.team), t.cfg.Team(h.team)) {
+			changed = append(changed, h.ID)
 		}
 	}
-	return changed, regrouped || reweighed || old.cfg.QueueOrder != cfg.QueueOrder
+	return changed
 }
 
 // compareTeams leaves out those that are new, which have no work. One that has gone counts as reweighed.
@@ -106,90 +113,6 @@ func sameParent(a, b *config.TeamRules) bool {
 
 func sameLimits(a, b *config.TeamRules) bool {
 	return a == b || a != nil && b != nil && slices.Equal(a.Limit, b.Limit) && sameLimits(a.Parent, b.Parent)
-}
-
-// reweigh follows a change that has moved no work to another team or tree. It forgets the past use of those that have gone.
-func (t *Tree) reweigh() {
-	for _, p := range slices.Collect(t.parties.All()) {
-		switch team := t.cfg.Team(p.Team); {
-		case p.User != "" && !t.hasPlaceFor(&p.PastUse):
-			t.raise(p.ID, -p.Used, nil, 0)
-			t.dropIfSpent(t.editParty(p.ID))
-		case p.User == "" && team != nil && t.Party(p.ID) != nil:
-			p = t.editParty(p.ID)
-			p.Weight, p.Since = team.Weight, seniority(team)
-			for _, id := range p.holders { // each leaves its index now, since another may be about to take its key
-				h := t.touch(id)
-				t.touch(h.Parent).Richest.Delete(t.owner, h.key)
-				h.Weight, h.Since, h.key = float64(team.Weight), p.Since, cow.Key{}
-			}
-		}
-	}
-	t.Refresh()
-}
-
-// regroup makes the teams' holders and the parties afresh. Their quotas must be made again.
-func (t *Tree) regroup(f *fleet.Fleet, jobs *cow.Table[model.Job]) {
-	if slices.ContainsFunc(slices.Collect(t.holders.All()), func(h *Holder) bool {
-		return h.IsAccount() && t.Party(h.party).Nodepool != t.Class(h.Class).Pool.Root.Name
-	}) {
-		t.date(jobs)
-	}
-	parties, holders := slices.Collect(t.parties.All()), slices.Collect(t.holders.All())
-	t.parties = cow.Table[Party]{}
-	for _, p := range parties {
-		t.named.Delete(t.owner, name("p", p.Nodepool, p.Team, p.User))
-	}
-	for _, p := range parties {
-		if p.User != "" {
-			t.RestoreUse(p.PastUse)
-		}
-	}
-	for _, h := range holders {
-		if h.ID == h.Class {
-			t.touch(h.ID).Richest = cow.Index{}
-		} else if h.Class != 0 && !h.IsAccount() {
-			t.holders.Set(t.owner, int64(h.ID), nil)
-			t.named.Delete(t.owner, name("h", t.Class(h.Class).Name, h.team, ""))
-		}
-	}
-	for _, h := range holders {
-		if !h.IsAccount() {
-			continue
-		}
-		t.attach(h.ID, h.team)
-		h = t.touch(h.ID)
-		h.key = cow.Key{}
-		for id := h.Parent; id != h.Class; id = t.Get(id).Parent {
-			team := t.edit(id)
-			team.Use.Add(&h.Use, 1)
-			team.LastGrant = max(team.LastGrant, h.LastGrant)
-		}
-	}
-	for m := range f.All() {
-		for i := range m.Occupants {
-			if account := t.Get(ID(m.Occupants[i].Account)); !t.Class(account.Class).Fair() {
-				t.raise(account.party, 0, m.Occupants[i].Charge(), 1)
-			}
-		}
-	}
-	for _, p := range slices.Collect(t.parties.All()) {
-		if p.User != "" {
-			t.dropIfSpent(t.editParty(p.ID))
-		}
-	}
-	t.Refresh()
-}
-
-// date is for accounts that have moved to another tree. A party there comes with its first live job, since only a
-// fair-share account's Since is stored.
-func (t *Tree) date(jobs *cow.Table[model.Job]) {
-	dated := map[ID]bool{}
-	for job := range jobs.All() {
-		if id := t.Account(job.Shape); !job.Elastic() && (!dated[id] || job.Place < t.Get(id).Since) {
-			t.edit(id).Since, dated[id] = job.Place, true
-		}
-	}
 }
 
 func sameRules(a, b *config.Rules) bool {

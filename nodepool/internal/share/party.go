@@ -81,13 +81,18 @@ func (t *Tree) party(tree, team, user string, since int64) *Party {
 	if p.PastUse = (model.PastUse{Nodepool: tree, Team: team, User: user, Since: since}); user == "" {
 		p.Weight, p.Since, above = above.Weight, seniority(above), above.Parent
 	}
-	if above != nil {
-		parent := t.party(tree, above.Name, "", 0)
-		p.Parent, parent.members = parent.ID, parent.members+1
-	}
+	t.affiliate(p, above)
 	t.parties.Set(t.owner, int64(p.ID), p)
 	t.named.Set(t.owner, name("p", tree, team, user), p.ID)
 	return t.editParty(p.ID)
+}
+
+// affiliate puts a party below that of a team, which may be nil.
+func (t *Tree) affiliate(p *Party, above *config.TeamRules) {
+	if above != nil {
+		parent := t.party(p.Nodepool, above.Name, "", 0)
+		p.Parent, parent.members = parent.ID, parent.members+1
+	}
 }
 
 func (t *Tree) dropIfSpent(p *Party) {
@@ -207,20 +212,13 @@ func (t *Tree) Serve(account ID, place int64, now model.Time) {
 // even one that it leaves the same, since two steps do not round as one does.
 func (t *Tree) Uses(earlier *Tree) (changed, removed []model.PastUse) {
 	for was, is := range cow.Differences(&earlier.parties, &t.parties) {
-		if was == nil { // regrouping makes every party afresh
-			was = earlier.namesake(is)
-		}
-		if is == nil && was.User != "" && t.namesake(was) == nil {
+		if is == nil && was.User != "" && t.find(name("p", was.Nodepool, was.Team, was.User)) == 0 {
 			removed = append(removed, was.PastUse)
 		} else if is != nil && is.User != "" && (was == nil || was.PastUse != is.PastUse || is.Used > 0 && t.steppedAt != earlier.steppedAt) {
 			changed = append(changed, is.PastUse)
 		}
 	}
 	return changed, removed
-}
-
-func (t *Tree) namesake(p *Party) *Party {
-	return t.Party(t.find(name("p", p.Nodepool, p.Team, p.User)))
 }
 
 // RestoreUse takes up a stored record, unless its tree or its team has gone.

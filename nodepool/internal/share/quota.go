@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -32,45 +33,94 @@ func (q *quota) used(resource string) int64 {
 	return q.use.Get(resource)
 }
 
-// limit gives a holder its quotas.
-func (t *Tree) limit(h *Holder) {
-	own, class := ties{team: h.team, party: h.party}, t.Class(h.Class)
-	add := func(limit quantity.List, k Cap, name string) {
-		if len(limit) == 0 {
-			return
-		}
-		id := t.find(name)
-		if id == 0 {
-			id = t.newID()
-			t.named.Set(t.owner, name, id)
-		}
-		if t.quotas.Get(int64(id)) == nil {
-			t.quotas.Set(t.owner, int64(id), &quota{id: id, name: name, cap: k, limit: limit})
-		}
-		q, _ := t.quotas.Edit(t.owner, int64(id))
-		q.holders, own.quotas = append(slices.Clip(q.holders), h.ID), append(own.quotas, id)
+// editQuota returns one to change, under a limit. It makes it if there is none.
+func (t *Tree) editQuota(limit quantity.List, k Cap, name string) *quota {
+	id := t.find(name)
+	if id == 0 {
+		id = t.newID()
+		t.named.Set(t.owner, name, id)
+		t.quotas.Set(t.owner, int64(id), &quota{id: id, name: name, cap: k})
 	}
+	q, _ := t.quotas.Edit(t.owner, int64(id))
+	q.limit = limit
+	return q
+}
+
+func (t *Tree) dropQuota(id ID) {
+	t.named.Delete(t.owner, t.quotas.Get(int64(id)).name)
+	t.quotas.Set(t.owner, int64(id), nil)
+}
+
+// limitUser brings the quota of an edited user into step with the configuration and their accounts.
+func (t *Tree) limitUser(u *User) {
+	if limit := t.cfg.UserLimit(u.Name); len(limit) > 0 && len(u.Accounts) > 0 {
+		q := t.editQuota(limit, Cap{Kind: UserLimit, Of: u.Name}, name("q", "", "", u.Name))
+		u.quota, q.holders = q.id, u.Accounts
+	} else if u.quota != 0 {
+		t.dropQuota(u.quota)
+		u.quota = 0
+	}
+}
+
+// limitOf returns the limit that begins at a class, a team's holder or an account.
+func (t *Tree) limitOf(h *Holder) quantity.List {
 	switch {
 	case h.IsAccount():
-		user := t.UserOf(h.ID).Name
-		add(t.cfg.UserLimit(user), Cap{Kind: UserLimit, Of: user}, name("q", "", "", user))
-		add(class.UserLimit, Cap{Kind: UserLimit, Of: user, Class: class.Name}, name("q", class.Name, "", user))
+		return t.Class(h.Class).UserLimit
 	case h.ID == h.Class:
-		add(class.JobLimit, Cap{Kind: Limit, Of: class.Name}, name("q", class.Name, "", ""))
-	default:
-		add(t.cfg.Team(h.team).Limit, Cap{Kind: TeamLimit, Of: h.team}, name("q", "", h.team, ""))
+		return t.Class(h.Class).JobLimit
 	}
-	h.ties = &own
+	return t.cfg.Team(h.team).Limit
+}
+
+// limit brings such a holder's quota into step with the configuration.
+func (t *Tree) limit(h *Holder) {
+	limit, was := t.limitOf(h), t.quotas.Get(int64(h.quota))
+	if was == nil && len(limit) == 0 || was != nil && slices.Equal(was.limit, limit) {
+		return
+	}
+	var q *quota
+	switch class := t.Class(h.Class).Name; {
+	case len(limit) == 0:
+		t.unlimit(h)
+		q = new(quota)
+	case h.IsAccount():
+		user := t.UserOf(h.ID).Name
+		q = t.editQuota(limit, Cap{Kind: UserLimit, Of: user, Class: class}, name("q", class, "", user))
+	case h.ID == h.Class:
+		q = t.editQuota(limit, Cap{Kind: Limit, Of: class}, name("q", class, "", ""))
+	default:
+		q = t.editQuota(limit, Cap{Kind: TeamLimit, Of: h.team}, name("q", "", h.team, ""))
+	}
+	if q.id != h.quota {
+		q.holders, t.edit(h.ID).ties = append(slices.Clip(q.holders), h.ID), &ties{h.team, h.party, q.id}
+	}
+}
+
+// unlimit takes a holder out of its quota, which goes with the last.
+func (t *Tree) unlimit(h *Holder) {
+	if h.quota == 0 {
+		return
+	}
+	q, _ := t.quotas.Edit(t.owner, int64(h.quota))
+	if q.holders = lacking(q.holders, h.ID); len(q.holders) == 0 {
+		t.dropQuota(q.id)
+	}
 }
 
 // quotasOver yields those that cover a holder, the nearest first.
 func (t *Tree) quotasOver(id ID) iter.Seq[*quota] {
 	return func(yield func(*quota) bool) {
-		for h := t.Get(id); t.quotas.Len() > 0 && h.Class != 0; h = t.Get(h.Parent) {
-			for _, q := range h.quotas {
-				if !yield(t.quotas.Get(int64(q))) {
-					return
-				}
+		if t.quotas.Len() == 0 {
+			return
+		}
+		h := t.Get(id)
+		if u := t.users.Get(int64(h.user)); u != nil && u.quota != 0 && !yield(t.quotas.Get(int64(u.quota))) {
+			return
+		}
+		for ; h.Class != 0; h = t.Get(h.Parent) {
+			if h.quota != 0 && !yield(t.quotas.Get(int64(h.quota))) {
+				return
 			}
 		}
 	}
@@ -96,63 +146,60 @@ func (t *Tree) Limited(id ID) bool {
 
 // Charge counts a process into its quotas, or out of them if sign is -1. alone is whether its job or task has no other.
 func (t *Tree) Charge(o *fleet.Occupant, sign int64, alone bool) {
-	for q := range t.quotasOver(ID(o.Account)) {
+	var running int64
+	if alone {
+		running = 1
+	}
+	t.charge(ID(o.Account), o.Charge(), sign, running)
+}
+
+func (t *Tree) charge(account ID, use *amount.Vec, sign, running int64) {
+	for q := range t.quotasOver(account) {
 		q, _ = t.quotas.Edit(t.owner, int64(q.id))
-		if q.use.Add(o.Charge(), sign); alone {
-			q.running += sign
-		}
+		q.use.Add(use, sign)
+		q.running += sign * running
 		if sign < 0 && !q.shifted {
 			q.shifted, t.shifted = true, append(t.shifted, q.id)
 		}
 	}
 }
 
-// Recharge makes every quota afresh, from the configuration and the processes.
+// Recharge counts every quota afresh from the processes.
 func (t *Tree) Recharge(f *fleet.Fleet) {
-	t.remakeQuotas()
-	t.recount(f)
-}
-
-// relimit is Recharge when no team has another parent, so that a quota which was there before covers the same work.
-func (t *Tree) relimit(old cow.Table[quota], f *fleet.Fleet) {
-	t.remakeQuotas()
-	for q := range t.quotas.All() {
-		if old.Get(int64(q.id)) == nil {
-			t.recount(f)
-			return
-		}
-	}
-	for q := range t.quotas.All() {
-		q.use, q.running = old.Get(int64(q.id)).use, old.Get(int64(q.id)).running
-	}
-}
-
-// remakeQuotas leaves each with nothing counted.
-func (t *Tree) remakeQuotas() {
-	old := t.quotas
-	t.quotas = cow.Table[quota]{}
-	for _, h := range slices.Collect(t.holders.All()) {
-		if h.Class != 0 {
-			t.limit(t.edit(h.ID))
-		}
-	}
-	for q := range old.All() {
-		if t.quotas.Get(int64(q.id)) == nil {
-			t.named.Delete(t.owner, q.name)
-		}
-	}
-}
-
-func (t *Tree) recount(f *fleet.Fleet) {
 	if t.quotas.Len() == 0 {
 		return
 	}
-	running := map[[2]int64]bool{} // by job and task
+	for q := range t.quotas.All() {
+		q, _ = t.quotas.Edit(t.owner, int64(q.id))
+		q.use, q.running = amount.Vec{}, 0
+	}
+	// By account, each quota is visited once for all of an account's processes, and the accounts in the order in which they lie.
+	type entry struct {
+		account ID
+		job     model.JobID
+		task    int32
+		charge  *amount.Vec
+	}
+	var entries []entry
 	for m := range f.All() {
 		for i := range m.Occupants {
-			o, before := &m.Occupants[i], len(running)
-			running[[2]int64{int64(o.Job), int64(o.Task)}] = true
-			t.Charge(o, 1, len(running) > before)
+			o := &m.Occupants[i]
+			entries = append(entries, entry{ID(o.Account), o.Job, o.Task, o.Charge()})
+		}
+	}
+	order := func(a, b entry) int {
+		return int(cmp.Or(int64(a.account-b.account), int64(a.job-b.job), int64(a.task-b.task)))
+	}
+	slices.SortFunc(entries, order)
+	var use amount.Vec
+	var running int64
+	for i, e := range entries {
+		if use.Add(e.charge, 1); i == 0 || order(entries[i-1], e) != 0 {
+			running++
+		}
+		if i+1 == len(entries) || entries[i+1].account != e.account {
+			t.charge(e.account, &use, 1, running)
+			use, running = amount.Vec{}, 0
 		}
 	}
 }
@@ -180,7 +227,7 @@ func (t *Tree) Allowance(id ID, above bool) cow.Trait {
 		left.X = t.UserOf(id).Allotment - t.UserOf(id).Charged
 	}
 	for q := range t.quotasOver(id) {
-		if !above && !slices.Contains(h.quotas, q.id) {
+		if !above && q.id != h.quota && q.cap.Kind != UserLimit {
 			break
 		}
 		for _, a := range q.limit {

@@ -47,9 +47,9 @@ type Holder struct {
 
 // ties is what a class, a team's holder or an account belongs to beyond its class. It is immutable.
 type ties struct {
-	team   string // the holder's, or the one that the account is in
-	party  ID     // 0 for a class
-	quotas []ID   // those that begin at this holder
+	team  string // the holder's, or the one that the account is in
+	party ID     // 0 for a class
+	quota ID     // the one that begins at this holder, or 0
 }
 
 // IsAccount reports whether the holder's children are jobs.
@@ -80,6 +80,7 @@ type User struct {
 	Allotment int64 // bytes, or Uncapped
 	Charged   int64 // the memory of non-preemptable processes, in any phase
 	Accounts  []ID
+	quota     ID // over all of those, or 0
 }
 
 // Uncapped is the Allotment of a user who has none.
