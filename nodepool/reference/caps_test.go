@@ -63,15 +63,22 @@ func (p *picture) overAllotment(j *job, more int64, there view) bool {
 	return capped && more+p.charged(func(q *process) bool { return q.job.User == j.User && !q.yields() && there(q) })[memory] > allotment
 }
 
-func (p *picture) overDriverShare(rules *config.Rules, driver amounts, there view) string {
-	use := p.charged(func(q *process) bool { return q.job.rules == rules && q.driver() && there(q) }).plus(driver, 1)
+func (p *picture) leftToDrivers(rules *config.Rules, there view) (left amounts) {
+	use := p.charged(func(q *process) bool { return q.job.rules == rules && q.driver() && there(q) })
 	for i, name := range resources {
 		whole, limited := rules.Limit.Lookup(name)
 		if !limited {
 			whole = p.poolTotal(rules.Pool)[i]
 		}
-		if driver[i] > 0 && use[i] > whole*rules.MaxDriverShare/1e6 {
-			return name
+		left[i] = whole*rules.MaxDriverShare/1e6 - use[i]
+	}
+	return left
+}
+
+func (p *picture) overDriverShare(rules *config.Rules, driver amounts, there view) string {
+	for i, left := range p.leftToDrivers(rules, there) {
+		if driver[i] > max(0, left) {
+			return resources[i]
 		}
 	}
 	return ""

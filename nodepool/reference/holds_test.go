@@ -17,7 +17,7 @@ func (p *picture) like(id nodepool.JobID, j *job) bool {
 
 var (
 	roomCodes = []nodepool.Code{nodepool.HostsBusy, nodepool.FairShareReached}
-	capCodes  = []nodepool.Code{nodepool.AllotmentReached, nodepool.UserLimitReached, nodepool.TeamLimitReached, nodepool.LimitReached}
+	capCodes  = []nodepool.Code{nodepool.AllotmentReached, nodepool.UserLimitReached, nodepool.TeamLimitReached, nodepool.LimitReached, nodepool.DriverShareReached}
 )
 
 func (j *job) lacks(codes ...nodepool.Code) bool {

@@ -133,7 +133,7 @@ func (p *picture) earmarked(a ask) bool { return p.earmarkedFrom(a, p.now) }
 
 func (p *picture) earmarkedFrom(a ask, start nodepool.Time) bool {
 	own, b := p.holdOf(a.ID), a.bill(p.leastCharge(a))
-	short := func(resource string, asked, left int64, covers func(*job) bool) bool {
+	short := func(asked, left int64, part func(*job, amounts) int64) bool {
 		kept := int64(0)
 		for i := range p.holds {
 			h := &p.holds[i]
@@ -143,25 +143,44 @@ func (p *picture) earmarkedFrom(a ask, start nodepool.Time) bool {
 				h = new(*h)
 				h.RoomAt = 0
 			}
-			if !h.Stuck && !later && covers(holder) && p.outlasts(a.job, h, start) {
-				kept += amountsOf(h.Charge).of(resource, 1)
+			if !h.Stuck && !later && p.outlasts(a.job, h, start) {
+				kept += part(holder, amountsOf(h.Charge))
 			}
 		}
 		return asked > 0 && asked <= left && asked > left-kept
 	}
+	all := func(resource string, covers func(*job) bool) func(*job, amounts) int64 {
+		return func(k *job, charge amounts) int64 { return map[bool]int64{true: charge.of(resource, 1)}[covers(k)] }
+	}
+	driver := func(k *job) (size amounts) {
+		if k.Driver != nil {
+			size = k.need(true).size
+		}
+		return size
+	}
 	for _, q := range p.quotas(a.job) {
 		for _, limit := range q.limit {
-			if short(limit.Name, b.all.of(limit.Name, a.opens()), p.left(q, limit, everything), q.covers) {
+			if short(b.all.of(limit.Name, a.opens()), p.left(q, limit, everything), all(limit.Name, q.covers)) {
 				return true
 			}
 		}
 	}
 	for _, limit := range a.rules.Limit {
-		if short(limit.Name, b.all.of(limit.Name, 0), limit.Value-p.classUse(a.rules, everything).of(limit.Name, 0), func(k *job) bool { return k.rules == a.rules }) {
+		if short(b.all.of(limit.Name, 0), limit.Value-p.classUse(a.rules, everything).of(limit.Name, 0), all(limit.Name, func(k *job) bool { return k.rules == a.rules })) {
+			return true
+		}
+	}
+	for i, left := range p.leftToDrivers(a.rules, everything) {
+		if short(b.driver[i], left, func(k *job, _ amounts) int64 { return map[bool]int64{true: driver(k)[i]}[k.rules == a.rules] }) {
 			return true
 		}
 	}
 	allotment, capped := p.cfg.Allotment(a.User)
-	return capped && short(quantity.Memory, b.firm[memory], allotment-p.charged(func(q *process) bool { return q.job.User == a.User && !q.yields() })[memory],
-		func(k *job) bool { return k.User == a.User && !k.fair() })
+	return capped && short(b.firm[memory], allotment-p.charged(func(q *process) bool { return q.job.User == a.User && !q.yields() })[memory],
+		func(k *job, charge amounts) int64 {
+			if k.fair() {
+				charge = driver(k)
+			}
+			return map[bool]int64{true: charge[memory]}[k.User == a.User]
+		})
 }

@@ -64,12 +64,7 @@ func (q *inquiry) countedAgainst(k *share.Cap) iter.Seq[*fleet.Occupant] {
 	return func(yield func(*fleet.Occupant) bool) {
 		for m := range q.Fleet.All() {
 			for i := range m.Occupants {
-				o := &m.Occupants[i]
-				counts := !o.Preemptable && m.Pool == q.Class.Pool.Index
-				if k.Kind == share.DriverShare {
-					counts = o.Index == model.DriverIndex && share.ID(o.Class) == q.Class.ID
-				}
-				if counts && !yield(o) {
+				if o := &m.Occupants[i]; !o.Preemptable && m.Pool == q.Class.Pool.Index && !yield(o) {
 					return
 				}
 			}

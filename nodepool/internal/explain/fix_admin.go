@@ -101,9 +101,10 @@ const mostEarlier = 100
 // raising it for them all is no remedy for this one.
 func (q *inquiry) cappedEarlier(r *rules.Reason) (asked int64, few bool) {
 	earlier, standing := 0, q.standing()
+	gauge, _ := r.Cap.Threshold(q.Class)
 	for co := range q.inside.Line.After(0) {
-		if co.Reason.Code != r.Code || co.Reason.Resource != r.Resource || r.Cap.Gauge() == 0 && co.Shape.Class != q.Job.Class ||
-			r.Cap.Gauge() != 0 && !slices.ContainsFunc(co.Watch.Asks, func(ask rules.Asked) bool { return ask.Gauge == r.Cap.Gauge() }) {
+		if co.Reason.Code != r.Code || co.Reason.Resource != r.Resource || gauge == 0 && co.Shape.Class != q.Job.Class ||
+			gauge != 0 && !slices.ContainsFunc(co.Watch.Asks, func(ask rules.Asked) bool { return ask.Gauge == gauge }) {
 			continue
 		}
 		jobs := q.servedFirst(co, standing)

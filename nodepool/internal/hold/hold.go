@@ -13,7 +13,6 @@ import (
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Opening is when a machine will have room for one more process.
@@ -44,6 +43,7 @@ type Forecast struct {
 	overdue  model.Time                // see model.Hold
 	outranks func(*fleet.Occupant, *fleet.Machine) bool
 	affords  func(amount.Vec) bool
+	mix      map[int64]portion          // see price
 	seated   map[int64]int              // workers, when it comes to the driver
 	by       model.Time                 // later openings are of no interest
 	at       model.Time                 // the time of the last spaceAt
@@ -230,22 +230,6 @@ func (f *Forecast) Holds(s *fleet.Space, n *fleet.Need, limit int) int {
 		return s.Holds(n, limit)
 	}
 	return f.Case.Holds(s, n, limit)
-}
-
-// affordable returns how many of a machine's seats cost so little that the caps would allow all the workers at their mean charge.
-func (f *Forecast) affordable(s *fleet.Space, n *fleet.Need, seats int) int {
-	if f.affords == nil || !n.Variable() {
-		return seats
-	}
-	var volumes int64 // only they differ from seat to seat
-	each, workers := n.Takes(s.Host), int64(f.Workers)
-	for i, charge := range s.Charges(n, seats) {
-		volumes += charge.Get(quantity.Disk) - each.Get(quantity.Disk)
-		if !f.affords(each.Times(f.Workers).WithDisk(amount.Scale(amount.Ceil(volumes, int64(i+1)), workers, 1))) {
-			return i
-		}
-	}
-	return seats
 }
 
 // Oldest returns the start of the oldest process with no time limit that the job waits on among some machines, or Never.

@@ -61,6 +61,7 @@ func (f *Forecast) pick(among []int64) *Plan {
 		return f.pickTogether(among)
 	}
 	f.seated = nil
+	f.price()
 	chosen := f.latest(among)
 	if len(chosen) < f.Workers {
 		return nil

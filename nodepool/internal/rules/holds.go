@@ -41,7 +41,8 @@ func (c *Case) Ripe() model.Time {
 type Earmark struct {
 	Asked
 	fleet.Hold
-	Since int64
+	Resource string
+	Since    int64
 }
 
 // Earmarked returns a cap that the job is within, but not beside what holds keep of it, with the first such hold's
@@ -60,7 +61,7 @@ func (c *Case) Earmarked() *Reason {
 		left := k.Limit - k.Used - k.Asked
 		for i := 0; left >= 0 && k.Asked > 0 && i < len(c.World.Earmarks); i++ {
 			e := &c.World.Earmarks[i]
-			if e.Gauge != k.Gauge() || e.Rank == c.Rules.Rank() && e.Since >= since || !c.Outlasts(&e.Hold) {
+			if e.Gauge != k.Gauge() || e.Resource != k.Resource || e.Rank == c.Rules.Rank() && e.Since >= since || !c.Outlasts(&e.Hold) {
 				continue
 			} else if left -= e.Amount; left < 0 {
 				kept := new(k)
@@ -89,6 +90,8 @@ func capName(k *share.Cap) string {
 		return "user " + k.Of + "'s limit" + within(k) + " of " + limit
 	case share.TeamLimit:
 		return "team " + k.Of + "'s limit of " + limit
+	case share.DriverShare:
+		return "the " + limit + " that class " + k.Of + "'s drivers may use"
 	default:
 		return "class " + k.Of + "'s limit of " + limit
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -101,7 +102,7 @@ func (t *Tree) offerCaps(f *fleet.Fleet, account ID, b *Bill, h Holdings, yield 
 	if b.Driver != nil {
 		for _, a := range b.Driver.List() {
 			if a.Value > 0 {
-				offer(Cap{DriverShare, class.Name, "", a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, 0})
+				offer(Cap{DriverShare, class.Name, "", a.Name, DriverQuota(class.Rules, pool, a.Name), class.Drivers.Get(a.Name), a.Value, gauge(class.ID, drivers)})
 			}
 		}
 	}
@@ -151,10 +152,13 @@ func (t *Tree) headroom(class *Class, pool *fleet.Pool, want quantity.Amount, h 
 }
 
 // Gauge names the cap for as long as the configuration stands, so that a hold can keep part of it, and waiting jobs can be
-// found by what they ask of it. It is 0 for a cap of which none can be kept.
+// found by what they ask of it. It is 0 for Headroom, of which none can be kept. A DriverShare has one for all resources.
 func (c *Cap) Gauge() int64 { return c.gauge }
 
 func gauge(id ID, resource int) int64 { return int64(id)<<20 + int64(resource) }
+
+// drivers stands for the resource in the gauge of a DriverShare. It is past any limit's, and has every bit that those may.
+const drivers = 1<<20 - 1
 
 // driverGauges are the resources of a DriverShare that Moved tells of. They follow those of the class's limit.
 var driverGauges = [...]string{quantity.Memory, quantity.CPU, quantity.GPU}
@@ -162,10 +166,12 @@ var driverGauges = [...]string{quantity.Memory, quantity.CPU, quantity.GPU}
 // Threshold returns what Moved reports a cap of a class by, or 0, and the amount at which it changes sides. A DriverShare
 // goes by what drivers use, negated, since its limit changes with the machines.
 func (c *Cap) Threshold(class *Class) (by, amount int64) {
-	if i := slices.Index(driverGauges[:], c.Resource); c.Kind == DriverShare && i >= 0 {
+	if c.Kind != DriverShare {
+		return c.gauge, c.Asked
+	} else if i := slices.Index(driverGauges[:], c.Resource); i >= 0 {
 		return gauge(class.ID, len(class.Limit)+i), c.Asked - c.Limit
 	}
-	return c.gauge, c.Asked
+	return 0, 0
 }
 
 // Covered reports whether a process counts against the cap of a gauge.
@@ -176,7 +182,7 @@ func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
 			return true
 		}
 	}
-	return id == account.Class || id == account.user && !o.Preemptable
+	return id == account.Class && (gauge&drivers != drivers || o.Index == model.DriverIndex) || id == account.user && !o.Preemptable
 }
 
 // Under yields the processes that count against the cap of a gauge, by machine.
@@ -194,7 +200,8 @@ func (t *Tree) Under(f *fleet.Fleet, gauge int64) iter.Seq[*fleet.Occupant] {
 		for m := range f.All() {
 			for i := range m.Occupants {
 				o := &m.Occupants[i]
-				if _, below := slices.BinarySearch(accounts, ID(o.Account)); below && (user == nil || !o.Preemptable) && !yield(o) {
+				_, below := slices.BinarySearch(accounts, ID(o.Account))
+				if below && (user == nil || !o.Preemptable) && (gauge&drivers != drivers || o.Index == model.DriverIndex) && !yield(o) {
 					return
 				}
 			}

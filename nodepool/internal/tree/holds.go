@@ -125,18 +125,21 @@ func (s *State) fenceOf(h *model.Hold, machine int) *fleet.Hold {
 }
 
 func (s *State) earmarksOf(h *model.Hold) (earmarks []rules.Earmark) {
-	job := s.Job(h.Job)
+	co := s.line.Get(s.Job(h.Job).Cohort)
 	bill := &share.Bill{All: amount.Of(h.Charge), Jobs: 1}
-	if !job.Elastic() {
-		bill.Firm = &bill.All
+	if co.Driver != nil {
+		bill.Driver = &co.Driver.Size
+	}
+	if bill.Firm = &bill.All; co.Worker.Preemptable {
+		bill.Firm = bill.Driver
 	}
 	fence := *s.fenceOf(h, -1)
 	if !h.ForCap {
 		fence.RoomAt, fence.OpenUntil = 0, 0 // it would lose its machines while even a short job had the cap
 	}
-	for k := range s.shares.Caps(&s.fleet, s.line.Get(job.Cohort).Account, bill, share.Alone) {
+	for k := range s.shares.Caps(&s.fleet, co.Account, bill, share.Alone) {
 		if k.Gauge() != 0 && k.Asked > 0 && !h.Stuck {
-			earmarks = append(earmarks, rules.Earmark{Asked: rules.Asked{Gauge: k.Gauge(), Amount: k.Asked}, Hold: fence, Since: h.Since})
+			earmarks = append(earmarks, rules.Earmark{Asked: rules.Asked{Gauge: k.Gauge(), Amount: k.Asked}, Hold: fence, Resource: k.Resource, Since: h.Since})
 		}
 	}
 	return earmarks
