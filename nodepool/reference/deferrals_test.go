@@ -304,7 +304,9 @@ func (p *picture) checkDeferrals(previous *picture) {
 		if d.Since < j.SubmittedAt || d.Since > p.now {
 			broken("since is when the code last changed", "%s: %s", j.Name, d.Since)
 		}
-		if old := cmp.Or(previous, p).job(j.ID); old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now {
+		last := cmp.Or(previous, p)
+		patched := d.Since == j.JoinedAt && j.JoinedAt >= last.now // into a cohort that had the reason already
+		if old := last.job(j.ID); old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now && !patched {
 			broken("since is when the code last changed", "%s went from %s to %s, but says %s", j.Name, old.deferral.Code, d.Code, d.Since)
 		}
 	}

@@ -17,6 +17,12 @@ type catalog struct {
 	models  sync.Map // pool and label name → []*Model
 }
 
+// Edition is the same for two fleets only if they have the same hosts.
+type Edition struct{ catalog *catalog }
+
+// Edition returns the fleet's.
+func (f *Fleet) Edition() Edition { return Edition{f.catalog} }
+
 type labelled struct {
 	pool  int
 	value string

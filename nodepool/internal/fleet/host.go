@@ -130,6 +130,15 @@ func NewNeed(resources quantity.List, rules *config.Rules) Need {
 // Variable reports whether the charge depends on where the process is placed.
 func (n *Need) Variable() bool { return n.Whole || len(n.Volumes) > 0 }
 
+// Untraced returns the least that the process is charged of the resources that a trait has no place for.
+func (n *Need) Untraced() amount.Vec {
+	var volumes quantity.Size
+	for _, size := range n.Volumes {
+		volumes += size
+	}
+	return amount.Vec{Rest: n.Size.Rest}.WithDisk(int64(volumes))
+}
+
 // Measure returns a host's size as this need sees it: in bytes for a reservation, else in shares.
 func (n *Need) Measure(h *Host) *amount.Vec {
 	if n.Whole {

@@ -134,6 +134,25 @@ func (m *Machine) SharedGPU() int64 { return int64(m.gpus[Now].shared) }
 // Contested reports whether a claim could get room here: by preempting, or from another's preemption.
 func (m *Machine) Contested() bool { return m.Yielding+m.Preempted > 0 }
 
+// SameFirm reports whether the machine has the Firm view of an earlier copy.
+func (m *Machine) SameFirm(earlier *Machine) bool {
+	if m.Host != earlier.Host || m.Online != earlier.Online || !m.firm.Equal(&earlier.firm) {
+		return false
+	}
+	rest := earlier.Occupants
+	for _, o := range m.Occupants {
+		if o.Preemptable || o.Phase == model.Stopping {
+			continue
+		}
+		i := slices.IndexFunc(rest, func(was Occupant) bool { return was.Process == o.Process })
+		if i < 0 {
+			return false
+		}
+		rest = rest[i+1:]
+	}
+	return true // with the same sums, none can have gone
+}
+
 // Occupant returns a process that is on the machine, or nil. It is valid until the fleet is next written to.
 func (m *Machine) Occupant(p *model.Process) *Occupant {
 	for i := len(m.Occupants) - 1; i >= 0; i-- {

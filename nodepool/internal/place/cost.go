@@ -106,8 +106,32 @@ func (a *Ask) Charge(seats []Seat, v fleet.View) (total amount.Vec) {
 	return total
 }
 
+// quote is a LeastCharge, with all that it depends on beside the demand.
+type quote struct {
+	terms
+	charge amount.Vec
+}
+
+type terms struct {
+	hosts         fleet.Edition
+	pool, workers int
+	ownPool       bool
+}
+
 // LeastCharge returns, for each resource, the least that the workers could be charged on empty machines.
 func (a *Ask) LeastCharge() amount.Vec {
+	if a.Group != nil || len(a.Avoided) > 0 {
+		return a.cheapestAnywhere()
+	}
+	known, now := a.quoted.Load(), terms{a.Fleet.Edition(), a.Rules.Pool.Index, a.Workers, a.OwnPool}
+	if known == nil || known.terms != now {
+		known = &quote{now, a.cheapestAnywhere()}
+		a.quoted.Store(known)
+	}
+	return known.charge
+}
+
+func (a *Ask) cheapestAnywhere() amount.Vec {
 	least, enough := a.leastCharge()
 	if enough && a.Loose() && a.Workers > 1 {
 		enough = false

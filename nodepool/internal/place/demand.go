@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
@@ -27,6 +28,8 @@ type Demand struct {
 	Pinned      []string           // the shape's machines, sorted and distinct
 	Together    string             // the shape's
 	Probe       cow.Trait          // room that meets this may hold one of its processes; no other room does
+
+	quoted atomic.Pointer[quote] // the last LeastCharge, on any fork
 }
 
 // NewDemand works out a demand.

@@ -69,6 +69,16 @@ func (a *Ask) Find(s Search, buffer []Seat) []Seat {
 	return nil
 }
 
+// Lacking returns a kind of process that has no seats even without the other, or nil.
+func (a *Ask) Lacking(s Search) *fleet.Need {
+	for n, count := range a.Needs {
+		if _, ok := a.seat(&s, n, count, nil); !ok {
+			return n
+		}
+	}
+	return nil
+}
+
 // seat fills the best-fitting machine, then the next, until count processes have seats beside some others.
 func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []Seat, ok bool) {
 	seats, left := others, count

@@ -34,6 +34,10 @@ type claim struct {
 	picky bool          // a search has passed over a machine of its pools, or a process, that other jobs might use
 	Doubt
 
+	weighs     int          // see weighed
+	narrowings [2]narrowing // for its workers and its driver
+	among      *narrowing   // of the search that is under way, or nil
+
 	losses    []loss    // scratch space
 	suspects  []suspect // likewise
 	usualPath [3]rung   // likewise
@@ -46,7 +50,7 @@ type rung struct {
 }
 
 func newClaim(c *rules.Case, bill *share.Bill) *claim {
-	cl := &claim{Case: c, bill: bill, covered: c.Class.Covers(c.Class.Later.Plus(&bill.All), &bill.All), grace: quantity.MaxDuration, asOf: c.Now}
+	cl := &claim{Case: c, bill: bill, covered: c.Class.Covers(c.Class.Later.Plus(&bill.All), &bill.All), grace: quantity.MaxDuration, asOf: c.Now, weighs: weighed}
 	if !c.Class.Fair() {
 		return cl
 	}

@@ -37,7 +37,9 @@ func (d *draft) take(victims ...*model.Process) {
 		d.move(&o, -1)
 		d.victims = append(d.victims, o)
 	}
-	d.Shares.Refresh()
+	if d.Shares.Refresh(); len(d.victims) >= manyVictims {
+		d.weighs = 1
+	}
 }
 
 // enough returns the job's seats if it could now be promised them, or nil.
@@ -89,13 +91,27 @@ func (d *draft) plan() *Plan {
 	// A later victim may have made an earlier one needless.
 	plan := &Plan{Guaranteed: d.covered}
 	for _, o := range slices.Backward(d.victims) {
-		if d.move(&o, 1); d.enough() == nil {
-			d.move(&o, -1)
+		if !d.letOff(&o) {
 			plan.Victims = append(plan.Victims, o.Process)
 		}
 	}
 	plan.Seats = d.enough()
 	return plan
+}
+
+// letOff puts a victim back if the job can do without its room, and reports whether it has.
+func (d *draft) letOff(o *fleet.Occupant) bool {
+	if d.tally != nil { // the sums mostly tell
+		space := d.Fleet.Get(o.MachineID).Space(fleet.Later)
+		if space.Vacate(o, -1); d.tally.Total-d.tally.Holds[o.MachineID]+space.Holds(&d.Worker, d.Workers) < d.Workers {
+			return false
+		}
+	}
+	if d.move(o, 1); d.enough() != nil {
+		return true
+	}
+	d.move(o, -1)
+	return false
 }
 
 // takeForLimit takes a process of the claimant's own class, for its room under the limit.

@@ -47,7 +47,7 @@ type failure struct {
 
 // remember notes a failure, unless anything but the size of the process has had a part in it.
 func (c *claim) remember(memo Memo, near bool) {
-	if memo == nil || c.picky || c.Unsure || len(c.Worker.Ports) > 0 || c.Shape.DistinctHosts {
+	if memo == nil || c.picky || c.Unsure || len(c.Worker.Ports) > 0 || c.Worker.Variable() || c.Shape.DistinctHosts {
 		return
 	}
 	for i := range c.path {
@@ -120,7 +120,7 @@ func (c *claim) untilServed() visitor {
 // Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
 // of some rivals, when no other machine could give it any.
 func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
-	if !c.Single() {
+	if c.Workers != 1 || c.WithDriver {
 		return true, Doubt{}
 	}
 	cl := newClaim(c, c.LeastBill(&c.Ask))

@@ -66,7 +66,8 @@ func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
 }
 
 // weighed is how many machines a search looks at, counting from the first that would do.
-const weighed = 8
+// After manyVictims, a gang takes the first.
+const weighed, manyVictims = 8, 1024
 
 // goal is what a machine must come to hold.
 type goal struct {
@@ -93,7 +94,7 @@ func (c *claim) usable(m *fleet.Machine, n *fleet.Need) bool {
 
 // best returns the least harmful way that it finds to make room for one more process, or nil.
 func (c *claim) best(n *fleet.Need, goalOn func(*fleet.Machine) goal) (best *option) {
-	done, left := seen{}, weighed
+	done, left := seen{}, c.weighs
 	c.first = nil
 	c.search(n, func(id int64, m *fleet.Machine) bool {
 		if !done.has(id) && best == nil && c.first != nil && n == &c.Worker && c.hopeless(m) {
@@ -101,9 +102,7 @@ func (c *claim) best(n *fleet.Need, goalOn func(*fleet.Machine) goal) (best *opt
 		}
 		return !done.has(id)
 	}, func(o *fleet.Occupant, m *fleet.Machine) next {
-		if !c.usable(m, n) {
-			return goOn
-		} else if _, ok := c.suspect(o, m); !ok {
+		if _, ok := c.suspect(o, m); !ok {
 			return goOn
 		} else if c.first == nil {
 			c.first = c.Shares.Get(share.OfJob(o.Job))

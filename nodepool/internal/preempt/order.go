@@ -80,16 +80,18 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 	if !n.Preemptable {
 		reach.Borrowed = 0
 	}
+	c.among = c.narrowingFor(n)
+	defer func() { c.among = nil }()
 	for place, tags := range [...]uint64{reach.Guests, reach.Borrowed, reach.Home} {
 		// Tags are shared and go stale, so they cannot be left to decide the order.
 		here := func(p *model.Process) next {
 			m := c.Fleet.Get(p.MachineID)
-			if c.spend(); !n.Whole && !new(m.Room(fleet.Firm)).Covers(&n.Size) || !worth(p.MachineID, m) || (m.Pool == home) == (place == 1) {
-				return goOn
+			if c.spend(); (m.Pool == home) == (place == 1) || !m.MayHold(n) || !worth(p.MachineID, m) {
+				return c.dismiss(n)
 			}
 			o := m.Occupant(p)
-			if (c.Shares.ChargedFor(o).Pool.Index == m.Pool) != (place == 2) {
-				return goOn
+			if (c.Shares.ChargedFor(o).Pool.Index == m.Pool) != (place == 2) || !c.viable(m, n) {
+				return c.dismiss(n)
 			}
 			return visit(o, m)
 		}
@@ -101,11 +103,21 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 				if !c.rivals(own, outright, tags, here) {
 					return
 				}
-			case outright && !descend(c.World, level.ID, anySize(tags), here):
-				return
+			case outright:
+				for e := range c.Shares.Get(level.ID).Richest.Search(cow.First, anySize(tags)) {
+					if (place != 2 || !c.sheltered(e)) && !descend(c.World, share.ID(e.ID), anySize(tags), c.among, here) {
+						return
+					}
+				}
 			}
 		}
 	}
+}
+
+// sheltered reports whether a class's guarantee keeps from the claim all that it has in its own pool. It takes the class's entry in its level.
+func (c *claim) sheltered(e *cow.Entry) bool {
+	class := c.Shares.Class(share.ID(e.ID))
+	return !c.covered && class.Covers(class.Later, &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z})
 }
 
 func anySize(tags uint64) cow.Trait {
@@ -120,7 +132,7 @@ func (c *claim) rivals(top int, outright bool, tags uint64, visit visitor) bool 
 		mine := &c.path[i]
 		spares := func(t *cow.Trait) bool { return outright || share.Share(t.W) >= mine.after }
 		for e := range c.Shares.Get(mine.parent).Richest.Filter(cow.First, anySize(tags), spares) {
-			if h := c.Shares.Get(share.ID(e.ID)); outright && h.ID != mine.holder && !descend(c.World, h.ID, anySize(tags), visit) || !outright && !c.spares(mine, h, tags, visit) {
+			if h := c.Shares.Get(share.ID(e.ID)); outright && h.ID != mine.holder && !descend(c.World, h.ID, anySize(tags), c.among, visit) || !outright && !c.spares(mine, h, tags, visit) {
 				return false
 			}
 		}
@@ -135,14 +147,16 @@ func (c *claim) spares(mine *rung, rival *share.Holder, tags uint64, visit visit
 	}
 	want := rival.Slack(new(c.Class.Basis.Floor(mine.after, rival.Weight))).Flip()
 	want.Tags = tags
-	return descend(c.World, rival.ID, want, visit)
+	return descend(c.World, rival.ID, want, c.among, visit)
 }
 
 // descend visits the preemptable processes below a holder that may meet a trait. It returns false if it was stopped.
-func descend(w *rules.World, id share.ID, want cow.Trait, visit visitor) bool {
-	if id.Job() == 0 {
+func descend(w *rules.World, id share.ID, want cow.Trait, among *narrowing, visit visitor) bool {
+	if among.excludes(id) {
+		return true
+	} else if id.Job() == 0 {
 		for e := range w.Shares.Get(id).Richest.Search(cow.First, want) {
-			if !descend(w, share.ID(e.ID), want, visit) {
+			if !descend(w, share.ID(e.ID), want, among, visit) {
 				return false
 			}
 		}
@@ -165,7 +179,7 @@ func descend(w *rules.World, id share.ID, want cow.Trait, visit visitor) bool {
 // time, they come evenly from its users and jobs.
 func Excess(w *rules.World, class *share.Class) (victim *model.Process) {
 	if class.Over(class.Later) != "" {
-		descend(w, class.ID, cow.Any, func(p *model.Process) next {
+		descend(w, class.ID, cow.Any, nil, func(p *model.Process) next {
 			if !relieves(class, class.Later, w.Fleet.Get(p.MachineID).Occupant(p)) {
 				return goOn
 			}

@@ -73,7 +73,7 @@ func claimWithin(c *rules.Case, bill *share.Bill, grace quantity.Duration) *clai
 	return cl
 }
 
-func (c *claim) withinLimit() bool { return c.Class.Over(c.Class.Later.Plus(&c.bill.All)) == "" }
+func (c *claim) withinLimit() bool { return c.WillAllow(c.bill) }
 
 // seats returns those that the job has once all that is stopping has gone, or nil.
 func (c *claim) seats() []place.Seat {
@@ -85,7 +85,7 @@ func (c *claim) seats() []place.Seat {
 					return false
 				}
 			}
-			return c.Class.Over(c.Class.Later.Plus(&bill.All)) == ""
+			return c.WillAllow(bill)
 		})
 	}
 	return c.Find(search, nil)
@@ -105,6 +105,10 @@ func (c *claim) plan(memo Memo) *Plan {
 				return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
 			}
 		}
+		c.remember(memo, false)
+		return nil
+	}
+	if c.Class.Fair() && c.withinLimit() && c.Lacking(place.Search{View: fleet.Later, Fences: place.AllFences}) == &c.Worker && c.foredoomed(memo) {
 		c.remember(memo, false)
 		return nil
 	}

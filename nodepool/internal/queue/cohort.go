@@ -221,6 +221,9 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 		if e.Key.B == 0 {
 			e.Key.B = int64(co.Shape.Nice - model.MaxNice) // it decides which of a user's jobs starts first
 		}
+		if co.Driver == nil {
+			use.Add(new(co.Worker.Untraced()), 1)
+		}
 		e.W = -after(basis, use, &e.Trait, 1)
 	}
 	l.touch(t, co.Account).children.Move(l.owner, co.lineKey, e)
@@ -257,6 +260,9 @@ func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
 
 // Sleep notes that a cohort has failed for good in a kind of walk.
 func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), false) }
+
+// Rouse undoes Sleep.
+func (l *Line) Rouse(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), true) }
 
 // Wake notes that a cohort has failed, but not for good. It is tried whenever its class's and user's allowance lets it through.
 func (l *Line) Wake(id model.CohortID) { l.retag(l.Get(id), awakeTags, true) }

@@ -189,11 +189,14 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 		s.anew = s.top
 	}
 	child := w.tree.Get(id)
-	basis := w.tree.Class(child.Class).Basis
+	class, has := w.tree.Class(child.Class), w.tree.Share(child)
 	widen := func(bound *cow.Trait, most share.Share, within *cow.Trait) {
-		room := basis.At(most, child.Weight)
+		if most == 0 || has > most {
+			return
+		}
+		room := class.Basis.At(most, child.Weight)
 		room.X, room.Y, room.Z = room.X-child.Use.Memory, room.Y-child.Use.CPU, room.Z-child.Use.GPU
-		if room.Narrow(within); most > 0 && room.X > 0 && room.Y >= 0 && room.Z >= 0 {
+		if room.Narrow(within); room.X > 0 && room.Y >= 0 && room.Z >= 0 {
 			bound.Widen(&room)
 		}
 	}
@@ -201,6 +204,9 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	widen(&s.Fresh, s.anew, &s.Firm)
 	widen(&s.Near, s.rose, &s.Firm)
 	widen(&s.Near, s.near, &s.Gained)
+	if id == class.ID && len(class.Limit) > 0 {
+		s.Any.Narrow(new(class.Allowance(class.Later))) // for more, its jobs must first take from one another
+	}
 	if n.missed {
 		s.Fresh, s.Anew = s.Any, true
 	}

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -9,9 +8,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
-	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/rules"
-	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
@@ -40,6 +37,7 @@ type filing struct {
 	on      rules.Events
 	pool    int32
 	witness int64
+	lacks   *fleet.Need
 	until   model.Time
 	asks    []rules.Asked
 	keptBy  model.JobID
@@ -50,10 +48,13 @@ type filing struct {
 
 func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
 	return func(yield func(cow.Entry) bool) {
-		more := true
+		more, probe := true, co.Probe
+		if f.lacks != nil {
+			probe = f.lacks.Size.Trait(probe.Tags)
+		}
 		add := func(wanted bool, s signal, id, order int64) {
 			if wanted && more {
-				more = yield(cow.Entry{Key: cow.Key{A: int64(s) + id, B: order, C: int64(co.ID)}, Trait: co.Probe.Flip(), ID: int64(co.ID)})
+				more = yield(cow.Entry{Key: cow.Key{A: int64(s) + id, B: order, C: int64(co.ID)}, Trait: probe.Flip(), ID: int64(co.ID)})
 			}
 		}
 		reach := ownPool
@@ -76,7 +77,7 @@ func (l *Line) refile(co *Cohort, old, fresh filing) {
 	if old.bid != fresh.bid {
 		l.rebid(co, old.bid, fresh.bid)
 	}
-	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.until == fresh.until && old.keptBy == fresh.keptBy && slices.Equal(old.asks, fresh.asks) {
+	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.lacks == fresh.lacks && old.until == fresh.until && old.keptBy == fresh.keptBy && slices.Equal(old.asks, fresh.asks) {
 		return
 	}
 	for e := range old.entries(co) {
@@ -90,7 +91,7 @@ func (l *Line) refile(co *Cohort, old, fresh filing) {
 // Judged records a cohort's reason, and has it sleep on what the case watches. The line must be at rest.
 func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	co := l.edit(id)
-	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, until: c.Watch.Until, asks: c.Watch.Asks}
+	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, lacks: c.Watch.Lacks, until: c.Watch.Until, asks: c.Watch.Asks}
 	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
 		f.keptBy = r.Job
 	}
@@ -196,84 +197,6 @@ func (l *Line) Eyeing(m *fleet.Machine, pool *config.Pool) iter.Seq[*Cohort] {
 
 // Boundless is room for any process.
 var Boundless = cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: fleet.HostTags}
-
-// fewMachines is the most changed machines that are looked at one by one.
-const fewMachines = 64
-
-// Compare doubts every cohort whose reason may differ between the world in which the last were judged and this one.
-// It returns the machines that differ.
-func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed []int64) {
-	doubt := func(entries iter.Seq[*cow.Entry], hosts []*fleet.Host) {
-		for e := range entries {
-			co := l.Get(model.CohortID(e.ID))
-			if len(hosts) == 0 || slices.ContainsFunc(hosts, (&place.Ask{Demand: co.Demand}).Chooses) && !stillApart(w, co, hosts) {
-				l.Doubt(co.ID)
-			}
-		}
-	}
-	type change struct {
-		free, firm cow.Trait
-		hosts      []*fleet.Host
-	}
-	changes := map[int]*change{} // by pool
-	first := l.watches.Find(cow.First, cow.Any)
-	witnesses := first != nil && first.Key.A < int64(onFreeRoom)
-	var c *change
-	for before, after := range w.Fleet.Since(f) {
-		id := cmp.Or(before, after).ID
-		if changed = append(changed, id); first == nil {
-			continue
-		} else if witnesses {
-			doubt(l.watching(onMachine, id, 0, 0, Boundless), nil)
-		}
-		for _, m := range [...]*fleet.Machine{before, after} {
-			if m != nil && m.Online && m.Pool < len(w.Config.Pools) {
-				if c == nil || c.hosts[0].Pool != m.Pool {
-					c = cmp.Or(changes[m.Pool], new(change))
-					changes[m.Pool] = c
-				}
-				m.Widen(&c.free, fleet.Now)
-				m.Widen(&c.firm, fleet.Firm)
-				if n := len(c.hosts); n == 0 || n <= fewMachines && c.hosts[n-1] != m.Host {
-					c.hosts = append(c.hosts, m.Host)
-				}
-			}
-		}
-	}
-	for index, c := range changes {
-		if len(c.hosts) > fewMachines {
-			c.hosts = nil
-		}
-		doubt(l.watchingRoom(onFreeRoom, w.Config.Pools[index], c.free), c.hosts)
-		doubt(l.watchingRoom(onFirmRoom, w.Config.Pools[index], c.firm), c.hosts)
-	}
-	l.CompareCaps(w.Shares, t)
-	return changed
-}
-
-// CompareCaps is the part of Compare that does not follow from the machines.
-func (l *Line) CompareCaps(t, earlier *share.Tree) {
-	doubt := func(entries iter.Seq[*cow.Entry]) {
-		for e := range entries {
-			l.Doubt(model.CohortID(e.ID))
-		}
-	}
-	t.Moved(earlier, func(gauge, lesser, greater int64) { doubt(l.watching(onGauge, gauge, lesser+1, greater, Boundless)) })
-	doubt(l.watching(onAnything, 0, 0, 0, Boundless))
-}
-
-// stillApart reports whether a cohort that lacks only room in one group still does, though some hosts have changed.
-func stillApart(w *rules.World, co *Cohort, hosts []*fleet.Host) bool {
-	if co.Together == "" || co.doubted || co.Reason.Code != model.HostsBusy || co.Watch.On != rules.FreeRoom {
-		return false
-	}
-	ids := make([]int64, len(hosts))
-	for i, h := range hosts {
-		ids[i] = h.ID
-	}
-	c := w.Open(w.Jobs.Get(int64(co.First)), co.Demand, co.Account)
-	return c.Loose() && !c.FitsNear(ids, fleet.Now)
-}
 
 // Alarms yields the cohorts whose reason time alone may alter, the soonest first, with the time.
 func (l *Line) Alarms(yield func(model.CohortID, model.Time) bool) {

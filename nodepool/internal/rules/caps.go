@@ -32,9 +32,9 @@ func Bill(a *place.Ask, workers amount.Vec) *share.Bill {
 // Capped reports whether any cap bears on the job.
 func (c *Case) Capped() bool { return c.Shares.Capped(c.Account, c.Driver != nil) }
 
-// LeastBill is the least that an ask of this job could be charged, as far as any cap or guarantee could care.
+// LeastBill is the least that an ask of this job could be charged, as far as any cap, guarantee or fair share could care.
 func (c *Case) LeastBill(a *place.Ask) *share.Bill {
-	if !c.Worker.Variable() || a.Workers == 0 || !c.Capped() && len(c.Class.Guarantee) == 0 {
+	if !c.Worker.Variable() || a.Workers == 0 || !c.Capped() && len(c.Class.Guarantee) == 0 && !c.Class.Fair() {
 		return Bill(a, c.Worker.Size.Times(a.Workers))
 	}
 	if c.charge == nil {
@@ -60,6 +60,9 @@ func (c *Case) InTheWay() *share.Cap {
 	}
 	return c.Passed(c.LeastBill(&c.Ask), "", share.WithHoldings)
 }
+
+// WillAllow reports whether the class's limit has room for a bill, once all that is stopping has gone.
+func (c *Case) WillAllow(b *share.Bill) bool { return c.Class.Over(c.Class.Later.Plus(&b.All)) == "" }
 
 // Affords returns the test for place.Search, or nil if there is no need of one.
 func (c *Case) Affords() func(amount.Vec) bool {

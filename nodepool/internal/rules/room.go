@@ -39,9 +39,6 @@ func fairShareReached(c *Case) *Reason {
 	if !c.Job.Elastic() || !c.suited() {
 		return nil
 	}
-	if c.WithDriver {
-		c.Watch.On |= FirmRoom // it needs room in two places at once
-	}
 	if c.Watch.Witness = c.sharedRoom(); c.Watch.Witness == 0 {
 		c.Watch.On |= FirmRoom
 		return nil
@@ -49,25 +46,41 @@ func fairShareReached(c *Case) *Reason {
 	return says("other fair-share work has the room for " + askText(&c.Ask) + ", and this job's claim in class " + c.Class.Name + " is not strong enough to take it")
 }
 
+// mostWitnesses is how many machines are looked at for one that could take a job's driver too.
+const mostWitnesses = 16
+
 // sharedRoom returns a machine on which other jobs' preemptable work has room that the job could use, or 0.
 func (c *Case) sharedRoom() (witness int64) {
+	search := place.Search{View: fleet.Firm, Keeps: c.Job.ID}
+	var seats []place.Seat
 	if c.WithDriver {
-		if seats := c.Find(place.Search{View: fleet.Firm, Keeps: c.Job.ID}, nil); seats == nil {
+		if seats = c.Find(search, nil); seats == nil {
 			return 0
-		} else if !c.Fits(fleet.Later, 0) {
-			return seats[0].Machine
 		}
 	}
-	others := func(o *fleet.Occupant) bool { return o.Preemptable && o.Job != c.Job.ID }
+	alone, left := !c.WithDriver, mostWitnesses // the witness proves the reason by itself
 	visit := func(m *fleet.Machine) bool {
-		if c.Workers > 0 && c.Holds(new(m.Space(fleet.Later)), &c.Worker, 1) == 0 && c.Holds(new(m.Without(others)), &c.Worker, 1) > 0 {
-			witness = m.ID
+		if c.Workers == 0 || c.Holds(new(m.Space(fleet.Later)), &c.Worker, 1) > 0 {
+			return c.Workers > 0
 		}
-		return witness == 0
+		space := search.SpaceBeside(m, nil)
+		if c.Holds(&space, &c.Worker, 1) == 0 {
+			return true
+		} else if witness, left = m.ID, left-1; !alone && c.Usable(m, c.Driver, 0) && space.Holds(c.Driver, 1) > 0 {
+			space.Take(c.Driver, 1)
+			alone = c.Holds(&space, &c.Worker, 1) > 0
+		}
+		return !alone && left > 0
 	}
 	// Each job begins elsewhere, so that a change to one machine calls few reasons in doubt.
 	if c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.Key{C: int64(c.Job.ID) * 7919 % int64(c.Fleet.Len())}, visit) {
 		c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.First, visit)
+	}
+	if !alone {
+		c.Watch.On |= FirmRoom // it needs room in two places at once
+	}
+	if witness == 0 && c.WithDriver && !c.Fits(fleet.Later, 0) {
+		return seats[0].Machine
 	}
 	return witness
 }
@@ -78,6 +91,7 @@ func hostsBusy(c *Case) *Reason {
 	}
 	seats := c.Find(place.Search{}, nil)
 	if seats == nil {
+		c.watchLack()
 		return says("the hosts in class " + c.Class.Name + c.thatMatch() + " are busy: there is not enough free room for " + askText(&c.Ask))
 	}
 	c.WatchFences(0)

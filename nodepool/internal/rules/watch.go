@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -26,10 +27,11 @@ const (
 // Watch is what a reason rests on.
 type Watch struct {
 	On        Events
-	Suited    bool       // the online machines could hold the job, as those from Low to High show
-	Low, High int64      // machine ids; one of them changing is a Machines event whatever On says
-	Witness   int64      // a machine on which other fair-share work has the room
-	Until     model.Time // when time alone may alter it; unset if never
+	Suited    bool        // the online machines could hold the job, as those from Low to High show
+	Low, High int64       // machine ids; one of them changing is a Machines event whatever On says
+	Witness   int64       // a machine on which other fair-share work has the room
+	Lacks     *fleet.Need // of a job with a driver, the one kind of process for which room must come first; nil if either may do
+	Until     model.Time  // when time alone may alter it; unset if never
 	Asks      []Asked
 }
 
@@ -52,6 +54,18 @@ func (c *Case) watchCap(k *share.Cap) {
 	} else {
 		c.Watch.Asks = append(c.Watch.Asks, Asked{gauge, amount})
 	}
+}
+
+// watchLack is for a job that has no room.
+func (c *Case) watchLack() {
+	if !c.WithDriver {
+		return
+	}
+	var search place.Search
+	if c.Watch.On&FirmRoom != 0 {
+		search = place.Search{View: fleet.Firm, Keeps: c.Job.ID}
+	}
+	c.Watch.Lacks = c.Lacking(search)
 }
 
 // NotAfter notes a time at which time alone may alter the reason.

@@ -1,6 +1,9 @@
 package share
 
 import (
+	"slices"
+
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
@@ -40,7 +43,9 @@ func (t *Tree) Book(o *fleet.Occupant, job *model.Job, pool int, sign int64) {
 	if o.Preemptable && sign > 0 {
 		h, size := t.edit(id), o.Size.Trait(PoolTag(pool, pool == class.Pool.Index)).Flip()
 		if h.small.Tags == 0 {
-			h.small = size
+			h.small, h.rest = size, charge.Rest
+		} else if !slices.Equal(h.rest, charge.Rest) {
+			h.rest = charge.Min(&amount.Vec{Rest: h.rest}).Rest
 		}
 		h.small.Widen(&size)
 	}
@@ -104,6 +109,7 @@ func (t *Tree) entry(h *Holder) cow.Entry {
 	}
 	basis, left := t.Class(h.Class).Basis, h.Use
 	left.Memory, left.CPU, left.GPU = left.Memory+small.X, left.CPU+small.Y, left.GPU+small.Z
+	left.Add(&amount.Vec{Rest: h.rest}, -1)
 	small.W = int64(basis.Of(&left, h.Weight))
 	return cow.Entry{Key: cow.Key{A: -int64(basis.Of(&h.Use, h.Weight)), B: -h.LastGrant, C: -h.Since}, Trait: small, ID: int64(h.ID)}
 }

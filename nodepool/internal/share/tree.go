@@ -42,7 +42,8 @@ type Holder struct {
 	key     cow.Key // of that entry, as are the next two
 	spare   Share
 	tags    uint64
-	small   cow.Trait // of a job: its trait
+	small   cow.Trait     // of a job: its trait
+	rest    quantity.List // likewise, the least that a process has had of the resources that a trait leaves out
 }
 
 // ties is what a class, a team's holder or an account belongs to beyond its class. It is immutable.

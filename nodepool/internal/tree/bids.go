@@ -32,7 +32,8 @@ func (c *candidate) before(other *candidate) bool {
 
 // chooseHolder gives a hold to the most urgent job whose turn came first, among those that want nothing that an earlier
 // hold's job does. All bids are weighed when one may have ripened or a hold has changed, and otherwise only the new.
-func (s *State) chooseHolder() {
+// It reports whether it has got through them: if not, it remembers those that cannot have a hold, and must begin again.
+func (s *State) chooseHolder() (done bool) {
 	var scopes []queue.Scope
 	bidders := s.line.NewBidders()
 	if s.holding.ripens <= s.now || s.holding.restless {
@@ -52,12 +53,17 @@ func (s *State) chooseHolder() {
 	var best *candidate
 	capsFull := len(s.holds) >= mostHolds && !slices.ContainsFunc(s.cfg.Pools, func(pool *config.Pool) bool { return !s.heldEnough(pool, true) })
 	for _, scope := range drain(&scopes) {
-		if scope.Pool() >= 0 || !capsFull {
-			best = cmp.Or(s.bestIn(scope, best), best)
+		if scope.Pool() < 0 && capsFull {
+			continue
+		}
+		first, done := s.bestIn(scope, best)
+		if best = cmp.Or(first, best); !done {
+			s.holding.ripens = 0
+			return false
 		}
 	}
 	if s.reviewBy(s.holding.ripens); best == nil {
-		return
+		return true
 	}
 	h := best.hold
 	if h.Since, h.ProgressAt = s.nextPlace(), s.now; best.plan != nil {
@@ -68,11 +74,11 @@ func (s *State) chooseHolder() {
 	}
 	s.setHold(h.Job, &h)
 	s.agenda.newHolds = append(s.agenda.newHolds, h.Job)
+	return true
 }
 
 // bestIn returns the first bid of a scope that could have a hold, unless it comes after a rival; or nil.
-func (s *State) bestIn(scope queue.Scope, rival *candidate) *candidate {
-	var best *candidate
+func (s *State) bestIn(scope queue.Scope, rival *candidate) (best *candidate, done bool) {
 	var first *queue.Cohort
 	open, bound := s.openTo(scope), math.MaxInt
 	for co := range s.line.Bidders(scope, func(rank int) *cow.Trait {
@@ -96,30 +102,37 @@ func (s *State) bestIn(scope queue.Scope, rival *candidate) *candidate {
 		}
 		if c.Ripe > s.now {
 			break
-		} else if c.turn <= s.now && c.before(cmp.Or(best, rival)) && s.qualifies(co) {
+		} else if c.turn > s.now || !c.before(cmp.Or(best, rival)) || co.NoHoldIn == s.holding.era {
+			continue
+		}
+		if s.qualifies(co) {
 			best, first, bound = c, co, min(bound, c.Rank)
+		} else if s.line.Get(co.ID).NoHoldIn == s.holding.era {
+			if s.spend(); s.exhausted() {
+				return nil, false
+			}
 		}
 	}
 	if best == nil {
-		return nil
+		return nil, true
 	}
 	c := s.open(s.world(), first)
 	best.hold = model.Hold{Nodepool: c.Class.Pool.Name, Job: c.Job.ID, Charge: c.LeastBill(&c.Ask).All.List()}
 	if scope.Pool() < 0 {
-		return best
+		return best, true
 	}
 	f := s.forecastBeside(&c)
 	s.watchDrains(&c)
 	if best.plan = f.Plan(nil); best.plan == nil {
 		s.holding.restless = true // a drain is too near, or there is no place for its driver
-		return nil
+		return nil, true
 	}
-	return best
+	return best, true
 }
 
 // qualifies reports whether a hold would do a cohort's first job any good.
 func (s *State) qualifies(co *queue.Cohort) bool {
-	if co.NoHoldIn == s.holding.era || s.HoldOf(co.First) != nil {
+	if s.HoldOf(co.First) != nil {
 		return false
 	}
 	c, forCap := s.open(s.world(), co), co.Bid().Scope.Pool() < 0

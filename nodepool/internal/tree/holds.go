@@ -145,7 +145,7 @@ func (s *State) earmarksOf(h *model.Hold) (earmarks []rules.Earmark) {
 	return earmarks
 }
 
-// reviewHolds brings the holds up to date, and reports whether that has changed any fence. Reasons must be up to date.
+// reviewHolds brings the holds up to date, and reports whether that has changed any fence, or is unfinished. Reasons must be up to date.
 func (s *State) reviewHolds() bool {
 	moves := s.agenda.moves
 	s.holding.due = model.Never
@@ -155,8 +155,7 @@ func (s *State) reviewHolds() bool {
 		}
 	}
 	s.agenda.changed, s.holding.unstick = nil, false
-	s.chooseHolder()
-	return s.agenda.moves != moves
+	return !s.chooseHolder() || s.agenda.moves != moves
 }
 
 // retarget moves holds to room that has just come free, before it is given to others. It reports whether it moved any.

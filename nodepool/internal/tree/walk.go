@@ -97,6 +97,9 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 			return false
 		}
 	}
+	if w.kind == queue.ForRoom && c.WithDriver {
+		w.line.Rouse(co.ID, queue.ForClaims) // free room for one of its two processes is no news to a walk for claims
+	}
 	if near && risen == nil && c.Loose() && !c.FitsNear(w.gained(), w.view()) {
 		return false
 	}
@@ -151,7 +154,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.line.Restless(co.ID)
 	case doubt.Free:
 		w.line.Wake(co.ID)
-	case c.InTheWay() == nil:
+	case c.InTheWay() == nil || c.Class.Fair() && c.WillAllow(c.LeastBill(&c.Ask)):
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return plan != nil
