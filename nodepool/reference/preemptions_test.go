@@ -73,9 +73,9 @@ func (s step) checkVictim(victim *process, victims []*process) {
 			broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
 		}
 	}
-	// With one beneficiary and nothing else granted, the shares by which it was judged are known.
+	// With one beneficiary and nothing else granted, even to be taken back, the shares by which it was judged are known.
 	gain := after.charged(func(p *process) bool { return p.job == j && s.granted(p) })
-	alone := !slices.ContainsFunc(after.processes, func(p *process) bool { return s.granted(p) && p.job != j }) &&
+	alone := !slices.ContainsFunc(after.jobs, func(k *job) bool { return k != j && k.Serials > s.before.job(k.ID).Serials }) &&
 		!slices.ContainsFunc(victims, func(p *process) bool { return p.PreemptedBy != j.ID }) &&
 		!slices.ContainsFunc(s.before.processes, func(p *process) bool { return p.unit.deadline(after.now) <= after.now })
 	judged := new(*s.before)

@@ -56,7 +56,7 @@ func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
 	if top := (&turn{node: level, sieve: g.Sieve(nil)}); w.advance(top, cow.First) {
 		line = turns{top}
 	}
-	for stepped := true; stepped; {
+	for stepped := true; stepped && !g.Done(); {
 		stepped = w.step(&line)
 	}
 }

@@ -18,9 +18,9 @@ type Guide interface {
 	Try(co *Cohort, near bool, risen []share.ID) bool
 	// Could reports whether Try would succeed.
 	Could(*Cohort) bool
-	// Done reports whether a fair-share walk must end.
+	// Done reports whether a walk must end.
 	Done() bool
-	// Pauses reports whether one should leave the rest for later.
+	// Pauses reports whether a fair-share walk should leave the rest for later.
 	Pauses() bool
 }
 

@@ -131,6 +131,9 @@ func (t *Tree) join(class *Class) ID {
 		first, t.levels = class, append(t.levels, Level{ID: t.add(Holder{}), Rank: class.Rank()})
 	}
 	level := &t.levels[len(t.levels)-1]
+	if n := len(level.Classes); n == 0 || t.Class(level.Classes[n-1]).Pool.Root != class.Pool.Root {
+		level.Trees++
+	}
 	if level.Classes, level.Lends = append(level.Classes, class.ID), level.Lends || first.Pool != class.Pool; class.Fair() {
 		level.Tree = class.Pool.Root
 	}

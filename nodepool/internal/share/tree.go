@@ -92,6 +92,7 @@ type Level struct {
 	ID      ID
 	Rank    int          // see config.Rules.Rank
 	Tree    *config.Pool // nil unless they are FAIR_SHARE
+	Trees   int          // how many they are in
 	Lends   bool         // they are in different pools, so that one may borrow from another
 	Classes []ID
 }

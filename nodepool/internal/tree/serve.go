@@ -101,7 +101,7 @@ func (s *State) walk(stage stage, at *progress) bool {
 		at.pause = &pause{paused, w.lap, a.moves, w.memo}
 		return true
 	}
-	if !w.short {
+	if w.ended == 0 {
 		at.read = w.gains
 	}
 	if a.moves == w.moves {

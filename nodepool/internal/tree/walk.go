@@ -32,7 +32,7 @@ type walk struct {
 	victims  int  // of the last step
 	relieved bool // likewise: see relieves
 	priced   bool // of the last try: see rules.Case.Priced
-	short    bool // it has ended in some tree before all had their turn
+	ended    int  // the trees in which it has ended before all had their turn
 
 	steps  int
 	top    queue.Sieve
@@ -43,12 +43,14 @@ type walk struct {
 }
 
 // Done implements queue.Guide.
-func (w *walk) Done() bool { return w.short }
+func (w *walk) Done() bool { return w.ended == w.Trees }
 
 // Pauses implements queue.Guide. A walk for room does not, or it would give what came free meanwhile to the best served.
 func (w *walk) Pauses() bool { return w.kind == queue.ForClaims && w.exhausted() }
 
-func (w *walk) endedIn(pool *config.Pool) bool { return w.short && w.given[pool.Root] >= longestWalk }
+func (w *walk) endedIn(pool *config.Pool) bool {
+	return w.ended > 0 && w.given[pool.Root] >= longestWalk
+}
 
 // count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
 func (w *walk) count(c *rules.Case, endedHold bool) {
@@ -58,8 +60,9 @@ func (w *walk) count(c *rules.Case, endedHold bool) {
 	} else if w.Tree == nil {
 		weight += w.victims * victimsWeight
 	}
-	w.given[tree] += weight
-	w.short = w.short || w.given[tree] >= longestWalk
+	if w.given[tree] += weight; w.given[tree] >= longestWalk {
+		w.ended++
+	}
 }
 
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
@@ -81,7 +84,7 @@ func (w *walk) Could(co *queue.Cohort) bool {
 
 // Try implements queue.Guide.
 func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
-	if near && risen == nil && !w.nearby(co) || w.short && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
+	if near && risen == nil && !w.nearby(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
 	w.spend()
