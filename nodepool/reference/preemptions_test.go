@@ -87,7 +87,10 @@ func (s step) checkVictim(victim *process, victims []*process) {
 		}
 	}
 	mayTake := func(more amounts) bool { return judged.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil) }
-	if alone && (!j.fair() || count(j.processes, s.granted) == 1) && !mayTake(gain) && !mayTake(net) {
+	first := j.processes[slices.IndexFunc(j.processes, s.granted)]
+	otherTask := func(p *process) bool { return s.granted(p) && p.Task != first.Task }
+	oneClaim := count(j.processes, s.granted) == 1 || !j.fair() && !slices.ContainsFunc(j.processes, otherTask)
+	if alone && oneClaim && !mayTake(gain) && !mayTake(net) {
 		broken("a lower claim never preempts a higher", "%s took %s", j.Name, victim)
 	}
 

@@ -47,6 +47,8 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 		return unknown("waiting will not start it: an admin has to act")
 	case ahead > 10*mostForeseen && !still(q.inside):
 		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
+	case !q.promised() && !r.Apart() && len(dueBy(q.inside.Promises, model.Never, 10*mostForeseen+1)) > 10*mostForeseen:
+		return unknown("its turn is too far off to foresee: thousands of jobs wait for preempted work to stop")
 	}
 	f := q.state.Fork()
 	f.FreezeUse()

@@ -24,12 +24,20 @@ func (q *inquiry) ahead() (count int) {
 		rivals.mine[m.ID] = true
 	}
 	standing := q.standing()
-	for co := range q.inside.Line.After(0) {
-		if co.Reason.ActionBy == model.Nobody && !co.Watch.Dormant() {
+	tally := func(co *queue.Cohort) {
+		if co.Reason.ActionBy == model.Nobody {
 			if jobs := q.servedFirst(co, standing); jobs > 0 && rivals.competes(co) {
 				count += jobs
 			}
 		}
+	}
+	for _, level := range q.Shares.Levels() {
+		if level.Rank < q.Rules.Rank() || level.Rank == q.Rules.Rank() && !q.Job.Elastic() {
+			q.inside.Line.Below(q.Shares, level.ID, tally)
+		}
+	}
+	if q.Job.Elastic() {
+		q.inside.Line.Below(q.Shares, q.Account, tally)
 	}
 	return count
 }

@@ -7,6 +7,7 @@ package place
 
 import (
 	"encoding/binary"
+	"reflect"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -51,6 +52,11 @@ func NewDemand(shape *model.Shape, program string, rules *config.Rules) *Demand 
 		d.Probe.Narrow(new(probe(d.Driver, rules, tags)))
 	}
 	return d
+}
+
+// Equal reports whether two demands ask for the same.
+func (d *Demand) Equal(other *Demand) bool {
+	return d.Program == other.Program && reflect.DeepEqual(d.Shape, other.Shape) && reflect.DeepEqual(d.Worker, other.Worker) && reflect.DeepEqual(d.Driver, other.Driver)
 }
 
 // probe rounds a reservation's memory down, because the indexes know only whole shares.

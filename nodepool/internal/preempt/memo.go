@@ -53,7 +53,7 @@ func (c *claim) remember(memo Memo, near bool) {
 	for i := range c.path {
 		if r := &c.path[i]; r.before < r.after && c.recall(memo, r, near) == nil {
 			key := siblingsOf(r.parent, c.Class, c.covered, near)
-			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.Worker.Size) }), failure{&c.Worker.Size, r.after, c.InBout})
+			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.bill.All) }), failure{&c.bill.All, r.after, c.InBout})
 		}
 	}
 }

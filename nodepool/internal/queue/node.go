@@ -222,5 +222,20 @@ func (l *Line) Check(t *share.Tree) error {
 	return nil
 }
 
+// Below calls visit for each cohort below a holder that wants more and is not dormant. Refresh must have been called.
+func (l *Line) Below(t *share.Tree, id share.ID, visit func(*Cohort)) {
+	if !l.Waiting(id) {
+		return
+	}
+	leaf := t.Get(id).IsAccount()
+	for e := range l.nodes.Get(int64(id)).children.All() {
+		if leaf {
+			visit(l.Get(model.CohortID(e.ID)))
+		} else {
+			l.Below(t, share.ID(e.ID), visit)
+		}
+	}
+}
+
 // Waiting reports whether any cohort below a holder is not dormant. Refresh must have been called.
 func (l *Line) Waiting(id share.ID) bool { return l.nodes.Get(int64(id)) != nil }

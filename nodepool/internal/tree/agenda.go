@@ -39,7 +39,7 @@ type agenda struct {
 	ready          []*model.Process // promises found that way and yet to be looked at; only ever cut from the front
 
 	withdrawn int               // how many of books.voided have been dealt with
-	unstirred []model.CohortID  // those that a change to the configuration bears on, rising; only ever cut from the front
+	unstirred []model.CohortID  // those that a change to the configuration or the totals bears on, rising; only ever cut from the front
 	resized   map[share.ID]bool // the classes in which those need new demands; replaced, never changed
 	overLimit []share.ID        // fair-share classes that may be
 

@@ -108,9 +108,19 @@ func (s *State) configure(cfg *config.Resolved) {
 	}
 	// What guarantees leave of a pool is a cap on all its other classes.
 	all := repooled || reordered || !maps.EqualFunc(guarantees(was.cfg), guarantees(cfg), slices.Equal)
-	ruledAnew := func(class share.ID) bool { return changed[class] || slices.Contains(remeasured, class) }
+	classes := remeasured // whose every cohort it bears on
+	for _, rules := range cfg.Classes {
+		if id := s.shares.ClassFor(rules).ID; changed[id] {
+			classes = append(classes, id)
+		}
+	}
+	slices.Sort(classes)
+	ruledAnew := func(account share.ID) bool {
+		_, found := slices.BinarySearch(classes, s.shares.Get(account).Class)
+		return found
+	}
 	for co := range s.line.After(0) {
-		if all || changed[co.Account] || ruledAnew(s.shares.Get(co.Account).Class) {
+		if all || changed[co.Account] || classes != nil && ruledAnew(co.Account) {
 			s.agenda.unstirred = append(s.agenda.unstirred, co.ID)
 		}
 	}
@@ -126,6 +136,10 @@ func (s *State) configure(cfg *config.Resolved) {
 
 // voidPromises returns the jobs whose promises were made under other rules or shares, or are now outside their pools.
 func (s *State) voidPromises(was *books, changed map[share.ID]bool, repooled bool) (jobs []model.JobID) {
+	affected := map[share.ID]bool{} // the classes of the holders that have changed
+	for id := range changed {
+		affected[s.shares.Get(id).Class] = true
+	}
 	for e := range s.promises.All() {
 		id, class := model.JobID(e.ID), s.shares.Class(share.ID(e.Key.A))
 		outside := func(p *model.Process) bool {
@@ -133,7 +147,7 @@ func (s *State) voidPromises(was *books, changed map[share.ID]bool, repooled boo
 			return m.Pool != class.Pool.Index && (!p.Preemptable || !s.fleet.Within(m, class.Pool))
 		}
 		if changed[class.ID] || was.shares.Class(class.ID).Pool.Quantum != class.Pool.Quantum ||
-			len(changed) > 0 && changed[s.line.Get(s.Job(id).Cohort).Account] || repooled && slices.ContainsFunc(s.Job(id).List(model.Promised), outside) {
+			affected[class.ID] && changed[s.line.Get(s.Job(id).Cohort).Account] || repooled && slices.ContainsFunc(s.Job(id).List(model.Promised), outside) {
 			jobs = append(jobs, id)
 		}
 	}

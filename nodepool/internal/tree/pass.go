@@ -114,11 +114,17 @@ func (s *State) followMachines() {
 	machines, reshunned, remeasured := drain(&s.agenda.refitted), s.agenda.reshunned, s.shares.Measure(&s.fleet)
 	s.agenda.reshunned = nil
 	s.holding.forget()
+	behind := s.Reconfiguring() // then none is left to catchUp, or a stream of changes could keep anyone from being served
+	if !behind {
+		s.agenda.resized = nil
+	}
 	for co := range s.line.After(0) {
 		i, _ := slices.BinarySearch(machines, co.Watch.Low)
-		if co.Watch.On&rules.Machines != 0 || i < len(machines) && machines[i] <= co.Watch.High ||
-			reshunned != nil && slices.Contains(reshunned, model.Work{User: co.Shape.User, Program: co.Program}) ||
-			remeasured != nil && slices.Contains(remeasured, s.shares.Get(co.Account).Class) {
+		reshared := remeasured != nil && slices.Contains(remeasured, s.shares.Get(co.Account).Class)
+		if reshared && !behind {
+			s.agenda.unstirred = append(s.agenda.unstirred, co.ID)
+		} else if reshared || co.Watch.On&rules.Machines != 0 || i < len(machines) && machines[i] <= co.Watch.High ||
+			reshunned != nil && slices.Contains(reshunned, model.Work{User: co.Shape.User, Program: co.Program}) {
 			s.stirCohort(co)
 		}
 	}

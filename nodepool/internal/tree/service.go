@@ -3,7 +3,6 @@ package tree
 import (
 	"cmp"
 	"iter"
-	"reflect"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/accept"
@@ -126,7 +125,7 @@ func (s *State) tend(job *model.Job) {
 	}
 	if co := s.line.Get(job.Cohort); co == nil && job.Serials > 0 && job.Waits() {
 		job.QueuedAt = s.now
-	} else if d := s.demandOf(job); co != nil && !reflect.DeepEqual(d, co.Demand) {
+	} else if d := s.demandOf(job); co != nil && !d.Equal(co.Demand) {
 		s.setHold(job.ID, nil)
 		s.line.Redemand(co.ID, d)
 	} else if co != nil && co.Shape != job.Shape {

@@ -147,7 +147,9 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 // expose tells the line of the latest gains.
 func (w *walk) expose() {
 	a := &w.agenda
-	w.shares.Refresh()
+	if w.shares.Refresh(); len(a.gained)-a.exposed > fewGains {
+		a.exposed = len(a.gained) // every walk for claims begins anew
+	}
 	for ; a.exposed < len(a.gained); a.exposed++ {
 		if m := w.fleet.Get(a.gained[a.exposed]); m != nil {
 			w.line.Expose(&w.shares, m)
