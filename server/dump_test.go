@@ -107,6 +107,7 @@ func writeDump(t *testing.T, base string) {
 	s.Stop()
 	pgtest.Exec(t, s.DatabaseURL, `UPDATE lease SET url = '', expires_at = 'epoch'`)
 	pgtest.Exec(t, s.DatabaseURL, `INSERT INTO endings SELECT 1, array_agg(id), 'cancelled', 'ann' FROM finished_jobs`) // as if its last slice were still to come
+	pgtest.Exec(t, s.DatabaseURL, `UPDATE precedence SET voided = (SELECT array_agg(id) FROM finished_jobs)`)           // likewise
 	pgtest.Exec(t, s.DatabaseURL, `INSERT INTO arrivals SELECT 'staged', 0, NULL, NULL, false, '{0}', ARRAY[request] FROM live_jobs ORDER BY id DESC LIMIT 1`)
 
 	conn, err := pgx.Connect(t.Context(), s.DatabaseURL)

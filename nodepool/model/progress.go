@@ -175,7 +175,7 @@ func (p *Progress) mark(owner *cow.Owner, first, last int32, outcome *Outcome, u
 	for set := range p.Sets { // a late exit may correct an outcome, and a blocked task may be cancelled
 		set.Remove(owner, first, last)
 	}
-	p.Misses = slices.DeleteFunc(slices.Clone(p.Misses), func(m Miss) bool { return m.Index == first })
+	p.Misses = slices.DeleteFunc(slices.Clone(p.Misses), func(m Miss) bool { return first <= m.Index && m.Index <= last })
 	p.Resting = slices.DeleteFunc(slices.Clone(p.Resting), func(r Rest) bool { return first <= r.Index && r.Index <= last })
 	if outcome.End.State() == Succeeded {
 		p.Done.Add(owner, first, last)

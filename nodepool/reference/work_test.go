@@ -17,7 +17,8 @@ func stepsOfLastPass(t *testing.T, many int, script string) (steps int) {
 	t.Helper()
 	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
 	c.StopWhen(func(spent int) bool { steps = spent; return false })
-	for line := range strings.SplitSeq(script+"\npass", "\n") {
+	const last = "\nsubmit vast user=zed memory=9T\npass" // it is judged last, so the pass then tells of all its steps
+	for line := range strings.SplitSeq(script+last, "\n") {
 		switch line = strings.TrimSpace(line); {
 		case line == "pass":
 			steps = 0
@@ -38,13 +39,11 @@ func TestJobsThatAChangeCannotHelpAreLeftAsleep(t *testing.T) {
 	t.Parallel()
 	const waiting = 200
 	for name, backlog := range map[string]string{
-		"at a limit on jobs": `set {user_limit: {jobs: 1}}
-			submit first class=normal
-			submit j%d class=normal time_limit=1%dm`,
-		"with drivers":                    "submit j%d user=u%d memory=32G driver=8G",
-		"reservations under an allotment": "allotment 1T\n submit j%d user=u%d class=reserve memory=64G",
+		"with drivers":                 "submit j%d user=u%d memory=32G driver=8G",
+		"whose drivers have no room":   "submit j%d user=u%d driver=8G class=normal",
+		"whose volumes are all in use": "submit scratch volumes=1G\n pass\n submit j%d user=u%d class=normal volumes=1G",
 	} {
-		steps := stepsOfLastPass(t, waiting, `machine n memory=64G cpu=64
+		steps := stepsOfLastPass(t, waiting, `machine n memory=64G cpu=64 volumes=1G
 			submit filler user=bob memory=60G
 			submit small user=cy
 			pass
@@ -53,6 +52,47 @@ func TestJobsThatAChangeCannotHelpAreLeftAsleep(t *testing.T) {
 			release small`)
 		assert.Less(t, steps, waiting/10, name)
 	}
+}
+
+func TestJobsAtALimitOnJobsAreNotTriedWhenRoomComesFree(t *testing.T) {
+	t.Parallel()
+	const waiting = 200
+	steps := stepsOfLastPass(t, waiting, `set {user_limit: {jobs: 1}}
+		machine n memory=64G cpu=64
+		submit first class=normal
+		submit small user=cy
+		pass
+		submit j%d class=normal time_limit=1%dm
+		pass
+		release small`)
+	assert.Less(t, steps, waiting/10)
+}
+
+func TestJobsAtTheirClassLimitAreNotTriedAgainstWhatCannotBeSpared(t *testing.T) {
+	t.Parallel()
+	const waiting = 200
+	steps := stepsOfLastPass(t, waiting, `class {name: normal, policy: FAIR_SHARE, default: true, limit: {memory: 2G}}
+		machine n memory=64G cpu=64 licence=2
+		submit licensed[1-2] class=normal licence=1
+		submit small user=cy
+		pass
+		submit j%d class=normal time_limit=1%dm
+		pass
+		release small`)
+	assert.Less(t, steps, waiting/10)
+}
+
+func TestAClaimThatFewMachinesSuitReadsFewProcesses(t *testing.T) {
+	t.Parallel()
+	const machines = 1000
+	steps := stepsOfLastPass(t, machines, `machine rare memory=1G cpu=4 label.model=A
+		submit first user=cy class=normal
+		pass
+		machine n%d memory=1G cpu=4
+		submit j%d user=bob class=normal
+		pass
+		submit job in.model=A`)
+	assert.Less(t, steps, machines/4)
 }
 
 func TestPreemptionUnderALimitOnUsersDoesNotGoBackOverTheLine(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/model"
 )
 
@@ -13,8 +15,9 @@ import (
 type catalog struct {
 	once    sync.Once
 	pools   []Shelf
-	byLabel sync.Map // label name → map[labelled]*Shelf
-	models  sync.Map // pool and label name → []*Model
+	largest []amount.Vec // by top-level pool: see Largest
+	byLabel sync.Map     // label name → map[labelled]*Shelf
+	models  sync.Map     // pool and label name → []*Model
 }
 
 // Edition is the same for two fleets only if they have the same hosts.
@@ -76,8 +79,10 @@ func (f *Fleet) shelves() []Shelf {
 			key := labelled{m.Pool, m.kind}
 			kinds[key] = append(kinds[key], m.Host)
 		}
-		pools := make([]Shelf, len(f.cfg.Pools))
+		pools, largest := make([]Shelf, len(f.cfg.Pools)), make([]amount.Vec, len(f.cfg.Pools))
 		for key, kind := range kinds {
+			root := f.cfg.Pools[key.pool].Root.Index
+			largest[root] = largest[root].Max(&kind[0].Total)
 			pools[key.pool] = Shelf{append(pools[key.pool].kinds, kind), pools[key.pool].hosts + len(kind)}
 		}
 		for _, s := range pools {
@@ -85,9 +90,15 @@ func (f *Fleet) shelves() []Shelf {
 				return cmp.Or(cmp.Compare(b[0].Size.Memory, a[0].Size.Memory), cmp.Compare(a[0].Spec.Name, b[0].Spec.Name))
 			})
 		}
-		f.catalog.pools = pools
+		f.catalog.pools, f.catalog.largest = pools, largest
 	})
 	return f.catalog.pools
+}
+
+// Largest returns the most of each resource that one machine of a tree has.
+func (f *Fleet) Largest(tree *config.Pool) amount.Vec {
+	f.shelves()
+	return f.catalog.largest[tree.Index]
 }
 
 // shelvesByLabel splits the shelves by the value of one label.

@@ -56,7 +56,8 @@ func NewDemand(shape *model.Shape, program string, rules *config.Rules) *Demand 
 
 // Equal reports whether two demands ask for the same.
 func (d *Demand) Equal(other *Demand) bool {
-	return d.Program == other.Program && reflect.DeepEqual(d.Shape, other.Shape) && reflect.DeepEqual(d.Worker, other.Worker) && reflect.DeepEqual(d.Driver, other.Driver)
+	return d.Program == other.Program && d.Together == other.Together && d.Probe == other.Probe && slices.Equal(d.Pinned, other.Pinned) &&
+		reflect.DeepEqual([]any{d.Shape, d.Worker, d.Driver, d.Constraints}, []any{other.Shape, other.Worker, other.Driver, other.Constraints})
 }
 
 // probe rounds a reservation's memory down, because the indexes know only whole shares.

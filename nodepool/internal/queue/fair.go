@@ -190,8 +190,12 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	}
 	child := w.tree.Get(id)
 	class, has := w.tree.Class(child.Class), w.tree.Share(child)
+	top := s.top
+	if id != class.ID && has <= top && w.tree.SpareOf(id, math.MaxUint64) == top {
+		top = w.tree.Spare(child.Parent, id, math.MaxUint64) // it takes nothing from itself
+	}
 	widen := func(bound *cow.Trait, most share.Share, within *cow.Trait) {
-		if most == 0 || has > most {
+		if most = min(most, top); most == 0 || has > most {
 			return
 		}
 		room := class.Basis.At(most, child.Weight)

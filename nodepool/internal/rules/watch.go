@@ -30,7 +30,7 @@ type Watch struct {
 	Suited    bool        // the online machines could hold the job, as those from Low to High show
 	Low, High int64       // machine ids; one of them changing is a Machines event whatever On says
 	Witness   int64       // a machine on which other fair-share work has the room
-	Lacks     *fleet.Need // of a job with a driver, the one kind of process for which room must come first; nil if either may do
+	Lacks     *fleet.Need // a kind of process that by itself has too little room, of the sort that On names; may be nil
 	Until     model.Time  // when time alone may alter it; unset if never
 	Asks      []Asked
 }
@@ -56,16 +56,16 @@ func (c *Case) watchCap(k *share.Cap) {
 	}
 }
 
-// watchLack is for a job that has no room.
+// watchLack is for a job that has no room, and would get none from other fair-share work.
 func (c *Case) watchLack() {
-	if !c.WithDriver {
-		return
+	switch elastic := c.Watch.On&FirmRoom != 0; {
+	case elastic && c.WithDriver:
+		c.Watch.Lacks = c.Lacking(place.Search{View: fleet.Firm, Keeps: c.Job.ID})
+	case elastic:
+		c.Watch.Lacks = c.Lacking(place.Search{View: fleet.Later}) // where only the Firm view has room, there would be a witness
+	case c.WithDriver:
+		c.Watch.Lacks = c.Lacking(place.Search{})
 	}
-	var search place.Search
-	if c.Watch.On&FirmRoom != 0 {
-		search = place.Search{View: fleet.Firm, Keeps: c.Job.ID}
-	}
-	c.Watch.Lacks = c.Lacking(search)
 }
 
 // NotAfter notes a time at which time alone may alter the reason.

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
+	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 )
 
@@ -37,6 +38,15 @@ func (w *walk) nearby(co *queue.Cohort) bool {
 	return slices.ContainsFunc(w.gained(), func(id int64) bool {
 		m := w.fleet.Get(id)
 		return m != nil && m.Online && new(new(m.Room(w.view())).Trait(m.Tags)).Meets(&co.Probe) && a.RunsOn(m.Host) && a.Chooses(m.Host)
+	})
+}
+
+// stillLacks reports whether a cohort's reason is that not even preemption would give it room, and no gain has changed that.
+func (w *walk) stillLacks(co *queue.Cohort) bool {
+	n, gained := co.Watch.Lacks, w.agenda.gained
+	return n != nil && co.Watch.On&rules.FirmRoom != 0 && !co.Doubted() && len(gained) <= fewGains && !slices.ContainsFunc(gained, func(id int64) bool {
+		m := w.fleet.Get(id)
+		return id == anywhere || m != nil && new(m.Space(fleet.Firm)).Holds(n, 1) > 0
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
-	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
@@ -84,7 +83,7 @@ func (w *walk) Could(co *queue.Cohort) bool {
 
 // Try implements queue.Guide.
 func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
-	if near && risen == nil && !w.nearby(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
+	if near && risen == nil && !w.nearby(co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
 	w.spend()
@@ -172,10 +171,7 @@ func (w *walk) relieves(victim *model.Process) bool {
 	} else if w.Tree == nil {
 		return true // a gang may ask for any amount
 	}
-	var largest amount.Vec
-	for kind := range w.fleet.Shortlist(w.fleet.Scope(w.Tree, true), nil, nil).Kinds {
-		largest = largest.Max(&kind[0].Total)
-	}
+	largest := w.fleet.Largest(w.Tree)
 	return w.shares.Tight(account, new(largest.Times(2))) // a worker and a driver
 }
 
