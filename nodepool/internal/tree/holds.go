@@ -211,7 +211,7 @@ func (s *State) renewHold(h model.Hold) {
 		return
 	}
 	f := hold.For(&c, h.Overdue)
-	if h.Overdue != 0 && s.holding.unstick {
+	if h.Overdue != 0 && (s.holding.unstick || !h.Stuck && !f.Possible()) { // a new reservation or a drain can leave it too little
 		h.Stuck = !f.Possible() || k != nil && !f.Relief().Possible
 	}
 	switch {
