@@ -100,6 +100,9 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 		s.begun(old)
 	}
 	if fresh != nil {
+		if fresh.Phase == model.Active && m.Stopping > 0 {
+			s.doubtPromises(m, job.ID)
+		}
 		return
 	}
 	if old.Phase != model.Promised {

@@ -137,6 +137,16 @@ func (s *State) withdraw(id model.JobID) {
 	s.changeEach(s.Job(id).List(model.Promised), func(p *model.Process) { s.drop(s.editOf(p), p) })
 }
 
+// doubtPromises follows a job's start on a machine where work is stopping. It may have taken the free room on which
+// a process that waits for the rest of its job had been cleared.
+func (s *State) doubtPromises(m *fleet.Machine, starter model.JobID) {
+	for i := range m.Occupants {
+		if o := &m.Occupants[i]; o.Phase == model.Promised && o.Job != starter && s.Job(o.Job).Cohort != 0 {
+			s.line.Doubt(s.Job(o.Job).Cohort)
+		}
+	}
+}
+
 // hasten moves a job's promises that still wait for victims to room that has come free. It returns the machines that they have left.
 func (s *State) hasten(co *queue.Cohort) (left []int64) {
 	for {
