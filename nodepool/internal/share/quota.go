@@ -180,7 +180,11 @@ func (t *Tree) Recharge(f *fleet.Fleet) {
 		task    int32
 		charge  *amount.Vec
 	}
-	var entries []entry
+	processes := 0
+	for m := range f.All() {
+		processes += len(m.Occupants)
+	}
+	entries := make([]entry, 0, processes)
 	for m := range f.All() {
 		for i := range m.Occupants {
 			o := &m.Occupants[i]

@@ -63,11 +63,15 @@ func (s *State) configure(cfg *config.Resolved) {
 		s.setHold(h.Job, nil)
 	}
 	s.cfg = cfg
-	repooled, changed := s.fleet.Configure(cfg, s.now), map[share.ID]bool{}
+	repooled := s.fleet.Configure(cfg, s.now)
 	ruled, reordered := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
-	for _, id := range ruled {
-		changed[id] = true
-		s.news(s.shares.ClassOf(id).Pool)
+	changed, affected := make(map[share.ID]bool, len(ruled)), map[share.ID]bool{} // those holders, and their classes
+	for _, id := range drain(&ruled) {
+		class := s.shares.Get(id).Class
+		if changed[id] = true; !affected[class] {
+			affected[class] = true
+			s.news(s.shares.Class(class).Pool)
+		}
 	}
 	if reordered {
 		s.line.Reorder(cfg.QueueOrder)
@@ -124,7 +128,7 @@ func (s *State) configure(cfg *config.Resolved) {
 			s.agenda.unstirred = append(s.agenda.unstirred, co.ID)
 		}
 	}
-	s.agenda.resized, s.voided = resized, s.voidPromises(was, changed, repooled)
+	s.agenda.resized, s.voided = resized, s.voidPromises(was, changed, affected, repooled)
 	for _, h := range holds {
 		s.resize(s.line.Get(s.Job(h.Job).Cohort))
 	}
@@ -135,11 +139,7 @@ func (s *State) configure(cfg *config.Resolved) {
 }
 
 // voidPromises returns the jobs whose promises were made under other rules or shares, or are now outside their pools.
-func (s *State) voidPromises(was *books, changed map[share.ID]bool, repooled bool) (jobs []model.JobID) {
-	affected := map[share.ID]bool{} // the classes of the holders that have changed
-	for id := range changed {
-		affected[s.shares.Get(id).Class] = true
-	}
+func (s *State) voidPromises(was *books, changed, affected map[share.ID]bool, repooled bool) (jobs []model.JobID) {
 	for e := range s.promises.All() {
 		id, class := model.JobID(e.ID), s.shares.Class(share.ID(e.Key.A))
 		outside := func(p *model.Process) bool {
