@@ -122,6 +122,7 @@ func (w *world) command(verb, line string) {
 	}
 	if err := w.store.finished.apply(w.cluster, line); err != nil {
 		w.refusals = append(w.refusals, err.Error())
+		w.advance(w.cluster.Now()) // it may have put the last commands' jobs in line, which bears on the numbers of cohorts
 		return
 	}
 	sound("a refused command changes nothing", w.twins.apply(w.store.finished, line))
