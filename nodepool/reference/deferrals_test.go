@@ -305,8 +305,9 @@ func (p *picture) checkDeferrals(previous *picture) {
 			broken("since is when the code last changed", "%s: %s", j.Name, d.Since)
 		}
 		last := cmp.Or(previous, p)
-		patched := d.Since == j.JoinedAt && j.JoinedAt >= last.now // into a cohort that had the reason already
-		if old := last.job(j.ID); old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now && !patched {
+		old := last.job(j.ID)
+		joined := old != nil && old.Cohort != j.Cohort && d.Since == j.JoinedAt && j.JoinedAt >= last.now // a cohort that had the reason already
+		if old != nil && old.deferral != nil && old.deferral.Code != d.Code && d.Since != p.now && !joined {
 			broken("since is when the code last changed", "%s went from %s to %s, but says %s", j.Name, old.deferral.Code, d.Code, d.Since)
 		}
 	}

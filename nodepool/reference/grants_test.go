@@ -148,7 +148,7 @@ func (s step) rampLimit(u *job) int {
 // jobsAddedBy is 0 for a process of a job that runs. One that has grown may then have lost all that it had before.
 func (s step) jobsAddedBy(p *process) int {
 	if slices.ContainsFunc(p.unit.processes, func(q *process) bool { return q != p }) ||
-		slices.ContainsFunc(s.before.processes, func(q *process) bool { return q.yields() && q.unit.key() == p.unit.key() }) {
+		slices.ContainsFunc(s.before.processes, func(q *process) bool { return q.yields() && staying(q) && q.unit.key() == p.unit.key() }) {
 		return 0
 	}
 	return 1
@@ -221,7 +221,7 @@ func (s step) checkOrder() {
 		won := func(p *process) bool { return s.preempts(p.job) }
 		// Nor was room that this one had, until a guarantee took it back in the same pass. That leaves no event.
 		guaranteed := func(p *process) bool { return s.granted(p) && len(p.job.rules.Guarantee) > 0 && p.job.rules != j.rules }
-		if j.fair() && slices.ContainsFunc(s.after.processes, guaranteed) && s.after.without(guaranteed).judge(j)[0].code == "" {
+		if j.fair() && j.Serials > s.before.job(j.ID).Serials && slices.ContainsFunc(s.after.processes, guaranteed) && s.after.without(guaranteed).judge(j)[0].code == "" {
 			continue
 		}
 		if i := slices.IndexFunc(s.after.processes, behind); i >= 0 && !slices.ContainsFunc(s.after.processes, won) &&

@@ -39,9 +39,10 @@ func TestJobsThatAChangeCannotHelpAreLeftAsleep(t *testing.T) {
 	t.Parallel()
 	const waiting = 200
 	for name, backlog := range map[string]string{
-		"with drivers":                 "submit j%d user=u%d memory=32G driver=8G",
-		"whose drivers have no room":   "submit j%d user=u%d driver=8G class=normal",
-		"whose volumes are all in use": "submit scratch volumes=1G\n pass\n submit j%d user=u%d class=normal volumes=1G",
+		"with drivers":                    "submit j%d user=u%d memory=32G driver=8G",
+		"reservations under an allotment": "allotment 1T\n submit j%d user=u%d class=reserve memory=64G",
+		"whose drivers have no room":      "submit j%d user=u%d driver=8G class=normal",
+		"whose volumes are all in use":    "submit scratch volumes=1G\n pass\n submit j%d user=u%d class=normal volumes=1G",
 	} {
 		steps := stepsOfLastPass(t, waiting, `machine n memory=64G cpu=64 volumes=1G
 			submit filler user=bob memory=60G

@@ -3,6 +3,7 @@ package hold
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -107,6 +108,20 @@ func (f *Forecast) Improves(m *fleet.Machine, last Opening) bool {
 	return len(first) > 0 && (first[0].Before(last) || f.Workers > 1 && last.At != model.Never)
 }
 
+// machines yields some by their ids, or with nil all that suit a need.
+func (f *Forecast) machines(n *fleet.Need, among []int64) iter.Seq[*fleet.Machine] {
+	return func(yield func(*fleet.Machine) bool) {
+		if among == nil {
+			f.Suitable(n)(func(h *fleet.Host) bool { return yield(f.Fleet.Get(h.ID)) })
+		}
+		for _, id := range among {
+			if !yield(f.Fleet.Get(id)) {
+				return
+			}
+		}
+	}
+}
+
 // earliest returns up to count openings for a need.
 func (f *Forecast) earliest(n *fleet.Need, count int, among []int64) (best []Opening) {
 	worst := Opening{At: f.by, short: math.MaxInt64}
@@ -116,20 +131,13 @@ func (f *Forecast) earliest(n *fleet.Need, count int, among []int64) (best []Ope
 			worst = best[count-1]
 		}
 	}
-	consider := func(id int64) {
-		if best = f.appendOpenings(best, f.Fleet.Get(id), n, count, worst); len(best) >= 2*count {
-			trim()
-		}
-	}
 	if count <= 0 {
 		return nil
-	} else if among == nil {
-		for h := range f.Suitable(n) {
-			consider(h.ID)
-		}
 	}
-	for _, id := range among {
-		consider(id)
+	for m := range f.machines(n, among) {
+		if best = f.appendOpenings(best, m, n, count, worst); len(best) >= 2*count {
+			trim()
+		}
 	}
 	trim()
 	return best

@@ -61,7 +61,7 @@ func (f *Forecast) pick(among []int64) *Plan {
 		return f.pickTogether(among)
 	}
 	f.seated = nil
-	f.price()
+	f.price(among)
 	chosen := f.latest(among)
 	if len(chosen) < f.Workers {
 		return nil

@@ -2,10 +2,12 @@ package hold
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -37,40 +39,53 @@ func (f *Forecast) affordable(s *fleet.Space, n *fleet.Need, seats int) int {
 	return seats
 }
 
-// price sets the mix, if too few seats are affordable without one, to the cheapest that there are on empty machines.
-// Under a limit of 30GiB, two processes may have volumes of 10GiB and 20GiB, though not both at the price of the second.
-func (f *Forecast) price() {
+// price sets the mix, if too few seats are affordable without one, among some machines or with nil among all. Under a
+// limit of 30GiB, two processes may have volumes of 10GiB and 20GiB, though not both at the price of the second.
+func (f *Forecast) price(among []int64) {
 	if f.mix = nil; f.affords == nil || f.Workers < 2 {
 		return
 	}
-	type seat struct {
-		machine int64
-		charge  amount.Vec
-	}
-	var seats []seat
+	var spaces []fleet.Space
 	left := f.Workers
-	for h := range f.Suitable(&f.Worker) {
-		m := f.Fleet.Get(h.ID)
+	for m := range f.machines(&f.Worker, among) {
 		if !f.usable(m, &f.Worker) {
 			continue
 		}
 		space := m.Space(fleet.Empty)
-		count := f.Holds(&space, &f.Worker, f.Workers)
-		if left -= f.affordable(&space, &f.Worker, count); left <= 0 {
+		if left -= f.affordable(&space, &f.Worker, f.Holds(&space, &f.Worker, f.Workers)); left <= 0 {
 			return
 		}
-		for _, charge := range space.Charges(&f.Worker, count) {
-			seats = append(seats, seat{m.ID, charge})
+		spaces = append(spaces, space)
+	}
+	f.mix = f.cheapest(spaces)
+}
+
+// cheapest returns the seats for the workers that cost least on some empty machines, and of like ones those that open
+// first; or nil if the caps would not allow them.
+func (f *Forecast) cheapest(spaces []fleet.Space) map[int64]portion {
+	type seat struct {
+		Opening
+		charge amount.Vec
+	}
+	var seats []seat
+	affords := f.affords
+	f.affords = nil
+	for i := range spaces {
+		openings := f.appendOpenings(nil, spaces[i].Machine, &f.Worker, f.Workers, Opening{At: model.Never, short: math.MaxInt64})
+		for j, charge := range spaces[i].Charges(&f.Worker, len(openings)) {
+			seats = append(seats, seat{openings[j], charge})
 		}
 	}
-	slices.SortFunc(seats, func(a, b seat) int { return cmp.Or(a.charge.Compare(&b.charge), cmp.Compare(a.machine, b.machine)) })
+	f.affords = affords
+	slices.SortFunc(seats, func(a, b seat) int { return cmp.Or(a.charge.Compare(&b.charge), compare(a.Opening, b.Opening)) })
 	var total amount.Vec
 	mix := map[int64]portion{}
 	for _, s := range seats[:min(len(seats), f.Workers)] {
 		mix[s.machine] = portion{mix[s.machine].seats + 1, mix[s.machine].charge.Plus(&s.charge)}
 		total.Add(&s.charge, 1)
 	}
-	if f.affords(total) {
-		f.mix = mix
+	if !affords(total) {
+		return nil
 	}
+	return mix
 }

@@ -48,7 +48,7 @@ func (c *change) bearsOn(w *rules.World, co *Cohort) bool {
 
 // leavesApart reports whether a cohort that lacks only room in one group still does.
 func (c *change) leavesApart(w *rules.World, co *Cohort) bool {
-	if co.Together == "" || co.Reason.Code != model.HostsBusy || co.Watch.On != rules.FreeRoom {
+	if co.Together == "" || co.Reason.Code != model.HostsBusy || co.Watch.On != rules.FreeRoom || co.Watch.Lacks != nil {
 		return false
 	}
 	ids := make([]int64, len(c.spaces))
