@@ -35,20 +35,30 @@ func (a *Ask) keptFrom(m *fleet.Machine, n *fleet.Need) bool {
 		return false
 	case h.RoomAt == 0:
 		return !n.Preemptable || h.Rank == a.Rules.Rank()
-	case h.Keeps.Memory == 0 || m.Yielding > 0 || n.Preemptable || n.Whole:
+	case n.Preemptable || n.Whole:
 		return true
 	}
-	// On 8 CPUs where 2 stay in use and 4 are held, a job of 2 may run for as long as it likes.
+	spare := BesideHolder(m)
+	for need, count := range a.Needs {
+		spare.Add(whole(need.Size), -int64(m.Capacity.Holds(&need.Size, count)))
+	}
+	return spare.Negative()
+}
+
+// BesideHolder returns what a held machine leaves to non-preemptable work that outlasts the hold. On 8 CPUs where 2 stay
+// in use and 4 are held, a job of 2 may run for as long as it likes.
+func BesideHolder(m *fleet.Machine) amount.Vec {
+	h := m.Hold
+	if h.RoomAt == 0 || h.Keeps.Memory == 0 || m.Yielding > 0 {
+		return amount.Vec{Memory: -1}
+	}
 	spare := m.Capacity.Minus(&h.Keeps)
 	for i := range m.Occupants {
 		if o := &m.Occupants[i]; o.Ends > h.RoomAt {
 			spare.Add(whole(*o.Occupies()), -1)
 		}
 	}
-	for need, count := range a.Needs {
-		spare.Add(whole(need.Size), -int64(m.Capacity.Holds(&need.Size, count)))
-	}
-	return spare.Negative()
+	return spare
 }
 
 // whole counts a part of a GPU as all of one, since it may keep the holder from that device.

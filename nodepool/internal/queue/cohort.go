@@ -6,6 +6,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // Cohort is waiting jobs of one shape. Only the first is ever tried, and its reason is theirs. A job that is not
@@ -206,7 +208,9 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	}
 	switch e.Tags |= awakeTags; {
 	case !co.Worker.Preemptable && l.order == config.Fair:
-		e.Key.A = int64(co.Shape.Nice)
+		if e.Key.A = int64(co.Shape.Nice); job == nil || job.Next().StartedAt == 0 {
+			e.W = Brevity(cmp.Or(co.Shape.TimeLimit, quantity.MaxDuration))
+		}
 	case !co.Worker.Preemptable:
 		e.Key, e.W = cow.Key{B: co.firstPlace, C: int64(pastHolders)}, int64(model.MaxNice-co.Shape.Nice)
 	default:
@@ -229,6 +233,12 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	l.touch(t, co.Account).children.Move(l.owner, co.lineKey, e)
 	co.lineKey = e.Key
 }
+
+// Brevity is higher for a job that would be gone sooner.
+func Brevity(limit quantity.Duration) int64 { return -int64(limit) }
+
+// KnowsBrevity reports whether the cohorts of a class have that in their traits.
+func (l *Line) KnowsBrevity(class *share.Class) bool { return !class.Fair() && l.order == config.Fair }
 
 // after returns the least share that some use would come to with one more process. need is flipped.
 func after(basis *share.Basis, use amount.Vec, need *cow.Trait, weight float64) int64 {

@@ -16,7 +16,8 @@ import (
 type node struct {
 	// children are cohorts for an account, and otherwise nodes. Under fair share they are in the order in which
 	// they are served. A trait has the flipped size of the smallest process below, in W the least share, negated,
-	// that the child would have with it, and the tags of its constraints and those below.
+	// that the child would have with it, and the tags of its constraints and those below. For other work W is
+	// its Brevity, or under fifo how keen it is.
 	children   cow.Index
 	id, parent share.ID
 	key        cow.Key // in its parent's children; zero if it is not there

@@ -140,6 +140,9 @@ func (w *inOrder) open(line *turns, parent *turn, e *cow.Entry) {
 
 // yields reports whether, under fifo, a job that could start has given its turn to a less nice one of its account.
 func (w *inOrder) yields(c *turn) bool {
+	if w.order != config.FIFO {
+		return false
+	}
 	children := func() cow.Index { return w.nodes.Get(int64(c.node)).children }
 	keenest, sieve := children().Summary().W, w.narrowed(c)
 	if keenest <= c.next.W || !w.Could(w.Get(model.CohortID(c.next.ID))) {

@@ -14,6 +14,7 @@ type Sieve struct {
 	Any   cow.Trait // anywhere, within the class's limit: for cohorts that are awake
 	Fresh cow.Trait // anywhere, by a change since sleeping cohorts were last tried
 	Near  cow.Trait // on the machines that have gained room since then, or have the work of rivals that have risen
+	Held  cow.Trait // on those of them that are held, for a cohort whose Brevity is at least W; see Line.KnowsBrevity
 
 	// A walk for claims by fair share widens those as it goes down, within these.
 	Firm, Gained cow.Trait   // anywhere; on the machines that have gained
@@ -38,7 +39,7 @@ func (s *Sieve) passes(t *cow.Trait, kind Kind, leaf bool) bool {
 		return true // there may be claims among its own children
 	}
 	return awake && (fits(t, &s.Any) || due(t, s.top) && fits(t, &s.Firm)) ||
-		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || due(t, s.near) && fits(t, &s.Gained) || due(t, s.rose) && fits(t, &s.Firm))
+		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || t.W >= s.Held.W && fits(t, &s.Held) || due(t, s.near) && fits(t, &s.Gained) || due(t, s.rose) && fits(t, &s.Firm))
 }
 
 func (s *Sieve) fresh(t *cow.Trait) bool {

@@ -95,6 +95,11 @@ func (s *State) gain(machine int64) {
 	if a := &s.agenda; !slices.Contains(a.gained[max(a.sealed, len(a.gained)-4):], machine) {
 		a.gained = append(a.gained, machine)
 	}
+	if len(s.holds) == 0 {
+		return
+	} else if m := s.fleet.Get(machine); m != nil && m.Hold != nil && s.Job(m.Hold.Job).Cohort != 0 {
+		s.line.Wake(s.Job(m.Hold.Job).Cohort) // a sieve takes the hold to bind all
+	}
 }
 
 // news notes something that comes from outside a tree's own preemptions, and so ends their bout.

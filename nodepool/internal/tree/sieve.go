@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/quantity"
 )
 
 // fewGains is the most machines that a walk looks at one by one.
@@ -59,6 +60,23 @@ func (w *walk) mostGained(class *share.Class, room func(*fleet.Machine) amount.V
 		}
 	}
 	return most
+}
+
+// gainedBesideHolds is mostGained, with apart from it the room that only a job which ends in time may have.
+func (w *walk) gainedBesideHolds(class *share.Class, room func(*fleet.Machine) amount.Vec) (open, held cow.Trait) {
+	var longest quantity.Duration
+	open = w.mostGained(class, func(m *fleet.Machine) amount.Vec {
+		all := room(m)
+		if m.Hold == nil || m.Hold.Rank > class.Rank() {
+			return all
+		} else if m.Hold.RoomAt != 0 {
+			held.Widen(new(all.Trait(m.Tags)))
+			longest = max(longest, max(m.Hold.RoomAt, m.Hold.OpenUntil).Sub(w.now))
+		}
+		return all.Min(new(place.BesideHolder(m)))
+	})
+	held.W = queue.Brevity(longest)
+	return open, held
 }
 
 // sieveKey is the same for the classes of a level that have the same sieve, limits aside.
@@ -147,6 +165,8 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 	}
 	if sieve.Anew {
 		sieve.Fresh = sieve.Any
+	} else if len(w.holds) > 0 && w.line.KnowsBrevity(class) {
+		sieve.Near, sieve.Held = w.gainedBesideHolds(class, near)
 	} else if sieve.Near = w.mostGained(class, near); sieve.Firm.Tags != 0 {
 		sieve.Gained = w.mostGained(class, func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, true) })
 	}
