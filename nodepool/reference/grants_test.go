@@ -11,6 +11,7 @@ import (
 type step struct {
 	before, after *picture
 	events        []nodepool.Event
+	moved         map[nodepool.JobID]bool // the jobs whose holds were at some point not as before
 }
 
 // granted reports whether the pass made or promised the process.

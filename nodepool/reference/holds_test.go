@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool"
-	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/quantity"
 )
 
@@ -45,7 +44,7 @@ func (s step) checkHolds() {
 	s.after.checkStarving()
 	for _, p := range s.after.processes {
 		old, h := s.before.holdOn(p.Machine), s.after.holdOn(p.Machine)
-		if !s.granted(p) || old == nil || h == nil || old.Since != h.Since || old.RoomAt != h.RoomAt || !slices.Equal(old.Seats, h.Seats) || !slices.Equal(old.Machines, h.Machines) {
+		if !s.granted(p) || old == nil || h == nil || !sameFence(old, h) || s.moved[h.Job] {
 			continue
 		}
 		keptOff := func(p *process, later func(*process) bool) bool {
@@ -56,42 +55,14 @@ func (s step) checkHolds() {
 		cameLast := func(q *process) bool {
 			return s.granted(q) && s.after.outlasts(q.unit, h, s.after.now) && !keptOff(q, (*process).yields)
 		}
-		barred := keptOff(p, (*process).yields) && (keptOff(p, everything) || !slices.ContainsFunc(p.machine.processes, cameLast))
-		untimed := p.yields() && s.before.shelters(p.job.rules, old)
-		if !untimed && !s.cameBack(old, h, p) && barred {
+		if keptOff(p, (*process).yields) && (keptOff(p, everything) || !slices.ContainsFunc(p.machine.processes, cameLast)) {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
 }
 
-// cameBack reports whether a hold, though it ends the step as it began it, had let a process's machine go in between.
-func (s step) cameBack(old, h *nodepool.Hold, p *process) bool {
-	holder := s.after.job(h.Job)
-	switch {
-	case h.Overdue != old.Overdue: // it was stuck, until that work was preempted
-		return true
-	case h.ProgressAt != s.after.now:
-		return false
-	case h.RoomAt != 0: // a more urgent job has taken the machine to which it had moved
-		return slices.ContainsFunc(s.after.processes, func(q *process) bool { return s.granted(q) && q.job.rules.Rank() < holder.rules.Rank() })
-	}
-	// Work with a time limit that displaces work with none draws back a hold that had moved away. Work that takes the
-	// holder's class past its guarantee changes what it could preempt, and so where and when it could start.
-	// More urgent work with none makes a time unknown again that was known for a moment.
-	urgent := func(q *process) bool {
-		return s.granted(q) && q.ends() == never && q.job.rules.Rank() < holder.rules.Rank()
-	}
-	return p.job.TimeLimit != 0 && (p.Phase == nodepool.Promised || slices.ContainsFunc(p.machine.processes, urgent)) ||
-		len(holder.rules.Guarantee) > 0 && slices.ContainsFunc(s.after.processes, func(q *process) bool { return s.granted(q) && q.job.rules == holder.rules })
-}
-
-// shelters reports whether a class is within its guarantee and has work with no time limit on held machines. Nobody knows
-// the hold's time then, until more of that work takes the class past its guarantee and so lets the held job preempt it.
-func (p *picture) shelters(rules *config.Rules, h *nodepool.Hold) bool {
-	use := p.charged(func(q *process) bool { return q.job.rules == rules && staying(q) })
-	return slices.ContainsFunc(p.processes, func(q *process) bool {
-		return q.job.rules == rules && staying(q) && q.job.TimeLimit == 0 && slices.Contains(h.Machines, q.Machine) && withinGuarantee(rules, use, q.charge())
-	})
+func sameFence(a, b *nodepool.Hold) bool {
+	return a.Since == b.Since && a.RoomAt == b.RoomAt && slices.Equal(a.Seats, b.Seats) && slices.Equal(a.Machines, b.Machines)
 }
 
 func (p *picture) checkHold(h *nodepool.Hold, j *job) {

@@ -86,7 +86,10 @@ func (s step) checkVictim(victim *process, victims []*process) {
 			net = net.plus(other.charge(), -1)
 		}
 	}
-	mayTake := func(more amounts) bool { return judged.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil) }
+	withdrawn := judged.without(func(p *process) bool { return p.promised() && len(p.machine.Drains) > 0 && after.twin(p) == nil }) // as a drain began
+	mayTake := func(more amounts) bool {
+		return judged.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil) || withdrawn.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil)
+	}
 	first := j.processes[slices.IndexFunc(j.processes, s.granted)]
 	otherTask := func(p *process) bool { return s.granted(p) && p.Task != first.Task }
 	oneClaim := count(j.processes, s.granted) == 1 || !j.fair() && !slices.ContainsFunc(j.processes, otherTask)

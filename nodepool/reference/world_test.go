@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -195,7 +196,14 @@ func (w *world) settle() {
 
 func (w *world) pass() {
 	before := pictureOf(w.cluster, w.cluster.Voided()...)
-	w.cluster.SetBudget(2000 * (1 + len(before.machines)))
+	moved := map[nodepool.JobID]bool{}
+	w.cluster.StopWhen(func(steps int) bool {
+		for i := range before.holds {
+			was := &before.holds[i]
+			moved[was.Job] = moved[was.Job] || !sameFence(was, cmp.Or(w.cluster.HoldOf(was.Job), new(nodepool.Hold)))
+		}
+		return steps >= 2000*(1+len(before.machines))
+	})
 	if w.cluster.Pass(); !w.cluster.AtRest() {
 		broken("a pass comes to an end", "it has used its budget")
 	}
@@ -209,7 +217,7 @@ func (w *world) pass() {
 	w.snapshot, w.last, w.pending = snapshot, after, false
 
 	sound("the scheduler's own check", snapshot.Check())
-	step := step{before: before, after: after, events: changes.Events}
+	step := step{before: before, after: after, events: changes.Events, moved: moved}
 	w.ledger.check(step, changes)
 	after.checkTimers()
 	step.checkGrants()
