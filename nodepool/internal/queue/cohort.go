@@ -188,6 +188,9 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	if co.ordering != l.ordering {
 		co.ordering, co.lineKey = l.ordering, cow.Key{}
 	}
+	if co.NoHoldIn != 0 {
+		l.bidders = append(l.bidders, id) // it may do better now
+	}
 	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
 		l.refile(co, co.filed, filing{})
 		co.filed = filing{}

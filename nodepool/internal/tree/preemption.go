@@ -172,9 +172,14 @@ func (s *State) trade(victim *model.Process) bool {
 
 // heirOf returns the job for which a victim must go.
 func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
+	won := false // it has preempted, and not merely taken what was left over
 	for _, o := range s.fleet.Get(victim.MachineID).Occupants {
-		if o.Job != victim.Job && s.isNew(o.Process) && (o.Job == victim.PreemptedBy || heir == 0 && o.Phase == model.Promised) {
-			heir = o.Job
+		switch {
+		case o.Job == victim.Job || !s.isNew(o.Process):
+		case o.Job == victim.PreemptedBy:
+			heir, won = o.Job, true
+		case o.Phase == model.Promised && (heir == 0 || !won && o.Won.Bout != 0):
+			heir, won = o.Job, o.Won.Bout != 0
 		}
 	}
 	// It may have been taken for room under its class's limit, rather than on its machine.
