@@ -100,6 +100,17 @@ func (v Vec) WithDisk(bytes int64) Vec {
 	return v
 }
 
+// Only returns v without the resources that other has none of.
+func (v Vec) Only(other *Vec) Vec {
+	v.Memory, v.CPU, v.GPU = v.Memory*min(1, other.Memory), v.CPU*min(1, other.CPU), v.GPU*min(1, other.GPU)
+	if lacks := func(a quantity.Amount) bool { return other.Rest.Get(a.Name) == 0 }; len(other.Rest) == 0 {
+		v.Rest = nil
+	} else if slices.ContainsFunc(v.Rest, lacks) {
+		v.Rest = slices.DeleteFunc(slices.Clone(v.Rest), lacks)
+	}
+	return v
+}
+
 // Min returns the lesser in each resource.
 func (v *Vec) Min(other *Vec) Vec {
 	return Vec{min(v.Memory, other.Memory), min(v.CPU, other.CPU), min(v.GPU, other.GPU), combine(v.Rest, other.Rest, func(a, b int64) int64 { return min(a, b) })}

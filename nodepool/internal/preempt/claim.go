@@ -177,11 +177,14 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 // mayTake takes the losses of the suspect's class and holder, with it. By fair share the holder must stay at least as
 // well served as the claimant becomes: with one slot, a second user gets nothing. The claimant must also be behind, or
 // where a process bears on neither side's dominant resource, equals would take it to and fro.
+//
+// Only the resources that the suspect has count for its holder. Or a user who is one GPU ahead would lose all their
+// other work, which would leave them as far ahead, and take it all back on falling one behind.
 func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool {
 	if rank := c.rank(s.Occupant, s.class, m, class); rank != 0 || s.holder == nil {
 		return rank > 0
 	}
-	kept := s.class.Basis.Of(new(s.holder.Use.Minus(&holder.sum)), s.holder.Weight)
+	kept := s.class.Basis.Of(new(s.holder.Use.Minus(&holder.sum).Only(s.Charge())), s.holder.Weight)
 	return kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)
 }
 

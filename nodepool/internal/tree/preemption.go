@@ -115,7 +115,11 @@ func (s *State) contest(victim *model.Process, heir model.JobID) {
 		}
 	}
 	p, bout := s.Job(victim.Job).Process(victim.Serial), s.bout(s.rulesOf(s.Job(victim.Job)).Pool)
-	if p = s.revise(s.editOf(p), p, func(p *model.Process) { p.Won = model.Win{Bout: bout} }); p.Phase == model.Stopping {
+	if p = s.revise(s.editOf(p), p, func(p *model.Process) {
+		if p.Won = (model.Win{Bout: bout}); p.Phase == model.Stopping {
+			p.PreemptedBy = heir // which stands if that has come by the room again
+		}
+	}); p.Phase == model.Stopping {
 		s.agenda.evicted = append(s.agenda.evicted, p)
 	}
 }
