@@ -214,9 +214,10 @@ func (s step) checkOrder() {
 			return !j.fair() && (p.job.fair() || s.surelyBehind(p.job, j))
 		}
 		// A hold that has since moved may have kept it off machines while later jobs started elsewhere.
-		earlier := s.after.without(behind)
+		// So may one that has ended, if the job needs room on several.
+		earlier, several := s.after.without(behind), j.Driver != nil || !j.fair() && j.Processes > 1
 		earlier.holds = slices.DeleteFunc(slices.Clone(s.before.holds), func(h nodepool.Hold) bool {
-			return s.after.job(h.Job) == nil || slices.ContainsFunc(s.after.job(h.Job).processes, s.granted)
+			return s.after.job(h.Job) == nil || !several && slices.ContainsFunc(s.after.job(h.Job).processes, s.granted)
 		})
 		// Room that a later job won by preemption was not free for this one.
 		won := func(p *process) bool { return s.preempts(p.job) }

@@ -123,51 +123,52 @@ func (s *Space) CountPorts(ports []int) int {
 	return free / len(ports)
 }
 
+// usualVolumes is how many of a machine's can be arranged without the heap.
+const usualVolumes = 16
+
 // FindsVolumes reports whether a host has the volumes for one process.
 func (n *Need) FindsVolumes(h *Host) bool {
-	if len(n.Volumes) == 0 {
-		return true
-	}
-	picked, _ := PickVolumes(h.Spec.Volumes, n.Volumes)
-	return picked != nil
+	return len(n.Volumes) == 0 || ArrangeVolumes(append(make([]model.Volume, 0, usualVolumes), h.Spec.Volumes...), n.Volumes, 1) == 1
 }
 
-func (s *Space) freeVolumes() []model.Volume {
-	free := s.Spec.Volumes
-	for i := range s.Occupants {
-		if o := &s.Occupants[i]; len(o.Volumes) > 0 && s.has(o) {
-			free = slices.DeleteFunc(slices.Clone(free), o.HasVolume)
+// freeVolumes appends them to an empty buffer.
+func (s *Space) freeVolumes(buffer []model.Volume) []model.Volume {
+	free := append(buffer, s.Spec.Volumes...)
+	for i := 0; len(free) > 0 && i < len(s.Occupants); i++ {
+		if o := &s.Occupants[i]; o.hasVolumes && s.has(o) {
+			free = slices.DeleteFunc(free, o.HasVolume)
 		}
 	}
 	return free
 }
 
 // DrawVolumes gives volumes to as many processes as it can, up to limit. With no sizes it gives none.
-func (s *Space) DrawVolumes(sizes []quantity.Size, limit int) (draws [][]model.Volume) {
+func (s *Space) DrawVolumes(sizes []quantity.Size, limit int) [][]model.Volume {
 	if len(sizes) == 0 {
 		return nil
 	}
-	for picked, rest := PickVolumes(s.freeVolumes(), sizes); picked != nil && len(draws) < limit; picked, rest = PickVolumes(rest, sizes) {
-		draws = append(draws, picked)
-	}
-	return draws
+	free := s.freeVolumes(nil)
+	return slices.Collect(slices.Chunk(free[:len(sizes)*ArrangeVolumes(free, sizes, limit)], len(sizes)))
 }
 
-// PickVolumes takes the smallest volume that will do for each size, which succeeds if any choice does. It picks none if it fails.
-func PickVolumes(free []model.Volume, sizes []quantity.Size) (picked, rest []model.Volume) {
-	rest = slices.Clone(free)
-	for _, size := range sizes {
-		best := -1
-		for i, v := range rest {
-			if v.Size >= size && (best < 0 || v.Size < rest[best].Size) {
-				best = i
+// ArrangeVolumes moves to the front the volumes for up to limit processes, one after another, and returns for how many.
+// It takes the smallest that will do for each size, which succeeds if any choice does.
+func ArrangeVolumes(free []model.Volume, sizes []quantity.Size, limit int) (processes int) {
+	for ; processes < limit; processes++ {
+		for _, size := range sizes {
+			best := -1
+			for i, v := range free {
+				if v.Size >= size && (best < 0 || v.Size < free[best].Size) {
+					best = i
+				}
 			}
+			if best < 0 {
+				return processes
+			}
+			picked := free[best]
+			copy(free[1:], free[:best])
+			free[0], free = picked, free[1:]
 		}
-		if best < 0 {
-			return nil, nil
-		}
-		picked = append(picked, rest[best])
-		rest = slices.Delete(rest, best, best+1)
 	}
-	return picked, rest
+	return processes
 }

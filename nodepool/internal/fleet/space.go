@@ -140,7 +140,7 @@ func (s *Space) Unused() amount.Vec {
 	if s.firm.Negative() {
 		return s.Free()
 	}
-	return WithVolumes(s.Free(), s.freeVolumes())
+	return WithVolumes(s.Free(), s.freeVolumes(make([]model.Volume, 0, usualVolumes)))
 }
 
 func (s *Space) has(o *Occupant) bool {
@@ -168,7 +168,7 @@ func (s *Space) Holds(n *Need, limit int) int {
 		limit = min(limit, s.CountPorts(n.Ports))
 	}
 	if limit > 0 && len(n.Volumes) > 0 {
-		limit = len(s.DrawVolumes(n.Volumes, limit))
+		limit = ArrangeVolumes(s.freeVolumes(make([]model.Volume, 0, usualVolumes)), n.Volumes, limit)
 	}
 	return limit
 }

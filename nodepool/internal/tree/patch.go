@@ -132,8 +132,7 @@ func enlarges(shape, was *model.Shape, rules *config.Rules) bool {
 	for _, size := range was.Volumes {
 		volumes = append(volumes, model.Volume{Size: size})
 	}
-	picked, _ := fleet.PickVolumes(volumes, shape.Volumes)
-	return shape.Processes > was.Processes || !old.Worker.Size.Covers(&d.Worker.Size) || len(shape.Ports) > len(was.Ports) || len(picked) < len(shape.Volumes) ||
+	return shape.Processes > was.Processes || !old.Worker.Size.Covers(&d.Worker.Size) || len(shape.Ports) > len(was.Ports) || fleet.ArrangeVolumes(volumes, shape.Volumes, 1) == 0 ||
 		was.TimeLimit != 0 && (shape.TimeLimit == 0 || shape.TimeLimit > was.TimeLimit) ||
 		d.Driver != nil && (old.Driver == nil || !old.Driver.Size.Covers(&d.Driver.Size))
 }

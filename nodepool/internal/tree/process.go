@@ -2,14 +2,12 @@ package tree
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
-	"github.com/berth/berth/nodepool/quantity"
 )
 
 // occupy makes the occupant for a process of a unit.
@@ -159,9 +157,14 @@ func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
 	if len(class.Guarantee) == 0 {
 		return
 	}
-	// Past its guarantee, a class's work loses its protection. Within it, its claims outrank others.
-	over := slices.ContainsFunc(class.Guarantee, func(g quantity.Amount) bool { return class.Later.Get(g.Name) > g.Value })
-	if rose && over && class.Fair() || !rose && !over {
+	// Past its guarantee, a class's work loses its protection. Within it, its claims outrank others. Far from it, neither
+	// is news to a fair-share claim, which is for a worker and a driver at most; a gang's that has failed on victims is restless.
+	largest, over, farOver, nearlyOver := s.fleet.Largest(class.Pool.Root), false, false, false
+	for _, g := range class.Guarantee {
+		excess := class.Later.Get(g.Name) - g.Value
+		over, farOver, nearlyOver = over || excess > 0, farOver || excess/3 > largest.Get(g.Name), nearlyOver || -excess/3 <= largest.Get(g.Name)
+	}
+	if rose && class.Fair() && over && !farOver || !rose && !over && s.line.Waiting(class.ID) && (nearlyOver || !class.Fair()) {
 		s.gain(anywhere)
 	}
 }

@@ -43,11 +43,12 @@ func (w *walk) nearby(co *queue.Cohort) bool {
 }
 
 // stillLacks reports whether a cohort's reason is that not even preemption would give it room, and no gain has changed that.
+// What gains room anywhere is a guarantee, which does not, or a configuration, which has the cohort judged if it does.
 func (w *walk) stillLacks(co *queue.Cohort) bool {
 	n, gained := co.Watch.Lacks, w.agenda.gained
 	return n != nil && co.Watch.On&rules.FirmRoom != 0 && !co.Doubted() && len(gained) <= fewGains && !slices.ContainsFunc(gained, func(id int64) bool {
 		m := w.fleet.Get(id)
-		return id == anywhere || m != nil && new(m.Space(fleet.Firm)).Holds(n, 1) > 0
+		return m != nil && new(m.Space(fleet.Firm)).Holds(n, 1) > 0
 	})
 }
 
