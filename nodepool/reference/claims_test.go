@@ -81,13 +81,19 @@ func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process
 		}
 		weights = [2]int{mine.Weight, theirs.Weight}
 	}
-	keeps := left(peers(victim.job)).plus(victim.charge(), -1)
-	for i, size := range victim.charge() {
-		keeps[i] *= min(1, size)
-	}
-	kept := p.share(theirs, keeps, weights[1])
+	kept := p.share(theirs, left(peers(victim.job)).plus(victim.charge(), -1), weights[1])
 	behind := p.share(mine, use(peers(j)), weights[0]).less(p.share(theirs, use(peers(victim.job)), weights[1]))
-	return behind && !kept.less(p.share(mine, use(peers(j)).plus(more, 1), weights[0]))
+	gets, keeps := use(peers(j)).plus(more, 1), use(peers(victim.job)).plus(victim.charge(), -1)
+	if j.Driver != nil || j.need(false).varies() { // its victims may be chosen one after another
+		keeps = left(peers(victim.job)).plus(victim.charge(), -1)
+	}
+	overall := behind && !kept.less(p.share(mine, gets, weights[0]))
+	for i, size := range victim.charge() {
+		if size+more[i] == 0 {
+			gets[i], keeps[i] = 0, 0
+		}
+	}
+	return overall && !p.share(theirs, keeps, weights[1]).less(p.share(mine, gets, weights[0]))
 }
 
 // afterGrace is when a job that preempts must reckon to start.
@@ -162,12 +168,12 @@ func (p *picture) victimsOn(m *machine, a ask, more amounts, rest, gone []*proce
 		return ok
 	}
 	if fitsWithout(gone) {
-		// A victim must leave its holder enough even after the later ones, or where a guarantee counts, those that it does not cover.
+		// A victim that a guarantee leaves to fair share must leave its class enough, even after those that it does not cover.
 		for i, q := range gone {
-			later := slices.DeleteFunc(slices.Clone(gone[i+1:]), func(r *process) bool {
-				return q.job.rules != a.rules && withinGuarantee(q.job.rules, amounts{}, q.charge()) && withinGuarantee(r.job.rules, amounts{}, r.charge())
+			byRank := slices.DeleteFunc(slices.Clone(gone[i+1:]), func(r *process) bool {
+				return !withinGuarantee(q.job.rules, amounts{}, q.charge()) || withinGuarantee(r.job.rules, amounts{}, r.charge())
 			})
-			if !p.mayTake(a.job, more, q, slices.Concat(gone[:i], later)) {
+			if !p.mayTake(a.job, more, q, slices.Concat(gone[:i], byRank)) {
 				return nil
 			}
 		}

@@ -38,6 +38,7 @@ type Pool struct {
 	Machines int
 	Total    amount.Vec // online or not
 	FirmFree amount.Vec // what non-preemptable work leaves of those that are online
+	Overfull int        // those online that have shrunk under preemptable work
 	indexes  [indexCount]cow.Index
 	heldGPUs int64
 	insisted amount.Vec // of those, by the name of the label that their work insists on

@@ -137,6 +137,7 @@ type listing struct {
 	entries  [indexCount]cow.Entry
 	used     Index // the entries from here on are absent
 	firmFree amount.Vec
+	overfull int
 }
 
 // list fills in an empty listing.
@@ -144,7 +145,9 @@ func (m *Machine) list(l *listing) {
 	if !m.Online {
 		return
 	}
-	l.used = m.indexes()
+	if l.used = m.indexes(); m.later.Negative() && m.Yielding > 0 {
+		l.overfull = 1
+	}
 	for index := range l.used {
 		m.enter(index, &l.entries[index])
 	}
@@ -176,6 +179,7 @@ func (f *Fleet) relist(pool int, before, after *listing) {
 	}
 	p.FirmFree.Add(&before.firmFree, -1)
 	p.FirmFree.Add(&after.firmFree, 1)
+	p.Overfull += after.overfull - before.overfull
 }
 
 // MostRoom returns a bound on the room in some of the indexes of some pools. It has no tags if there is none.
@@ -212,7 +216,7 @@ func (f *Fleet) Check(now model.Time) error {
 	}
 	for i, pool := range f.cfg.Pools {
 		want, have := fresh.Pool(i), f.Pool(i)
-		if want.Machines != have.Machines || !want.Total.Equal(&have.Total) || !want.FirmFree.Equal(&have.FirmFree) ||
+		if want.Machines != have.Machines || want.Overfull != have.Overfull || !want.Total.Equal(&have.Total) || !want.FirmFree.Equal(&have.FirmFree) ||
 			want.heldGPUs != have.heldGPUs || !want.insisted.Equal(&have.insisted) ||
 			!slices.EqualFunc(want.indexes[:], have.indexes[:], cow.Index.Equal) {
 			return fmt.Errorf("the sums or indexes of nodepool %s are wrong", pool.Name)

@@ -47,6 +47,8 @@ type claim struct {
 type rung struct {
 	holder, parent share.ID
 	before, after  share.Share
+	use            amount.Vec // after
+	weight         float64
 }
 
 func newClaim(c *rules.Case, bill *share.Bill) *claim {
@@ -59,7 +61,8 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 		h = &share.Holder{ID: share.OfJob(c.Job.ID), Parent: c.Account, Class: c.Class.ID, Weight: 1}
 	}
 	for cl.path = cl.usualPath[:0]; h.Class != 0; h = c.Shares.Get(h.Parent) {
-		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(new(h.Use.Plus(&bill.All)), h.Weight)})
+		use := h.Use.Plus(&bill.All)
+		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(&use, h.Weight), use, h.Weight})
 	}
 	for cl.top = len(cl.path) - 1; cl.top >= 0; cl.top-- {
 		if r := &cl.path[cl.top]; share.Share(c.Shares.Get(r.parent).Richest.Summary().W) >= r.after {
@@ -177,15 +180,23 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 // mayTake takes the losses of the suspect's class and holder, with it. By fair share the holder must stay at least as
 // well served as the claimant becomes: with one slot, a second user gets nothing. The claimant must also be behind, or
 // where a process bears on neither side's dominant resource, equals would take it to and fro.
-//
-// Only the resources that the suspect has count for its holder. Or a user who is one GPU ahead would lose all their
-// other work, which would leave them as far ahead, and take it all back on falling one behind.
 func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool {
 	if rank := c.rank(s.Occupant, s.class, m, class); rank != 0 || s.holder == nil {
 		return rank > 0
 	}
-	kept := s.class.Basis.Of(new(s.holder.Use.Minus(&holder.sum).Only(s.Charge())), s.holder.Weight)
-	return kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)
+	kept := s.class.Basis.Of(new(s.holder.Use.Minus(&holder.sum)), s.holder.Weight)
+	return (kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)) && c.aheadInKind(s)
+}
+
+// aheadInKind reports whether a suspect's holder, without it, is as well served in the resources that it has or the
+// claim asks for. Or a user who is one GPU ahead would lose all their other work, which would leave them as far ahead,
+// and take it all back on falling one behind. Other victims do not count, so that none rules out another in this way.
+func (c *claim) aheadInKind(s *suspect) bool {
+	kinds, left := s.Charge().Plus(&c.bill.All), s.holder.Use.Minus(s.Charge())
+	kept := left.Only(&kinds)
+	ahead := kept.Equal(&left) || s.class.Basis.Of(&kept, s.holder.Weight) >= c.Class.Basis.Of(new(s.mine.use.Only(&kinds)), s.mine.weight)
+	c.picky = c.picky || !ahead
+	return ahead
 }
 
 // safe reports whether a process was won in this bout by a claim that this one does not outrank.

@@ -265,7 +265,7 @@ func (ch *choice) choose(from int) bool {
 		}
 		wasClass, wasHolder := *lossOf(&ch.losses, s.class.ID), *lossOf(&ch.losses, rival)
 		class, holder := wasClass.with(s.Charge()), wasHolder.with(s.Charge())
-		if !ch.mayTake(s, ch.space.Machine, &class, &holder) || ch.rulesOutTaken(s, &class, &holder) {
+		if !ch.mayTake(s, ch.space.Machine, &class, &holder) || ch.rulesOutTaken(s.class, &class) {
 			continue
 		}
 		*lossOf(&ch.losses, s.class.ID), *lossOf(&ch.losses, rival) = class, holder
@@ -281,12 +281,11 @@ func (ch *choice) choose(from int) bool {
 	return false
 }
 
-// rulesOutTaken reports whether the losses of a suspect's class and holder, with it, are too much for a victim that has been
-// chosen. A guarantee may leave that one to fair share and not a later one, or it may have fewer kinds of resource, and the
-// order of the suspects, which time changes, must not decide.
-func (ch *choice) rulesOutTaken(next *suspect, class, holder *loss) bool {
-	for i := range ch.suspects {
-		if s := &ch.suspects[i]; ch.taken[i] && s.class == next.class && s.holder == next.holder && !ch.mayTake(s, ch.space.Machine, class, holder) {
+// rulesOutTaken reports whether a class's loss is now too much for a victim that has been chosen. Its guarantee may leave
+// that one to fair share and not a later one, and the order of the suspects, which time changes, must not decide.
+func (ch *choice) rulesOutTaken(class *share.Class, lost *loss) bool {
+	for i := 0; len(class.Guarantee) > 0 && class.ID != ch.Class.ID && i < len(ch.suspects); i++ {
+		if s := &ch.suspects[i]; ch.taken[i] && s.class == class && !ch.mayTake(s, ch.space.Machine, lost, lost) {
 			return true
 		}
 	}

@@ -164,6 +164,7 @@ func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
 		excess := class.Later.Get(g.Name) - g.Value
 		over, farOver, nearlyOver = over || excess > 0, farOver || excess/3 > largest.Get(g.Name), nearlyOver || -excess/3 <= largest.Get(g.Name)
 	}
+	farOver = farOver && s.fleet.Pool(class.Pool.Index).Overfull == 0
 	if rose && class.Fair() && over && !farOver || !rose && !over && s.line.Waiting(class.ID) && (nearlyOver || !class.Fair()) {
 		s.gain(anywhere)
 	}
