@@ -109,7 +109,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	if rule != nil && c.Watch.Until != 0 {
 		w.line.SetAlarm(co.ID, c.Watch.Until) // in a pass that is cut short, that time may come before it is judged
 	}
-	if rule != nil && rule.Until&rules.Machines != 0 {
+	if rule != nil && rule.Until&rules.Machines != 0 || c.MayAvoid() || c.Group != nil { // in the last two, the ask itself depends on them
 		w.line.AwaitMachines(co.ID)
 	}
 	switch c.OwnPool = w.ownPool; {
@@ -156,7 +156,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.line.Restless(co.ID)
 	case doubt.Free:
 		w.line.Wake(co.ID)
-	case c.InTheWay() == nil || c.Class.Fair() && c.WillAllow(c.LeastBill(&c.Ask)):
+	case c.InTheWay() == nil:
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return plan != nil
