@@ -163,6 +163,16 @@ func (m *Machine) Occupant(p *model.Process) *Occupant {
 	return nil
 }
 
+// ClearedBy returns when all that is stopping should have gone, or an earliest time if that is later.
+func (m *Machine) ClearedBy(earliest model.Time) model.Time {
+	for i := range m.Occupants {
+		if o := &m.Occupants[i]; o.Phase == model.Stopping {
+			earliest = max(earliest, o.Ends)
+		}
+	}
+	return earliest
+}
+
 // Cleared reports whether some promised processes of one job could start on the machine now, all together.
 func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 	room := m.spare

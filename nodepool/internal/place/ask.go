@@ -21,6 +21,7 @@ type Ask struct {
 	WithDriver bool
 	OwnPool    bool              // it may not borrow just now
 	Start      model.Time        // when the processes would start
+	Latest     model.Time        // to which work that is stopping on a machine may put that off; unset if it may not
 	Avoided    []string          // where this work has failed, sorted and distinct
 	Group      *model.Constraint // the value of Together that it must keep to, once it has one
 }
@@ -197,6 +198,11 @@ const (
 
 // Barred reports whether a fence keeps a process off a machine.
 func (a *Ask) Barred(m *fleet.Machine, n *fleet.Need, f Fences) bool {
+	if a.Latest > a.Start && m.Stopping > 0 && (m.HasDrains || m.Hold != nil) {
+		later := *a
+		later.Start, later.Latest = min(a.Latest, m.ClearedBy(a.Start)), 0
+		return later.Barred(m, n, f)
+	}
 	return f&Offline != 0 && !m.Online || m.HasDrains && a.DrainInTheWay(m, n, f) != nil ||
 		m.Hold != nil && f&Holds != 0 && a.keptFrom(m, n)
 }

@@ -69,7 +69,7 @@ func Graces(c *rules.Case) []quantity.Duration {
 
 func claimWithin(c *rules.Case, bill *share.Bill, grace quantity.Duration) *claim {
 	cl := newClaim(new(*c), bill)
-	cl.grace, cl.Start = grace, c.Now.Add(grace)
+	cl.grace, cl.Start, cl.Latest = grace, c.Now.Add(grace), c.Now.Add(Graces(c)[0])
 	return cl
 }
 

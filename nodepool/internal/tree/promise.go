@@ -19,12 +19,7 @@ import (
 func (s *State) clearedBy(seats []place.Seat) model.Time {
 	last := s.now
 	for _, seat := range seats {
-		m := s.fleet.Get(seat.Machine)
-		for i := range m.Occupants {
-			if o := &m.Occupants[i]; o.Phase == model.Stopping {
-				last = max(last, o.Ends)
-			}
-		}
+		last = s.fleet.Get(seat.Machine).ClearedBy(last)
 	}
 	return last
 }
