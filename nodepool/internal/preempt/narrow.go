@@ -51,6 +51,7 @@ func (c *claim) dismiss(n *fleet.Need) next {
 			}
 		}
 	}
-	c.among.holders, c.picky = holders, true
+	c.among.holders = holders
+	c.picky = c.picky || len(c.Constraints)+len(c.Pinned) > 0 || c.Together != "" || c.Program != "" // the index does not tell of hosts that those rule out
 	return goOn
 }

@@ -86,11 +86,15 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 		// Tags are shared and go stale, so they cannot be left to decide the order.
 		here := func(p *model.Process) next {
 			m := c.Fleet.Get(p.MachineID)
-			if c.spend(); (m.Pool == home) == (place == 1) || !m.MayHold(n) || !worth(p.MachineID, m) {
+			if c.spend(); !m.MayHold(n) {
 				return c.dismiss(n)
+			} else if (m.Pool == home) == (place == 1) || !worth(p.MachineID, m) {
+				return goOn
 			}
 			o := m.Occupant(p)
-			if (c.Shares.ChargedFor(o).Pool.Index == m.Pool) != (place == 2) || !c.viable(m, n) {
+			if (c.Shares.ChargedFor(o).Pool.Index == m.Pool) != (place == 2) {
+				return goOn
+			} else if !c.viable(m, n) {
 				return c.dismiss(n)
 			}
 			return visit(o, m)
