@@ -163,6 +163,14 @@ func (f *Fleet) Shunning(work model.Work) []string { return f.shunned[work] }
 // DrainChanges returns the machines by each time at which a drain of theirs is to begin or end.
 func (f *Fleet) DrainChanges() cow.Index { return f.drains }
 
+// NextDrainChange returns the first of those times from one on, or 0.
+func (f *Fleet) NextDrainChange(from model.Time) model.Time {
+	if e := f.drains.Find(cow.Key{A: int64(from)}, cow.Any); e != nil {
+		return model.Time(e.Key.A)
+	}
+	return 0
+}
+
 // Put adds a machine, or replaces its record. It keeps what is on it.
 func (f *Fleet) Put(record *model.Machine, now model.Time) {
 	var m *Machine

@@ -68,15 +68,14 @@ func (f *Forecast) cheapest(spaces []fleet.Space) map[int64]portion {
 		charge amount.Vec
 	}
 	var seats []seat
-	affords := f.affords
-	f.affords = nil
+	unpriced := For(f.Case, f.overdue)
+	unpriced.Except, unpriced.seated, unpriced.affords = f.Except, f.seated, nil
 	for i := range spaces {
-		openings := f.appendOpenings(nil, spaces[i].Machine, &f.Worker, f.Workers, Opening{At: model.Never, short: math.MaxInt64})
+		openings := unpriced.appendOpenings(nil, spaces[i].Machine, &f.Worker, f.Workers, Opening{At: model.Never, short: math.MaxInt64})
 		for j, charge := range spaces[i].Charges(&f.Worker, len(openings)) {
 			seats = append(seats, seat{openings[j], charge})
 		}
 	}
-	f.affords = affords
 	slices.SortFunc(seats, func(a, b seat) int { return cmp.Or(a.charge.Compare(&b.charge), compare(a.Opening, b.Opening)) })
 	var total amount.Vec
 	mix := map[int64]portion{}
@@ -84,7 +83,7 @@ func (f *Forecast) cheapest(spaces []fleet.Space) map[int64]portion {
 		mix[s.machine] = portion{mix[s.machine].seats + 1, mix[s.machine].charge.Plus(&s.charge)}
 		total.Add(&s.charge, 1)
 	}
-	if !affords(total) {
+	if !f.affords(total) {
 		return nil
 	}
 	return mix

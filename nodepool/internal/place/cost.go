@@ -120,7 +120,7 @@ type terms struct {
 
 // LeastCharge returns, for each resource, the least that the workers could be charged on empty machines.
 func (a *Ask) LeastCharge() amount.Vec {
-	if a.Group != nil || len(a.Avoided) > 0 {
+	if a.quoted == nil || a.Group != nil || len(a.Avoided) > 0 {
 		return a.cheapestAnywhere()
 	}
 	known, now := a.quoted.Load(), terms{a.Fleet.Edition(), a.Rules.Pool.Index, a.Workers, a.OwnPool}

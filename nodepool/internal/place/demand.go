@@ -30,13 +30,16 @@ type Demand struct {
 	Together    string             // the shape's
 	Probe       cow.Trait          // room that meets this may hold one of its processes; no other room does
 
-	quoted atomic.Pointer[quote] // the last LeastCharge, on any fork
+	quoted *atomic.Pointer[quote] // the last LeastCharge, on any fork; nil unless the worker is Variable
 }
 
 // NewDemand works out a demand.
 func NewDemand(shape *model.Shape, program string, rules *config.Rules) *Demand {
 	d := &Demand{Shape: shape, Program: program, Worker: fleet.NewNeed(shape.Resources, rules), Pinned: fleet.Distinct(shape.Machines), Together: shape.Together}
 	d.Worker.Ports, d.Worker.Volumes, d.Worker.Preemptable = shape.Ports, shape.Volumes, rules.Policy == config.FairShare
+	if d.Worker.Variable() {
+		d.quoted = new(atomic.Pointer[quote])
+	}
 	tags := uint64(fleet.PlainTag)
 	for _, constraint := range shape.Constraints {
 		constraint.Values = fleet.Distinct(constraint.Values)
@@ -56,8 +59,9 @@ func NewDemand(shape *model.Shape, program string, rules *config.Rules) *Demand 
 
 // Equal reports whether two demands ask for the same.
 func (d *Demand) Equal(other *Demand) bool {
-	return d.Program == other.Program && d.Together == other.Together && d.Probe == other.Probe && slices.Equal(d.Pinned, other.Pinned) &&
-		reflect.DeepEqual([]any{d.Shape, d.Worker, d.Driver, d.Constraints}, []any{other.Shape, other.Worker, other.Driver, other.Constraints})
+	twin := *other
+	twin.quoted = d.quoted
+	return reflect.DeepEqual(d, &twin)
 }
 
 // probe rounds a reservation's memory down, because the indexes know only whole shares.

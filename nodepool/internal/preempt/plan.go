@@ -73,7 +73,10 @@ func claimWithin(c *rules.Case, bill *share.Bill, grace quantity.Duration) *clai
 	return cl
 }
 
-func (c *claim) withinLimit() bool { return c.WillAllow(c.bill) }
+// willAllow reports whether the class's limit has room for a bill, once all that is stopping has gone.
+func (c *claim) willAllow(b *share.Bill) bool { return c.Class.Over(c.Class.Later.Plus(&b.All)) == "" }
+
+func (c *claim) withinLimit() bool { return c.willAllow(c.bill) }
 
 // seats returns those that the job has once all that is stopping has gone, or nil.
 func (c *claim) seats() []place.Seat {
@@ -85,7 +88,7 @@ func (c *claim) seats() []place.Seat {
 					return false
 				}
 			}
-			return c.WillAllow(bill)
+			return c.willAllow(bill)
 		})
 	}
 	return c.Find(search, nil)
@@ -99,20 +102,17 @@ func (c *claim) plan(memo Memo) *Plan {
 	if c.Find(search, nil) == nil {
 		return nil
 	}
-	if c.Single() && c.withinLimit() {
-		if !c.foredoomed(memo) {
-			if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
-				return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
-			}
+	single := c.Single() && c.withinLimit()
+	doomed := (single || c.lacksOneWorker()) && c.foredoomed(memo)
+	if single && !doomed {
+		if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
+			return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
 		}
+	}
+	if single || doomed {
 		c.remember(memo, false)
 		return nil
-	}
-	if c.Class.Fair() && c.withinLimit() && c.Lacking(place.Search{View: fleet.Later, Fences: place.AllFences}) == &c.Worker && c.foredoomed(memo) {
-		c.remember(memo, false)
-		return nil
-	}
-	if c.Loose() {
+	} else if c.Loose() {
 		return c.planTogether(search)
 	}
 	// A claim is ranked by the least that it could be charged, and must stand at the true charge too.
@@ -129,6 +129,11 @@ func (c *claim) plan(memo Memo) *Plan {
 		}
 		bill = &share.Bill{All: bill.All.Max(&charged.All)}
 	}
+}
+
+// lacksOneWorker reports whether a fair-share claim must find victims for its worker, whatever else it needs.
+func (c *claim) lacksOneWorker() bool {
+	return c.Class.Fair() && c.withinLimit() && c.Lacking(place.Search{View: fleet.Later, Fences: place.AllFences}) == &c.Worker
 }
 
 // planTogether returns the plan with the fewest victims, of the first few groups in which it finds one.

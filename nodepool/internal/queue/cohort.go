@@ -274,17 +274,14 @@ func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
 // Sleep notes that a cohort has failed for good in a kind of walk.
 func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), false) }
 
-// Rouse undoes Sleep.
-func (l *Line) Rouse(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), true) }
-
-// Wake notes that a cohort has failed, but not for good. It is tried whenever its class's and user's allowance lets it through.
-func (l *Line) Wake(id model.CohortID) { l.retag(l.Get(id), awakeTags, true) }
+// Wake undoes Sleep: those walks try the cohort whenever its class's and user's allowance lets it through.
+func (l *Line) Wake(id model.CohortID, walks Kind) { l.retag(l.Get(id), uint64(walks), true) }
 
 // Restless notes that a cohort has failed in a way that any change might mend.
 func (l *Line) Restless(id model.CohortID) {
 	l.Doubt(id)
 	l.edit(id).Restless = true
-	l.Wake(id)
+	l.Wake(id, AnyWalk)
 }
 
 // AwaitMachines notes that a change to the machines may mend a failure. One may come before the cohort is judged.
@@ -306,7 +303,7 @@ func (l *Line) EndBout() {
 	for _, id := range l.inBout {
 		if l.Get(id) != nil {
 			l.edit(id).inBout = false
-			l.Wake(id)
+			l.Wake(id, AnyWalk)
 		}
 	}
 	l.inBout = nil

@@ -44,8 +44,9 @@ type Kind uint64
 const (
 	ForRoom   Kind = 1 << 60
 	ForClaims Kind = 1 << 61
+	AnyWalk        = ForRoom | ForClaims
 
-	awakeTags = uint64(ForRoom | ForClaims)
+	awakeTags = uint64(AnyWalk)
 	newsTag   = 1 << 59
 )
 

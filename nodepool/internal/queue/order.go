@@ -20,8 +20,6 @@ type inOrder struct {
 	groups map[share.ID]*turn // by party
 }
 
-const anyWay = ForRoom | ForClaims
-
 // turn is a place in such a walk: a node's next child, or else a party with all the nodes of it that have been opened.
 // A node's key is never after those below it, so it need not be opened until its turn has come.
 type turn struct {
@@ -71,7 +69,7 @@ func (w *inOrder) narrowed(c *turn) Sieve {
 }
 
 func (w *inOrder) advance(c *turn, from cow.Key) (found bool) {
-	c.next, found = w.nodes.Get(int64(c.node)).next(from, new(w.narrowed(c)), anyWay, c.leaf)
+	c.next, found = w.nodes.Get(int64(c.node)).next(from, new(w.narrowed(c)), AnyWalk, c.leaf)
 	return found
 }
 
@@ -81,14 +79,14 @@ func (w *inOrder) step(line *turns) (stepped bool) {
 		c := (*line)[0]
 		e := c.next
 		var more bool
-		worthy := c.party == 0 && c.sieve.passes(&e.Trait, anyWay, c.leaf) // room may have run short since it was found
+		worthy := c.party == 0 && c.sieve.passes(&e.Trait, AnyWalk, c.leaf) // room may have run short since it was found
 		switch {
 		case c.party != 0:
 			stepped = w.step(&c.below)
 			more, c.next.Key = stepped, w.keyOf(c)
 		case !c.leaf || !worthy:
 			more = w.advance(c, e.Key.Next())
-		case w.yields(c) || w.try(&e, c.sieve, anyWay, w.Guide):
+		case w.yields(c) || w.try(&e, c.sieve, AnyWalk, w.Guide):
 			stepped, more = true, w.advance(c, e.Key)
 		default:
 			*c.sieve = *w.Sieve(w.tree.ClassOf(c.node))
@@ -153,13 +151,13 @@ func (w *inOrder) yields(c *turn) bool {
 		for found := true; found; {
 			var e cow.Entry
 			found = false
-			for other := range children().Filter(from, cow.Any, func(t *cow.Trait) bool { return t.W > next && sieve.passes(t, anyWay, true) }) {
+			for other := range children().Filter(from, cow.Any, func(t *cow.Trait) bool { return t.W > next && sieve.passes(t, AnyWalk, true) }) {
 				e, found = *other, true
 				break
 			}
 			if from = e.Key.Next(); found && e.W < keenest {
 				next = e.W
-			} else if found && e.W == keenest && w.try(&e, c.sieve, anyWay, w.Guide) {
+			} else if found && e.W == keenest && w.try(&e, c.sieve, AnyWalk, w.Guide) {
 				return true
 			}
 		}

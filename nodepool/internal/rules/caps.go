@@ -19,14 +19,11 @@ func Bill(a *place.Ask, workers amount.Vec) *share.Bill {
 	if a.Next.Count() == 0 {
 		b.Jobs = 1
 	}
-	if a.WithDriver {
-		b.All.Add(&a.Driver.Size, 1)
-		b.Driver = &a.Driver.Size
+	if !a.WithDriver {
+		return b.Itemise(&a.Worker, nil)
 	}
-	if b.Firm = &b.All; a.Worker.Preemptable {
-		b.Firm = b.Driver
-	}
-	return b
+	b.All.Add(&a.Driver.Size, 1)
+	return b.Itemise(&a.Worker, a.Driver)
 }
 
 // Capped reports whether any cap bears on the job.
@@ -60,9 +57,6 @@ func (c *Case) InTheWay() *share.Cap {
 	}
 	return c.Passed(c.LeastBill(&c.Ask), "", share.WithHoldings)
 }
-
-// WillAllow reports whether the class's limit has room for a bill, once all that is stopping has gone.
-func (c *Case) WillAllow(b *share.Bill) bool { return c.Class.Over(c.Class.Later.Plus(&b.All)) == "" }
 
 // Affords returns the test for place.Search, or nil if there is no need of one.
 func (c *Case) Affords() func(amount.Vec) bool {

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 
-	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -77,8 +76,8 @@ func (c *Case) WatchFences(lead quantity.Duration) {
 		return // its deadline stands still
 	}
 	lead += c.Shape.TimeLimit
-	if e := c.Fleet.DrainChanges().Find(cow.Key{A: int64(c.Now.Add(lead))}, cow.Any); e != nil {
-		c.Watch.NotAfter(model.Time(e.Key.A).Add(-lead) + 1)
+	if at := c.Fleet.NextDrainChange(c.Now.Add(lead)); at != 0 {
+		c.Watch.NotAfter(at.Add(-lead) + 1)
 	}
 	for _, h := range c.World.Holds {
 		if last := c.OpenUntil(h.RoomAt, h.OpenUntil).Add(-lead - c.Rules.PreemptGrace); h.RoomAt != 0 && last >= c.Now {

@@ -52,6 +52,17 @@ type Bill struct {
 	Jobs   int64       // 1 if they are the first of a job or task
 }
 
+// Itemise fills in the parts of a bill for some workers and a driver, which may be nil.
+func (b *Bill) Itemise(worker, driver *fleet.Need) *Bill {
+	if driver != nil {
+		b.Driver = &driver.Size
+	}
+	if b.Firm = &b.All; worker.Preemptable {
+		b.Firm = b.Driver
+	}
+	return b
+}
+
 // Holdings says whether caps are read with what is already held, or as if nothing ran and nothing were offline.
 type Holdings bool
 
@@ -182,7 +193,12 @@ func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
 			return true
 		}
 	}
-	return id == account.Class && (gauge&drivers != drivers || o.Index == model.DriverIndex) || id == account.user && !o.Preemptable
+	return (id == account.Class || id == account.user) && counts(gauge, id == account.user, o)
+}
+
+// counts reports whether a process of the gauge's holder is of the kind that it caps.
+func counts(gauge int64, allotment bool, o *fleet.Occupant) bool {
+	return !(allotment && o.Preemptable) && (gauge&drivers != drivers || o.Index == model.DriverIndex)
 }
 
 // Under yields the processes that count against the cap of a gauge, by machine.
@@ -201,7 +217,7 @@ func (t *Tree) Under(f *fleet.Fleet, gauge int64) iter.Seq[*fleet.Occupant] {
 			for i := range m.Occupants {
 				o := &m.Occupants[i]
 				_, below := slices.BinarySearch(accounts, ID(o.Account))
-				if below && (user == nil || !o.Preemptable) && (gauge&drivers != drivers || o.Index == model.DriverIndex) && !yield(o) {
+				if below && counts(gauge, user != nil, o) && !yield(o) {
 					return
 				}
 			}

@@ -29,7 +29,7 @@ func (t *Tree) regroup(old *config.Resolved, moved []ID, f *fleet.Fleet, jobs *c
 	}
 	t.Refresh()
 	for _, id := range bereft {
-		if h := t.Get(id); h != nil && h.ID != h.Class && h.members == 0 {
+		if h := t.Get(id); h != nil && h.members == 0 {
 			t.detach(h, "")
 		} else if t.Party(id) != nil {
 			t.dropIfSpent(t.editParty(id))

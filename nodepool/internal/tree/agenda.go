@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 )
@@ -98,7 +99,7 @@ func (s *State) gain(machine int64) {
 	if len(s.holds) == 0 {
 		return
 	} else if m := s.fleet.Get(machine); m != nil && m.Hold != nil && s.Job(m.Hold.Job).Cohort != 0 {
-		s.line.Wake(s.Job(m.Hold.Job).Cohort) // a sieve takes the hold to bind all
+		s.line.Wake(s.Job(m.Hold.Job).Cohort, queue.AnyWalk) // a sieve takes the hold to bind all
 	}
 }
 

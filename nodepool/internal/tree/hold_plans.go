@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/hold"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -82,10 +81,7 @@ func (s *State) guaranteeSways(class *share.Class) bool {
 
 // nextDrain returns the first time at which a drain begins or ends that a job would not run past if it started now, or 0.
 func (s *State) nextDrain(job *model.Job) model.Time {
-	if e := s.fleet.DrainChanges().Find(cow.Key{A: int64(s.now.Add(job.TimeLimit))}, cow.Any); e != nil {
-		return model.Time(e.Key.A)
-	}
-	return 0
+	return s.fleet.NextDrainChange(s.now.Add(job.TimeLimit))
 }
 
 // planHold gives a hold its machines and times, and ends any less urgent hold that has one of them.

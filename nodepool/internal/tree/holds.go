@@ -129,13 +129,7 @@ func (s *State) fenceOf(h *model.Hold, machine int) *fleet.Hold {
 
 func (s *State) earmarksOf(h *model.Hold) (earmarks []rules.Earmark) {
 	co := s.line.Get(s.Job(h.Job).Cohort)
-	bill := &share.Bill{All: amount.Of(h.Charge), Jobs: 1}
-	if co.Driver != nil {
-		bill.Driver = &co.Driver.Size
-	}
-	if bill.Firm = &bill.All; co.Worker.Preemptable {
-		bill.Firm = bill.Driver
-	}
+	bill := (&share.Bill{All: amount.Of(h.Charge), Jobs: 1}).Itemise(&co.Worker, co.Driver)
 	fence := *s.fenceOf(h, -1)
 	if !h.ForCap {
 		fence.RoomAt, fence.OpenUntil = 0, 0 // it would lose its machines while even a short job had the cap
@@ -214,8 +208,8 @@ func (s *State) renewHold(h model.Hold) {
 		return
 	}
 	f := hold.For(&c, h.Overdue)
-	if h.Overdue != 0 && (s.holding.unstick || !h.Stuck && !f.Possible()) { // a new reservation or a drain can leave it too little
-		h.Stuck = !f.Possible() || k != nil && !f.Relief().Possible
+	if h.Overdue != 0 && (s.holding.unstick || !h.Stuck) { // a new reservation or a drain can leave it too little
+		h.Stuck = !f.Possible() || s.holding.unstick && k != nil && !f.Relief().Possible
 	}
 	switch {
 	case h.Stuck:

@@ -29,7 +29,7 @@ func stagesOf(levels []share.Level) (stages []stage) {
 	for i := range levels {
 		level := &levels[i]
 		if level.Tree == nil {
-			stages = append(stages, stage{level, queue.ForRoom | queue.ForClaims, false})
+			stages = append(stages, stage{level, queue.AnyWalk, false})
 			continue
 		} else if level.Lends {
 			stages = append(stages, stage{level, queue.ForRoom, true})

@@ -100,7 +100,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 		}
 	}
 	if w.kind == queue.ForRoom && c.WithDriver {
-		w.line.Rouse(co.ID, queue.ForClaims) // free room for one of its two processes is no news to a walk for claims
+		w.line.Wake(co.ID, queue.ForClaims) // free room for one of its two processes is no news to a walk for claims
 	}
 	if near && risen == nil && c.Loose() && !c.FitsNear(w.gained(), w.view()) {
 		return false
@@ -114,7 +114,7 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	}
 	switch c.OwnPool = w.ownPool; {
 	case rule != nil && rule.Until&rules.Caps != 0:
-		w.line.Wake(co.ID)
+		w.line.Wake(co.ID, queue.AnyWalk)
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
 		w.count(c, len(w.holds) < holds)
@@ -155,7 +155,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	case doubt.Unsure:
 		w.line.Restless(co.ID)
 	case doubt.Free:
-		w.line.Wake(co.ID)
+		w.line.Wake(co.ID, queue.AnyWalk)
 	case c.InTheWay() == nil:
 		w.line.Sleep(co.ID, w.kind)
 	}
