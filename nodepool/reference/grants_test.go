@@ -11,7 +11,9 @@ import (
 type step struct {
 	before, after *picture
 	events        []nodepool.Event
-	moved         map[nodepool.JobID]bool // the jobs whose holds were at some point not as before
+	since         nodepool.Time           // of the pass before
+	moved         map[string]bool         // the machines that were at some point held otherwise than before, or given up for others
+	dropped       map[nodepool.JobID]bool // the jobs whose holds at some point lost all their machines, for no reason of their own
 }
 
 // granted reports whether the pass made or promised the process.
@@ -217,7 +219,11 @@ func (s step) checkOrder() {
 		// So may one that has ended, if the job needs room on several.
 		earlier, several := s.after.without(behind), j.Driver != nil || !j.fair() && j.Processes > 1
 		earlier.holds = slices.DeleteFunc(slices.Clone(s.before.holds), func(h nodepool.Hold) bool {
-			return s.after.job(h.Job) == nil || !several && slices.ContainsFunc(s.after.job(h.Job).processes, s.granted)
+			afterIt := func(p *process) bool { // it could start only once the hold had ended
+				return behind(p) && slices.Contains(h.Machines, p.Machine) &&
+					s.before.keptOff(p.unit.need(p.driver()), s.before.machines[slices.Index(s.after.machines, p.machine)], s.after.now)
+			}
+			return s.after.job(h.Job) == nil || (!several || slices.ContainsFunc(s.after.processes, afterIt)) && slices.ContainsFunc(s.after.job(h.Job).processes, s.granted)
 		})
 		// Room that a later job won by preemption was not free for this one.
 		won := func(p *process) bool { return s.preempts(p.job) }

@@ -44,7 +44,15 @@ func (s step) checkHolds() {
 	s.after.checkStarving()
 	for _, p := range s.after.processes {
 		old, h := s.before.holdOn(p.Machine), s.after.holdOn(p.Machine)
-		if !s.granted(p) || old == nil || h == nil || !sameFence(old, h) || s.moved[h.Job] {
+		if !s.granted(p) || old == nil || h == nil || !sameFence(old, h) || s.moved[p.Machine] {
+			continue
+		}
+		// Only a more urgent job, or an earlier hold, can take a hold's machines from it.
+		holder := s.after.job(h.Job)
+		displaces := func(j *job) bool {
+			return j != holder && (j.rules.Rank() < holder.rules.Rank() || j.rules.Rank() == holder.rules.Rank() && s.before.holdOf(j.ID) != nil) && !j.State.Ended()
+		}
+		if s.dropped[h.Job] && slices.ContainsFunc(s.after.jobs, displaces) {
 			continue
 		}
 		keptOff := func(p *process, later func(*process) bool) bool {
@@ -59,6 +67,15 @@ func (s step) checkHolds() {
 			broken("backfill never delays the held job", "%s, which is held for job %d", p, h.Job)
 		}
 	}
+}
+
+// seatsOn returns -1 for a machine that is not held, and 0 for one that is held whole.
+func seatsOn(h *nodepool.Hold, machine string) int32 {
+	i := slices.Index(h.Machines, machine)
+	if i < 0 || h.Seats == nil {
+		return int32(min(i, 0))
+	}
+	return h.Seats[i]
 }
 
 func sameFence(a, b *nodepool.Hold) bool {

@@ -86,7 +86,12 @@ func (s step) checkVictim(victim *process, victims []*process) {
 			net = net.plus(other.charge(), -1)
 		}
 	}
-	withdrawn := judged.without(func(p *process) bool { return p.promised() && len(p.machine.Drains) > 0 && after.twin(p) == nil }) // as a drain began
+	voided := func(p *process) bool { // by a drain that has just begun or ended
+		return p.promised() && slices.ContainsFunc(p.machine.Drains, func(d nodepool.Drain) bool {
+			return s.since < d.At && d.At <= after.now || s.since < d.Until && d.Until <= after.now
+		})
+	}
+	withdrawn := judged.without(func(p *process) bool { return p.promised() && slices.ContainsFunc(p.job.processes, voided) })
 	mayTake := func(more amounts) bool {
 		return judged.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil) || withdrawn.mayTake(s.before.job(j.ID), more, s.before.twin(victim), nil)
 	}

@@ -196,11 +196,18 @@ func (w *world) settle() {
 
 func (w *world) pass() {
 	before := pictureOf(w.cluster, w.cluster.Voided()...)
-	moved := map[nodepool.JobID]bool{}
+	moved, dropped := map[string]bool{}, map[nodepool.JobID]bool{}
 	w.cluster.StopWhen(func(steps int) bool {
 		for i := range before.holds {
 			was := &before.holds[i]
-			moved[was.Job] = moved[was.Job] || !sameFence(was, cmp.Or(w.cluster.HoldOf(was.Job), new(nodepool.Hold)))
+			is := cmp.Or(w.cluster.HoldOf(was.Job), new(nodepool.Hold))
+			if is.Machines == nil && !is.Stuck && !is.ForCap {
+				dropped[was.Job] = true
+				continue
+			}
+			for _, name := range was.Machines {
+				moved[name] = moved[name] || was.Since != is.Since || was.RoomAt != is.RoomAt || seatsOn(was, name) != seatsOn(is, name)
+			}
 		}
 		return steps >= 2000*(1+len(before.machines))
 	})
@@ -217,7 +224,7 @@ func (w *world) pass() {
 	w.snapshot, w.last, w.pending = snapshot, after, false
 
 	sound("the scheduler's own check", snapshot.Check())
-	step := step{before: before, after: after, events: changes.Events, moved: moved}
+	step := step{before: before, after: after, events: changes.Events, since: previous.now, moved: moved, dropped: dropped}
 	w.ledger.check(step, changes)
 	after.checkTimers()
 	step.checkGrants()
