@@ -158,11 +158,30 @@ type pageRows struct {
 	records blobs
 }
 
+func (r *pageRows) add(job nodepool.JobID, page record.Page) {
+	r.jobs, r.kinds, r.numbers = append(r.jobs, int64(job)), append(r.kinds, page.Kind), append(r.numbers, page.Number)
+}
+
+const insertPages = `INSERT INTO job_pages SELECT unnest($1::bigint[]), unnest($2::smallint[]), unnest($3::integer[]), unnest($4::bytea[])`
+
+// queue leaves no rows.
+func (r *pageRows) queue(tx *transaction, sql string) {
+	if len(r.jobs) > 0 {
+		tx.Queue(sql, r.jobs, r.kinds, r.numbers, r.records)
+	}
+	*r = pageRows{}
+}
+
 // putPages sends them a part at a time, so that the database stores one while the next is encoded.
 func (tx *transaction) putPages(changes []nodepool.JobChange) {
-	var kept, cleared pageRows
+	var added, changed, cleared pageRows
 	var gone []nodepool.JobID
 	sent := tx.out.Written
+	send := func() {
+		added.queue(tx, insertPages) // which takes half as long as an upsert
+		changed.queue(tx, insertPages+` ON CONFLICT (job, kind, page) DO UPDATE SET record = excluded.record`)
+		sent = tx.out.Written
+	}
 	for _, change := range changes {
 		if change.After.Finished() {
 			if change.Before != nil && record.MayHavePages(change.Before) {
@@ -171,18 +190,20 @@ func (tx *transaction) putPages(changes []nodepool.JobChange) {
 			continue
 		}
 		for _, page := range record.ChangedPages(change.After, change.Before) {
-			rows := &cleared
-			if data := page.Format().Encode(&tx.out, change.After); len(data) > 0 {
-				rows, kept.records = &kept, append(kept.records, data)
+			rows, data := &changed, page.Format().Encode(&tx.out, change.After)
+			if len(data) == 0 {
+				cleared.add(change.After.ID, page)
+				continue
+			} else if page.IsNew(change.Before) {
+				rows = &added
 			}
-			rows.jobs, rows.kinds, rows.numbers = append(rows.jobs, int64(change.After.ID)), append(rows.kinds, page.Kind), append(rows.numbers, page.Number)
-			if tx.out.Written-sent >= partBytes {
-				tx.upsertPages(kept)
-				kept, sent = pageRows{}, tx.out.Written
+			rows.add(change.After.ID, page)
+			if rows.records = append(rows.records, data); tx.out.Written-sent >= partBytes {
+				send()
 			}
 		}
 	}
-	if tx.upsertPages(kept); gone != nil {
+	if send(); gone != nil {
 		tx.Queue(`DELETE FROM job_pages WHERE job = ANY($1)`, gone)
 	}
 	if len(cleared.jobs) > 0 {
@@ -190,13 +211,5 @@ func (tx *transaction) putPages(changes []nodepool.JobChange) {
 			DELETE FROM job_pages WHERE ctid = ANY(ARRAY(
 				SELECT (SELECT ctid FROM job_pages p WHERE p.job = e.job AND p.kind = e.kind AND p.page = e.page)
 				FROM unnest($1::bigint[], $2::smallint[], $3::integer[]) AS e(job, kind, page)))`, cleared.jobs, cleared.kinds, cleared.numbers)
-	}
-}
-
-func (tx *transaction) upsertPages(rows pageRows) {
-	if len(rows.jobs) > 0 {
-		tx.Queue(`
-			INSERT INTO job_pages SELECT unnest($1::bigint[]), unnest($2::smallint[]), unnest($3::integer[]), unnest($4::bytea[])
-			ON CONFLICT (job, kind, page) DO UPDATE SET record = excluded.record`, rows.jobs, rows.kinds, rows.numbers, rows.records)
 	}
 }

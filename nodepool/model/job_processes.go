@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/cow"
@@ -50,15 +51,21 @@ func (t *Task) Process(serial int32) *Process {
 }
 
 // List returns a new list of the processes in some phases, or in all if none is named, by rising serial.
-func (t *Task) List(phases ...Phase) (list []*Process) {
+func (t *Task) List(phases ...Phase) []*Process { return t.Between(0, math.MaxInt32, phases...) }
+
+// Between is List, for a range of serials.
+func (t *Task) Between(low, high int32, phases ...Phase) (list []*Process) {
 	first := 0 // how many are of the first phase that has any
 	for phase, processes := range t.phases {
-		if len(phases) == 0 || slices.Contains(phases, Phase(phase)) {
-			first = cmp.Or(first, processes.Len())
-			list = slices.Grow(list, processes.Len())
-			for _, p := range processes.All() {
+		if processes.Len() > 0 && (len(phases) == 0 || slices.Contains(phases, Phase(phase))) {
+			list = slices.Grow(list, min(processes.Len(), int(high-low)+1))
+			for serial, p := range processes.From(int64(low)) {
+				if serial > int64(high) {
+					break
+				}
 				list = append(list, p)
 			}
+			first = cmp.Or(first, len(list))
 		}
 	}
 	if len(list) > first {
@@ -76,7 +83,7 @@ func (j *Job) ChangedSince(earlier *Job) iter.Seq2[*Process, *Process] {
 		}
 		for phase := range j.phases {
 			for before, after := range j.phases[phase].Since(earlier.phases[phase]) {
-				if before == nil {
+				if before == nil && after.Serial <= earlier.Serials {
 					before = earlier.Process(after.Serial)
 				} else if after == nil && j.Process(before.Serial) != nil {
 					continue // it comes with its new phase

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,6 +98,16 @@ func SignalName(text string) string {
 type Win struct {
 	Bout       int64 // see Bout
 	Guaranteed bool  // the claim was within its class's guarantee
+}
+
+// Like reports whether two processes differ at most in serial, index and ports, as those that are granted together do.
+func (p *Process) Like(o *Process) bool {
+	return p.Job == o.Job && p.Task == o.Task && p.Attempt == o.Attempt && p.MachineID == o.MachineID && p.Machine == o.Machine &&
+		p.Whole == o.Whole && p.Preemptable == o.Preemptable && p.Phase == o.Phase && p.Initialized == o.Initialized &&
+		p.Unconfirmed == o.Unconfirmed && p.Moving == o.Moving && p.StartedAt == o.StartedAt && p.StopBy == o.StopBy &&
+		p.PreemptedBy == o.PreemptedBy && p.Insists == o.Insists && p.Version == o.Version && p.MasterPort == o.MasterPort &&
+		p.Won == o.Won && (p.Signals == o.Signals || reflect.DeepEqual(p.Signals, o.Signals)) &&
+		slices.Equal(p.Resources, o.Resources) && slices.Equal(p.Volumes, o.Volumes) && slices.Equal(p.GPUs, o.GPUs)
 }
 
 // Title names the process in a job's history.

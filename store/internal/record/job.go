@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -138,29 +137,25 @@ var Result Format[nodepool.Result] = func(c *Codec, r *nodepool.Result) {
 	nested(c, 3, &r.Effort, effort)
 }
 
-// processList has only a flag for the rest of a process, if that would be written as the one before it was.
+// processList has only a flag for the rest of a process that is Like the one before it.
 func processList(c *Codec, n field, all *[]*nodepool.Process) {
 	var previous *nodepool.Process
-	var written []byte
 	list(c, n, all, func(c *Codec, at **nodepool.Process) {
 		if c.reading {
 			*at = new(nodepool.Process)
 		}
-		p, alike := *at, false
+		p := *at
+		alike := !c.reading && previous != nil && p.Like(previous)
 		number(c, 1, &p.Serial)
-		number(c, 2, &p.Index)
-		start := len(c.buf)
-		if processRest(c, p); !c.reading && len(*all) > 1 {
-			if alike = previous != nil && bytes.Equal(c.buf[start:], written); alike {
-				c.buf = c.buf[:start]
-			} else {
-				written = append(written[:0], c.buf[start:]...)
-			}
+		if number(c, 2, &p.Index); alike {
+			numbers(c, 5, &p.Ports)
+		} else {
+			processRest(c, p)
 		}
 		if flag(c, 24, &alike); c.reading && alike {
-			serial, index := p.Serial, p.Index
+			own := *p
 			*p, c.broken = *cmp.Or(previous, p), c.broken || previous == nil
-			p.Serial, p.Index = serial, index
+			p.Serial, p.Index, p.Ports = own.Serial, own.Index, own.Ports
 		}
 		previous = p
 	})

@@ -29,6 +29,11 @@ const (
 // inPages reports whether Status leaves all of those out. Otherwise it leaves out only the processes after page 0.
 func inPages(j *nodepool.Job) bool { return j.Batch != nil && j.IsArray() && !j.Finished() }
 
+// IsNew reports whether the page cannot have been stored for an earlier state of the job, which may be nil.
+func (p Page) IsNew(earlier *nodepool.Job) bool {
+	return earlier == nil || p.Kind == ProcessPage && p.Number*pageSize > earlier.Serials
+}
+
 // MayHavePages is false for a job that is stored whole in its row.
 func MayHavePages(j *nodepool.Job) bool { return inPages(j) || j.Serials >= pageSize }
 
@@ -95,10 +100,8 @@ func (p Page) Format() Format[nodepool.Job] {
 
 func processes(c *Codec, n field, j *nodepool.Job, page int32) {
 	var all []*nodepool.Process
-	for serial := page * pageSize; !c.reading && serial < (page+1)*pageSize && serial <= j.Serials && len(all) < j.Count(); serial++ {
-		if p := j.Process(serial); p != nil {
-			all = append(all, p)
-		}
+	if !c.reading {
+		all = j.Between(page*pageSize, (page+1)*pageSize-1)
 	}
 	if processList(c, n, &all); c.reading {
 		PutProcesses(j, all)
