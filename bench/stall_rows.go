@@ -95,20 +95,28 @@ func (s *site) cancelAll(name string) error {
 }
 
 // settled waits until a job's pass is over.
-func (s *site) settled(class string) func() error {
+func (s *site) settled(class string) func() error { return s.noneSays(class, nodepool.BeingScheduled) }
+
+// noneSays waits until no job of a class, or with "" of any, gives any of some reasons when asked for each in turn.
+func (s *site) noneSays(class string, codes ...nodepool.Code) func() error {
 	return func() error {
-		for {
-			list, err := s.Client.Jobs(s.ctx, client.JobQuery{JobFilter: client.JobFilter{Class: class, Code: nodepool.BeingScheduled}})
-			if err != nil || len(list.Jobs) == 0 {
+		for i := 0; i < len(codes); i++ {
+			list, err := s.Client.Jobs(s.ctx, client.JobQuery{JobFilter: client.JobFilter{Class: class, Code: codes[i]}})
+			if err != nil {
 				return err
+			} else if len(list.Jobs) > 0 {
+				time.Sleep(10 * time.Millisecond)
+				i = -1
 			}
-			time.Sleep(10 * time.Millisecond)
 		}
+		return nil
 	}
 }
 
 func sweeps(r *run) error {
-	s, err := r.newSite(load.Uniform, r.scaled(2000))
+	hasty := load.Uniform
+	hasty.Config = strings.Replace(hasty.Config, "FAIR_SHARE,", "FAIR_SHARE, preempt_grace: 2s,", 1)
+	s, err := r.newSite(hasty, r.scaled(2000))
 	for _, user := range []string{"first", "second"} {
 		if err != nil {
 			return err
@@ -120,7 +128,7 @@ func sweeps(r *run) error {
 	for _, processes := range []int{r.scaled(5000), r.scaled(50_000)} {
 		gang := s.jobs.Take(1)[0]
 		gang.Processes = processes
-		err = cmp.Or(err, s.disturb(fmt.Sprintf("a gang that preempts %d", processes), 1, s.settled(""), s.batchOf(gang)))
+		err = cmp.Or(err, s.disturb(fmt.Sprintf("a gang that preempts %d", processes), 1, s.noneSays("fixed", nodepool.BeingScheduled, nodepool.AwaitingPreemption), s.batchOf(gang)))
 	}
 	return cmp.Or(err, s.cancelAll("cancelling them all"))
 }

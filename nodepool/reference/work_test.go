@@ -124,3 +124,28 @@ func TestAClaimWhoseDriverHasNoRoomTakesFewVictimsToFindOut(t *testing.T) {
 		submit job class=normal driver=8G`)
 	assert.Less(t, steps, 50*machines)
 }
+
+func TestAWideGangTakesItsVictimsInPartsAndKeepsTheirRoom(t *testing.T) {
+	t.Parallel()
+	const machines, each, spared = 200, 32, 3
+	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+	mustApply(t, c, "machine n[1-%d] memory=%dG cpu=64", machines, each)
+	mustApply(t, c, "submit hog user=bob class=normal processes=%d", machines*each)
+	c.Commit()
+	mustApply(t, c, "submit gang class=fixed processes=%d", machines*each-spared)
+	c.SetBudget(1)
+	c.Pass()
+	snapshot, _ := c.Commit()
+	hog, gang := snapshot.Job(1), snapshot.Job(2)
+	require.Positive(t, hog.In(nodepool.Stopping).Len())
+	require.Less(t, hog.In(nodepool.Stopping).Len(), machines*each/2)
+	require.Equal(t, nodepool.BeingScheduled, snapshot.Reason(gang).Code)
+
+	mustApply(t, c, "submit late user=cy class=fixed nice=-1 processes=%d", spared+1) // it would leave the gang too little
+	c.SetBudget(0)
+	snapshot, _ = c.Commit()
+	require.NoError(t, snapshot.Check())
+	assert.Equal(t, machines*each-spared, snapshot.Job(2).In(nodepool.Promised).Len())
+	assert.Equal(t, spared, snapshot.Job(1).In(nodepool.Active).Len())
+	assert.Equal(t, nodepool.HostsBusy, snapshot.Reason(snapshot.Job(3)).Code)
+}

@@ -37,8 +37,9 @@ func (s *Space) Equip(n *Need, processes []*model.Process) {
 			}
 		}
 	}
+	all := slices.Repeat(n.Ports, len(processes))
 	for _, p := range processes {
-		p.Ports = slices.Clone(n.Ports)
+		p.Ports, all = slices.Clip(all[:len(n.Ports)]), all[len(n.Ports):]
 		for i, port := range p.Ports {
 			if port == 0 {
 				p.Ports[i], free = free[0], free[1:]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
 )
 
@@ -56,13 +57,43 @@ func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
 // outnumbered reports whether the machines of the ask's group would hold too few workers, even if the claim took every
 // process there that it could take singly. That spares a search of the whole cluster for each group.
 func (c *claim) outnumbered() bool {
+	return !c.fitsWithout(0, false, func(o *fleet.Occupant, m *fleet.Machine) bool { _, ok := c.suspect(o, m); return ok })
+}
+
+// certain reports whether a gang will have its room whichever victims it chooses: there are enough that no guarantee
+// protects, so that none rules out another.
+func (c *claim) certain() bool {
+	if c.Class.Fair() || c.Together != "" || c.Worker.Variable() && (c.Capped() || len(c.Class.Guarantee) > 0) {
+		return false
+	}
+	var last int64 // a class
+	var yields bool
+	return c.fitsWithout(place.AllFences, c.WithDriver, func(o *fleet.Occupant, m *fleet.Machine) bool {
+		if o.Preemptable && o.Class != last { // the machines are all of one pool, so it goes by the class alone
+			theirs := c.Shares.ChargedFor(o)
+			last, yields = o.Class, len(theirs.Guarantee) == 0 && theirs.PreemptGrace <= c.grace && c.rankAgainst(false, theirs, m) > 0
+		}
+		return o.Preemptable && yields
+	})
+}
+
+// fitsWithout reports whether the workers, and perhaps the driver, have room behind some fences once some processes have gone.
+// It may fail for want of a better place for the driver.
+func (c *claim) fitsWithout(f place.Fences, driver bool, gone func(*fleet.Occupant, *fleet.Machine) bool) bool {
 	left := c.Workers
 	for h := range c.Suitable(&c.Worker) {
 		m := c.Fleet.Get(h.ID)
-		c.spend()
-		if left -= c.Holds(new(m.Without(func(o *fleet.Occupant) bool { _, ok := c.suspect(o, m); return ok })), &c.Worker, left); left == 0 {
-			break
+		if c.spend(); c.Barred(m, &c.Worker, f|place.Offline) {
+			continue
+		}
+		space := m.Without(func(o *fleet.Occupant) bool { return gone(o, m) })
+		if driver && c.Usable(m, c.Driver, f) && space.Holds(c.Driver, 1) > 0 {
+			space.Take(c.Driver, 1)
+			driver = false
+		}
+		if left -= c.Holds(&space, &c.Worker, left); left == 0 && !driver {
+			return true
 		}
 	}
-	return left > 0
+	return left == 0 && !driver
 }

@@ -69,7 +69,12 @@ func (d *draft) plan() *Plan {
 	if !d.makeWayUnderLimit() {
 		return nil
 	}
-	for d.enough() == nil {
+	for inParts := true; d.enough() == nil; {
+		if inParts && len(d.victims) >= partVictims {
+			if inParts = d.certain(); inParts {
+				return d.part()
+			}
+		}
 		if d.tally == nil {
 			d.tally = d.Tally(fleet.Later, place.AllFences)
 		}
@@ -96,6 +101,15 @@ func (d *draft) plan() *Plan {
 		}
 	}
 	plan.Seats = d.enough()
+	return plan
+}
+
+// part returns the victims so far as a Partial plan.
+func (d *draft) part() *Plan {
+	plan := &Plan{Victims: make([]*model.Process, len(d.victims))}
+	for i := range d.victims {
+		plan.Victims[i] = d.victims[i].Process
+	}
 	return plan
 }
 

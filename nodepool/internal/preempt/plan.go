@@ -18,6 +18,9 @@ type Plan struct {
 	Guaranteed bool             // the claim is within its class's guarantee
 }
 
+// Partial reports whether the plan is only a wide gang's next victims. It is sure to find the rest, if nothing else starts.
+func (p *Plan) Partial() bool { return p.Seats == nil }
+
 // Doubt is what could alter a failure, other than more room, a shift in shares, a change to the job or what rules.Case.Priced tells of.
 type Doubt struct {
 	Unsure bool // any change
@@ -122,6 +125,8 @@ func (c *claim) plan(memo Memo) *Plan {
 		if plan == nil {
 			c.Doubt = d.doubt().or(Doubt{Unsure: bill != c.bill})
 			return nil
+		} else if plan.Partial() {
+			return plan
 		}
 		charged := rules.Bill(&d.Ask, d.Charge(plan.Seats, fleet.Later))
 		if bill.All.Covers(&charged.All) || !c.Class.Fair() && len(c.Class.Guarantee) == 0 {

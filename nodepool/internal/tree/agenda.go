@@ -25,7 +25,8 @@ type agenda struct {
 	hastened int64  // likewise, when promises were last looked at for free room
 	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
 	emptied  []unitID
-	planned  planning // the last
+	planned  planning    // the last
+	clearing model.JobID // a wide gang that has had some of its victims go, and is served before all else
 
 	ended, started []notice         // dependants learn of a start only once the line has been served
 	backlog        []notice         // see tell

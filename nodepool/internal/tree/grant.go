@@ -46,8 +46,9 @@ func (s *State) grant(c *rules.Case, seats []place.Seat, plan *preempt.Plan) {
 			s.agenda.freed |= treeBit(c.Class.Pool) // the hold chooses again before its own level is served
 		}
 		processes = slices.Grow(processes, seat.Count)
-		for range seat.Count {
-			p := new(like)
+		together := slices.Repeat([]model.Process{like}, seat.Count)
+		for j := range together {
+			p := &together[j]
 			u.Serials++
 			if p.Serial = u.Serials; n.Preemptable {
 				p.Index = indexFor(u, p.Machine)

@@ -46,7 +46,7 @@ func (s *State) cutShort() {
 func (s *State) step() bool {
 	s.settle()
 	s.followMachines()
-	return s.resume() || s.agenda.firing && s.fireTimers() || s.catchUp() || s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.retarget() ||
+	return s.resume() || s.agenda.firing && s.fireTimers() || s.catchUp() || s.clear() || s.tell(&s.agenda.ended) || s.honourPromises() || s.shedExcess() || s.retarget() ||
 		s.serve() || s.reprieve() || s.fireTimers() || s.requeue() || s.tell(&s.agenda.started) || s.tell(&s.agenda.backlog) || s.review()
 }
 

@@ -15,7 +15,10 @@ import (
 
 // preempt carries out a plan.
 func (s *State) preempt(c *rules.Case, plan *preempt.Plan) {
-	s.evict(plan.Victims, c.Job.ID)
+	if s.evict(plan.Victims, c.Job.ID); plan.Partial() {
+		s.agenda.clearing = c.Job.ID
+		return
+	}
 	s.grant(c, plan.Seats, plan)
 	for _, seat := range plan.Seats {
 		s.agenda.vacated = append(s.agenda.vacated, seat.Machine)

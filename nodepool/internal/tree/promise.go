@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -34,6 +35,29 @@ func (s *State) cleared(job *model.Job, p *model.Process) bool {
 	return s.fleet.Get(p.MachineID).Cleared(startingWith(job, p))
 }
 
+// uncleared yields those of a unit's promised processes that are not cleared, the last first.
+func (s *State) uncleared(u model.Unit) iter.Seq[*model.Process] {
+	return func(yield func(*model.Process) bool) {
+		var clear *model.Process // it stands for those beside it that start with it
+		for _, p := range u.In(model.Promised).DownFrom(math.MaxInt64) {
+			if clear != nil && p.MachineID == clear.MachineID && p.Task == clear.Task {
+				continue
+			} else if cleared := s.cleared(u.Job, p); !cleared && !yield(p) {
+				return
+			} else if cleared && startsWhole(u.UnitOf(p)) {
+				clear = p
+			}
+		}
+	}
+}
+
+func (s *State) allCleared(u model.Unit) bool {
+	for range s.uncleared(u) {
+		return false
+	}
+	return true
+}
+
 // startingWith returns a test of whether a promised process is p, or starts with it.
 func startingWith(job *model.Job, p *model.Process) func(*fleet.Occupant) bool {
 	whole := startsWhole(job.UnitOf(p))
@@ -50,12 +74,12 @@ func (s *State) honourPromises() (some bool) {
 		switch job := s.Job(p.Job); {
 		case !s.current(p):
 		case !startsWhole(job.UnitOf(p)):
-			some = s.honour(job, s.agenda.ready[:1]) || some
+			some = s.cleared(job, p) && s.honour(job, s.agenda.ready[:1]) || some
 		default:
 			for count < len(s.agenda.ready) && s.agenda.ready[count].Job == p.Job && s.agenda.ready[count].Task == p.Task {
 				count++
 			}
-			some = s.honour(job, job.UnitOf(p).List(model.Promised)) || some
+			some = s.allCleared(job.UnitOf(p)) && s.honour(job, job.UnitOf(p).List(model.Promised)) || some
 		}
 		if s.agenda.ready = s.agenda.ready[count:]; len(s.agenda.ready) > 0 && s.exhausted() {
 			return true
@@ -87,11 +111,8 @@ func (s *State) perhapsReady() (ready []*model.Process) {
 	return ready
 }
 
-// honour starts a group of promised processes if it can. It reports whether it changed anything.
+// honour starts a group of promised processes that are cleared, if it can. It reports whether it changed anything.
 func (s *State) honour(job *model.Job, group []*model.Process) bool {
-	if slices.ContainsFunc(group, func(p *model.Process) bool { return !s.cleared(job, p) }) {
-		return false
-	}
 	co := s.line.Get(job.Cohort)
 	c := place.Ask{Demand: co.Demand, Job: job, Next: job.UnitOf(group[0]), Rules: s.rulesOf(job), Start: s.now}
 	class := s.shares.ClassOf(co.Account)
@@ -118,11 +139,11 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 	detours := s.detoursToStart(group)
 	u := s.editOf(group[0])
 	s.begin(u)
-	for _, p := range group {
+	s.changeEach(group, func(p *model.Process) {
 		s.revise(u, p, func(p *model.Process) {
 			p.Phase, p.StartedAt, p.StopBy, p.GPUs = model.Active, s.now, 0, detours[p.MachineID].Of(p)
 		})
-	}
+	})
 	return true
 }
 
@@ -171,14 +192,17 @@ func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
 		return nil, nil // it was let in at this charge
 	}
 	for _, n := range [...]*fleet.Need{&c.Worker, c.Driver} {
+		if n == nil {
+			continue
+		}
 		var waiting *model.Process
-		for _, p := range c.Job.In(model.Promised).DownFrom(math.MaxInt64) {
-			if n == nil || (p.Index == model.DriverIndex) == (n == c.Driver) && !s.cleared(c.Job, p) {
+		for p := range s.uncleared(c.Job.Whole()) {
+			if (p.Index == model.DriverIndex) == (n == c.Driver) {
 				waiting = p
 				break
 			}
 		}
-		if n == nil || waiting == nil {
+		if waiting == nil {
 			continue
 		}
 		c.Resume(c.Job.UnitOf(waiting))
