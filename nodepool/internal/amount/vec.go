@@ -67,9 +67,17 @@ func (v *Vec) Add(other *Vec, n int64) {
 }
 
 func (v *Vec) addRest(other quantity.List, n int64) {
-	rest := v.Rest
+	if len(v.Rest) == 0 && n == 1 {
+		v.Rest = other
+		return
+	}
+	rest := append(make(quantity.List, 0, max(len(v.Rest), len(other))), v.Rest...)
 	for _, a := range other {
-		rest = rest.With(a.Name, rest.Get(a.Name)+a.Value*n)
+		i, found := slices.BinarySearchFunc(rest, a.Name, func(have quantity.Amount, name string) int { return quantity.CompareNames(have.Name, name) })
+		if !found {
+			rest = slices.Insert(rest, i, quantity.Amount{Name: a.Name})
+		}
+		rest[i].Value += a.Value * n
 	}
 	v.Rest = slices.DeleteFunc(rest, func(a quantity.Amount) bool { return a.Value == 0 })
 }
@@ -96,17 +104,6 @@ func (v *Vec) Times(n int) (product Vec) {
 func (v Vec) WithDisk(bytes int64) Vec {
 	if bytes > 0 {
 		v.addRest(quantity.List{{Name: quantity.Disk, Value: bytes}}, 1)
-	}
-	return v
-}
-
-// Only returns v without the resources that other has none of.
-func (v Vec) Only(other *Vec) Vec {
-	v.Memory, v.CPU, v.GPU = v.Memory*min(1, other.Memory), v.CPU*min(1, other.CPU), v.GPU*min(1, other.GPU)
-	if lacks := func(a quantity.Amount) bool { return other.Rest.Get(a.Name) == 0 }; len(other.Rest) == 0 {
-		v.Rest = nil
-	} else if slices.ContainsFunc(v.Rest, lacks) {
-		v.Rest = slices.DeleteFunc(slices.Clone(v.Rest), lacks)
 	}
 	return v
 }

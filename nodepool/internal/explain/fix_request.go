@@ -30,7 +30,7 @@ func (q *inquiry) supposing(shape *model.Shape) *rules.Case {
 
 func (q *inquiry) startsNow(shape *model.Shape) bool {
 	c := q.supposing(shape)
-	return c.Gate("") == nil && hasRoom(c, place.AllFences)
+	return c.Gate(false) == nil && hasRoom(c, place.AllFences)
 }
 
 func (q *inquiry) possible(shape *model.Shape) bool { return q.supposing(shape).Hopeless() == nil }

@@ -21,7 +21,7 @@ import (
 type Fleet struct {
 	owner    *cow.Owner
 	cfg      *config.Resolved
-	subtrees [][]int // by pool: itself, then its descendants
+	subtrees []subtree // by pool
 
 	machines cow.Table[Machine]
 	ids      cow.Map[int64]
@@ -70,9 +70,14 @@ func (f *Fleet) Configure(cfg *config.Resolved, now model.Time) bool {
 	return true
 }
 
-// subtrees shares one array among all pools: in preorder, each subtree is one run.
-func subtrees(cfg *config.Resolved) [][]int {
-	runs, preorder := make([][]int, len(cfg.Pools)), make([]int, 0, len(cfg.Pools))
+// subtree is a pool, and then its descendants: one run of all the pools in preorder.
+type subtree struct {
+	start int
+	pools []int
+}
+
+func subtrees(cfg *config.Resolved) []subtree {
+	runs, preorder := make([]subtree, len(cfg.Pools)), make([]int, 0, len(cfg.Pools))
 	var visit func(*config.Pool)
 	visit = func(pool *config.Pool) {
 		start := len(preorder)
@@ -80,7 +85,7 @@ func subtrees(cfg *config.Resolved) [][]int {
 		for _, child := range pool.Children {
 			visit(child)
 		}
-		runs[pool.Index] = slices.Clip(preorder[start:])
+		runs[pool.Index] = subtree{start, slices.Clip(preorder[start:])}
 	}
 	for _, pool := range cfg.Pools {
 		if pool.Parent == nil {
@@ -93,18 +98,15 @@ func subtrees(cfg *config.Resolved) [][]int {
 // Scope returns a pool and, for one who borrows, the pools below it.
 func (f *Fleet) Scope(pool *config.Pool, borrows bool) []int {
 	if borrows {
-		return f.subtrees[pool.Index]
+		return f.subtrees[pool.Index].pools
 	}
-	return f.subtrees[pool.Index][:1]
+	return f.subtrees[pool.Index].pools[:1]
 }
 
 // Within reports whether a machine is in a pool, or in one below it.
 func (f *Fleet) Within(m *Machine, ancestor *config.Pool) bool {
-	pool := f.cfg.Pools[m.Pool]
-	for pool != nil && pool.Index != ancestor.Index {
-		pool = pool.Parent
-	}
-	return pool != nil
+	below := &f.subtrees[ancestor.Index]
+	return uint(f.subtrees[m.Pool].start-below.start) < uint(len(below.pools))
 }
 
 // Pool returns a pool by its index in the configuration.
@@ -112,7 +114,7 @@ func (f *Fleet) Pool(index int) *Pool { return f.pools.Get(int64(index)) }
 
 // Total returns the capacity of a pool and those below it.
 func (f *Fleet) Total(pool *config.Pool) (total amount.Vec) {
-	for _, index := range f.subtrees[pool.Index] {
+	for _, index := range f.subtrees[pool.Index].pools {
 		total.Add(&f.Pool(index).Total, 1)
 	}
 	return total

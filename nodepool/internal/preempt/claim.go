@@ -51,8 +51,13 @@ type rung struct {
 	weight         float64
 }
 
+// withinGuarantee reports whether a bill is.
+func withinGuarantee(class *share.Class, bill *share.Bill) bool {
+	return len(class.Guarantee) > 0 && class.Covers(class.Later.Plus(&bill.All), &bill.All)
+}
+
 func newClaim(c *rules.Case, bill *share.Bill) *claim {
-	cl := &claim{Case: c, bill: bill, covered: c.Class.Covers(c.Class.Later.Plus(&bill.All), &bill.All), grace: quantity.MaxDuration, asOf: c.Now, weighs: weighed}
+	cl := &claim{Case: c, bill: bill, covered: withinGuarantee(c.Class, bill), grace: quantity.MaxDuration, asOf: c.Now, weighs: weighed}
 	if !c.Class.Fair() {
 		return cl
 	}
@@ -65,7 +70,7 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(&use, h.Weight), use, h.Weight})
 	}
 	for cl.top = len(cl.path) - 1; cl.top >= 0; cl.top-- {
-		if r := &cl.path[cl.top]; share.Share(c.Shares.Get(r.parent).Richest.Summary().W) >= r.after {
+		if r := &cl.path[cl.top]; c.Shares.Get(r.parent).MostSpare() >= r.after {
 			break
 		}
 	}
@@ -90,11 +95,11 @@ func (l loss) with(charge *amount.Vec) loss {
 
 // rank compares the claim with a process's right to its machine: within a guarantee, then the pool's own work, then
 // priority. Above 0 the claim wins, and 0 leaves it to fair share. lost is the loss of the process's class, with it.
-func (c *claim) rank(o *fleet.Occupant, theirs *share.Class, m *fleet.Machine, lost *loss) int {
+func (c *claim) rank(charge *amount.Vec, theirs *share.Class, m *fleet.Machine, lost *loss) int {
 	if theirs.ID == c.Class.ID {
 		return 0
 	}
-	return c.rankAgainst(len(theirs.Guarantee) > 0 && c.protects(theirs, m, o.Charge(), lost), theirs, m)
+	return c.rankAgainst(len(theirs.Guarantee) > 0 && c.protects(theirs, m, charge, lost), theirs, m)
 }
 
 func (c *claim) rankAgainst(guaranteed bool, theirs *share.Class, m *fleet.Machine) int {
@@ -156,6 +161,7 @@ func (c *claim) rival(o *fleet.Occupant) (*share.Holder, *rung) {
 // suspect is a process that the claim may take, unless other victims rule it out.
 type suspect struct {
 	*fleet.Occupant
+	charge *amount.Vec
 	class  *share.Class
 	holder *share.Holder // see rival
 	mine   *rung
@@ -167,9 +173,9 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 	if !o.Yields() || o.Job == c.Job.ID {
 		return s, false
 	}
-	s = suspect{Occupant: o, class: c.Shares.ChargedFor(o)}
+	s = suspect{Occupant: o, charge: o.Charge(), class: c.Shares.ChargedFor(o)}
 	s.holder, s.mine = c.rival(o)
-	lost := loss{sum: *o.Charge(), largest: *o.Charge()}
+	lost := loss{sum: *s.charge, largest: *s.charge}
 	if s.class.PreemptGrace > c.grace && s.class.Pool.Root == c.Class.Pool.Root {
 		c.picky = true
 		return s, false
@@ -181,10 +187,11 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 // well served as the claimant becomes: with one slot, a second user gets nothing. The claimant must also be behind, or
 // where a process bears on neither side's dominant resource, equals would take it to and fro.
 func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool {
-	if rank := c.rank(s.Occupant, s.class, m, class); rank != 0 || s.holder == nil {
+	if rank := c.rank(s.charge, s.class, m, class); rank != 0 || s.holder == nil {
 		return rank > 0
 	}
-	kept := s.class.Basis.Of(new(s.holder.Use.Minus(&holder.sum)), s.holder.Weight)
+	use := &s.holder.Use
+	kept := s.class.Basis.Left(use, &holder.sum, s.holder.Weight, use, use)
 	return (kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)) && c.aheadInKind(s)
 }
 
@@ -192,9 +199,8 @@ func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool 
 // claim asks for. Or a user who is one GPU ahead would lose all their other work, which would leave them as far ahead,
 // and take it all back on falling one behind. Other victims do not count, so that none rules out another in this way.
 func (c *claim) aheadInKind(s *suspect) bool {
-	kinds, left := s.Charge().Plus(&c.bill.All), s.holder.Use.Minus(s.Charge())
-	kept := left.Only(&kinds)
-	ahead := kept.Equal(&left) || s.class.Basis.Of(&kept, s.holder.Weight) >= c.Class.Basis.Of(new(s.mine.use.Only(&kinds)), s.mine.weight)
+	kept := s.class.Basis.Left(&s.holder.Use, s.charge, s.holder.Weight, s.charge, &c.bill.All)
+	ahead := kept >= s.mine.after || kept >= c.Class.Basis.Left(&s.mine.use, new(amount.Vec), s.mine.weight, s.charge, &c.bill.All)
 	c.picky = c.picky || !ahead
 	return ahead
 }
@@ -208,7 +214,8 @@ func (c *claim) safe(s *suspect, m *fleet.Machine) bool {
 func Outranks(c *rules.Case) func(*fleet.Occupant, *fleet.Machine) bool {
 	cl := newClaim(c, rules.Bill(&c.Ask, c.Worker.Size.Times(c.Workers)))
 	return func(o *fleet.Occupant, m *fleet.Machine) bool {
-		return o.Yields() && cl.rank(o, c.Shares.ChargedFor(o), m, new(loss{}.with(o.Charge()))) > 0
+		charge := o.Charge()
+		return o.Yields() && cl.rank(charge, c.Shares.ChargedFor(o), m, &loss{sum: *charge, largest: *charge}) > 0
 	}
 }
 

@@ -47,7 +47,7 @@ func (d *draft) enough() []place.Seat {
 	if !d.withinLimit() || d.tally != nil && d.tally.Total < d.Workers {
 		return nil
 	}
-	return d.seats()
+	return seatsLater(d.Case)
 }
 
 // doubt is that of a draft that has failed. One victim may have ruled out a better, and then any change could matter.
@@ -130,21 +130,28 @@ func (d *draft) letOff(o *fleet.Occupant) bool {
 
 // takeForLimit takes a process of the claimant's own class, for its room under the limit.
 func (d *draft) takeForLimit() bool {
-	var victim *model.Process
-	use := d.Class.Later.Plus(&d.bill.All)
-	d.rivals(len(d.path)-2, false, math.MaxUint64, func(p *model.Process) next {
-		m := d.Fleet.Get(p.MachineID)
-		if s, ok := d.suspect(m.Occupant(p), m); !ok || !relieves(d.Class, use, s.Occupant) {
+	victim := d.victimForLimit(len(d.path) - 2)
+	if victim != nil {
+		d.take(victim)
+	}
+	return victim != nil
+}
+
+// victimForLimit returns the first such process, of the rivals from one rung down, or nil.
+func (c *claim) victimForLimit(top int) (victim *model.Process) {
+	use := c.Class.Later.Plus(&c.bill.All)
+	c.rivals(top, false, math.MaxUint64, func(p *model.Process) next {
+		m := c.Fleet.Get(p.MachineID)
+		if o := m.Occupant(p); !relieves(c.Class, use, o) {
 			return goOn
-		} else if d.safe(&s, m) {
-			d.InBout = true
+		} else if s, ok := c.suspect(o, m); !ok {
+			return goOn
+		} else if c.safe(&s, m) {
+			c.InBout = true
 			return goOn
 		}
 		victim = p
 		return stop
 	})
-	if victim != nil {
-		d.take(victim)
-	}
-	return victim != nil
+	return victim
 }

@@ -27,14 +27,21 @@ func (m Memo) Clone() Memo {
 // siblings is one word, which is quick to hash.
 type siblings int64
 
-// siblingsOf takes whether the claims are within a guarantee, and whether only what Near looks at was searched.
-func siblingsOf(parent share.ID, class *share.Class, covered, near bool) siblings {
-	key := siblings(parent)<<22 + siblings(class.Pool.Index)<<2
+// Search is what a claim has looked for in vain.
+type Search int64
+
+// The searches.
+const (
+	Anywhere   Search = iota // room on any machine
+	Nearby                   // room on those that Near looks at
+	UnderLimit               // any victim that would ease its class's limit
+)
+
+// siblingsOf takes whether the claims are within a guarantee.
+func siblingsOf(parent share.ID, class *share.Class, covered bool, s Search) siblings {
+	key := siblings(parent)<<23 + siblings(class.Pool.Index)<<3 + siblings(s)
 	if covered {
-		key += 2
-	}
-	if near {
-		key++
+		key += 4
 	}
 	return key
 }
@@ -46,22 +53,28 @@ type failure struct {
 }
 
 // remember notes a failure, unless anything but the size of the process has had a part in it.
-func (c *claim) remember(memo Memo, near bool) {
-	if memo == nil || c.picky || c.Unsure || len(c.Worker.Ports) > 0 || c.Worker.Variable() || c.Shape.DistinctHosts {
+func (c *claim) remember(memo Memo, s Search) {
+	path := c.path
+	if memo == nil || c.picky || c.Unsure || s != UnderLimit && (len(c.Worker.Ports) > 0 || c.Worker.Variable() || c.Shape.DistinctHosts) {
 		return
+	} else if s == UnderLimit {
+		path = path[:len(path)-1] // other classes have other limits
 	}
-	for i := range c.path {
-		if r := &c.path[i]; r.before < r.after && c.recall(memo, r, near) == nil {
-			key := siblingsOf(r.parent, c.Class, c.covered, near)
+	for i := range path {
+		if r := &path[i]; r.before < r.after && c.recall(memo, r, s) == nil {
+			key := siblingsOf(r.parent, c.Class, c.covered, s)
 			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.bill.All) }), failure{&c.bill.All, r.after, c.InBout})
 		}
 	}
 }
 
 // recall returns a failure that rules out the claimant's rivals from one rung up, or nil.
-func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
-	failures := memo[siblingsOf(r.parent, c.Class, c.covered, near)]
-	if i := slices.IndexFunc(failures, func(f failure) bool { return f.after <= r.after && c.Worker.Size.Covers(f.need) }); i >= 0 {
+func (c *claim) recall(memo Memo, r *rung, s Search) *failure {
+	failures, size := memo[siblingsOf(r.parent, c.Class, c.covered, s)], &c.Worker.Size
+	if s == UnderLimit {
+		size = &c.bill.All
+	}
+	if i := slices.IndexFunc(failures, func(f failure) bool { return f.after <= r.after && size.Covers(f.need) }); i >= 0 {
 		return &failures[i]
 	}
 	return nil
@@ -69,16 +82,16 @@ func (c *claim) recall(memo Memo, r *rung, near bool) *failure {
 
 // RulesOut reports whether a failure leaves nothing but its own work to a holder below a parent, whose class has no
 // guarantee. size is the least that it asks, and after the least share that it would come to.
-func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
-	covers := func(f failure) bool { return !f.inBout && f.after <= after && size.Covers(f.need) }
-	return slices.ContainsFunc(m[siblingsOf(parent, class, false, false)], covers) ||
-		near && slices.ContainsFunc(m[siblingsOf(parent, class, false, true)], covers)
+func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s Search) bool {
+	return slices.ContainsFunc(m[siblingsOf(parent, class, false, s)], func(f failure) bool {
+		return (!f.inBout || s == UnderLimit) && f.after <= after && size.Covers(f.need) // one at a limit stays awake in any case
+	})
 }
 
 // unrefuted returns the highest rung whose rivals may have a part in a success, if the memo has a failure among the rest.
-func (c *claim) unrefuted(memo Memo, near bool) (top int, known bool) {
+func (c *claim) unrefuted(memo Memo, s Search) (top int, known bool) {
 	for i := 0; len(memo) > 0 && i < len(c.path); i++ {
-		if f := c.recall(memo, &c.path[i], near); f != nil {
+		if f := c.recall(memo, &c.path[i], s); f != nil {
 			c.InBout = c.InBout || f.inBout
 			return min(c.top, i-1), true
 		}
@@ -88,7 +101,7 @@ func (c *claim) unrefuted(memo Memo, near bool) (top int, known bool) {
 
 // foredoomed reports whether a fair-share claim for one process fails, if that is quicker to find out than its best victims.
 func (c *claim) foredoomed(memo Memo) bool {
-	top, known := c.unrefuted(memo, false)
+	top, known := c.unrefuted(memo, Anywhere)
 	if len(c.path) == 0 || known && top < 0 {
 		return known
 	} else if reach := ReachOf(c.Fleet, c.Class); top == c.top && !reach.Outranks(c.Shares, c.Class) {
@@ -97,11 +110,24 @@ func (c *claim) foredoomed(memo Memo) bool {
 	return known && c.rivals(top, false, math.MaxUint64, c.untilServed())
 }
 
+// stuckAtLimit reports whether a fair-share claim is over its class's limit, and can take nothing that would ease it.
+func (c *claim) stuckAtLimit(memo Memo) bool {
+	if !c.Class.Fair() || c.withinLimit() {
+		return false
+	}
+	if top, known := c.unrefuted(memo, UnderLimit); c.victimForLimit(min(top, len(c.path)-2)) != nil {
+		return false
+	} else if !known || top >= 0 {
+		c.remember(memo, UnderLimit)
+	}
+	return true
+}
+
 // serves reports whether a machine might give the claim its one process.
 func (c *claim) serves(id int64) bool {
 	m, one := c.Fleet.Get(id), goal{workers: 1}
 	c.spend()
-	return m != nil && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && !c.hopeless(m) && c.usable(m, &c.Worker) &&
+	return m != nil && c.Fleet.Within(m, c.Class.Pool) && new(m.Room(fleet.Firm)).Covers(&c.Worker.Size) && !c.hopeless(m) && c.usable(m, &c.Worker) &&
 		(c.met(m.Space(fleet.Later), one) || c.optionOn(m, one) != nil)
 }
 
@@ -124,8 +150,8 @@ func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, 
 		return true, Doubt{}
 	}
 	cl := newClaim(c, c.LeastBill(&c.Ask))
-	if top, known := cl.unrefuted(memo, true); known && top < 0 {
-		cl.remember(memo, true)
+	if top, known := cl.unrefuted(memo, Nearby); known && top < 0 {
+		cl.remember(memo, Nearby)
 		return false, cl.Doubt
 	}
 	visit, reach := cl.untilServed(), ReachOf(c.Fleet, c.Class)
@@ -135,7 +161,7 @@ func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, 
 		return !cl.spares(mine, h, reach.all(), visit)
 	})
 	if !found {
-		cl.remember(memo, true)
+		cl.remember(memo, Nearby)
 	}
 	return found, cl.Doubt
 }

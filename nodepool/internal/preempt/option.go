@@ -48,7 +48,7 @@ func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
 		h.owners = 1
 	}
 	if s.Phase == model.Active {
-		h.work = s.class.Basis.Of(s.Charge(), 1).Fraction() * float64(max(0, c.asOf-s.StartedAt)+1)
+		h.work = s.class.Basis.Of(s.charge, 1).Fraction() * float64(max(0, c.asOf-s.StartedAt)+1)
 	}
 	// The search began with the best served. Where that is a whole process ahead, it is the one to lose.
 	for own := c.Shares.Get(share.OfJob(s.Job)); own.Class != 0 && c.first != nil; own = c.Shares.Get(own.Parent) {
@@ -56,7 +56,7 @@ func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
 			if best.Parent != own.Parent {
 				continue
 			}
-			if best.ID != own.ID && c.Shares.Share(best) >= s.class.Basis.Of(new(own.Use.Plus(s.Charge())), own.Weight) {
+			if best.ID != own.ID && c.Shares.Share(best) >= s.class.Basis.Of(new(own.Use.Plus(s.charge)), own.Weight) {
 				h.regrets = 1
 			}
 			return h
@@ -264,7 +264,7 @@ func (ch *choice) choose(from int) bool {
 			rival = s.holder.ID
 		}
 		wasClass, wasHolder := *lossOf(&ch.losses, s.class.ID), *lossOf(&ch.losses, rival)
-		class, holder := wasClass.with(s.Charge()), wasHolder.with(s.Charge())
+		class, holder := wasClass.with(s.charge), wasHolder.with(s.charge)
 		if !ch.mayTake(s, ch.space.Machine, &class, &holder) || ch.rulesOutTaken(s.class, &class) {
 			continue
 		}

@@ -34,22 +34,20 @@ func (d Doubt) or(other Doubt) Doubt {
 
 // Make returns a plan for a job that has no free room, or nil. share.Tree.Refresh must have been called.
 func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
-	claims := make([]*claim, 0, 2)
-	for _, grace := range Graces(c) {
-		cl := claimWithin(c, c.LeastBill(&c.Ask), grace)
-		// Room that work leaves of its own accord is for whoever is first in line when it has gone.
-		if claims = append(claims, cl); cl.withinLimit() {
-			switch seats := cl.seats(); {
-			case seats == nil:
-			case slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }):
-				return &Plan{Seats: seats, Guaranteed: cl.covered}, Doubt{}
-			default:
-				free := !slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Stopping > 0 })
-				return nil, Doubt{Unsure: !free, Free: free}
-			}
+	bill := c.LeastBill(&c.Ask)
+	// Room that work leaves of its own accord is for whoever is first in line when it has gone.
+	for i := 0; i < len(Graces(c)) && willAllow(c.Class, bill); i++ {
+		switch seats := seatsLater(after(c, Graces(c)[i])); {
+		case seats == nil:
+		case slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }):
+			return &Plan{Seats: seats, Guaranteed: withinGuarantee(c.Class, bill)}, Doubt{}
+		default:
+			free := !slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Stopping > 0 })
+			return nil, Doubt{Unsure: !free, Free: free}
 		}
 	}
-	for _, cl := range claims {
+	for _, grace := range Graces(c) {
+		cl := claimWithin(c, bill, grace)
 		if plan := cl.plan(memo); plan != nil {
 			return plan, Doubt{}
 		}
@@ -58,31 +56,42 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 	return nil, doubt
 }
 
+var noGrace = []quantity.Duration{0}
+
 // Graces returns how long the job may have to wait for victims, longest first. A drain or a hold may leave it time
 // for only those with a short grace.
 func Graces(c *rules.Case) []quantity.Duration {
 	graces := c.Shares.Graces(c.Class.Pool)
 	if len(graces) == 0 {
-		return []quantity.Duration{0}
+		return noGrace
 	} else if c.Shape.TimeLimit == 0 || c.Next.StartedAt != 0 {
 		return graces[:1] // its deadline does not depend on its start
 	}
 	return graces
 }
 
+// after returns a copy of a case, for a job that waits so long for its victims.
+func after(c *rules.Case, grace quantity.Duration) *rules.Case {
+	later := *c
+	later.Start, later.Latest = c.Now.Add(grace), c.Now.Add(Graces(c)[0])
+	return &later
+}
+
 func claimWithin(c *rules.Case, bill *share.Bill, grace quantity.Duration) *claim {
-	cl := newClaim(new(*c), bill)
-	cl.grace, cl.Start, cl.Latest = grace, c.Now.Add(grace), c.Now.Add(Graces(c)[0])
+	cl := newClaim(after(c, grace), bill)
+	cl.grace = grace
 	return cl
 }
 
-// willAllow reports whether the class's limit has room for a bill, once all that is stopping has gone.
-func (c *claim) willAllow(b *share.Bill) bool { return c.Class.Over(c.Class.Later.Plus(&b.All)) == "" }
+// willAllow reports whether a class's limit has room for a bill, once all that is stopping has gone.
+func willAllow(class *share.Class, b *share.Bill) bool {
+	return len(class.Limit) == 0 || class.Over(class.Later.Plus(&b.All)) == ""
+}
 
-func (c *claim) withinLimit() bool { return c.willAllow(c.bill) }
+func (c *claim) withinLimit() bool { return willAllow(c.Class, c.bill) }
 
-// seats returns those that the job has once all that is stopping has gone, or nil.
-func (c *claim) seats() []place.Seat {
+// seatsLater returns those that a job has once all that is stopping has gone, or nil.
+func seatsLater(c *rules.Case) []place.Seat {
 	search := place.Search{View: fleet.Later, Fences: place.AllFences}
 	if c.Worker.Variable() && c.Capped() {
 		search.Affords = c.Pricing(func(bill *share.Bill) bool {
@@ -91,7 +100,7 @@ func (c *claim) seats() []place.Seat {
 					return false
 				}
 			}
-			return c.willAllow(bill)
+			return willAllow(c.Class, bill)
 		})
 	}
 	return c.Find(search, nil)
@@ -102,7 +111,7 @@ func (c *claim) plan(memo Memo) *Plan {
 	if !c.Class.Fair() {
 		search.Affords = c.Affords()
 	}
-	if c.Find(search, nil) == nil {
+	if c.stuckAtLimit(memo) || c.Find(search, nil) == nil {
 		return nil
 	}
 	single := c.Single() && c.withinLimit()
@@ -113,7 +122,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		}
 	}
 	if single || doomed {
-		c.remember(memo, false)
+		c.remember(memo, Anywhere)
 		return nil
 	} else if c.Loose() {
 		return c.planTogether(search)

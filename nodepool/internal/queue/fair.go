@@ -20,6 +20,7 @@ type fairWalk struct {
 	tree   *share.Tree
 	kind   Kind
 	missed []share.ID // children that have moved behind a cursor
+	size   amount.Vec // scratch space
 }
 
 // position is how far such a walk has come.
@@ -90,7 +91,7 @@ func (w *fairWalk) step(id share.ID, s *Sieve) bool {
 	}
 	h := w.tree.Get(id)
 	if s.Firm.Tags != 0 && h.Class != 0 {
-		s.among(w.tree, n, share.Share(h.Richest.Summary().W), math.MaxUint64)
+		s.among(w.tree, n, h.MostSpare(), math.MaxUint64)
 	}
 	if w.tree.Limited(id) {
 		s.allowed = w.tree.Allowance(id, true).Flip()
@@ -166,17 +167,19 @@ func (w *fairWalk) sift(n *node, level *share.Holder, e *cow.Entry, below *Sieve
 
 // ruledOut reports whether the failures of its siblings leave a child no hope.
 func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
-	if s.Firm.Tags == 0 || e.Tags&newsTag != 0 || fits(&e.Trait, &s.Exempt) {
+	if s.Firm.Tags == 0 || e.Tags&newsTag != 0 {
 		return false
 	}
-	near := e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)
-	class, size := w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}
+	class, leaf := w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), h.IsAccount()
+	w.size = amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}
 	parent, least := h.ID, share.Share(-e.W)
-	if h.ID == h.Class && s.top < least { // its siblings have nothing for it, so the failures of other classes tell
+	// Where its siblings have nothing for it, the failures among those of its parent tell.
+	for ; h.Class != 0 && h.MostSpare() < least; h = w.tree.Get(h.Parent) {
 		parent, least = h.Parent, share.Share(after(class.Basis, h.Use, &e.Trait, h.Weight))
 	}
-	return w.RulesOut(parent, class, size, least, near) &&
-		(h.IsAccount() || w.tree.Get(share.ID(e.ID)).Richest.Summary().W == 0) // none of its own children can spare another anything
+	out := !fits(&e.Trait, &s.Exempt) && w.RulesOut(parent, class, &w.size, least, e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)) ||
+		len(class.Limit) > 0 && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
+	return out && (leaf || w.tree.Get(share.ID(e.ID)).MostSpare() == 0) // none of its own children can spare another anything
 }
 
 // widen turns a sieve into that for a child's own children, which may have whatever the child is due from its siblings.
@@ -207,7 +210,9 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	widen(&s.Any, s.top, &s.Firm)
 	widen(&s.Fresh, s.anew, &s.Firm)
 	widen(&s.Near, s.rose, &s.Firm)
-	widen(&s.Near, s.near, &s.Gained)
+	if widen(&s.Near, s.near, &s.nearRoom); has > min(s.near, top) {
+		s.exposed = s.inherited
+	}
 	if id == class.ID && len(class.Limit) > 0 {
 		s.Any.Narrow(new(class.Allowance(class.Later))) // for more, its jobs must first take from one another
 	}

@@ -2,12 +2,10 @@ package queue
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
-	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 )
@@ -27,14 +25,15 @@ type node struct {
 
 // news is kept until a walk for claims has been through all of a node's children.
 type news struct {
-	newsAt  int64      // on Line.clock; 0 if there is none
-	fell    bool       // it holds less than it did
-	missed  bool       // so much less that a walk has not come to it
-	exposed bool       // a child has work on a machine that has gained room
-	risen   []share.ID // children that hold more than they did; past fewRisen, not all of them
+	newsAt int64 // on Line.clock; 0 if there is none
+	fell   bool  // it holds less than it did
+	missed bool  // so much less that a walk has not come to it
+	exposure
+	risen []share.ID // children that hold more than they did; past fewRisen, not all of them
 }
 
-// fewRisen is the most children whose work is looked at for their having risen. With more, all the children's is.
+// fewRisen is the most children whose work is looked at for their having risen, and the most machines for being exposed.
+// With more, all the children's work is.
 const fewRisen = 64
 
 // Kind is a set of kinds of walk. A cohort is awake or asleep for each.
@@ -96,25 +95,6 @@ func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
 			}
 		} else if parent != nil {
 			parent.fell = true
-		}
-	}
-}
-
-// Expose notes that a machine has gained room, for the sake of claims against the work on it. That is no news among
-// siblings none of whom is due anything from the one that has the work.
-func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
-	var last model.JobID
-	for i := 0; m.Yielding > 0 && i < len(m.Occupants); i++ {
-		o := &m.Occupants[i]
-		if !o.Yields() || o.Job == last {
-			continue
-		}
-		last = o.Job
-		for h := t.Get(share.OfJob(o.Job)); h.Class != 0; h = t.Get(h.Parent) {
-			n, spare := l.nodes.Get(int64(h.Parent)), t.SpareOf(h.ID, math.MaxUint64)
-			if n != nil && spare > 0 && (n.exposed || due(new(n.children.Summary()), spare)) {
-				l.tell(h.Parent).exposed = true
-			}
 		}
 	}
 }

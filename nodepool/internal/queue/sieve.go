@@ -28,7 +28,9 @@ type Sieve struct {
 	// The most that a child may come to by taking from its siblings: at all, by any change, from those that have risen,
 	// and on a machine that has gained.
 	top, anew, rose, near share.Share
+	nearRoom              cow.Trait  // on such a machine
 	risen                 []share.ID // the siblings of the child and of its ancestors
+	exposed, inherited    []int64    // the machines that are exposed among those; among the ancestors' alone
 	ranked                bool       // those have been set for the classes of a level
 }
 
@@ -39,7 +41,7 @@ func (s *Sieve) passes(t *cow.Trait, kind Kind, leaf bool) bool {
 		return true // there may be claims among its own children
 	}
 	return awake && (fits(t, &s.Any) || due(t, s.top) && fits(t, &s.Firm)) ||
-		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || t.W >= s.Held.W && fits(t, &s.Held) || due(t, s.near) && fits(t, &s.Gained) || due(t, s.rose) && fits(t, &s.Firm))
+		t.Tags&asleep(uint64(kind)) != 0 && (s.fresh(t) || fits(t, &s.Near) || t.W >= s.Held.W && fits(t, &s.Held) || due(t, s.near) && fits(t, &s.nearRoom) || due(t, s.rose) && fits(t, &s.Firm))
 }
 
 func (s *Sieve) fresh(t *cow.Trait) bool {
@@ -54,11 +56,16 @@ func fits(need, room *cow.Trait) bool {
 
 // among sets what the children of a node may come to, given the most that any with some tags could keep after losing a process.
 func (s *Sieve) among(t *share.Tree, n *node, top share.Share, tags uint64) {
-	if s.top, s.anew, s.rose, s.near = top, 0, 0, 0; s.Anew || len(n.risen) > fewRisen {
+	s.top, s.anew, s.rose, s.near, s.inherited = top, 0, 0, 0, s.exposed
+	switch {
+	case s.Anew || len(n.risen) > fewRisen:
 		s.anew = top
 		return
-	} else if n.exposed {
-		s.near = top
+	case len(n.machines) > fewRisen:
+		s.anew = min(top, n.spare)
+	case n.machines != nil:
+		s.near, s.nearRoom, s.exposed = min(top, n.spare), n.room, slices.Concat(s.exposed, n.machines)
+		s.nearRoom.Narrow(&s.Gained)
 	}
 	for _, id := range n.risen {
 		if spare := t.SpareOf(id, tags); spare > 0 && top > 0 {

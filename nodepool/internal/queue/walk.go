@@ -11,11 +11,12 @@ import (
 type Guide interface {
 	// Sieve returns the bounds for a class, or with nil for every class of the level. Classes may share one until the next step.
 	Sieve(*share.Class) *Sieve
-	// RulesOut is preempt.Memo.RulesOut, for the claims that have failed since the last step.
+	// RulesOut is preempt.Memo.RulesOut, for the claims that have found no room since the last step.
 	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool
-	// Try takes a cohort's next step if it can. With near, it could only be on a machine that has gained, or one with
-	// the work of a rival that has risen.
-	Try(co *Cohort, near bool, risen []share.ID) bool
+	// LimitRulesOut is the same, for those that have found no victim under their class's limit.
+	LimitRulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share) bool
+	// Try takes a cohort's next step if it can. near is nil unless the cohort has slept, and can succeed only there.
+	Try(co *Cohort, near *Near) bool
 	// Could reports whether Try would succeed.
 	Could(*Cohort) bool
 	// Done reports whether a walk must end.
@@ -24,6 +25,15 @@ type Guide interface {
 	Pauses() bool
 }
 
+// Near is where a cohort that has slept may have room: on a machine that has gained, or beside the work of a rival that has risen.
+type Near struct {
+	Risen   []share.ID
+	Exposed []int64 // those of the gained machines on which it could have more by fair share
+}
+
 func (l *Line) try(e *cow.Entry, s *Sieve, kind Kind, g Guide) bool {
-	return g.Try(l.Get(model.CohortID(e.ID)), e.Tags&uint64(kind) == 0 && !s.fresh(&e.Trait), s.risen)
+	if e.Tags&uint64(kind) != 0 || s.fresh(&e.Trait) {
+		return g.Try(l.Get(model.CohortID(e.ID)), nil)
+	}
+	return g.Try(l.Get(model.CohortID(e.ID)), &Near{s.risen, s.exposed})
 }

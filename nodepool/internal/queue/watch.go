@@ -20,6 +20,7 @@ const (
 	onMachine  signal = (iota + 1) << 56
 	onFreeRoom        // in a pool; then by whether the pools below count too
 	onFirmRoom        // likewise
+	onOpening         // then by job, and by scopeOf
 	onGauge           // then by the amount asked
 	onClock           // then by the time
 	onAnything
@@ -41,6 +42,7 @@ type filing struct {
 	until   model.Time
 	asks    []rules.Asked
 	keptBy  model.JobID
+	awaits  model.JobID // its own, if that awaits preemption
 	bid     Bid
 
 	outdated bool // the entries have the traits of an earlier demand
@@ -62,7 +64,10 @@ func (f *filing) entries(co *Cohort) iter.Seq[cow.Entry] {
 			reach = poolsBelow
 		}
 		add(f.witness != 0, onMachine, f.witness, 0)
-		add(f.on&(rules.FreeRoom|rules.FirmRoom) == rules.FreeRoom, onFreeRoom, int64(f.pool), reach)
+		if f.awaits != 0 {
+			more = more && yield(cow.Entry{Key: cow.Key{A: int64(onOpening), B: int64(f.awaits), C: scopeOf(int(f.pool), reach)}, Trait: probe.Flip(), ID: int64(co.ID)})
+		}
+		add(f.awaits == 0 && f.on&(rules.FreeRoom|rules.FirmRoom) == rules.FreeRoom, onFreeRoom, int64(f.pool), reach)
 		add(f.on&rules.FirmRoom != 0, onFirmRoom, int64(f.pool), reach)
 		add(f.until != 0, onClock, 0, int64(f.until))
 		add(f.on&rules.Anything != 0, onAnything, 0, 0)
@@ -77,7 +82,8 @@ func (l *Line) refile(co *Cohort, old, fresh filing) {
 	if old.bid != fresh.bid {
 		l.rebid(co, old.bid, fresh.bid)
 	}
-	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.lacks == fresh.lacks && old.until == fresh.until && old.keptBy == fresh.keptBy && slices.Equal(old.asks, fresh.asks) {
+	if old.on == fresh.on && old.pool == fresh.pool && old.witness == fresh.witness && old.lacks == fresh.lacks && old.until == fresh.until && old.keptBy == fresh.keptBy &&
+		old.awaits == fresh.awaits && slices.Equal(old.asks, fresh.asks) {
 		return
 	}
 	for e := range old.entries(co) {
@@ -94,6 +100,8 @@ func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, lacks: c.Watch.Lacks, until: c.Watch.Until, asks: c.Watch.Asks}
 	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
 		f.keptBy = r.Job
+	} else if r.Code == model.AwaitingPreemption {
+		f.awaits = co.First
 	}
 	if f.bid != co.filed.bid {
 		co.NoHoldIn = 0
@@ -120,19 +128,6 @@ func (l *Line) Doubt(id model.CohortID) {
 			l.hopeful = append(l.hopeful, id)
 		}
 	}
-}
-
-// PromisedInDoubt returns the jobs that have promises and are to be judged, rising.
-func (l *Line) PromisedInDoubt() (jobs []model.JobID) {
-	listed := slices.Compact(slices.Sorted(slices.Values(l.hopeful)))
-	l.hopeful = listed[:0]
-	for _, id := range listed {
-		if co := l.Get(id); co != nil && co.doubted && co.promised {
-			l.hopeful, jobs = append(l.hopeful, id), append(jobs, co.First)
-		}
-	}
-	slices.Sort(jobs)
-	return jobs
 }
 
 // Doubts yields the cohorts that are to be judged. The loop may judge them.
@@ -183,15 +178,6 @@ func (l *Line) watchingRoom(s signal, in *config.Pool, room cow.Trait) iter.Seq[
 				}
 			}
 		}
-	}
-}
-
-// Eyeing yields the cohorts whose reasons rest on free room, and for which a machine of a pool may have some.
-func (l *Line) Eyeing(m *fleet.Machine, pool *config.Pool) iter.Seq[*Cohort] {
-	return func(yield func(*Cohort) bool) {
-		var room cow.Trait
-		m.Widen(&room, fleet.Now)
-		l.watchingRoom(onFreeRoom, pool, room)(func(e *cow.Entry) bool { return yield(l.Get(model.CohortID(e.ID))) })
 	}
 }
 

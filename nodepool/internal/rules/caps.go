@@ -55,7 +55,22 @@ func (c *Case) InTheWay() *share.Cap {
 	if !c.Capped() {
 		return nil
 	}
-	return c.Passed(c.LeastBill(&c.Ask), "", share.WithHoldings)
+	return c.Passed(c.leastBill(), "", share.WithHoldings)
+}
+
+// leastBill is LeastBill for the case's own ask, which the rules for caps all read.
+func (c *Case) leastBill() *share.Bill {
+	if step := (billed{c.Next.Task, c.Workers, c.WithDriver}); c.bill == nil || c.billed != step {
+		c.bill, c.billed = c.LeastBill(&c.Ask), step
+	}
+	return c.bill
+}
+
+// billed is the parts of an ask that a caller may change between two checks.
+type billed struct {
+	task       *model.Task
+	workers    int
+	withDriver bool
 }
 
 // Affords returns the test for place.Search, or nil if there is no need of one.
@@ -78,7 +93,7 @@ func (c *Case) Pricing(allows func(*share.Bill) bool) func(workers amount.Vec) b
 }
 
 func exceedsLimit(c *Case) *Reason {
-	if !c.Capped() {
+	if c.Watch.Allowed && c.Group == nil || !c.Capped() {
 		return nil
 	}
 	if c.Driver != nil || len(c.Shares.Guaranteed(c.Class.Pool.Index)) > 0 {
@@ -93,7 +108,7 @@ func exceedsLimit(c *Case) *Reason {
 			k, atLeast = passed(least.Charge(seats, fleet.Empty)), false
 		}
 	}
-	if k == nil {
+	if c.Watch.Allowed = k == nil; k == nil {
 		return nil
 	}
 	class, limit, asked := c.Class.Name, quantity.Format(k.Resource, k.Limit), quantity.Amount{Name: k.Resource, Value: k.Asked}
@@ -135,17 +150,6 @@ func within(k *share.Cap) string {
 	return " there"
 }
 
-func (c *Case) atJobLimit() bool {
-	if c.Class.JobLimit != nil {
-		for k := range c.Shares.Caps(c.Fleet, c.Account, Bill(&c.Ask, amount.Vec{}), share.WithHoldings) {
-			if k.Kind == share.Limit && k.Resource == config.Jobs {
-				return k.Passed()
-			}
-		}
-	}
-	return false
-}
-
 func (r *Reason) of(k *share.Cap) *Reason {
 	r.Cap = k
 	return r.about(k.Resource)
@@ -154,23 +158,18 @@ func (r *Reason) of(k *share.Cap) *Reason {
 // capReached makes the check for one kind of cap.
 func capReached(kind share.CapKind) func(*Case) *Reason {
 	return func(c *Case) *Reason {
-		if c.withinCaps || !c.Capped() {
+		if !c.Capped() {
 			return nil
 		}
-		return c.reached(c.LeastBill(&c.Ask), kind)
+		return c.reached(c.leastBill(), kind)
 	}
 }
 
 func (c *Case) reached(b *share.Bill, kind share.CapKind) *Reason {
 	for k := range c.Shares.Caps(c.Fleet, c.Account, b, share.WithHoldings) {
-		switch {
-		case k.Kind != kind:
+		if k.Kind != kind {
 			continue
-		case c.quiet:
-		default:
-			c.watchCap(&k)
-		}
-		if k.Passed() {
+		} else if c.watchCap(&k); k.Passed() {
 			return c.capReason(new(k))
 		}
 	}
@@ -214,12 +213,7 @@ func limitText(k *share.Cap) string {
 
 // guaranteeHeadroom is told as a reason only when there is room, which hosts_busy has then found.
 func guaranteeHeadroom(c *Case) *Reason {
-	switch {
-	case len(c.Shares.Guaranteed(c.Class.Pool.Index)) == 0:
-		return nil
-	case c.quiet:
-		return c.reached(c.LeastBill(&c.Ask), share.Headroom)
-	case c.room == nil:
+	if c.room == nil || len(c.Shares.Guaranteed(c.Class.Pool.Index)) == 0 {
 		return nil
 	}
 	return c.reached(Bill(&c.Ask, c.Charge(c.room.seats, fleet.Now)), share.Headroom)

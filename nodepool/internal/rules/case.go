@@ -39,11 +39,12 @@ type Case struct {
 	Priced   *bool // set when a cap has ruled out some seats, so that more could be within it later; may be nil
 	Evicting bool  // Move takes victims, which count against their quotas until they have gone
 
-	quiet      bool        // nobody will read the messages
-	withinCaps bool        // Gate has found so for every kind of cap at once
-	surveyed   bool        // Watch.Suited has been worked out
-	charge     *amount.Vec // the least that the workers could be charged, where that had to be searched for
-	room       *room       // set by hosts_busy as it passes
+	quiet    bool        // nobody will read the messages
+	surveyed bool        // Watch.Suited has been worked out
+	charge   *amount.Vec // the least that the workers could be charged, where that had to be searched for
+	bill     *share.Bill // see leastBill
+	billed   billed
+	room     *room // set by hosts_busy as it passes
 }
 
 // Open begins a case.

@@ -57,13 +57,15 @@ func (c *Case) Earmarked() *Reason {
 			since = h.Since
 		}
 	}
-	for k := range c.Shares.Caps(c.Fleet, c.Account, c.LeastBill(&c.Ask), share.WithHoldings) {
+	for k := range c.Shares.Caps(c.Fleet, c.Account, c.leastBill(), share.WithHoldings) {
 		left := k.Limit - k.Used - k.Asked
 		for i := 0; left >= 0 && k.Asked > 0 && i < len(c.World.Earmarks); i++ {
 			e := &c.World.Earmarks[i]
 			if e.Gauge != k.Gauge() || e.Resource != k.Resource || e.Rank == c.Rules.Rank() && e.Since >= since || !c.Outlasts(&e.Hold) {
 				continue
-			} else if left -= e.Amount; left < 0 {
+			} else if left -= e.Amount; left < 0 && c.quiet {
+				return new(Reason)
+			} else if left < 0 {
 				kept := new(k)
 				r := c.because("what is left of %s is held for job %d, which has waited long for it, so this job in class %s may not use it",
 					capName(kept), e.Job, c.Class.Name)
@@ -99,9 +101,7 @@ func capName(k *share.Cap) string {
 
 // heldForJob tells of held machines only when there is room, which hosts_busy has then found.
 func heldForJob(c *Case) *Reason {
-	if c.quiet {
-		return c.Earmarked()
-	} else if c.room == nil {
+	if c.room == nil {
 		return c.Earmarked()
 	} else if c.raise(place.Holds) {
 		c.Watch.On |= Anything

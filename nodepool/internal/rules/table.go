@@ -7,6 +7,7 @@ package rules
 import (
 	"slices"
 
+	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -18,6 +19,8 @@ type Rule struct {
 	ActionBy model.Actor
 	// Gate is whether admission must run the check. It need not if finding seats proves that the check passes.
 	Gate bool
+	// Cap is the kind of cap that the rule tells of, if any. Admission tests those itself.
+	Cap share.CapKind
 	// Until is what can end the wait, besides a change to the job or the configuration. What can begin it,
 	// Check tells the case as it passes.
 	Until Events
@@ -45,16 +48,16 @@ var Table = []Rule{
 	{Code: model.HostsUnavailable, ActionBy: model.Admin, Until: Machines, Check: hostsUnavailable, Funnel: onlineTests},
 	{Code: model.AwaitingPreemption, Until: FreeRoom, Check: awaitingPreemption},
 	{Code: model.AtMaximum, ActionBy: model.User, Until: Machines | Caps, Check: atMaximum},
-	{Code: model.AllotmentReached, Gate: true, Until: Caps, Check: capReached(share.Allotment)},
-	{Code: model.UserLimitReached, Gate: true, Until: Caps, Check: capReached(share.UserLimit)},
-	{Code: model.TeamLimitReached, Gate: true, Until: Caps, Check: capReached(share.TeamLimit)},
-	{Code: model.LimitReached, Gate: true, Until: Caps, Check: capReached(share.Limit)},
-	{Code: model.DriverShareReached, Gate: true, Until: Caps, Check: capReached(share.DriverShare)},
+	{Code: model.AllotmentReached, Cap: share.Allotment, Until: Caps, Check: capReached(share.Allotment)},
+	{Code: model.UserLimitReached, Cap: share.UserLimit, Until: Caps, Check: capReached(share.UserLimit)},
+	{Code: model.TeamLimitReached, Cap: share.TeamLimit, Until: Caps, Check: capReached(share.TeamLimit)},
+	{Code: model.LimitReached, Cap: share.Limit, Until: Caps, Check: capReached(share.Limit)},
+	{Code: model.DriverShareReached, Cap: share.DriverShare, Until: Caps, Check: capReached(share.DriverShare)},
 	{Code: model.RampingUp, Gate: true, Check: rampingUp},
 	{Code: model.FairShareReached, Until: Shares, Check: fairShareReached},
 	{Code: model.HostsBusy, Until: FreeRoom, Check: hostsBusy, Funnel: roomTests},
 	{Code: model.MaintenanceAhead, Until: FreeRoom, Check: maintenanceAhead, Funnel: drainTests},
-	{Code: model.GuaranteeHeadroom, Gate: true, Until: Caps | FreeRoom, Check: guaranteeHeadroom},
+	{Code: model.GuaranteeHeadroom, Cap: share.Headroom, Until: Caps | FreeRoom, Check: guaranteeHeadroom},
 	{Code: model.HeldForJob, Gate: true, Until: Caps | FreeRoom, Check: heldForJob, Funnel: holdTests},
 }
 
@@ -108,7 +111,6 @@ func (c *Case) apply(rule *Rule) *Reason {
 }
 
 // Judge returns the first reason that applies, or nil if the job could start, and fills in the Watch.
-// A caller that has kept an earlier Watch of the job, and has seen none of its machines change, may set it first.
 func (c *Case) Judge() *Reason {
 	for i := range Table {
 		if r := c.apply(&Table[i]); r != nil {
@@ -143,17 +145,23 @@ func (c *Case) Hopeless() *Reason {
 	return nil
 }
 
-// Gate returns the first rule, other than a waived one, that stops the job whatever room there is, or nil.
-func (c *Case) Gate(waived model.Code) *Rule {
+// Gate returns a rule that stops the job whatever room there is, or nil. For a claim it leaves out the class's limit on
+// resources, since the job may be due what another of its class holds. It tests all the caps at once, and first: the jobs
+// that wait for those are the ones that are tried again and again.
+func (c *Case) Gate(claiming bool) *Rule {
+	if c.Capped() {
+		for k := range c.Shares.Caps(c.Fleet, c.Account, c.leastBill(), share.WithHoldings) {
+			if k.Passed() && (!claiming || k.Kind != share.Limit || k.Resource == config.Jobs) {
+				return &Table[slices.IndexFunc(Table, func(r Rule) bool { return r.Cap == k.Kind })]
+			}
+		}
+	}
 	// An elastic job may not grow while what it would need to start again is impossible.
 	regrows := c.Driver != nil && !c.WithDriver
-	if c.quiet = true; waived == model.LimitReached && c.atJobLimit() {
-		waived = "" // no victim would help
-	}
-	c.withinCaps = c.InTheWay() == nil
-	defer func() { c.quiet, c.withinCaps = false, false }()
+	c.quiet = true
+	defer func() { c.quiet = false }()
 	for i := range Table {
-		if rule := &Table[i]; (rule.Gate || regrows && rule.Until == Machines) && rule.Code != waived && rule.Check(c) != nil {
+		if rule := &Table[i]; (rule.Gate || regrows && rule.Until == Machines) && rule.Check(c) != nil {
 			return rule
 		}
 	}

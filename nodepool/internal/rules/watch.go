@@ -27,6 +27,7 @@ const (
 type Watch struct {
 	On        Events
 	Suited    bool        // the online machines could hold the job, as those from Low to High show
+	Allowed   bool        // its caps would allow it if nothing else ran
 	Low, High int64       // machine ids; one of them changing is a Machines event whatever On says
 	Witness   int64       // a machine on which other fair-share work has the room
 	Lacks     *fleet.Need // a kind of process that by itself has too little room, of the sort that On names; may be nil
@@ -36,6 +37,14 @@ type Watch struct {
 
 // Asked is what a job asks of one cap, or in a Watch its share.Cap.Threshold.
 type Asked struct{ Gauge, Amount int64 }
+
+// Lasting returns what a later case may start from, if the job, its class and the machines that it names are the same.
+func (w *Watch) Lasting() Watch {
+	if !w.Suited {
+		return Watch{}
+	}
+	return Watch{Suited: true, Allowed: w.Allowed, Low: w.Low, High: w.High, On: w.On & Machines}
+}
 
 // Dormant reports whether the job cannot start until its reason has changed.
 func (w *Watch) Dormant() bool { return w.On&^Machines == 0 }

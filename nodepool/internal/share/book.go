@@ -82,11 +82,12 @@ func (t *Tree) touch(id ID) *Holder {
 func (t *Tree) Refresh() {
 	for i := 0; i < len(t.stale); i++ {
 		h := t.edit(t.stale[i])
-		if h.stale = false; h.Class == 0 {
+		below := h.Richest.Summary()
+		if h.stale, h.most = false, Share(below.W); h.Class == 0 {
 			continue
 		}
 		parent := t.touch(h.Parent)
-		e := t.entry(h)
+		e := t.entry(h, below)
 		if h.spare, h.tags = Share(e.W), e.Tags; e.Tags != 0 {
 			parent.Richest.Move(t.owner, h.key, e)
 			h.key = e.Key
@@ -101,9 +102,8 @@ func (t *Tree) Refresh() {
 	t.stale = t.stale[len(t.stale):]
 }
 
-// entry has no tags for a holder that has nothing to lose.
-func (t *Tree) entry(h *Holder) cow.Entry {
-	small := h.Richest.Summary()
+// entry takes the summary of a holder's Richest. It has no tags for one that has nothing to lose.
+func (t *Tree) entry(h *Holder, small cow.Trait) cow.Entry {
 	if h.ID < 0 && h.Use.Memory > 0 {
 		small = h.small
 	}

@@ -62,8 +62,8 @@ func (t *Tree) Check(f *fleet.Fleet, jobs *cow.Table[model.Job]) error {
 		if want == nil || have == nil || !want.Use.Equal(&have.Use) || want.members != have.members {
 			return fmt.Errorf("holder %d's sums are wrong", id)
 		}
-		least, listed := fresh.entry(want), t.Get(have.Parent).Richest.Find(have.key, cow.Any)
-		if least.Tags != 0 && (listed == nil || *listed != t.entry(have) || !listed.Meets(&least.Trait) || listed.W < least.W || least.Tags&^listed.Tags != 0) {
+		least, listed := fresh.entry(want, want.Richest.Summary()), t.Get(have.Parent).Richest.Find(have.key, cow.Any)
+		if below := have.Richest.Summary(); have.most != Share(below.W) || least.Tags != 0 && (listed == nil || *listed != t.entry(have, below) || !listed.Meets(&least.Trait) || listed.W < least.W || least.Tags&^listed.Tags != 0) {
 			return fmt.Errorf("holder %d is wrong in its parent's index", id)
 		}
 	}

@@ -55,17 +55,32 @@ func Unit(resource string, quantum int64) int64 {
 
 // Of returns the share that some use comes to.
 func (b *Basis) Of(use *amount.Vec, weight float64) Share {
-	part := func(used, total int64) float64 {
-		if used <= 0 || total <= 0 {
-			return 0
-		}
-		return float64(used) / (float64(total) * weight)
-	}
-	largest := max(bitsOf(part(use.Memory, b.total.Memory)), bitsOf(part(use.CPU, b.total.CPU)), bitsOf(part(use.GPU, b.total.GPU)))
+	largest := max(part(use.Memory, b.total.Memory, weight), part(use.CPU, b.total.CPU, weight), part(use.GPU, b.total.GPU, weight))
 	for _, a := range use.Rest {
-		largest = max(largest, bitsOf(part(a.Value, b.total.Rest.Get(a.Name))))
+		largest = max(largest, part(a.Value, b.total.Rest.Get(a.Name), weight))
 	}
 	return largest
+}
+
+// Left is Of for what a loss leaves of some use, in the resources that either of two other amounts has.
+func (b *Basis) Left(use, loss *amount.Vec, weight float64, one, other *amount.Vec) Share {
+	largest := max(
+		part((use.Memory-loss.Memory)*min(1, one.Memory|other.Memory), b.total.Memory, weight),
+		part((use.CPU-loss.CPU)*min(1, one.CPU|other.CPU), b.total.CPU, weight),
+		part((use.GPU-loss.GPU)*min(1, one.GPU|other.GPU), b.total.GPU, weight))
+	for _, a := range use.Rest {
+		if one == use || one.Rest.Get(a.Name)|other.Rest.Get(a.Name) != 0 {
+			largest = max(largest, part(a.Value-loss.Rest.Get(a.Name), b.total.Rest.Get(a.Name), weight))
+		}
+	}
+	return largest
+}
+
+func part(used, total int64, weight float64) Share {
+	if used <= 0 || total <= 0 {
+		return 0
+	}
+	return bitsOf(float64(used) / (float64(total) * weight))
 }
 
 func bitsOf(f float64) Share { return Share(math.Float64bits(f)) }

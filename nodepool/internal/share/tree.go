@@ -42,6 +42,7 @@ type Holder struct {
 	key     cow.Key // of that entry, as are the next two
 	spare   Share
 	tags    uint64
+	most    Share         // see MostSpare
 	small   cow.Trait     // of a job: its trait
 	rest    quantity.List // likewise, the least that a process has had of the resources that a trait leaves out
 }
@@ -55,6 +56,9 @@ type ties struct {
 
 // IsAccount reports whether the holder's children are jobs.
 func (h *Holder) IsAccount() bool { return h.user != 0 }
+
+// MostSpare returns the most that any of the holder's children could keep after losing a process.
+func (h *Holder) MostSpare() Share { return h.most }
 
 // Class is what a class holds, by every measure.
 type Class struct {

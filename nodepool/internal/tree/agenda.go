@@ -36,6 +36,7 @@ type agenda struct {
 	refitted       []int64          // machines whose records have changed
 	reshunned      []model.Work     // work that some of them have begun or ceased to shun
 	changed        []int64          // machines that differ from when holds were last reviewed
+	opened         []int64          // likewise, from when promises were last looked at for free room
 	vacated        []int64          // machines on which a promise may have become ready
 	relieved       []share.ID       // classes that hold less of their limit, likewise
 	ready          []*model.Process // promises found that way and yet to be looked at; only ever cut from the front
@@ -49,6 +50,7 @@ type agenda struct {
 	gained   []int64
 	sealed   int // how much of gained some walk has seen, which may no longer stand for a later gain
 	exposed  int // how much of it the line has been told of
+	upset    int // a walk that has read less of it must try every cohort
 	progress []progress
 
 	evicted    []*model.Process // since history was last written, as they were told to stop
@@ -76,7 +78,7 @@ func (a agenda) clone() agenda {
 	a.ended, a.started, a.backlog, a.toldOfStart = slices.Clip(a.ended), slices.Clip(a.started), slices.Clip(a.backlog), slices.Clip(a.toldOfStart)
 	a.emptied, a.refitted, a.reshunned, a.newHolds = slices.Clip(a.emptied), slices.Clip(a.refitted), slices.Clip(a.reshunned), slices.Clip(a.newHolds)
 	a.changed, a.vacated, a.relieved, a.gained = slices.Clip(a.changed), slices.Clip(a.vacated), slices.Clip(a.relieved), slices.Clip(a.gained)
-	a.unstirred = slices.Clip(a.unstirred)
+	a.unstirred, a.opened = slices.Clip(a.unstirred), slices.Clip(a.opened)
 	return a.carriedOn()
 }
 
@@ -95,7 +97,9 @@ func treeBit(pool *config.Pool) uint64 { return 1 << (pool.Root.Index % 64) }
 // gain notes that a machine may take what it could not.
 func (s *State) gain(machine int64) {
 	if a := &s.agenda; !slices.Contains(a.gained[max(a.sealed, len(a.gained)-4):], machine) {
-		a.gained = append(a.gained, machine)
+		if a.gained = append(a.gained, machine); machine == anywhere {
+			a.upset = len(a.gained)
+		}
 	}
 	if len(s.holds) == 0 {
 		return

@@ -2,13 +2,11 @@ package tree
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
-	"github.com/berth/berth/nodepool/model"
 )
 
 // review is the last step of a pass: with nothing left to start, it brings reasons and then holds up to date.
@@ -34,48 +32,18 @@ func (s *State) compare() {
 		return
 	}
 	s.agenda.compared = s.agenda.moves
-	s.agenda.changed = append(s.agenda.changed, s.line.Compare(s.world(), &s.judged.fleet, &s.judged.shares)...)
+	changed := s.line.Compare(s.world(), &s.judged.fleet, &s.judged.shares)
+	if s.agenda.changed = append(s.agenda.changed, changed...); !s.promises.Empty() {
+		s.agenda.opened = append(s.agenda.opened, changed...)
+	}
 	s.judged = &books{fleet: s.fleet, shares: s.shares} // freezing the line too would copy each cohort that is now judged
 	s.capped, s.fleet, s.shares = s.judged, s.fleet.Fork(), s.shares.Fork()
-}
-
-// fewestHastened is how many jobs are looked at before the clock is, since listing them again takes time too.
-const fewestHastened = 512
-
-// hastenPromises reports whether it has moved any, or has more to look at. Until it moves one, it judges those
-// that it has looked at, so that it can stop among them.
-func (s *State) hastenPromises() bool {
-	if s.agenda.hastened == s.agenda.moves {
-		return false
-	}
-	s.compare()
-	moves, promised := s.agenda.moves, s.line.PromisedInDoubt()
-	for i := 0; i < len(promised); i++ {
-		co := s.line.Get(s.Job(promised[i]).Cohort)
-		// The room that a promise leaves is for the later ones, whether or not they were in doubt.
-		for _, m := range s.hasten(co) {
-			for other := range s.line.Eyeing(s.fleet.Get(m), s.cfg.Pools[s.fleet.Get(m).Pool]) {
-				if at, listed := slices.BinarySearch(promised, other.First); !listed && at > i && s.Job(other.First).In(model.Promised).Len() > 0 {
-					promised = slices.Insert(promised, at, other.First)
-				}
-			}
-		}
-		if s.agenda.moves != moves {
-			continue
-		} else if s.judge(new(s.open(s.world(), co)), co); (i+1)%fewestHastened == 0 && s.exhausted() {
-			return true
-		}
-	}
-	s.agenda.hastened = moves
-	return s.agenda.moves != moves
 }
 
 // judge gives a cohort its reason, given its case as that was opened.
 func (s *State) judge(c *rules.Case, co *queue.Cohort) {
 	s.spend()
-	if co.Watch.Suited {
-		c.Watch = rules.Watch{Suited: true, Low: co.Watch.Low, High: co.Watch.High, On: co.Watch.On & rules.Machines}
-	}
+	c.Watch = co.Watch.Lasting()
 	r := c.Judge()
 	if r == nil {
 		s.mend(co)
@@ -134,14 +102,10 @@ func (s *State) misjudged(co *queue.Cohort) string {
 	} else if r.Since = co.Reason.Since; r.Deferral != co.Reason {
 		return fmt.Sprintf("its reason is %s (%s)", r.Code, r.Message)
 	}
-	waived := model.LimitReached
-	if c = s.open(s.world(), co); !c.Class.Fair() {
-		waived = ""
-	}
-	if c.Job.WantsMore() && c.Gate(waived) == nil {
+	if c = s.open(s.world(), co); c.Job.WantsMore() && c.Gate(c.Class.Fair()) == nil {
 		if plan, _ := preempt.Make(&c, nil); plan != nil {
 			return "it could preempt"
-		} else if c.Gate("") == nil && c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, nil) != nil {
+		} else if c.Gate(false) == nil && c.Find(place.Search{Fences: place.AllFences, Affords: c.Affords()}, nil) != nil {
 			return "it could grow"
 		}
 	}

@@ -111,7 +111,7 @@ func (s *State) contest(victim *model.Process, heir model.JobID) {
 	s.settle()
 	s.shares.Refresh()
 	if co := s.line.Get(s.Job(heir).Cohort); co != nil && co.First == heir && s.Job(heir).WantsMore() {
-		if c := s.open(s.world(), co); c.Gate("") == nil {
+		if c := s.open(s.world(), co); c.Gate(false) == nil {
 			if plan, _ := preempt.Make(&c, nil); plan != nil {
 				s.preempt(&c, plan)
 			}

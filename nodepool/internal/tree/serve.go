@@ -72,7 +72,7 @@ func (s *State) clear() bool {
 		return false
 	}
 	w := &walk{State: s, stage: stage{new(share.Level), queue.AnyWalk, false}, lap: lap{given: map[*config.Pool]int{}}, world: s.world()}
-	w.Try(s.line.Get(job.Cohort), false, nil)
+	w.Try(s.line.Get(job.Cohort), nil)
 	return true
 }
 

@@ -17,12 +17,24 @@ import (
 // fewGains is the most machines that a walk looks at one by one.
 const fewGains = 64
 
+// mostExposed is the most that the line is told of at once. With more, every cohort is tried.
+const mostExposed = 32 * fewGains
+
 // gained returns the machines that have gained since the stage was last walked.
 func (w *walk) gained() []int64 { return w.agenda.gained[w.read:] }
 
 // anew reports whether so much has changed that every cohort must be tried.
-func (w *walk) anew() bool {
-	return len(w.gained()) > fewGains || slices.Contains(w.gained(), anywhere)
+func (w *walk) anew() bool { return w.read < w.agenda.upset }
+
+// broad reports whether every cohort must be tried that could have room other than by fair share.
+func (w *walk) broad() bool { return len(w.gained()) > fewGains || w.anew() }
+
+// machinesNear returns the gained machines on which a cohort that has slept may have room.
+func (w *walk) machinesNear(near *queue.Near) []int64 {
+	if w.kind == queue.ForClaims && w.broad() {
+		return near.Exposed
+	}
+	return w.gained()
 }
 
 // view is the one in which a machine must have room for a process, if the walk is to place it there.
@@ -33,10 +45,10 @@ func (w *walk) view() fleet.View {
 	return fleet.Firm
 }
 
-// nearby reports whether a machine that has gained could take one of a cohort's processes.
-func (w *walk) nearby(co *queue.Cohort) bool {
+// anySuits reports whether one of some machines could take one of a cohort's processes.
+func (w *walk) anySuits(machines []int64, co *queue.Cohort) bool {
 	a := place.Ask{Demand: co.Demand}
-	return slices.ContainsFunc(w.gained(), func(id int64) bool {
+	return slices.ContainsFunc(machines, func(id int64) bool {
 		m := w.fleet.Get(id)
 		return m != nil && m.Online && new(new(m.Room(w.view())).Trait(m.Tags)).Meets(&co.Probe) && a.RunsOn(m.Host) && a.Chooses(m.Host)
 	})
@@ -121,8 +133,9 @@ func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 		// What it takes of the limit from another of its class, it may use in any room.
 		sieve = new(*sieve)
 		sieve.Any.Narrow(new(class.Allowance(class.Later)))
-		sieve.Firm.Widen(new(w.fleet.MostRoom(w.fleet.Scope(class.Pool, true), fleet.ByRoom, fleet.ByLaterRoom)))
-		sieve.Exempt = queue.Boundless
+		room := w.fleet.MostRoom(w.fleet.Scope(class.Pool, true), fleet.ByRoom, fleet.ByLaterRoom)
+		sieve.Firm.Widen(&room)
+		sieve.Exempt.Widen(&room)
 	}
 	return sieve
 }
@@ -131,7 +144,7 @@ func (w *walk) levelSieve() queue.Sieve {
 	if w.kind == queue.ForClaims {
 		w.expose()
 	}
-	if w.kind == queue.ForClaims || w.anew() {
+	if w.kind == queue.ForClaims || w.broad() {
 		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
 	}
 	return queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
@@ -164,8 +177,8 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 	if contested.Tags != 0 {
 		near = func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, false) }
 	}
-	if sieve.Anew {
-		sieve.Fresh = sieve.Any
+	if w.broad() {
+		sieve.Fresh, sieve.Gained = sieve.Any, sieve.Firm
 	} else if len(w.holds) > 0 && w.line.KnowsBrevity(class) {
 		sieve.Near, sieve.Held = w.gainedBesideHolds(class, near)
 	} else if sieve.Near = w.mostGained(class, near); sieve.Firm.Tags != 0 {
@@ -178,10 +191,10 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 // expose tells the line of the latest gains.
 func (w *walk) expose() {
 	a := &w.agenda
-	if w.shares.Refresh(); len(a.gained)-a.exposed > fewGains {
-		a.exposed = len(a.gained) // every walk for claims begins anew
+	if w.shares.Refresh(); len(a.gained)-max(a.exposed, a.upset) > mostExposed {
+		a.upset = len(a.gained)
 	}
-	for ; a.exposed < len(a.gained); a.exposed++ {
+	for a.exposed = max(a.exposed, a.upset); a.exposed < len(a.gained); a.exposed++ {
 		if m := w.fleet.Get(a.gained[a.exposed]); m != nil {
 			w.line.Expose(&w.shares, m)
 		}
@@ -200,5 +213,10 @@ func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
 
 // RulesOut implements queue.Guide.
 func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
-	return w.memo.RulesOut(parent, class, size, after, near)
+	return w.memo.RulesOut(parent, class, size, after, preempt.Anywhere) || near && w.memo.RulesOut(parent, class, size, after, preempt.Nearby)
+}
+
+// LimitRulesOut implements queue.Guide.
+func (w *walk) LimitRulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share) bool {
+	return len(class.Guarantee) == 0 && w.memo.RulesOut(parent, class, size, after, preempt.UnderLimit)
 }

@@ -67,14 +67,14 @@ func (w *walk) count(c *rules.Case, endedHold bool) {
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
 	w.world.Holds, w.world.Earmarks, w.world.Bouts = w.holds, w.earmarks, w.bouts
 	w.c = w.open(w.world, co)
-	w.c.Spent, w.c.Priced, w.priced = &w.agenda.spent, &w.priced, false
+	w.c.Watch, w.c.Spent, w.c.Priced, w.priced = co.Watch.Lasting(), &w.agenda.spent, &w.priced, false
 	return &w.c
 }
 
 // Could implements queue.Guide.
 func (w *walk) Could(co *queue.Cohort) bool {
 	c := w.caseOf(co)
-	if w.shares.Refresh(); c.Gate("") != nil {
+	if w.shares.Refresh(); c.Gate(false) != nil {
 		return false
 	}
 	plan, _ := preempt.Make(c, nil)
@@ -82,19 +82,16 @@ func (w *walk) Could(co *queue.Cohort) bool {
 }
 
 // Try implements queue.Guide.
-func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
-	if near && risen == nil && !w.nearby(co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
+func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
+	byGain := near != nil && near.Risen == nil // only on a machine that has gained could it have room
+	if byGain && !w.anySuits(w.machinesNear(near), co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
 	w.victims, w.relieved = 0, false
-	var waived model.Code
-	if w.kind == queue.ForClaims {
-		waived = model.LimitReached // it may be due what another job of its class holds
-	}
-	if near && w.kind == queue.ForClaims {
-		if found, doubt := preempt.Near(c, w.gained(), risen, w.failures()); !found {
+	if near != nil && w.kind == queue.ForClaims {
+		if found, doubt := preempt.Near(c, w.machinesNear(near), near.Risen, w.failures()); !found {
 			w.awaitBout(co, doubt)
 			return false
 		}
@@ -102,10 +99,10 @@ func (w *walk) Try(co *queue.Cohort, near bool, risen []share.ID) bool {
 	if w.kind == queue.ForRoom && c.WithDriver {
 		w.line.Wake(co.ID, queue.ForClaims) // free room for one of its two processes is no news to a walk for claims
 	}
-	if near && risen == nil && c.Loose() && !c.FitsNear(w.gained(), w.view()) {
+	if byGain && c.Loose() && !c.FitsNear(w.machinesNear(near), w.view()) {
 		return false
 	}
-	rule := c.Gate(waived)
+	rule := c.Gate(w.kind == queue.ForClaims)
 	if rule != nil && c.Watch.Until != 0 {
 		w.line.SetAlarm(co.ID, c.Watch.Until) // in a pass that is cut short, that time may come before it is judged
 	}
