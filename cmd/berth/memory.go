@@ -28,11 +28,12 @@ func manageMemory(ctx context.Context) {
 
 // paceCollector replaces Go's rule of collecting when the heap has doubled. That collects a small
 // heap many times a second under load, and doubles the memory that a large backlog needs.
-// Here the heap may grow to the floor, and always by a quarter; by a half from 200 MiB.
+// Here the heap may grow to the floor, and always by a quarter. A large one doubles after all: marking it takes so long
+// that the collector would otherwise use a third of the processor under load, and hold writes up.
 func paceCollector() {
 	const smallest = 4 << 20 // the runtime scales this minimum by the percentage too
 	live := max(heapMetric("/gc/heap/live:bytes"), smallest)
-	least := min(max(live/smallest, 25), 50)
+	least := min(max(live>>20, 125), 200) - 100 // from 125 MiB to 200
 	debug.SetGCPercent(max(int(100*heapFloor/live)-100, int(least)))
 	// An unreachable object's cleanup runs after the next collection.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
