@@ -13,10 +13,11 @@ import (
 )
 
 // Configure takes up a configuration, in which every class that has jobs must be there with the same policy,
-// and every such team. It returns the classes and the accounts whose rules are not what they were, and whether the
-// line has another shape or order. Measure must follow.
-func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[model.Job], now model.Time) (changed []ID, reordered bool) {
+// and every such team. It returns whose rules are not what they were, and whether the line has another shape or order.
+// Measure must follow.
+func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[model.Job], now model.Time) (changed Ruled, reordered bool) {
 	t.Refresh()
+	changed = Ruled{}
 	old := cmp.Or(t.layout, &layout{cfg: new(config.Resolved)})
 	t.layout = &layout{cfg: cfg, classIDs: make([]ID, len(cfg.Classes)), guaranteed: make([][]ID, len(cfg.Pools)), graces: make([][]quantity.Duration, len(cfg.Pools))}
 	t.steppedAt = t.lastStep(now)
@@ -49,7 +50,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			moved = append(moved, *id)
 		}
 		if class.Rules != nil && !sameRules(class.Rules, rules) {
-			changed = append(changed, *id)
+			changed[*id] = true
 			relimited = relimited || !slices.Equal(class.UserLimit, rules.UserLimit) || !slices.Equal(class.JobLimit, rules.JobLimit)
 		}
 		class.Rules = rules
@@ -70,12 +71,12 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	for u := range t.users.All() {
 		if allotment := t.allotment(u.Name); allotment != u.Allotment || !slices.Equal(old.cfg.UserLimit(u.Name), cfg.UserLimit(u.Name)) {
 			u, _ = t.users.Edit(t.owner, int64(u.ID))
-			u.Allotment, changed = allotment, append(changed, u.Accounts...)
+			u.Allotment, changed[u.ID] = allotment, true
 			t.limitUser(u)
 		}
 	}
 	if relimited || reparented {
-		changed = append(changed, t.relimit(old.cfg)...)
+		t.relimit(old.cfg, changed)
 	}
 	if reparented || t.lastID != lastID { // a quota covers other work, or is new
 		t.Recharge(f)
@@ -83,17 +84,39 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	return changed, reordered || old.cfg.QueueOrder != cfg.QueueOrder
 }
 
-// relimit brings the holders' quotas into step, and returns the accounts whose teams' limits are not what they were.
-func (t *Tree) relimit(old *config.Resolved) (changed []ID) {
+// relimit brings the holders' quotas into step, and notes the accounts whose teams' limits are not what they were.
+func (t *Tree) relimit(old *config.Resolved, changed Ruled) {
 	for h := range t.holders.All() {
 		if h.Class != 0 {
 			t.limit(h)
 		}
 		if h.IsAccount() && h.team != "" && !sameLimits(old.Team(h.team), t.cfg.Team(h.team)) {
-			changed = append(changed, h.ID)
+			changed[h.ID] = true
 		}
 	}
-	return changed
+}
+
+// Ruled is the classes, users and accounts whose own rules a configuration has changed.
+type Ruled map[ID]bool
+
+// Has reports whether an account's rules have changed, or its user's.
+func (r Ruled) Has(t *Tree, account ID) bool {
+	return len(r) > 0 && (r[account] || r[t.Get(account).user])
+}
+
+// Classes returns those in which it bears on any work.
+func (r Ruled) Classes(t *Tree) map[ID]bool {
+	classes := map[ID]bool{}
+	for id := range r {
+		holders := []ID{id}
+		if u := t.users.Get(int64(id)); u != nil {
+			holders = u.Accounts
+		}
+		for i := 0; i < len(holders) && len(classes) < t.classes.Len(); i++ {
+			classes[t.Get(holders[i]).Class] = true
+		}
+	}
+	return classes
 }
 
 // compareTeams leaves out those that are new, which have no work. One that has gone counts as reweighed.

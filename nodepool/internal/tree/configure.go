@@ -64,13 +64,11 @@ func (s *State) configure(cfg *config.Resolved) {
 	}
 	s.cfg = cfg
 	repooled := s.fleet.Configure(cfg, s.now)
-	ruled, reordered := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
-	changed, affected := make(map[share.ID]bool, len(ruled)), map[share.ID]bool{} // those holders, and their classes
-	for _, id := range drain(&ruled) {
-		class := s.shares.Get(id).Class
-		if changed[id] = true; !affected[class] {
-			affected[class] = true
-			s.news(s.shares.Class(class).Pool)
+	changed, reordered := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
+	affected := changed.Classes(&s.shares)
+	for _, rules := range cfg.Classes {
+		if affected[s.shares.ClassFor(rules).ID] {
+			s.news(rules.Pool)
 		}
 	}
 	if reordered {
@@ -124,7 +122,7 @@ func (s *State) configure(cfg *config.Resolved) {
 		return found
 	}
 	for co := range s.line.After(0) {
-		if all || changed[co.Account] || classes != nil && ruledAnew(co.Account) {
+		if all || changed.Has(&s.shares, co.Account) || classes != nil && ruledAnew(co.Account) {
 			s.agenda.unstirred = append(s.agenda.unstirred, co.ID)
 		}
 	}
@@ -139,7 +137,7 @@ func (s *State) configure(cfg *config.Resolved) {
 }
 
 // voidPromises returns the jobs whose promises were made under other rules or shares, or are now outside their pools.
-func (s *State) voidPromises(was *books, changed, affected map[share.ID]bool, repooled bool) (jobs []model.JobID) {
+func (s *State) voidPromises(was *books, changed share.Ruled, affected map[share.ID]bool, repooled bool) (jobs []model.JobID) {
 	for e := range s.promises.All() {
 		id, class := model.JobID(e.ID), s.shares.Class(share.ID(e.Key.A))
 		outside := func(p *model.Process) bool {
@@ -147,7 +145,7 @@ func (s *State) voidPromises(was *books, changed, affected map[share.ID]bool, re
 			return m.Pool != class.Pool.Index && (!p.Preemptable || !s.fleet.Within(m, class.Pool))
 		}
 		if changed[class.ID] || was.shares.Class(class.ID).Pool.Quantum != class.Pool.Quantum ||
-			affected[class.ID] && changed[s.line.Get(s.Job(id).Cohort).Account] || repooled && slices.ContainsFunc(s.Job(id).List(model.Promised), outside) {
+			affected[class.ID] && changed.Has(&s.shares, s.line.Get(s.Job(id).Cohort).Account) || repooled && slices.ContainsFunc(s.Job(id).List(model.Promised), outside) {
 			jobs = append(jobs, id)
 		}
 	}
