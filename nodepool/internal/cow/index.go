@@ -206,6 +206,38 @@ func (n *node) retrait(owner *Owner, e *Entry) bool {
 	return found
 }
 
+// Retag clears some tags of the entry with a key, which must be there, and sets others. It reports whether that is a change.
+func (x *Index) Retag(owner *Owner, key Key, drop, add uint64) bool {
+	root := x.root.retag(owner, key, drop, add)
+	x.root = cmp.Or(root, x.root)
+	return root != nil
+}
+
+// retag returns the node's replacement, or nil if nothing has changed.
+func (n *node) retag(owner *Owner, key Key, drop, add uint64) *node {
+	if n.kids == nil {
+		i := n.after(0, key) - 1
+		tags := n.entries[i].Tags&^drop | add
+		if tags == n.entries[i].Tags {
+			return nil
+		}
+		n = n.ownedBy(owner)
+		n.entries[i].Tags = tags
+		return n
+	}
+	i := n.after(1, key) - 1
+	kid := n.kids[i].retag(owner, key, drop, add)
+	if kid == nil {
+		return nil
+	}
+	n = n.ownedBy(owner)
+	n.kids[i], n.entries[i].Tags = kid, 0
+	for j := range kid.entries {
+		n.entries[i].Tags |= kid.entries[j].Tags
+	}
+	return n
+}
+
 // Delete removes the entry with this key, if there is one.
 func (x *Index) Delete(owner *Owner, key Key) {
 	if x.root == nil {

@@ -109,7 +109,7 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 				}
 			case outright:
 				for e := range c.Shares.Get(level.ID).Richest.Search(cow.First, anySize(tags)) {
-					if (place != 2 || !c.sheltered(e)) && !descend(c.World, share.ID(e.ID), anySize(tags), c.among, here) {
+					if !descend(c.World, share.ID(e.ID), c.unsheltered(share.ID(e.ID), anySize(tags)), c.among, here) {
 						return
 					}
 				}
@@ -118,10 +118,21 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 	}
 }
 
-// sheltered reports whether a class's guarantee keeps from the claim all that it has in its own pool. It takes the class's entry in its level.
-func (c *claim) sheltered(e *cow.Entry) bool {
-	class := c.Shares.Class(share.ID(e.ID))
-	return !c.covered && class.Covers(class.Later, &amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z})
+// unsheltered narrows a search among a rival's processes to those that its guarantee, if it is a class with one, may leave to the claim.
+func (c *claim) unsheltered(rival share.ID, want cow.Trait) cow.Trait {
+	class := c.Shares.Class(rival)
+	if c.covered || class == nil || len(class.Guarantee) == 0 || want.Tags&share.AwayTags != 0 {
+		return want
+	}
+	least, memory := c.Shares.Get(rival).Richest.Summary(), class.Guarantee.Get(quantity.Memory)
+	if class.Covers(class.Later, &amount.Vec{Memory: -least.X, CPU: -least.Y, GPU: -least.Z}) {
+		want.Tags = 0
+	} else if within := class.Later; c.Class.Fair() && memory > 0 {
+		if within.Memory = 0; class.Covers(within, &class.Later) { // it is over in memory alone, and may lose only the excess: see protects
+			want.X = max(want.X, memory-class.Later.Memory)
+		}
+	}
+	return want
 }
 
 func anySize(tags uint64) cow.Trait {
@@ -151,7 +162,7 @@ func (c *claim) spares(mine *rung, rival *share.Holder, tags uint64, visit visit
 	}
 	want := rival.Slack(new(c.Class.Basis.Floor(mine.after, rival.Weight))).Flip()
 	want.Tags = tags
-	return descend(c.World, rival.ID, want, c.among, visit)
+	return descend(c.World, rival.ID, c.unsheltered(rival.ID, want), c.among, visit)
 }
 
 // descend visits the preemptable processes below a holder that may meet a trait. It returns false if it was stopped.

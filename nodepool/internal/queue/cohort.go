@@ -260,14 +260,12 @@ func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
 	if !l.listed(co) {
 		return
 	}
-	e := *l.nodes.Get(int64(co.Account)).children.Find(co.lineKey, cow.Any)
-	tags := e.Tags&^walks | asleep(walks)
+	drop, add := walks, asleep(walks)
 	if awake {
-		tags = e.Tags&^asleep(walks) | walks
+		drop, add = add, drop
 	}
-	if tags != e.Tags {
-		e.Tags = tags
-		l.touch(nil, co.Account).children.Put(l.owner, e)
+	if children := l.nodes.Get(int64(co.Account)).children; children.Retag(l.owner, co.lineKey, drop, add) {
+		l.touch(nil, co.Account).children = children
 	}
 }
 

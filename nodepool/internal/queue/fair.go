@@ -57,9 +57,7 @@ func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, from *Pause, g G
 	}
 	l.Refresh(t, w.moved)
 	for _, id := range w.missed {
-		if n := l.tell(id); n != nil {
-			n.missed = true
-		}
+		l.Reopen(id)
 	}
 	if !paused {
 		return nil
@@ -217,6 +215,6 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 		s.Any.Narrow(new(class.Allowance(class.Later))) // for more, its jobs must first take from one another
 	}
 	if n.missed {
-		s.Fresh, s.Anew = s.Any, true
+		s.Fresh, s.Gained = s.Any, s.Firm // only the news among its own children has been kept for it
 	}
 }

@@ -27,7 +27,7 @@ type node struct {
 type news struct {
 	newsAt int64 // on Line.clock; 0 if there is none
 	fell   bool  // it holds less than it did
-	missed bool  // so much less that a walk has not come to it
+	missed bool  // see Reopen
 	exposure
 	risen []share.ID // children that hold more than they did; past fewRisen, not all of them
 }
@@ -82,6 +82,13 @@ func (l *Line) tell(id share.ID) *node {
 	l.clock++
 	n.newsAt = l.clock
 	return n
+}
+
+// Reopen has the next walk for claims try every cohort below a holder that could have room from outside it.
+func (l *Line) Reopen(id share.ID) {
+	if n := l.tell(id); n != nil {
+		n.missed = true
+	}
 }
 
 // Shifted notes that a fair-share job holds more, or less, than it did. A claim that has failed can succeed only

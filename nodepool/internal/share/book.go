@@ -1,6 +1,7 @@
 package share
 
 import (
+	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -63,6 +64,9 @@ func PoolTag(pool int, home bool) uint64 {
 	return 1 << (32 + pool%32)
 }
 
+// AwayTags are the PoolTags of borrowers.
+const AwayTags = math.MaxUint32 << 32
+
 // Granted notes that a fair-share job's turn, and so its holders', has come.
 func (t *Tree) Granted(job *model.Job) {
 	for h := t.Get(OfJob(job.ID)); h.Class != 0; h = t.Get(h.Parent) {
@@ -85,6 +89,9 @@ func (t *Tree) Refresh() {
 		below := h.Richest.Summary()
 		if h.stale, h.most = false, Share(below.W); h.Class == 0 {
 			continue
+		}
+		if len(h.Use.Rest) > 0 {
+			h.untraced = t.Class(h.Class).Basis.Of(&amount.Vec{Rest: h.Use.Rest}, h.Weight)
 		}
 		parent := t.touch(h.Parent)
 		e := t.entry(h, below)

@@ -99,26 +99,28 @@ func (b *Basis) At(s Share, weight float64) cow.Trait {
 	return cow.Trait{X: most(b.total.Memory), Y: most(b.total.CPU), Z: most(b.total.GPU), Tags: math.MaxUint64}
 }
 
-// Floor is like At, but returns amounts just below.
+// Floor is like At, but returns amounts just below, and in W the share.
 func (b *Basis) Floor(s Share, weight float64) cow.Trait {
-	return b.At(bitsOf(s.Fraction()*(1-1e-9)), weight)
+	floor := b.At(bitsOf(s.Fraction()*(1-1e-9)), weight)
+	floor.W = int64(s)
+	return floor
 }
 
 // Slack bounds the processes that a holder could lose together and keep a share, given the Floor of that. It can say something only when
 // one resource alone gives the holder that share: with 40GiB of 100GiB and no CPUs to speak of, a tenth leaves 30GiB.
 func (h *Holder) Slack(floor *cow.Trait) cow.Trait {
 	x, y, z := h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z
-	return cow.Trait{X: h.slack(x, y, z), Y: h.slack(y, x, z), Z: h.slack(z, x, y)}
+	return cow.Trait{X: h.slack(floor, x, y, z), Y: h.slack(floor, y, x, z), Z: h.slack(floor, z, x, y)}
 }
 
 // MemorySlack is the X of Slack. Searches ask it of every process that they pass.
 func (h *Holder) MemorySlack(floor *cow.Trait) int64 {
-	return h.slack(h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z)
+	return h.slack(floor, h.Use.Memory-floor.X, h.Use.CPU-floor.Y, h.Use.GPU-floor.Z)
 }
 
 // slack takes how far one resource is above the floor, and how far the other two are.
-func (h *Holder) slack(own, second, third int64) int64 {
-	if len(h.Use.Rest) > 0 || max(second, third) > 0 {
+func (h *Holder) slack(floor *cow.Trait, own, second, third int64) int64 {
+	if h.untraced >= Share(floor.W) && len(h.Use.Rest) > 0 || max(second, third) > 0 {
 		return quantity.Max
 	}
 	return own

@@ -35,16 +35,17 @@ type Holder struct {
 	// they could keep after losing one. The traits may err, but only so as to let more through.
 	Richest cow.Index
 
-	*ties           // nil for a level or a job
-	user    ID      // of an account
-	members int32   // an account's live jobs, or the holders below a team's
-	stale   bool    // its entry in its parent's Richest is out of date
-	key     cow.Key // of that entry, as are the next two
-	spare   Share
-	tags    uint64
-	most    Share         // see MostSpare
-	small   cow.Trait     // of a job: its trait
-	rest    quantity.List // likewise, the least that a process has had of the resources that a trait leaves out
+	*ties            // nil for a level or a job
+	user     ID      // of an account
+	members  int32   // an account's live jobs, or the holders below a team's
+	stale    bool    // its entry in its parent's Richest is out of date
+	key      cow.Key // of that entry, as are the next two
+	spare    Share
+	tags     uint64
+	most     Share         // see MostSpare
+	untraced Share         // what the resources that a trait leaves out come to
+	small    cow.Trait     // of a job: its trait
+	rest     quantity.List // likewise, the least that a process has had of the resources that a trait leaves out
 }
 
 // ties is what a class, a team's holder or an account belongs to beyond its class. It is immutable.

@@ -165,7 +165,9 @@ func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
 		over, farOver, nearlyOver = over || excess > 0, farOver || excess/3 > largest.Get(g.Name), nearlyOver || -excess/3 <= largest.Get(g.Name)
 	}
 	farOver = farOver && s.fleet.Pool(class.Pool.Index).Overfull == 0
-	if rose && class.Fair() && over && !farOver || !rose && !over && s.line.Waiting(class.ID) && (nearlyOver || !class.Fair()) {
+	if !rose && !over && class.Fair() && nearlyOver {
+		s.line.Reopen(class.ID)
+	} else if rose && class.Fair() && over && !farOver || !rose && !over && !class.Fair() && s.line.Waiting(class.ID) {
 		s.gain(anywhere)
 	}
 }

@@ -31,10 +31,16 @@ func (w *walk) broad() bool { return len(w.gained()) > fewGains || w.anew() }
 
 // machinesNear returns the gained machines on which a cohort that has slept may have room.
 func (w *walk) machinesNear(near *queue.Near) []int64 {
+	machines := slices.Clip(w.gained())
 	if w.kind == queue.ForClaims && w.broad() {
 		return near.Exposed
 	}
-	return w.gained()
+	for _, id := range near.Exposed {
+		if !slices.Contains(w.gained(), id) { // it gained before the last walk, which did not come to the cohort
+			machines = append(machines, id)
+		}
+	}
+	return machines
 }
 
 // view is the one in which a machine must have room for a process, if the walk is to place it there.

@@ -83,15 +83,19 @@ func (w *walk) Could(co *queue.Cohort) bool {
 
 // Try implements queue.Guide.
 func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
-	byGain := near != nil && near.Risen == nil // only on a machine that has gained could it have room
-	if byGain && !w.anySuits(w.machinesNear(near), co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
+	var machines []int64
+	if near != nil {
+		machines = w.machinesNear(near)
+	}
+	byGain := near != nil && near.Risen == nil // only on those could it have room
+	if byGain && !w.anySuits(machines, co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
 	w.victims, w.relieved = 0, false
 	if near != nil && w.kind == queue.ForClaims {
-		if found, doubt := preempt.Near(c, w.machinesNear(near), near.Risen, w.failures()); !found {
+		if found, doubt := preempt.Near(c, machines, near.Risen, w.failures()); !found {
 			w.awaitBout(co, doubt)
 			return false
 		}
@@ -99,7 +103,7 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	if w.kind == queue.ForRoom && c.WithDriver {
 		w.line.Wake(co.ID, queue.ForClaims) // free room for one of its two processes is no news to a walk for claims
 	}
-	if byGain && c.Loose() && !c.FitsNear(w.machinesNear(near), w.view()) {
+	if byGain && c.Loose() && !c.FitsNear(machines, w.view()) {
 		return false
 	}
 	rule := c.Gate(w.kind == queue.ForClaims)
