@@ -40,7 +40,7 @@ func (t *Tree) Check(f *fleet.Fleet, jobs *cow.Table[model.Job]) error {
 	}
 	fresh.Refresh()
 	for u := range t.users.All() {
-		if want := fresh.UserOf(twins[u.Accounts[0]]); want.Charged != u.Charged || len(want.Accounts) != len(u.Accounts) {
+		if want := fresh.UserOf(twins[u.Accounts[0]]); want.Charged != u.Charged || !want.use.Equal(&u.use) || want.running != u.running || len(want.Accounts) != len(u.Accounts) {
 			return fmt.Errorf("user %s's sums are wrong", u.Name)
 		}
 	}

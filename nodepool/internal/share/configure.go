@@ -67,7 +67,6 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 	if reordered = reparented || reweighed || moved != nil; reordered {
 		t.regroup(old.cfg, moved, f, jobs)
 	}
-	lastID := t.lastID
 	for u := range t.users.All() {
 		if allotment := t.allotment(u.Name); allotment != u.Allotment || !slices.Equal(old.cfg.UserLimit(u.Name), cfg.UserLimit(u.Name)) {
 			u, _ = t.users.Edit(t.owner, int64(u.ID))
@@ -75,11 +74,12 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			t.limitUser(u)
 		}
 	}
+	lastID := t.lastID
 	if relimited || reparented {
 		t.relimit(old.cfg, changed)
 	}
 	if reparented || t.lastID != lastID { // a quota covers other work, or is new
-		t.Recharge(f)
+		t.recharge(f)
 	}
 	return changed, reordered || old.cfg.QueueOrder != cfg.QueueOrder
 }

@@ -16,14 +16,24 @@ import (
 
 // quota is one limit on a user or a team, or on a class's jobs, with what counts against it: all work, in any phase.
 type quota struct {
-	id      ID
-	name    string
-	cap     Cap // its Kind, Of and Class
-	limit   quantity.List
+	id    ID
+	name  string
+	cap   Cap // its Kind, Of and Class
+	limit quantity.List
+	tally
+	holders []ID // where it begins: it covers all that is below them
+	shifted bool
+}
+
+// tally is some processes, in any phase.
+type tally struct {
 	use     amount.Vec
 	running int64 // jobs and tasks
-	holders []ID  // where it begins: it covers all that is below them
-	shifted bool
+}
+
+func (t *tally) add(use *amount.Vec, running, sign int64) {
+	t.use.Add(use, sign)
+	t.running += sign * running
 }
 
 func (q *quota) used(resource string) int64 {
@@ -55,7 +65,7 @@ func (t *Tree) dropQuota(id ID) {
 func (t *Tree) limitUser(u *User) {
 	if limit := t.cfg.UserLimit(u.Name); len(limit) > 0 && len(u.Accounts) > 0 {
 		q := t.editQuota(limit, Cap{Kind: UserLimit, Of: u.Name}, name("q", "", "", u.Name))
-		u.quota, q.holders = q.id, u.Accounts
+		u.quota, q.holders, q.tally = q.id, u.Accounts, u.tally
 	} else if u.quota != 0 {
 		t.dropQuota(u.quota)
 		u.quota = 0
@@ -144,34 +154,34 @@ func (t *Tree) Limited(id ID) bool {
 	return false
 }
 
-// Charge counts a process into its quotas, or out of them if sign is -1. alone is whether its job or task has no other.
+// Charge counts a process into its user's tally and its quotas, or out of them if sign is -1. alone is whether its job or task has no other.
 func (t *Tree) Charge(o *fleet.Occupant, sign int64, alone bool) {
 	var running int64
 	if alone {
 		running = 1
 	}
+	u, _ := t.users.Edit(t.owner, int64(t.Get(ID(o.Account)).user))
+	u.add(o.Charge(), running, sign)
 	t.charge(ID(o.Account), o.Charge(), sign, running)
 }
 
 func (t *Tree) charge(account ID, use *amount.Vec, sign, running int64) {
 	for q := range t.quotasOver(account) {
 		q, _ = t.quotas.Edit(t.owner, int64(q.id))
-		q.use.Add(use, sign)
-		q.running += sign * running
-		if sign < 0 && !q.shifted {
+		if q.add(use, running, sign); sign < 0 && !q.shifted {
 			q.shifted, t.shifted = true, append(t.shifted, q.id)
 		}
 	}
 }
 
-// Recharge counts every quota afresh from the processes.
-func (t *Tree) Recharge(f *fleet.Fleet) {
+// recharge counts every quota afresh from the processes.
+func (t *Tree) recharge(f *fleet.Fleet) {
 	if t.quotas.Len() == 0 {
 		return
 	}
 	for q := range t.quotas.All() {
 		q, _ = t.quotas.Edit(t.owner, int64(q.id))
-		q.use, q.running = amount.Vec{}, 0
+		q.tally = tally{}
 	}
 	// By account, each quota is visited once for all of an account's processes, and the accounts in the order in which they lie.
 	type entry struct {

@@ -87,6 +87,7 @@ type User struct {
 	Charged   int64 // the memory of non-preemptable processes, in any phase
 	Accounts  []ID
 	quota     ID // over all of those, or 0
+	tally        // from which a new quota starts
 }
 
 // Uncapped is the Allotment of a user who has none.

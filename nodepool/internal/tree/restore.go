@@ -46,7 +46,6 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	for _, use := range stored.Uses {
 		s.shares.RestoreUse(use)
 	}
-	s.shares.Recharge(&s.fleet)
 	s.resumeHolds(stored.Holds)
 	s.bouts, s.voided = stored.Bouts, stored.Voided
 	s.committed = s.freeze()
@@ -102,13 +101,17 @@ func (s *State) restoreJob(job *model.Job) error {
 		s.listRetry(job, true)
 		s.listService(job, true)
 	}
-	for _, p := range job.List() {
+	var begun model.Indices // an array's tasks that have been counted
+	for i, p := range job.List() {
 		m := s.fleet.Named(p.Machine)
 		if m == nil || len(p.Resources) == 0 {
 			return fmt.Errorf("its process on %s has no machine or no charge", p.Machine)
 		}
 		p.MachineID = m.ID
 		o := s.occupy(job.UnitOf(p), p, amount.Of(p.Resources).Shared(), account)
+		if s.shares.Charge(&o, 1, i == 0 || job.IsArray() && !begun.Has(p.Task)); job.IsArray() {
+			begun.Add(nil, p.Task, p.Task)
+		}
 		if s.book(job, s.fleet.Swap(nil, &o), &o, 1); p.Phase == model.Promised {
 			s.agenda.vacated = append(s.agenda.vacated, m.ID)
 		}
