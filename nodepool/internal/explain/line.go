@@ -24,6 +24,7 @@ func (q *inquiry) ahead() (count int) {
 		rivals.mine[m.ID] = true
 	}
 	standing := q.standing()
+	notLater := func(account share.ID) bool { return standing(account) <= 0 }
 	tally := func(co *queue.Cohort) {
 		if co.Reason.ActionBy == model.Nobody {
 			if jobs := q.servedFirst(co, standing); jobs > 0 && rivals.competes(co) {
@@ -33,11 +34,11 @@ func (q *inquiry) ahead() (count int) {
 	}
 	for _, level := range q.Shares.Levels() {
 		if level.Rank < q.Rules.Rank() || level.Rank == q.Rules.Rank() && !q.Job.Elastic() {
-			q.inside.Line.Below(q.Shares, level.ID, tally)
+			q.inside.Line.Below(q.Shares, level.ID, notLater, tally)
 		}
 	}
 	if q.Job.Elastic() {
-		q.inside.Line.Below(q.Shares, q.Account, tally)
+		q.inside.Line.Below(q.Shares, q.Account, notLater, tally)
 	}
 	return count
 }

@@ -66,6 +66,8 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 	byPool := map[int]*changes{}
 	first := l.watches.Find(cow.First, cow.Any)
 	witnesses := first != nil && first.Key.A < int64(onFreeRoom)
+	next := l.watches.Find(cow.Key{A: int64(onFirmRoom)}, cow.Any)
+	firmWatched := next != nil && next.Key.A < int64(onOpening)
 	for before, after := range w.Fleet.Since(f) {
 		id := cmp.Or(before, after).ID
 		if changed = append(changed, id); first == nil {
@@ -74,7 +76,7 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 			l.doubtAll(l.watching(onMachine, id, 0, 0, Boundless))
 		}
 		firm := fleet.Firm
-		if before != nil && after != nil && after.SameFirm(before) {
+		if !firmWatched || before != nil && after != nil && after.SameFirm(before) {
 			firm = fleet.Later
 		}
 		for _, m := range [...]*fleet.Machine{before, after} {

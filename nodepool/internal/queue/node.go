@@ -211,17 +211,18 @@ func (l *Line) Check(t *share.Tree) error {
 	return nil
 }
 
-// Below calls visit for each cohort below a holder that wants more and is not dormant. Refresh must have been called.
-func (l *Line) Below(t *share.Tree, id share.ID, visit func(*Cohort)) {
-	if !l.Waiting(id) {
+// Below calls visit for each cohort below a holder that wants more and is not dormant, in the accounts that are worth a look.
+// Refresh must have been called.
+func (l *Line) Below(t *share.Tree, id share.ID, worth func(account share.ID) bool, visit func(*Cohort)) {
+	leaf := l.Waiting(id) && t.Get(id).IsAccount()
+	if !l.Waiting(id) || leaf && !worth(id) {
 		return
 	}
-	leaf := t.Get(id).IsAccount()
 	for e := range l.nodes.Get(int64(id)).children.All() {
 		if leaf {
 			visit(l.Get(model.CohortID(e.ID)))
 		} else {
-			l.Below(t, share.ID(e.ID), visit)
+			l.Below(t, share.ID(e.ID), worth, visit)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
-	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
 )
 
@@ -35,10 +34,9 @@ type Openings struct {
 // scopeOf names where a cohort looks for room.
 func scopeOf(pool int, reach int64) int64 { return 2*int64(pool) + reach }
 
-// Add takes in a machine of a pool.
-func (o *Openings) Add(m *fleet.Machine, pool *config.Pool) {
-	var room cow.Trait
-	if m.Widen(&room, fleet.Now); room.X == 0 {
+// Add takes in some room in a pool.
+func (o *Openings) Add(room cow.Trait, pool *config.Pool) {
+	if room.X == 0 {
 		return
 	} else if o.all.Widen(&room); o.byScope == nil {
 		o.byScope = map[int64]cow.Trait{}

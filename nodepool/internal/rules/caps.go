@@ -60,7 +60,7 @@ func (c *Case) InTheWay() *share.Cap {
 
 // leastBill is LeastBill for the case's own ask, which the rules for caps all read.
 func (c *Case) leastBill() *share.Bill {
-	if step := (billed{c.Next.Task, c.Workers, c.WithDriver}); c.bill == nil || c.billed != step {
+	if step := (billed{c.Demand, c.Next.Task, c.Workers, c.WithDriver}); c.bill == nil || c.billed != step {
 		c.bill, c.billed = c.LeastBill(&c.Ask), step
 	}
 	return c.bill
@@ -68,6 +68,7 @@ func (c *Case) leastBill() *share.Bill {
 
 // billed is the parts of an ask that a caller may change between two checks.
 type billed struct {
+	demand     *place.Demand
 	task       *model.Task
 	workers    int
 	withDriver bool

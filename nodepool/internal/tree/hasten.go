@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/queue"
@@ -21,21 +22,20 @@ func (s *State) hastenPromises() bool {
 		return false
 	}
 	s.compare()
-	moves, doubted, judged := s.agenda.moves, s.line.PromisedInDoubt(), 0
-	var openings queue.Openings
-	s.addOpenings(&openings, s.agenda.opened)
-	for next := s.line.NextPromised(0, &openings); next != 0 || len(doubted) > 0; {
+	moves, doubted, judged, openings := s.agenda.moves, s.line.PromisedInDoubt(), 0, s.openings()
+	for next := s.line.NextPromised(0, openings); next != 0 || len(doubted) > 0; {
 		id := next
 		if len(doubted) > 0 && (id == 0 || doubted[0] <= id) {
 			id, doubted = doubted[0], doubted[1:]
 		}
 		co := s.line.Get(s.Job(id).Cohort)
 		left := s.hasten(co) // which is for the later ones
-		if s.agenda.opened = append(s.agenda.opened, left...); left != nil && len(s.agenda.opened) <= fewGains {
-			openings, left = queue.Openings{}, s.agenda.opened // what has been taken is then left out
+		if left != nil {
+			s.agenda.opened = append(s.agenda.opened, left...)
+			openings = s.openings()
 		}
-		if s.addOpenings(&openings, left); left != nil || id == next {
-			next = s.line.NextPromised(id, &openings)
+		if left != nil || id == next {
+			next = s.line.NextPromised(id, openings)
 		}
 		if s.agenda.moves != moves || !co.Doubted() {
 			continue
@@ -49,12 +49,22 @@ func (s *State) hastenPromises() bool {
 	return s.agenda.moves != moves
 }
 
-func (s *State) addOpenings(o *queue.Openings, machines []int64) {
-	for _, id := range machines {
-		if m := s.fleet.Get(id); m != nil && m.Online {
-			o.Add(m, s.cfg.Pools[m.Pool])
+// openings bounds the free room that the jobs with promises have not been offered.
+func (s *State) openings() *queue.Openings {
+	o := new(queue.Openings)
+	if len(s.agenda.opened) > fewGains {
+		for _, pool := range s.cfg.Pools {
+			o.Add(s.fleet.MostRoom([]int{pool.Index}, fleet.ByRoom), pool)
+		}
+		return o
+	}
+	for _, id := range s.agenda.opened {
+		if m, room := s.fleet.Get(id), (cow.Trait{}); m != nil && m.Online {
+			m.Widen(&room, fleet.Now)
+			o.Add(room, s.cfg.Pools[m.Pool])
 		}
 	}
+	return o
 }
 
 // doubtPromises follows a job's start on a machine where work is stopping. It may have taken the free room on which

@@ -191,7 +191,7 @@ func (s *State) Machines(after string) iter.Seq[MachineView] {
 type Inside struct {
 	*rules.World
 	Line                    *queue.Line
-	Timers, Stops, Promises cow.Index // their ids are jobs'; the first two are by time, job and serial
+	Timers, Stops, Promises cow.Index // their ids are jobs'; the first two are by time, job and serial, and the last by class
 	Breathe                 func()    // see Interruptible
 }
 
