@@ -220,7 +220,7 @@ func (s step) checkOrder() {
 		earlier, several := s.after.without(behind), j.Driver != nil || !j.fair() && j.Processes > 1
 		earlier.holds = slices.DeleteFunc(slices.Clone(s.before.holds), func(h nodepool.Hold) bool {
 			afterIt := func(p *process) bool { // it could start only once the hold had ended
-				return behind(p) && slices.Contains(h.Machines, p.Machine) &&
+				return behind(p) && slices.Contains(h.Machines, p.Machine) && !s.moved[p.Machine] &&
 					s.before.keptOff(p.unit.need(p.driver()), s.before.machines[slices.Index(s.after.machines, p.machine)], s.after.now)
 			}
 			return s.after.job(h.Job) == nil || (!several || slices.ContainsFunc(s.after.processes, afterIt)) && slices.ContainsFunc(s.after.job(h.Job).processes, s.granted)
