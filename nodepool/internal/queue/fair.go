@@ -176,7 +176,7 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 		parent, least = h.Parent, share.Share(after(class.Basis, h.Use, &e.Trait, h.Weight))
 	}
 	out := !fits(&e.Trait, &s.Exempt) && w.RulesOut(parent, class, &w.size, least, e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)) ||
-		len(class.Limit) > 0 && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
+		class.Limited && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
 	return out && (leaf || w.tree.Get(share.ID(e.ID)).MostSpare() == 0) // none of its own children can spare another anything
 }
 
@@ -211,7 +211,7 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	if widen(&s.Near, s.near, &s.nearRoom); has > min(s.near, top) {
 		s.exposed = s.inherited
 	}
-	if id == class.ID && len(class.Limit) > 0 {
+	if id == class.ID && class.Limited {
 		s.Any.Narrow(new(class.Allowance(class.Later))) // for more, its jobs must first take from one another
 	}
 	if n.missed {

@@ -64,6 +64,10 @@ func (h *Holder) MostSpare() Share { return h.most }
 // Class is what a class holds, by every measure.
 type Class struct {
 	*config.Rules
+	// Copies, which save a walk through many classes a visit to the rules of each.
+	Pool                *config.Pool
+	Guaranteed, Limited bool
+
 	ID      ID
 	Basis   *Basis
 	Jobs    int

@@ -98,7 +98,7 @@ func (s *State) serve() bool {
 func (s *State) walk(stage stage, at *progress) bool {
 	a := &s.agenda
 	a.sealed = len(a.gained)
-	w := &walk{State: s, stage: stage, read: at.read, world: s.world(), sieves: map[sieveKey]*datedSieve{}}
+	w := &walk{State: s, stage: stage, read: at.read, world: s.world()}
 	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}}
 	var from *queue.Pause
 	if p := at.pause; p != nil {

@@ -99,10 +99,11 @@ func (w *walk) gainedBesideHolds(class *share.Class, room func(*fleet.Machine) a
 }
 
 // sieveKey is the same for the classes of a level that have the same sieve, limits aside.
-type sieveKey int
-
-func sieveKeyOf(class *share.Class) sieveKey {
-	return sieveKey(2*class.Pool.Index + min(1, len(class.Guarantee)))
+func sieveKey(class *share.Class) int {
+	if class.Guaranteed {
+		return 2*class.Pool.Index + 1
+	}
+	return 2 * class.Pool.Index
 }
 
 // datedSieve holds until the walk's next step.
@@ -120,7 +121,10 @@ func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	case w.endedIn(class.Pool):
 		return new(queue.Sieve)
 	}
-	key := sieveKeyOf(class)
+	key := sieveKey(class)
+	if missing := key + 1 - len(w.sieves); missing > 0 {
+		w.sieves = append(w.sieves, make([]*datedSieve, missing)...)
+	}
 	known := w.sieves[key]
 	if known == nil {
 		known = new(datedSieve)
@@ -131,7 +135,7 @@ func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	}
 	sieve := &known.Sieve
 	switch {
-	case len(class.Limit) == 0:
+	case !class.Limited:
 	case w.kind != queue.ForClaims:
 		sieve = new(*sieve)
 		sieve.Any.Narrow(new(class.Allowance(class.Used())))
@@ -224,5 +228,5 @@ func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, a
 
 // LimitRulesOut implements queue.Guide.
 func (w *walk) LimitRulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share) bool {
-	return len(class.Guarantee) == 0 && w.memo.RulesOut(parent, class, size, after, preempt.UnderLimit)
+	return !class.Guaranteed && w.memo.RulesOut(parent, class, size, after, preempt.UnderLimit)
 }

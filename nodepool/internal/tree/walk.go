@@ -35,7 +35,7 @@ type walk struct {
 
 	steps  int
 	top    queue.Sieve
-	sieves map[sieveKey]*datedSieve
+	sieves []*datedSieve // by sieveKey
 	memo   preempt.Memo
 	seats  []place.Seat
 	c      rules.Case
