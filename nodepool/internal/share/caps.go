@@ -198,7 +198,7 @@ func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
 
 // counts reports whether a process of the gauge's holder is of the kind that it caps.
 func counts(gauge int64, allotment bool, o *fleet.Occupant) bool {
-	return !(allotment && o.Preemptable) && (gauge&drivers != drivers || o.Index == model.DriverIndex)
+	return (!allotment || !o.Preemptable) && (gauge&drivers != drivers || o.Index == model.DriverIndex)
 }
 
 // Under yields the processes that count against the cap of a gauge, by machine.
