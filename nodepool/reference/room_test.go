@@ -118,7 +118,7 @@ func staying(p *process) bool    { return !p.stopping() }
 func physically(p *process) bool { return !p.promised() }
 
 // roomOn leaves none on a machine that is reserved, or over in any resource. Room that is being
-// vacated and is promised to another counts once.
+// vacated and is promised to another counts once, if it is to be vacated by the time of the promise.
 func roomOn(m *machine, there view) *room {
 	r := &room{machine: m, ports: m.allPorts(), volumes: slices.Clone(m.Volumes), gpus: devicesOn(m, there)}
 	now, later, reserved := m.capacity, m.capacity, false
@@ -141,6 +141,17 @@ func roomOn(m *machine, there view) *room {
 		r.volumes = slices.DeleteFunc(r.volumes, func(v nodepool.Volume) bool {
 			return slices.ContainsFunc(p.Volumes, func(held nodepool.Volume) bool { return held.Name == v.Name })
 		})
+	}
+	for _, due := range m.processes {
+		left := m.capacity
+		for _, p := range m.processes {
+			if there(p) && (p.active() || p.stopping() == (p.StopBy > due.StopBy)) {
+				left = left.plus(p.size, -1)
+			}
+		}
+		for i := 0; due.promised() && there(due) && i < len(now); i++ {
+			now[i] = min(now[i], left[i])
+		}
 	}
 	if !reserved && now.covers(amounts{}) && later.covers(amounts{}) {
 		for i := range r.free {

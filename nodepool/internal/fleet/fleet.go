@@ -218,7 +218,8 @@ func (f *Fleet) edit(id int64) *Machine {
 // mount enters a machine in its pool, working out all that follows from its host, record and occupants.
 func (f *Fleet) mount(m *Machine, now model.Time) {
 	m.Online, m.HasDrains, m.sums = m.Record.State(now) == model.Online, len(m.Record.Drains) > 0, m.recount()
-	m.measureGPUs()
+	m.gpus = [Empty]gpuRoom{}
+	m.measure()
 	var after listing
 	m.list(&after)
 	f.relist(m.Pool, &listing{}, &after)

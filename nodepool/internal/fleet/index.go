@@ -57,7 +57,7 @@ func (m *Machine) enter(index Index, e *cow.Entry) {
 	case index == ByEmptiness && len(m.Occupants) == 0:
 		m.fill(e, m.Order, m.Size.GPU<<32+m.Size.CPU, &m.Capacity)
 	case index == ByFirmRoom && m.Contested():
-		m.fill(e, 0, 0, m.free(Firm, nil))
+		m.fill(e, 0, 0, m.free(Firm))
 		e.Z, e.W = int64(m.gpus[Firm].most), m.vacancy()
 	case index >= ByFreeGPUs && m.gpus[Now].most > 0:
 		m.gpuEntry(index, e)
@@ -104,7 +104,7 @@ func Balance(v *amount.Vec, tags uint64) cow.Trait {
 }
 
 func (m *Machine) bestFit(v View, e *cow.Entry) {
-	free := m.free(v, new(amount.Vec))
+	free := m.free(v)
 	if v == Now && free.Memory == 0 {
 		return
 	}
@@ -115,7 +115,7 @@ func (m *Machine) bestFit(v View, e *cow.Entry) {
 }
 
 func (m *Machine) gpuEntry(index Index, e *cow.Entry) {
-	free := m.free(Now, new(amount.Vec))
+	free := m.free(Now)
 	left, balance := m.gpusLeft(free), Balance(free, m.Tags)
 	if free.Memory == 0 || index != ByMostCPUs && left == allGPUs && len(m.Occupants) > 0 {
 		return
@@ -151,7 +151,7 @@ func (m *Machine) list(l *listing) {
 	for index := range l.used {
 		m.enter(index, &l.entries[index])
 	}
-	if l.firmFree = *m.free(Firm, nil); m.volumes {
+	if l.firmFree = *m.free(Firm); m.volumes {
 		l.firmFree = new(m.Space(Firm)).Unused()
 	}
 }

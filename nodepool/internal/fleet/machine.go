@@ -20,6 +20,7 @@ type Machine struct {
 	HasDrains bool // in its record
 	borrowed  bool // Occupants is an earlier copy's too
 	sums
+	now  *amount.Vec    // while work is stopping, the room in the view Now; immutable
 	gpus [Empty]gpuRoom // by view
 }
 
@@ -121,11 +122,39 @@ func (m *Machine) recount() sums {
 	return s
 }
 
-// measureGPUs follows every change to the sums.
-func (m *Machine) measureGPUs() {
-	for v := range Empty {
+// measure follows every change to the sums.
+func (m *Machine) measure() {
+	if m.now = nil; m.Stopping > 0 {
+		m.now = new(m.later.Min(new(m.leastBefore(model.Never))))
+	}
+	for v := Now; v < Empty && len(m.GPUs) > 0; v++ {
 		m.gpus[v] = new(m.Space(v)).gpuRoom()
 	}
+}
+
+// leastBefore returns the least that is physically free from now until a time, if work stops and promises start when they
+// are due. Whoever took more would have a promise wait for work that was told to stop after it was made, and a stream of
+// such could keep it waiting for ever.
+//
+// On 8 CPUs with 2 fixed, 4 promised for 12:01 and 2 stopping by 12:02, spare is 4 and later is 2, but none is free at 12:01.
+func (m *Machine) leastBefore(until model.Time) amount.Vec {
+	least, last, done := m.spare, m.ClearedBy(0), model.Time(0)
+	for i := range m.Occupants {
+		p := &m.Occupants[i]
+		if p.Phase != model.Promised || p.StopBy >= min(until, last) || p.StopBy == done {
+			continue
+		}
+		room := m.spare
+		for j := range m.Occupants {
+			if o := &m.Occupants[j]; o.Phase == model.Stopping && o.Ends <= p.StopBy {
+				room.Add(o.Occupies(), 1)
+			} else if o.Phase == model.Promised && o.StopBy <= p.StopBy {
+				room.Add(o.Occupies(), -1)
+			}
+		}
+		least, done = least.Min(&room), p.StopBy
+	}
+	return least
 }
 
 // SharedGPU returns the largest free part of a device that is in use.
@@ -175,9 +204,12 @@ func (m *Machine) ClearedBy(earliest model.Time) model.Time {
 
 // Cleared reports whether some promised processes of one job could start on the machine now, all together.
 func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
-	room := m.spare
+	var room *amount.Vec
 	for i := 0; m.Stopping > 0 && i < len(m.Occupants); i++ {
 		if o := &m.Occupants[i]; o.Phase == model.Promised && promised(o) {
+			if room == nil {
+				room = new(m.leastBefore(o.StopBy))
+			}
 			blocks := func(other Occupant) bool {
 				return other.Phase == model.Stopping && (o.Whole || other.Clashes(o.Process))
 			}
@@ -213,9 +245,8 @@ func (f *Fleet) Together(id int64, added int, swaps func()) {
 	}
 	f.unlisted = id
 	swaps()
-	if f.unlisted = 0; len(m.GPUs) > 0 {
-		m.measureGPUs()
-	}
+	f.unlisted = 0
+	m.measure()
 	m.list(&after)
 	f.relist(m.Pool, &before, &after)
 }

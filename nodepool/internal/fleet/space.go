@@ -13,7 +13,7 @@ type View uint8
 
 // The views.
 const (
-	Now   View = iota // all of them; room that is being vacated and is promised to another counts once
+	Now   View = iota // all of them; room that is vacated in time for a promise counts once
 	Later             // all but those that are stopping
 	Firm              // only non-preemptable ones that are not stopping
 	Empty             // none
@@ -31,13 +31,13 @@ func (m *Machine) Room(v View) amount.Vec {
 
 // Widen raises a bound to the machine's Room in a view other than Empty, and to its tags.
 func (m *Machine) Widen(bound *cow.Trait, v View) {
-	free := m.free(v, new(amount.Vec))
+	free := m.free(v)
 	bound.X, bound.Y, bound.Z = max(bound.X, free.Memory), max(bound.Y, free.CPU), max(bound.Z, int64(m.gpus[v].most))
 	bound.Tags |= m.Tags
 }
 
 // Free returns all that is free in a view.
-func (m *Machine) Free(v View) amount.Vec { return *m.free(v, new(amount.Vec)) }
+func (m *Machine) Free(v View) amount.Vec { return *m.free(v) }
 
 // Unclaimed returns the sum behind the Later view, which unlike Free is negative where the machine is over.
 func (m *Machine) Unclaimed() *amount.Vec { return &m.later }
@@ -45,8 +45,8 @@ func (m *Machine) Unclaimed() *amount.Vec { return &m.later }
 // nothing is the room on a machine that is over in anything.
 var nothing amount.Vec
 
-// free is Free without the copy. Only the view Now needs scratch.
-func (m *Machine) free(v View, scratch *amount.Vec) *amount.Vec {
+// free is Free without the copy.
+func (m *Machine) free(v View) *amount.Vec {
 	free := &m.later
 	switch {
 	case v == Empty:
@@ -54,8 +54,7 @@ func (m *Machine) free(v View, scratch *amount.Vec) *amount.Vec {
 	case v == Firm:
 		free = &m.firm
 	case v == Now && m.Stopping > 0:
-		*scratch = m.spare.Min(&m.later)
-		free = scratch
+		free = m.now
 	}
 	if free.Negative() {
 		return &nothing
@@ -91,7 +90,7 @@ func (m *Machine) Space(v View) Space {
 	switch v {
 	case Now:
 		if m.Stopping > 0 {
-			s.free = m.spare.Min(&m.later)
+			s.free = *m.now
 		}
 	case Later:
 		s.present -= int(m.Stopping)
