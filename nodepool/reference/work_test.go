@@ -134,10 +134,13 @@ func TestAWideGangTakesItsVictimsInPartsAndKeepsTheirRoom(t *testing.T) {
 	c.Commit()
 	mustApply(t, c, "submit gang class=fixed processes=%d", machines*each-spared)
 	c.SetBudget(1)
-	c.Pass()
-	snapshot, _ := c.Commit()
+	var snapshot *nodepool.Cluster
+	for snapshot == nil || snapshot.Job(1).In(nodepool.Stopping).Len() == 0 {
+		c.Pass()
+		snapshot, _ = c.Commit()
+		require.False(t, c.AtRest())
+	}
 	hog, gang := snapshot.Job(1), snapshot.Job(2)
-	require.Positive(t, hog.In(nodepool.Stopping).Len())
 	require.Less(t, hog.In(nodepool.Stopping).Len(), machines*each/2)
 	require.Equal(t, nodepool.BeingScheduled, snapshot.Reason(gang).Code)
 
@@ -148,4 +151,23 @@ func TestAWideGangTakesItsVictimsInPartsAndKeepsTheirRoom(t *testing.T) {
 	assert.Equal(t, machines*each-spared, snapshot.Job(2).In(nodepool.Promised).Len())
 	assert.Equal(t, spared, snapshot.Job(1).In(nodepool.Active).Len())
 	assert.Equal(t, nodepool.HostsBusy, snapshot.Reason(snapshot.Job(3)).Code)
+}
+
+func TestAWideGangSparesAVictimThatALaterPartMakesNeedless(t *testing.T) {
+	t.Parallel()
+	const machines = 2100
+	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+	mustApply(t, c, "class {name: low, policy: FAIR_SHARE, priority: 50}")
+	mustApply(t, c, "machine n[1-%d] memory=5G cpu=64", machines)
+	mustApply(t, c, "submit large class=normal memory=3G processes=%d distinct_hosts", machines)
+	c.Commit()
+	mustApply(t, c, "submit small class=low memory=1G processes=%d distinct_hosts", machines)
+	c.Commit()
+	mustApply(t, c, "submit gang user=bob class=fixed memory=2G processes=%d", 2*machines)
+	for c.SetBudget(1); !c.AtRest(); c.Commit() {
+		c.Pass()
+	}
+	assert.Equal(t, 2*machines, c.Job(3).In(nodepool.Promised).Len())
+	assert.Equal(t, machines, c.Job(1).In(nodepool.Stopping).Len())
+	assert.Zero(t, c.Job(2).In(nodepool.Stopping).Len())
 }

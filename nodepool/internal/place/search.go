@@ -158,6 +158,9 @@ type Tally struct {
 	groups map[string]int
 }
 
+// Clone returns a copy that may be counted on.
+func (t *Tally) Clone() *Tally { return &Tally{maps.Clone(t.Holds), t.Total, maps.Clone(t.groups)} }
+
 // Count looks at a machine again.
 func (t *Tally) Count(a *Ask, id int64, v fleet.View, f Fences) {
 	holds, m := 0, a.Fleet.Get(id)

@@ -16,6 +16,7 @@ type draft struct {
 	*claim
 	victims []fleet.Occupant
 	tally   *place.Tally // nil until workers have had to be counted
+	sure    bool         // see certain
 }
 
 func newDraft(c *claim, bill *share.Bill) *draft {
@@ -69,11 +70,12 @@ func (d *draft) plan() *Plan {
 	if !d.makeWayUnderLimit() {
 		return nil
 	}
-	for inParts := true; d.enough() == nil; {
-		if inParts && len(d.victims) >= partVictims {
-			if inParts = d.certain(); inParts {
-				return d.part()
+	for pauseAt := len(d.victims) + PartVictims; d.enough() == nil; {
+		if len(d.victims) >= pauseAt {
+			if d.sure = d.sure || d.certain(); d.sure {
+				return &Plan{draft: d}
 			}
+			pauseAt = math.MaxInt
 		}
 		if d.tally == nil {
 			d.tally = d.Tally(fleet.Later, place.AllFences)
@@ -104,13 +106,14 @@ func (d *draft) plan() *Plan {
 	return plan
 }
 
-// part returns the victims so far as a Partial plan.
-func (d *draft) part() *Plan {
-	plan := &Plan{Victims: make([]*model.Process, len(d.victims))}
-	for i := range d.victims {
-		plan.Victims[i] = d.victims[i].Process
-	}
-	return plan
+// Continue returns a Partial plan with more of its victims chosen, or the whole plan. Both are for the books as they were
+// when the claim was made, which must not have been written to since.
+func (p *Plan) Continue(spent *int) *Plan {
+	cl := *p.draft.claim
+	cl.Case, cl.losses, cl.suspects = cl.Suppose(), nil, nil
+	cl.Spent, cl.Priced = spent, nil
+	d := &draft{&cl, slices.Clip(p.draft.victims), p.draft.tally.Clone(), true}
+	return d.plan()
 }
 
 // letOff puts a victim back if the job can do without its room, and reports whether it has.

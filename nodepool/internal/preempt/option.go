@@ -66,8 +66,8 @@ func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
 }
 
 // weighed is how many machines a search looks at, counting from the first that would do.
-// After manyVictims, a gang takes the first; after partVictims, it has those go before it looks for more.
-const weighed, manyVictims, partVictims = 8, 1024, 2048
+// After manyVictims, a gang takes the first.
+const weighed, manyVictims = 8, 1024
 
 // goal is what a machine must come to hold.
 type goal struct {

@@ -16,10 +16,15 @@ type Plan struct {
 	Victims    []*model.Process // none if the room is left over from another's preemption
 	Seats      []place.Seat     // in the Later view, once the victims have been told to go
 	Guaranteed bool             // the claim is within its class's guarantee
+
+	draft *draft // see Partial
 }
 
-// Partial reports whether the plan is only a wide gang's next victims. It is sure to find the rest, if nothing else starts.
-func (p *Plan) Partial() bool { return p.Seats == nil }
+// PartVictims is how many are chosen for a wide gang, or told to go, in one step.
+const PartVictims = 2048
+
+// Partial reports whether the plan is a wide gang's, and is sure to be found but has nothing yet: see Continue. It is immutable.
+func (p *Plan) Partial() bool { return p.draft != nil }
 
 // Doubt is what could alter a failure, other than more room, a shift in shares, a change to the job or what rules.Case.Priced tells of.
 type Doubt struct {
@@ -54,6 +59,16 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 		doubt = doubt.or(cl.Doubt)
 	}
 	return nil, doubt
+}
+
+// Reseat returns a plan whose victims have been told to go with its seats found afresh, or nil if there are none.
+func (p *Plan) Reseat(c *rules.Case) *Plan {
+	for _, grace := range Graces(c) {
+		if seats := seatsLater(after(c, grace)); seats != nil {
+			return &Plan{Victims: p.Victims, Seats: seats, Guaranteed: p.Guaranteed}
+		}
+	}
+	return nil
 }
 
 var noGrace = []quantity.Duration{0}
@@ -118,7 +133,7 @@ func (c *claim) plan(memo Memo) *Plan {
 	doomed := (single || c.lacksOneWorker()) && c.foredoomed(memo)
 	if single && !doomed {
 		if o := c.best(&c.Worker, func(*fleet.Machine) goal { return goal{workers: 1} }); o != nil {
-			return &Plan{o.victims, []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, c.covered}
+			return &Plan{Victims: o.victims, Seats: []place.Seat{{Machine: o.machine, Need: &c.Worker, Count: 1}}, Guaranteed: c.covered}
 		}
 	}
 	if single || doomed {

@@ -47,9 +47,10 @@ func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, from *Pause, g G
 			}
 		}
 	}
-	paused := false
+	paused, anew := false, false
 	for !paused && !g.Done() {
 		sieve := g.Sieve(nil)
+		anew = sieve.Anew
 		if l.Refresh(t, w.moved); !w.step(level, sieve) {
 			break
 		}
@@ -57,7 +58,7 @@ func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, from *Pause, g G
 	}
 	l.Refresh(t, w.moved)
 	for _, id := range w.missed {
-		l.Reopen(id)
+		l.reopen(id, anew)
 	}
 	if !paused {
 		return nil
@@ -176,7 +177,7 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 		parent, least = h.Parent, share.Share(after(class.Basis, h.Use, &e.Trait, h.Weight))
 	}
 	out := !fits(&e.Trait, &s.Exempt) && w.RulesOut(parent, class, &w.size, least, e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)) ||
-		class.Limited && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
+		class.HasLimit && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
 	return out && (leaf || w.tree.Get(share.ID(e.ID)).MostSpare() == 0) // none of its own children can spare another anything
 }
 
@@ -211,10 +212,10 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 	if widen(&s.Near, s.near, &s.nearRoom); has > min(s.near, top) {
 		s.exposed = s.inherited
 	}
-	if id == class.ID && class.Limited {
+	if id == class.ID && class.HasLimit {
 		s.Any.Narrow(new(class.Allowance(class.Later))) // for more, its jobs must first take from one another
 	}
 	if n.missed {
-		s.Fresh, s.Gained = s.Any, s.Firm // only the news among its own children has been kept for it
+		s.Fresh, s.Gained, s.Anew = s.Any, s.Firm, s.Anew || n.anew // only the news among its own children has been kept for it
 	}
 }

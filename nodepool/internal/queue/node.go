@@ -28,6 +28,7 @@ type news struct {
 	newsAt int64 // on Line.clock; 0 if there is none
 	fell   bool  // it holds less than it did
 	missed bool  // see Reopen
+	anew   bool  // it was missed by a walk that had to try every cohort, so its own news is incomplete too
 	exposure
 	risen []share.ID // children that hold more than they did; past fewRisen, not all of them
 }
@@ -85,9 +86,11 @@ func (l *Line) tell(id share.ID) *node {
 }
 
 // Reopen has the next walk for claims try every cohort below a holder that could have room from outside it.
-func (l *Line) Reopen(id share.ID) {
+func (l *Line) Reopen(id share.ID) { l.reopen(id, false) }
+
+func (l *Line) reopen(id share.ID, anew bool) {
 	if n := l.tell(id); n != nil {
-		n.missed = true
+		n.missed, n.anew = true, n.anew || anew
 	}
 }
 

@@ -38,7 +38,7 @@ type Watch struct {
 // Asked is what a job asks of one cap, or in a Watch its share.Cap.Threshold.
 type Asked struct{ Gauge, Amount int64 }
 
-// Lasting returns what a later case may start from, if the job, its class and the machines that it names are the same.
+// Lasting returns what a later case may start from, if the job, its caps and the machines that it names are the same.
 func (w *Watch) Lasting() Watch {
 	if !w.Suited {
 		return Watch{}

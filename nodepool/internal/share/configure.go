@@ -53,7 +53,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			changed[*id] = true
 			relimited = relimited || !slices.Equal(class.UserLimit, rules.UserLimit) || !slices.Equal(class.JobLimit, rules.JobLimit)
 		}
-		class.Rules, class.Pool, class.Guaranteed, class.Limited = rules, rules.Pool, len(rules.Guarantee) > 0, len(rules.Limit) > 0
+		class.Rules, class.Pool, class.HasGuarantee, class.HasLimit = rules, rules.Pool, len(rules.Guarantee) > 0, len(rules.Limit) > 0
 		h := t.touch(*id)
 		h.Parent, h.Class, h.Weight, h.Since, h.key = t.join(class), *id, float64(rules.Weight), int64(rules.Index)+1, cow.Key{}
 		graces := &t.graces[tree(rules)]

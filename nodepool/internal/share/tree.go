@@ -65,8 +65,8 @@ func (h *Holder) MostSpare() Share { return h.most }
 type Class struct {
 	*config.Rules
 	// Copies, which save a walk through many classes a visit to the rules of each.
-	Pool                *config.Pool
-	Guaranteed, Limited bool
+	Pool                   *config.Pool
+	HasGuarantee, HasLimit bool
 
 	ID      ID
 	Basis   *Basis

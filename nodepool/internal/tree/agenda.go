@@ -11,7 +11,7 @@ import (
 )
 
 // agenda is what has happened since the scheduler was last at rest. It is why a pass costs in proportion to the change.
-// It only ever says what need not be looked at: with everything on it, a pass would decide the same.
+// Apart from the claims that are under way, it only says what need not be looked at: with everything on it, a pass would decide the same.
 type agenda struct {
 	due      bool   // there has been a command, or a pass has been cut short
 	freed    uint64 // as busy: a process has gone, or taken a held machine, and holds have not yet had the first choice of room
@@ -25,8 +25,8 @@ type agenda struct {
 	hastened int64  // likewise, when promises were last looked at for free room
 	busy     uint64 // a bit for each tree in which there has been one; trees may share a bit
 	emptied  []unitID
-	planned  planning    // the last
-	clearing model.JobID // a wide gang that has had some of its victims go, and is served before all else
+	planned  planning   // the last
+	clearing []clearing // replaced, never changed
 
 	ended, started []notice         // dependants learn of a start only once the line has been served
 	backlog        []notice         // see tell

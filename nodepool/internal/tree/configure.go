@@ -78,6 +78,7 @@ func (s *State) configure(cfg *config.Resolved) {
 	}
 	remeasured := s.shares.Measure(&s.fleet)
 	s.stages, s.agenda.progress, s.agenda.overLimit, s.holding.due = stagesOf(s.shares.Levels()), nil, nil, 0
+	s.agenda.clearing = nil
 	s.bouts = without(s.bouts, func(b model.Bout) bool { return cfg.Pool(b.Nodepool) == nil })
 	s.stir(cfg.Pools[0])
 	s.holding.forget()

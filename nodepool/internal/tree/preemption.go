@@ -15,10 +15,16 @@ import (
 
 // preempt carries out a plan.
 func (s *State) preempt(c *rules.Case, plan *preempt.Plan) {
-	if s.evict(plan.Victims, c.Job.ID); plan.Partial() {
-		s.agenda.clearing = c.Job.ID
+	if plan.Partial() {
+		s.beginClearing(c.Job, plan)
 		return
 	}
+	s.evict(plan.Victims, c.Job.ID)
+	s.promise(c, plan)
+}
+
+// promise gives a job the seats of a plan whose victims have been told to go.
+func (s *State) promise(c *rules.Case, plan *preempt.Plan) {
 	s.grant(c, plan.Seats, plan)
 	for _, seat := range plan.Seats {
 		s.agenda.vacated = append(s.agenda.vacated, seat.Machine)

@@ -64,18 +64,6 @@ func (s *State) resume() bool {
 	return i >= 0
 }
 
-// clear goes on with the claim of a wide gang, and reports whether there was one. After a restart it waits for its turn,
-// and the room that its victims have left is for whoever is first in line.
-func (s *State) clear() bool {
-	job := s.jobs.Get(int64(s.agenda.clearing))
-	if s.agenda.clearing = 0; job == nil || !job.WantsMore() || job.Elastic() || s.line.Get(job.Cohort).First != job.ID {
-		return false
-	}
-	w := &walk{State: s, stage: stage{new(share.Level), queue.AnyWalk, false}, lap: lap{given: map[*config.Pool]int{}}, world: s.world()}
-	w.Try(s.line.Get(job.Cohort), nil)
-	return true
-}
-
 // serve walks the first stage that can do anything, and reports whether there was one.
 func (s *State) serve() bool {
 	a := &s.agenda

@@ -100,7 +100,7 @@ func (w *walk) gainedBesideHolds(class *share.Class, room func(*fleet.Machine) a
 
 // sieveKey is the same for the classes of a level that have the same sieve, limits aside.
 func sieveKey(class *share.Class) int {
-	if class.Guaranteed {
+	if class.HasGuarantee {
 		return 2*class.Pool.Index + 1
 	}
 	return 2 * class.Pool.Index
@@ -135,7 +135,7 @@ func (w *walk) Sieve(class *share.Class) *queue.Sieve {
 	}
 	sieve := &known.Sieve
 	switch {
-	case !class.Limited:
+	case !class.HasLimit:
 	case w.kind != queue.ForClaims:
 		sieve = new(*sieve)
 		sieve.Any.Narrow(new(class.Allowance(class.Used())))
@@ -155,7 +155,7 @@ func (w *walk) levelSieve() queue.Sieve {
 		w.expose()
 	}
 	if w.kind == queue.ForClaims || w.broad() {
-		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless}
+		return queue.Sieve{Any: queue.Boundless, Fresh: queue.Boundless, Anew: w.anew()}
 	}
 	return queue.Sieve{Any: queue.Boundless, Near: w.mostGained(nil, func(m *fleet.Machine) amount.Vec { return m.Room(w.view()) })}
 }
@@ -228,5 +228,5 @@ func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, a
 
 // LimitRulesOut implements queue.Guide.
 func (w *walk) LimitRulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share) bool {
-	return !class.Guaranteed && w.memo.RulesOut(parent, class, size, after, preempt.UnderLimit)
+	return !class.HasGuarantee && w.memo.RulesOut(parent, class, size, after, preempt.UnderLimit)
 }

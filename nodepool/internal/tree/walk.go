@@ -29,7 +29,7 @@ type walk struct {
 	world    *rules.World
 	read     int
 	victims  int  // of the last step
-	relieved bool // likewise: see relieves
+	relieved bool // likewise: see relieves; or it has begun a clearing
 	priced   bool // of the last try: see rules.Case.Priced
 	ended    int  // the trees in which it has ended before all had their turn
 
@@ -151,7 +151,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	}
 	switch {
 	case plan != nil:
-		w.victims, w.relieved = len(plan.Victims), slices.ContainsFunc(plan.Victims, w.relieves)
+		w.victims, w.relieved = len(plan.Victims), plan.Partial() || slices.ContainsFunc(plan.Victims, w.relieves)
 		w.preempt(c, plan)
 	case doubt.Unsure:
 		w.line.Restless(co.ID)
