@@ -115,7 +115,7 @@ func (s *site) noneSays(class string, codes ...nodepool.Code) func() error {
 
 func sweeps(r *run) error {
 	hasty := load.Uniform
-	hasty.Config = strings.Replace(hasty.Config, "FAIR_SHARE,", "FAIR_SHARE, preempt_grace: 2s,", 1)
+	hasty.Config = "fair_share_tolerance: 0\n" + strings.Replace(hasty.Config, "FAIR_SHARE,", "FAIR_SHARE, preempt_grace: 2s,", 1) // shares end exactly level
 	s, err := r.newSite(hasty, r.scaled(2000))
 	for _, user := range []string{"first", "second"} {
 		if err != nil {

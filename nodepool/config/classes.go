@@ -111,9 +111,7 @@ func (r *resolver) checkStated(path string, class *Class, poolNames []string) {
 	inRange("max_processes", class.MaxProcesses, 0, maxCount)
 	inRange("max_retries", class.MaxRetries, 0, maxCount)
 	inRange("initialization_cap", class.InitializationCap, 0, maxCount)
-	if share := class.MaxDriverShare; share != nil && (math.IsNaN(*share) || *share < 0 || *share > 1) {
-		r.problems.add(path+".max_driver_share", "%v is out of range: use a fraction from 0 to 1, such as 0.5", *share)
-	}
+	r.checkFraction(path+".max_driver_share", class.MaxDriverShare, 0.5)
 	if err := quantity.CheckProcessGPUs(class.DefaultResources.Get(quantity.GPU)); err != nil {
 		r.problems.add(path+".default_resources."+quantity.GPU, "%v", err)
 	}
@@ -171,7 +169,7 @@ func (r *resolver) addRules(path string, class Class) {
 		MaxProcesses: class.MaxProcesses, HoldAfter: class.HoldAfter, HoldPatience: *cmp.Or(class.HoldPatience, new(quantity.Duration)),
 		PreemptGrace: *class.PreemptGrace, MaxRetries: *class.MaxRetries,
 
-		MaxDriverShare: int64(math.Round(*class.MaxDriverShare * 1e6)),
+		MaxDriverShare: millionths(*class.MaxDriverShare),
 	}
 	if jobs, stated := class.Limit.Lookup(Jobs); stated {
 		rules.JobLimit = quantity.List{{Name: Jobs, Value: jobs}}
@@ -194,3 +192,11 @@ func (r *resolver) addRules(path string, class Class) {
 	}
 	r.defaults[rules.Policy] = rules
 }
+
+func (r *resolver) checkFraction(path string, fraction *float64, example float64) {
+	if fraction != nil && (math.IsNaN(*fraction) || *fraction < 0 || *fraction > 1) {
+		r.problems.add(path, "%v is out of range: use a fraction from 0 to 1, such as %v", *fraction, example)
+	}
+}
+
+func millionths(fraction float64) int64 { return int64(math.Round(fraction * 1e6)) }

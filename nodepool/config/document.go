@@ -14,6 +14,7 @@ type Document struct {
 	UserLimit     quantity.List      `json:"user_limit,omitzero" doc:"The most that each user may hold, over all classes. jobs counts running jobs and tasks."`
 	QueueOrder    QueueOrder         `json:"queue_order,omitzero" doc:"fair, the default, or fifo."`
 	UsageHalfLife *quantity.Duration `json:"usage_half_life,omitzero" doc:"In how long past use comes to count half."`
+	Tolerance     *float64           `json:"fair_share_tolerance,omitzero" doc:"How far a holder may be ahead, as a fraction of the share of one who is behind, and not be preempted by fair share."`
 	Nodepools     []Nodepool         `json:"nodepools,omitzero"`
 	Classes       []Class            `json:"classes,omitzero"`
 	Teams         []Team             `json:"teams,omitzero"`

@@ -17,6 +17,7 @@ type Resolved struct {
 
 	QueueOrder QueueOrder
 	HalfLife   quantity.Duration
+	Tolerance  int64 // millionths
 
 	pools      map[string]*Pool
 	classes    map[string]*Rules

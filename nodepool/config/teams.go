@@ -23,8 +23,9 @@ const (
 )
 
 const (
-	defaultHalfLife = quantity.Duration(7 * 24 * time.Hour)
-	maxTeamDepth    = 16
+	defaultHalfLife  = quantity.Duration(7 * 24 * time.Hour)
+	defaultTolerance = 0.05
+	maxTeamDepth     = 16
 )
 
 // TeamRules is a team with its place in the tree worked out.
@@ -69,6 +70,8 @@ func (r *resolver) resolveLine() {
 	if r.HalfLife = *cmp.Or(doc.UsageHalfLife, new(defaultHalfLife)); r.HalfLife < quantity.Duration(time.Second) {
 		r.problems.add("usage_half_life", "is under a second: use a duration such as 7d, or for past use not to count, 1s")
 	}
+	r.checkFraction("fair_share_tolerance", doc.Tolerance, defaultTolerance)
+	r.Tolerance = millionths(*cmp.Or(doc.Tolerance, new(defaultTolerance)))
 }
 
 func (r *resolver) resolveTeams() {

@@ -82,6 +82,7 @@ func TestFaultsOfTeams(t *testing.T) {
 		"users: [{name: ann, limit: {cpus: 8}}]":              "write cpu",
 		"users: [{name: '@lab', limit: {gpu: 8}}]":            "give the group a team",
 		"queue_order: lifo":                                   "use fair or fifo",
+		"fair_share_tolerance: 5":                             "use a fraction from 0 to 1, such as 0.05",
 		"usage_half_life: 0":                                  "is under a second",
 	} {
 		_, err := Parse([]byte(pools + text))

@@ -20,6 +20,11 @@ func (f fraction) less(g fraction) bool {
 	return cmp.Or(cmp.Compare(aHigh, bHigh), cmp.Compare(aLow, bLow)) < 0
 }
 
+// andTolerance takes the tolerance in hundredths, which is as fine as tests state it.
+func (f fraction) andTolerance(cfg *config.Resolved) fraction {
+	return fraction{f.part * (100 + cfg.Tolerance/10_000), f.whole * 100}
+}
+
 // share is a holder's dominant share of its tree of pools, for its weight.
 func (p *picture) share(rules *config.Rules, use amounts, weight int) fraction {
 	largest := fraction{0, 1}
@@ -83,17 +88,20 @@ func (p *picture) mayTake(j *job, more amounts, victim *process, gone []*process
 	}
 	kept := p.share(theirs, left(peers(victim.job)).plus(victim.charge(), -1), weights[1])
 	behind := p.share(mine, use(peers(j)), weights[0]).less(p.share(theirs, use(peers(victim.job)), weights[1]))
-	gets, keeps := use(peers(j)).plus(more, 1), use(peers(victim.job)).plus(victim.charge(), -1)
+	has, keeps := use(peers(j)), use(peers(victim.job)).plus(victim.charge(), -1)
 	if j.Driver != nil || j.need(false).varies() { // its victims may be chosen one after another
 		keeps = left(peers(victim.job)).plus(victim.charge(), -1)
 	}
-	overall := behind && !kept.less(p.share(mine, gets, weights[0]))
+	enough := func(kept fraction) bool {
+		return !kept.less(p.share(mine, has.plus(more, 1), weights[0])) && !kept.less(p.share(mine, has, weights[0]).andTolerance(p.cfg))
+	}
+	overall := behind && enough(kept)
 	for i, size := range victim.charge() {
 		if size+more[i] == 0 {
-			gets[i], keeps[i] = 0, 0
+			has[i], keeps[i] = 0, 0
 		}
 	}
-	return overall && !p.share(theirs, keeps, weights[1]).less(p.share(mine, gets, weights[0]))
+	return overall && enough(p.share(theirs, keeps, weights[1]))
 }
 
 // afterGrace is when a job that preempts must reckon to start.

@@ -52,7 +52,7 @@ func apply(c *nodepool.Cluster, line string) error { return archive(nil).apply(c
 //
 //	pool {YAML}; class {YAML}; remove-pool NAME; remove-class NAME; allotment SIZE|none [USER]
 //	first pool|class|team NAME, which moves it to the head of its list
-//	team {YAML}; remove-team NAME; user {YAML}; set {YAML}, for queue_order, usage_half_life and user_limit
+//	team {YAML}; remove-team NAME; user {YAML}; set {YAML}, for queue_order, usage_half_life, user_limit and fair_share_tolerance
 //	machine NAMES RESOURCE=AMOUNT label.NAME=VALUE ports=RANGES volumes=SIZES agent[=USER]
 //	drain NAME [in=DURATION] [for=DURATION]; resume, down, up or remove NAME
 //	submit NAMES FIELD=VALUE… [+ NAMES FIELD=VALUE…]…; patch NAME FIELD=VALUE…; retry NAME NEW_NAME FIELD=VALUE…
@@ -293,7 +293,7 @@ func configure(c *nodepool.Cluster, verb, text string) error {
 		doc.Users = config.Put(doc.Users, must(config.Decode[config.User]([]byte(text))))
 	case "set":
 		keys := must(config.Parse([]byte(strings.Replace(text, "{", "{nodepools: [{name: default}], ", 1)))).Document
-		doc.QueueOrder, doc.UsageHalfLife, doc.UserLimit = keys.QueueOrder, keys.UsageHalfLife, keys.UserLimit
+		doc.QueueOrder, doc.UsageHalfLife, doc.UserLimit, doc.Tolerance = keys.QueueOrder, keys.UsageHalfLife, keys.UserLimit, keys.Tolerance
 	default:
 		var allotment *quantity.Size
 		size, user, _ := strings.Cut(text, " ")

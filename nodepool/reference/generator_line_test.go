@@ -47,7 +47,11 @@ func (l *line) teamBelow(name, parent string) string {
 }
 
 func (l *line) settings() string {
-	return "set {usage_half_life: " + l.one("7d 1h 5m") + l.key("fifo", 50, "queue_order", "fifo") + l.key("user limits", 60, "user_limit", l.limit()) + "}"
+	text := "set {usage_half_life: " + l.one("7d 1h 5m") + l.key("fifo", 50, "queue_order", "fifo") + l.key("user limits", 60, "user_limit", l.limit())
+	if l.tolerant {
+		text += ", fair_share_tolerance: " + l.one("0 0.25 0.5 0.5 1 1")
+	}
+	return text + "}"
 }
 
 func (l *line) opening() []string {

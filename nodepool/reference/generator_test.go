@@ -20,6 +20,7 @@ type profile struct {
 	always    []string // features; each of the others is in about half of the histories
 	never     []string
 	faults    bool // machines fall sick, exits are of every kind, and jobs are paused and throttled
+	tolerant  bool // the tolerance of fair share is wide enough to bear on a few processes
 	teamwork  int  // the percentage that have teams, limits on users, or another order
 	topology  int  // the percentage that have racks or parts of GPUs
 	services  int  // the percentage of commands that are about services

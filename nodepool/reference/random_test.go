@@ -37,6 +37,10 @@ var profiles = []profile{
 		never: []string{"pauses", "lists", "failures", "counted", "all timed"},
 	},
 	{
+		name: "tolerance", histories: 30, machines: 10, commands: 50, alike: 2, batchWork: 15, teamwork: 100, edits: 8, tolerant: true, always: []string{"memory", "fair", "weights"},
+		never: []string{"pauses", "reservations", "lists", "all timed", "failures", "allotments", "ports"},
+	},
+	{
 		name: "topology", histories: 60, machines: 6, commands: 60, alike: 3, batchWork: 25, teamwork: 15, topology: 100, always: []string{"memory", "fair"},
 		never: []string{"pauses", "lists", "counted", "ports", "all timed"},
 	},

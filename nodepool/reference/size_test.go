@@ -77,7 +77,7 @@ func TestOthersAreServedDuringALargeSweep(t *testing.T) {
 		snapshot, _ = c.Commit()
 	}
 	require.NoError(t, snapshot.Check())
-	require.InDelta(t, processes/2, snapshot.Job(2).Count(), 1)
+	require.InDelta(t, processes/2.05, snapshot.Job(2).Count(), 1, "the first keeps the tolerance of 5%")
 	require.Less(t, passes*budget, 4*processes, "the work is in proportion to the processes")
 }
 

@@ -47,7 +47,7 @@ type claim struct {
 type rung struct {
 	holder, parent share.ID
 	before, after  share.Share
-	use            amount.Vec // after
+	use            amount.Vec // before
 	weight         float64
 }
 
@@ -66,8 +66,7 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 		h = &share.Holder{ID: share.OfJob(c.Job.ID), Parent: c.Account, Class: c.Class.ID, Weight: 1}
 	}
 	for cl.path = cl.usualPath[:0]; h.Class != 0; h = c.Shares.Get(h.Parent) {
-		use := h.Use.Plus(&bill.All)
-		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Of(&use, h.Weight), use, h.Weight})
+		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Bar(&h.Use, &bill.All, h.Weight), h.Use, h.Weight})
 	}
 	for cl.top = len(cl.path) - 1; cl.top >= 0; cl.top-- {
 		if r := &cl.path[cl.top]; c.Shares.Get(r.parent).MostSpare() >= r.after {
@@ -190,8 +189,7 @@ func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool 
 	if rank := c.rank(s.charge, s.class, m, class); rank != 0 || s.holder == nil {
 		return rank > 0
 	}
-	use := &s.holder.Use
-	kept := s.class.Basis.Left(use, &holder.sum, s.holder.Weight, use, use)
+	kept := s.class.Basis.With(&s.holder.Use, &holder.sum, -1, s.holder.Weight)
 	return (kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)) && c.aheadInKind(s)
 }
 
@@ -199,8 +197,9 @@ func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool 
 // claim asks for. Or a user who is one GPU ahead would lose all their other work, which would leave them as far ahead,
 // and take it all back on falling one behind. Other victims do not count, so that none rules out another in this way.
 func (c *claim) aheadInKind(s *suspect) bool {
-	kept := s.class.Basis.Left(&s.holder.Use, s.charge, s.holder.Weight, s.charge, &c.bill.All)
-	ahead := kept >= s.mine.after || kept >= c.Class.Basis.Left(&s.mine.use, new(amount.Vec), s.mine.weight, s.charge, &c.bill.All)
+	kind := c.Class.Basis.InKind(s.charge, &c.bill.All, make(quantity.List, 0, 4))
+	kept := kind.With(&s.holder.Use, s.charge, -1, s.holder.Weight)
+	ahead := kept >= s.mine.after || kept >= kind.Bar(&s.mine.use, &c.bill.All, s.mine.weight)
 	c.picky = c.picky || !ahead
 	return ahead
 }

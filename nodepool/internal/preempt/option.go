@@ -56,7 +56,7 @@ func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
 			if best.Parent != own.Parent {
 				continue
 			}
-			if best.ID != own.ID && c.Shares.Share(best) >= s.class.Basis.Of(new(own.Use.Plus(s.charge)), own.Weight) {
+			if best.ID != own.ID && c.Shares.Share(best) >= s.class.Basis.With(&own.Use, s.charge, 1, own.Weight) {
 				h.regrets = 1
 			}
 			return h

@@ -228,10 +228,11 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 		if e.Key.B == 0 {
 			e.Key.B = int64(co.Shape.Nice - model.MaxNice) // it decides which of a user's jobs starts first
 		}
+		least := sizeOf(&e.Trait)
 		if co.Driver == nil {
-			use.Add(new(co.Worker.Untraced()), 1)
+			least.Rest = co.Worker.Untraced().Rest
 		}
-		e.W = -after(basis, use, &e.Trait, 1)
+		e.W = -int64(basis.Bar(&use, &least, 1))
 	}
 	l.touch(t, co.Account).children.Move(l.owner, co.lineKey, e)
 	co.lineKey = e.Key
@@ -243,10 +244,9 @@ func Brevity(limit quantity.Duration) int64 { return -int64(limit) }
 // KnowsBrevity reports whether the cohorts of a class have that in their traits.
 func (l *Line) KnowsBrevity(class *share.Class) bool { return !class.Fair() && l.order == config.Fair }
 
-// after returns the least share that some use would come to with one more process. need is flipped.
-func after(basis *share.Basis, use amount.Vec, need *cow.Trait, weight float64) int64 {
-	use.Memory, use.CPU, use.GPU = use.Memory-need.X, use.CPU-need.Y, use.GPU-need.Z
-	return int64(basis.Of(&use, weight))
+// sizeOf undoes the flipping of a need.
+func sizeOf(need *cow.Trait) amount.Vec {
+	return amount.Vec{Memory: -need.X, CPU: -need.Y, GPU: -need.Z}
 }
 
 func (l *Line) unlist(co *Cohort) {

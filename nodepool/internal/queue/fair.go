@@ -170,11 +170,11 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 		return false
 	}
 	class, leaf := w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), h.IsAccount()
-	w.size = amount.Vec{Memory: -e.X, CPU: -e.Y, GPU: -e.Z}
+	w.size = sizeOf(&e.Trait)
 	parent, least := h.ID, share.Share(-e.W)
 	// Where its siblings have nothing for it, the failures among those of its parent tell.
 	for ; h.Class != 0 && h.MostSpare() < least; h = w.tree.Get(h.Parent) {
-		parent, least = h.Parent, share.Share(after(class.Basis, h.Use, &e.Trait, h.Weight))
+		parent, least = h.Parent, class.Basis.Bar(&h.Use, &w.size, h.Weight)
 	}
 	out := !fits(&e.Trait, &s.Exempt) && w.RulesOut(parent, class, &w.size, least, e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)) ||
 		class.HasLimit && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
@@ -191,7 +191,7 @@ func (w *fairWalk) widen(id share.ID, s *Sieve) {
 		s.anew = s.top
 	}
 	child := w.tree.Get(id)
-	class, has := w.tree.Class(child.Class), w.tree.Share(child)
+	class, has := w.tree.Class(child.Class), w.tree.ClassOf(id).Basis.Lead(&child.Use, child.Weight)
 	top := s.top
 	if id != class.ID && has <= top && w.tree.SpareOf(id, math.MaxUint64) == top {
 		top = w.tree.Spare(child.Parent, id, math.MaxUint64) // it takes nothing from itself

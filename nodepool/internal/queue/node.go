@@ -161,7 +161,7 @@ func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
 	e := cow.Entry{Key: n.children.Find(cow.First, cow.Any).Key, Trait: n.children.Summary(), ID: int64(h.ID)}
 	if class.Fair() {
 		e.Key = cow.Key{A: int64(class.Basis.Of(&h.Use, h.Weight)), B: h.LastGrant, C: h.Since}
-		e.W = -after(class.Basis, h.Use, &e.Trait, h.Weight)
+		e.W = -int64(class.Basis.Bar(&h.Use, new(sizeOf(&e.Trait)), h.Weight))
 	} else if h.ID != h.Class && l.order == config.Fair {
 		e.Key = standing(t.PartyOf(h.ID), class, class.ID)
 	} else if l.order == config.FIFO {

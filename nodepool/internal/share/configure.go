@@ -169,9 +169,9 @@ func (t *Tree) Measure(f *fleet.Fleet) (changed []ID) {
 	for class := range t.classes.All() {
 		root := class.Pool.Root
 		if bases[root] == nil {
-			bases[root] = newBasis(f.Total(root), root.Quantum)
+			bases[root] = newBasis(f.Total(root), root.Quantum, t.cfg.Tolerance)
 		}
-		if !class.Basis.total.Equal(&bases[root].total) {
+		if !class.Basis.total.Equal(&bases[root].total) || class.Basis.tolerance != t.cfg.Tolerance {
 			class, _ = t.classes.Edit(t.owner, int64(class.ID))
 			if class.Basis, rebased = bases[root], true; class.Fair() && class.Jobs > 0 {
 				changed = append(changed, class.ID)

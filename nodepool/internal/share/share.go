@@ -21,12 +21,15 @@ import (
 type Share int64
 
 // Basis is the totals by which shares are measured.
-type Basis struct{ total amount.Vec }
+type Basis struct {
+	total     amount.Vec
+	tolerance int64 // the configuration's
+}
 
 // newBasis rounds each total down to three figures, counting memory in shares and disk in MiB: 12,345 CPUs
 // count as 12,300. That only tilts how one resource counts against another, and it saves reordering every
 // fair-share job whenever a machine joins a large cluster.
-func newBasis(total amount.Vec, quantum int64) *Basis {
+func newBasis(total amount.Vec, quantum, tolerance int64) *Basis {
 	list := total.List()
 	for i, a := range list {
 		step := Unit(a.Name, quantum)
@@ -37,7 +40,7 @@ func newBasis(total amount.Vec, quantum int64) *Basis {
 			list[i].Value -= a.Value % step
 		}
 	}
-	return &Basis{amount.Of(list)}
+	return &Basis{amount.Of(list), tolerance}
 }
 
 // Unit is the finest step in which a resource is worth stating.
@@ -55,32 +58,51 @@ func Unit(resource string, quantum int64) int64 {
 
 // Of returns the share that some use comes to.
 func (b *Basis) Of(use *amount.Vec, weight float64) Share {
-	largest := max(part(use.Memory, b.total.Memory, weight), part(use.CPU, b.total.CPU, weight), part(use.GPU, b.total.GPU, weight))
-	for _, a := range use.Rest {
-		largest = max(largest, part(a.Value, b.total.Rest.Get(a.Name), weight))
+	return b.With(use, &amount.Vec{}, 0, weight)
+}
+
+// With is Of for some use and n times more, n being negative for a loss.
+func (b *Basis) With(use, more *amount.Vec, n int64, weight float64) Share {
+	return b.scaled(use, more, n, 1, weight)
+}
+
+// Bar returns the least that a rival must be left with, for a holder to take more from it by fair share: what the holder would
+// come to, and no less than its present share and the tolerance. At 5%, one with 10 processes may leave a rival 11, and one with 100, 105.
+func (b *Basis) Bar(use, more *amount.Vec, weight float64) Share {
+	return max(b.With(use, more, 1, weight), b.Lead(use, weight))
+}
+
+// Lead is the least Bar for some use.
+func (b *Basis) Lead(use *amount.Vec, weight float64) Share {
+	const one = 1_000_000
+	return b.scaled(use, use, 0, float64(one+b.tolerance), one*weight)
+}
+
+func (b *Basis) scaled(use, more *amount.Vec, n int64, scale, weight float64) Share {
+	part := func(used, total int64) Share {
+		if used <= 0 || total <= 0 {
+			return 0
+		}
+		return bitsOf(float64(used) * scale / (float64(total) * weight))
+	}
+	largest := max(part(use.Memory+n*more.Memory, b.total.Memory), part(use.CPU+n*more.CPU, b.total.CPU), part(use.GPU+n*more.GPU, b.total.GPU))
+	for i := 0; len(use.Rest)+len(more.Rest) > 0 && i < len(b.total.Rest); i++ {
+		a := &b.total.Rest[i]
+		largest = max(largest, part(use.Rest.Get(a.Name)+n*more.Rest.Get(a.Name), a.Value))
 	}
 	return largest
 }
 
-// Left is Of for what a loss leaves of some use, in the resources that either of two other amounts has.
-func (b *Basis) Left(use, loss *amount.Vec, weight float64, one, other *amount.Vec) Share {
-	largest := max(
-		part((use.Memory-loss.Memory)*min(1, one.Memory|other.Memory), b.total.Memory, weight),
-		part((use.CPU-loss.CPU)*min(1, one.CPU|other.CPU), b.total.CPU, weight),
-		part((use.GPU-loss.GPU)*min(1, one.GPU|other.GPU), b.total.GPU, weight))
-	for _, a := range use.Rest {
-		if one == use || one.Rest.Get(a.Name)|other.Rest.Get(a.Name) != 0 {
-			largest = max(largest, part(a.Value-loss.Rest.Get(a.Name), b.total.Rest.Get(a.Name), weight))
+// InKind returns the basis for only the resources that either of two amounts has. It takes an empty buffer.
+func (b *Basis) InKind(one, other *amount.Vec, buffer quantity.List) Basis {
+	for _, a := range b.total.Rest {
+		if one.Rest.Get(a.Name)|other.Rest.Get(a.Name) != 0 {
+			buffer = append(buffer, a)
 		}
 	}
-	return largest
-}
-
-func part(used, total int64, weight float64) Share {
-	if used <= 0 || total <= 0 {
-		return 0
-	}
-	return bitsOf(float64(used) / (float64(total) * weight))
+	return Basis{amount.Vec{
+		Memory: b.total.Memory * min(1, one.Memory|other.Memory), CPU: b.total.CPU * min(1, one.CPU|other.CPU), GPU: b.total.GPU * min(1, one.GPU|other.GPU), Rest: buffer,
+	}, b.tolerance}
 }
 
 func bitsOf(f float64) Share { return Share(math.Float64bits(f)) }
