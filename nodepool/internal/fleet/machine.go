@@ -202,6 +202,9 @@ func (m *Machine) ClearedBy(earliest model.Time) model.Time {
 	return earliest
 }
 
+// MayBeCleared is a quick bound on Cleared, for one promised process and any that start with it.
+func (m *Machine) MayBeCleared(o *Occupant) bool { return m.Stopping == 0 || m.spare.Covers(o.Size) }
+
 // Cleared reports whether some promised processes of one job could start on the machine now, all together.
 func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 	var room *amount.Vec

@@ -72,12 +72,16 @@ func (l *Line) Compare(w *rules.World, f *fleet.Fleet, t *share.Tree) (changed [
 		id := cmp.Or(before, after).ID
 		if changed = append(changed, id); first == nil {
 			continue
-		} else if witnesses {
-			l.doubtAll(l.watching(onMachine, id, 0, 0, Boundless))
 		}
-		firm := fleet.Firm
-		if !firmWatched || before != nil && after != nil && after.SameFirm(before) {
+		firm, unsettles := fleet.Firm, Boundless
+		if (witnesses || firmWatched) && before != nil && after != nil && after.SameFirm(before) {
+			firm, unsettles = fleet.Later, cow.Trait{} // the room that was there for a job is still there, and others have it unless it is free
+			after.Widen(&unsettles, fleet.Later)
+		} else if !firmWatched {
 			firm = fleet.Later
+		}
+		if witnesses {
+			l.doubtAll(l.watching(onMachine, id, 0, 0, unsettles))
 		}
 		for _, m := range [...]*fleet.Machine{before, after} {
 			if m != nil && m.Online && m.Pool < len(w.Config.Pools) {

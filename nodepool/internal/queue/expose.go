@@ -62,8 +62,8 @@ func traced(o *fleet.Occupant) *amount.Vec {
 func (l *Line) addStakes(stakes []stake, t *share.Tree, job *share.Holder, work *amount.Vec) []stake {
 	contested := false
 	for h := job; h.Class != 0; h = t.Get(h.Parent) {
-		n, spare := l.nodes.Get(int64(h.Parent)), t.SpareOf(h.ID, math.MaxUint64)
-		if n == nil || n.children.Empty() || !due(new(n.children.Summary()), spare) {
+		spare := t.SpareOf(h.ID, math.MaxUint64)
+		if spare > 0 && !l.anyDue(h.Parent, spare) {
 			spare = 0
 		}
 		if contested = contested || spare > 0; !contested {
@@ -78,6 +78,12 @@ func (l *Line) addStakes(stakes []stake, t *share.Tree, job *share.Holder, work 
 		}
 	}
 	return stakes
+}
+
+// anyDue reports whether a child of a node could be due a process from one that would keep so much.
+func (l *Line) anyDue(id share.ID, spare share.Share) bool {
+	n := l.nodes.Get(int64(id))
+	return n != nil && !n.children.Empty() && due(new(n.children.Summary()), spare)
 }
 
 // expose tells a node of some room, if it has a child that could use it.

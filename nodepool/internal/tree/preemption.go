@@ -29,7 +29,8 @@ func (s *State) promise(c *rules.Case, plan *preempt.Plan) {
 	for _, seat := range plan.Seats {
 		s.agenda.vacated = append(s.agenda.vacated, seat.Machine)
 		for i := 0; plan.Victims != nil && i < len(s.fleet.Get(seat.Machine).Occupants); i++ {
-			if o := &s.fleet.Get(seat.Machine).Occupants[i]; o.Phase == model.Stopping {
+			m := s.fleet.Get(seat.Machine)
+			if o := &m.Occupants[i]; o.Phase == model.Stopping && m.Unclaimed().Memory >= o.Memory {
 				s.letOff(o.Process) // before another job is promised what is left over
 			}
 		}

@@ -90,8 +90,8 @@ func (s *State) honourPromises() (some bool) {
 func (s *State) perhapsReady() (ready []*model.Process) {
 	for _, id := range drain(&s.agenda.vacated) {
 		for i, m := 0, s.fleet.Get(id); m != nil && i < len(m.Occupants); i++ {
-			if m.Occupants[i].Phase == model.Promised {
-				ready = append(ready, m.Occupants[i].Process)
+			if o := &m.Occupants[i]; o.Phase == model.Promised && m.MayBeCleared(o) {
+				ready = append(ready, o.Process)
 			}
 		}
 	}

@@ -30,11 +30,11 @@ func (w *walk) anew() bool { return w.read < w.agenda.upset }
 func (w *walk) broad() bool { return len(w.gained()) > fewGains || w.anew() }
 
 // machinesNear returns the gained machines on which a cohort that has slept may have room.
-func (w *walk) machinesNear(near *queue.Near) []int64 {
-	machines := slices.Clip(w.gained())
-	if w.kind == queue.ForClaims && w.broad() {
-		return near.Exposed
+func (w *walk) machinesNear(co *queue.Cohort, near *queue.Near) []int64 {
+	if w.kind == queue.ForClaims && !w.Sieve(w.shares.ClassOf(co.Account)).Near.Meets(&co.Probe) {
+		return near.Exposed // it would have to take room by fair share
 	}
+	machines := slices.Clip(w.gained())
 	for _, id := range near.Exposed {
 		if !slices.Contains(w.gained(), id) { // it gained before the last walk, which did not come to the cohort
 			machines = append(machines, id)

@@ -85,7 +85,7 @@ func (w *walk) Could(co *queue.Cohort) bool {
 func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	var machines []int64
 	if near != nil {
-		machines = w.machinesNear(near)
+		machines = w.machinesNear(co, near)
 	}
 	byGain := near != nil && near.Risen == nil // only on those could it have room
 	if byGain && !w.anySuits(machines, co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
