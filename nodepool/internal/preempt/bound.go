@@ -3,7 +3,6 @@ package preempt
 import (
 	"math"
 
-	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -16,13 +15,13 @@ func outranksAtBest(class, theirs *share.Class, m *fleet.Machine) int {
 	return rankOf(class, len(class.Guarantee) > 0, theirs, false, m)
 }
 
-// RoomOn bounds the room that a class could have on a machine: by rank alone, or with byShare by fair share too.
+// SpaceOn bounds the room that a class could have on a machine: by rank alone, or with byShare by fair share too.
 // It is the same for the classes of one level and pool that have a guarantee, and for those that have none.
-func RoomOn(t *share.Tree, class *share.Class, m *fleet.Machine, byShare bool) amount.Vec {
-	return new(m.Without(func(o *fleet.Occupant) bool {
+func SpaceOn(t *share.Tree, class *share.Class, m *fleet.Machine, byShare bool) fleet.Space {
+	return m.Without(func(o *fleet.Occupant) bool {
 		rank := outranksAtBest(class, t.ChargedFor(o), m)
 		return o.Preemptable && (rank > 0 || rank == 0 && byShare)
-	})).Free()
+	})
 }
 
 // hopeless reports whether a fair-share claim would lack the memory for a worker on a machine, even if it took every

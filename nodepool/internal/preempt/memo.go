@@ -104,7 +104,7 @@ func (c *claim) foredoomed(memo Memo) bool {
 	top, known := c.unrefuted(memo, Anywhere)
 	if len(c.path) == 0 || known && top < 0 {
 		return known
-	} else if reach := ReachOf(c.Fleet, c.Class); top == c.top && !reach.Outranks(c.Shares, c.Class) {
+	} else if reach := ReachOf(c.Fleet, c.Class); top == c.top && !reach.Outranks(c.Shares, c.Class, c.covered) {
 		return !c.mayBeServed(reach.all())
 	}
 	return known && c.rivals(top, false, math.MaxUint64, c.untilServed())
@@ -144,9 +144,9 @@ func (c *claim) untilServed() visitor {
 }
 
 // Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
-// of some rivals, when no other machine could give it any.
-func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
-	if c.Workers != 1 || c.WithDriver {
+// of some rivals, when no other machine could give it any. lacks is as in Doubt.
+func Near(c *rules.Case, lacks *fleet.Need, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
+	if c.Workers != 1 || c.WithDriver && lacks != &c.Worker {
 		return true, Doubt{}
 	}
 	cl := newClaim(c, c.LeastBill(&c.Ask))

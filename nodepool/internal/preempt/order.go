@@ -32,13 +32,13 @@ func ReachOf(f *fleet.Fleet, class *share.Class) Reach {
 
 func (r Reach) all() uint64 { return r.Guests | r.Borrowed | r.Home }
 
-// Outranks reports whether the class may find work to take whatever the shares.
-func (r Reach) Outranks(t *share.Tree, class *share.Class) bool {
+// Outranks reports whether the class may find work to take whatever the shares, by a claim that is within its guarantee or not.
+func (r Reach) Outranks(t *share.Tree, class *share.Class, covered bool) bool {
 	for level := range levels(t) {
 		tags := r.Guests
 		if level.Rank > class.Rank() {
 			tags |= r.Borrowed | r.Home
-		} else if len(class.Guarantee) > 0 {
+		} else if covered {
 			tags |= r.Home
 		}
 		if t.Get(level.ID).Richest.Summary().Tags&tags != 0 {

@@ -31,18 +31,21 @@ type Doubt struct {
 	Unsure bool // any change
 	Free   bool // somebody's taking room that is free, which is all that keeps the job from preempting
 	InBout bool // the end of the bout: a search has passed over a process only because it was won in that
+	// Lacks is set if a job with a driver has too little room for one kind of process, so that more for the other would not help.
+	Lacks *fleet.Need
 }
 
 func (d Doubt) or(other Doubt) Doubt {
-	return Doubt{d.Unsure || other.Unsure, d.Free || other.Free, d.InBout || other.InBout}
+	return Doubt{d.Unsure || other.Unsure, d.Free || other.Free, d.InBout || other.InBout, nil}
 }
 
 // Make returns a plan for a job that has no free room, or nil. share.Tree.Refresh must have been called.
 func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
-	bill := c.LeastBill(&c.Ask)
+	bill, graces := c.LeastBill(&c.Ask), Graces(c)
+	allowed := willAllow(c.Class, bill)
 	// Room that work leaves of its own accord is for whoever is first in line when it has gone.
-	for i := 0; i < len(Graces(c)) && willAllow(c.Class, bill); i++ {
-		switch seats := seatsLater(after(c, Graces(c)[i])); {
+	for i := 0; allowed && i < len(graces); i++ {
+		switch seats := seatsLater(after(c, graces[i])); {
 		case seats == nil:
 		case slices.ContainsFunc(seats, func(s place.Seat) bool { return c.Fleet.Get(s.Machine).Preempted > 0 }):
 			return &Plan{Seats: seats, Guaranteed: withinGuarantee(c.Class, bill)}, Doubt{}
@@ -51,12 +54,15 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 			return nil, Doubt{Unsure: !free, Free: free}
 		}
 	}
-	for _, grace := range Graces(c) {
+	for i, grace := range graces {
 		cl := claimWithin(c, bill, grace)
 		if plan := cl.plan(memo); plan != nil {
 			return plan, Doubt{}
 		}
-		doubt = doubt.or(cl.Doubt)
+		agreed := i == 0 || doubt.Lacks == cl.Lacks
+		if doubt = doubt.or(cl.Doubt); agreed && c.WithDriver {
+			doubt.Lacks = cl.Lacks
+		}
 	}
 	return nil, doubt
 }
@@ -126,7 +132,13 @@ func (c *claim) plan(memo Memo) *Plan {
 	if !c.Class.Fair() {
 		search.Affords = c.Affords()
 	}
-	if c.stuckAtLimit(memo) || c.Find(search, nil) == nil {
+	if !c.Class.Fair() && !ReachOf(c.Fleet, c.Class).Outranks(c.Shares, c.Class, c.covered) {
+		c.noteLack(fleet.Later)
+		return nil
+	} else if c.stuckAtLimit(memo) {
+		return nil
+	} else if c.Find(search, nil) == nil {
+		c.noteLack(fleet.Firm)
 		return nil
 	}
 	single := c.Single() && c.withinLimit()
@@ -138,8 +150,9 @@ func (c *claim) plan(memo Memo) *Plan {
 	}
 	if single || doomed {
 		c.remember(memo, Anywhere)
+		c.Lacks = &c.Worker
 		return nil
-	} else if c.Loose() {
+	} else if c.Loose() && (c.Workers > 1 || c.WithDriver) {
 		return c.planTogether(search)
 	}
 	// A claim is ranked by the least that it could be charged, and must stand at the true charge too.
@@ -147,7 +160,8 @@ func (c *claim) plan(memo Memo) *Plan {
 		d := newDraft(c, bill)
 		plan := d.plan()
 		if plan == nil {
-			c.Doubt = d.doubt().or(Doubt{Unsure: bill != c.bill})
+			c.Doubt = d.doubt()
+			c.Unsure = c.Unsure || bill != c.bill
 			return nil
 		} else if plan.Partial() {
 			return plan
@@ -157,6 +171,13 @@ func (c *claim) plan(memo Memo) *Plan {
 			return plan
 		}
 		bill = &share.Bill{All: bill.All.Max(&charged.All)}
+	}
+}
+
+// noteLack is for a claim that could have no more than the room in a view.
+func (c *claim) noteLack(v fleet.View) {
+	if c.WithDriver {
+		c.Lacks = c.Lacking(place.Search{View: v, Fences: place.AllFences})
 	}
 }
 

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -51,12 +52,19 @@ func (w *walk) view() fleet.View {
 	return fleet.Firm
 }
 
-// anySuits reports whether one of some machines could take one of a cohort's processes.
+// anySuits reports whether one of some machines could take a process that a cohort lacks.
 func (w *walk) anySuits(machines []int64, co *queue.Cohort) bool {
-	a := place.Ask{Demand: co.Demand}
+	a, class := place.Ask{Demand: co.Demand}, w.shares.ClassOf(co.Account)
 	return slices.ContainsFunc(machines, func(id int64) bool {
 		m := w.fleet.Get(id)
-		return m != nil && m.Online && new(new(m.Room(w.view())).Trait(m.Tags)).Meets(&co.Probe) && a.RunsOn(m.Host) && a.Chooses(m.Host)
+		if m == nil || !m.Online || !w.fleet.Within(m, class.Pool) || !new(new(m.Room(w.view())).Trait(m.Tags)).Meets(&co.Probe) || !a.RunsOn(m.Host) || !a.Chooses(m.Host) {
+			return false
+		}
+		space := m.Space(w.view())
+		if w.kind == queue.AnyWalk {
+			space = preempt.SpaceOn(&w.shares, class, m, false)
+		}
+		return space.Holds(cmp.Or(co.Lacks, &co.Worker), 1) > 0 || co.Lacks == nil && co.Driver != nil && space.Holds(co.Driver, 1) > 0
 	})
 }
 
@@ -177,7 +185,7 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 	default:
 		reach := preempt.ReachOf(&w.fleet, class)
 		sieve.Firm, sieve.Rivals, sieve.Exempt = contested, reach.Home|reach.Borrowed, w.fleet.MostRoom(pools, fleet.ByLaterRoom)
-		if sieve.Any, sieve.Spare = sieve.Exempt, w.shares.Spare(w.ID, 0, sieve.Rivals); reach.Outranks(&w.shares, class) {
+		if sieve.Any, sieve.Spare = sieve.Exempt, w.shares.Spare(w.ID, 0, sieve.Rivals); reach.Outranks(&w.shares, class, class.HasGuarantee) {
 			sieve.Any = contested
 		}
 		if len(class.Guarantee) > 0 {
@@ -185,14 +193,14 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 		}
 	}
 	if contested.Tags != 0 {
-		near = func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, false) }
+		near = func(m *fleet.Machine) amount.Vec { return new(preempt.SpaceOn(&w.shares, class, m, false)).Free() }
 	}
 	if w.broad() {
 		sieve.Fresh, sieve.Gained = sieve.Any, sieve.Firm
 	} else if len(w.holds) > 0 && w.line.KnowsBrevity(class) {
 		sieve.Near, sieve.Held = w.gainedBesideHolds(class, near)
 	} else if sieve.Near = w.mostGained(class, near); sieve.Firm.Tags != 0 {
-		sieve.Gained = w.mostGained(class, func(m *fleet.Machine) amount.Vec { return preempt.RoomOn(&w.shares, class, m, true) })
+		sieve.Gained = w.mostGained(class, func(m *fleet.Machine) amount.Vec { return new(preempt.SpaceOn(&w.shares, class, m, true)).Free() })
 	}
 	sieve.Near.Narrow(&sieve.Any)
 	return sieve
