@@ -86,7 +86,9 @@ func (s *State) serve() bool {
 func (s *State) walk(stage stage, at *progress) bool {
 	a := &s.agenda
 	a.sealed = len(a.gained)
-	w := &walk{State: s, stage: stage, read: at.read, world: s.world()}
+	w := spareWalks.Get().(*walk)
+	defer w.retire()
+	w.State, w.stage, w.read, w.world = s, stage, at.read, s.world()
 	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}}
 	var from *queue.Pause
 	if p := at.pause; p != nil {

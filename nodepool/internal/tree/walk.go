@@ -2,6 +2,7 @@ package tree
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/place"
@@ -33,12 +34,20 @@ type walk struct {
 	priced   bool // of the last try: see rules.Case.Priced
 	ended    int  // the trees in which it has ended before all had their turn
 
-	steps  int
+	steps  int // with those of earlier walks; see datedSieve
 	top    queue.Sieve
 	sieves []*datedSieve // by sieveKey
 	memo   preempt.Memo
 	seats  []place.Seat
 	c      rules.Case
+}
+
+// spareWalks saves each walk from making a sieve for every pool.
+var spareWalks = sync.Pool{New: func() any { return new(walk) }}
+
+func (w *walk) retire() {
+	*w = walk{steps: w.steps + 1, sieves: w.sieves}
+	spareWalks.Put(w)
 }
 
 // Done implements queue.Guide.
