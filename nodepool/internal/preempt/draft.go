@@ -14,7 +14,7 @@ import (
 // is chosen from those who are then best served.
 type draft struct {
 	*claim
-	victims []fleet.Occupant
+	victims []*fleet.Occupant
 	tally   *place.Tally // nil until workers have had to be counted
 	sure    bool         // see certain
 }
@@ -34,8 +34,8 @@ func (d *draft) move(o *fleet.Occupant, sign int64) {
 
 func (d *draft) take(victims ...*model.Process) {
 	for _, p := range victims {
-		o := *d.Fleet.Get(p.MachineID).Occupant(p)
-		d.move(&o, -1)
+		o := new(*d.Fleet.Get(p.MachineID).Occupant(p))
+		d.move(o, -1)
 		d.victims = append(d.victims, o)
 	}
 	if d.Shares.Refresh(); len(d.victims) >= manyVictims {
@@ -102,7 +102,7 @@ func (d *draft) plan() *Plan {
 	// A later victim may have made an earlier one needless.
 	plan := &Plan{Guaranteed: d.covered}
 	for _, o := range slices.Backward(d.victims) {
-		if !d.letOff(&o) {
+		if !d.letOff(o) {
 			plan.Victims = append(plan.Victims, o.Process)
 		}
 	}
@@ -116,7 +116,7 @@ func (p *Plan) Continue(spent *int) *Plan {
 	cl := *p.draft.claim
 	cl.Case, cl.losses, cl.suspects = cl.Suppose(), nil, nil
 	cl.Spent, cl.Priced = spent, nil
-	d := &draft{&cl, slices.Clip(p.draft.victims), p.draft.tally.Clone(), true}
+	d := &draft{claim: &cl, victims: slices.Clip(p.draft.victims), tally: p.draft.tally.Clone(), sure: true}
 	return d.plan()
 }
 

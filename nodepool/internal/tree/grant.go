@@ -137,7 +137,7 @@ func (s *State) begin(u model.Unit) {
 		u.Job.StartedAt = s.now
 		s.notify(&s.agenda.started, u.Job, u.ID)
 	}
-	if u.State, u.StartedAt = model.Running, s.now; u.Count() > 0 {
+	if u.State, u.StartedAt = model.Running, s.now; u.Count() > 0 && u.TimeLimit != 0 {
 		s.retime(u)
 	}
 }

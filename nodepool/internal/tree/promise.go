@@ -36,14 +36,14 @@ func (s *State) cleared(job *model.Job, p *model.Process) bool {
 // uncleared yields those of a unit's promised processes that are not cleared, the last first.
 func (s *State) uncleared(u model.Unit) iter.Seq[*model.Process] {
 	return func(yield func(*model.Process) bool) {
-		var clear *model.Process // it stands for those beside it that start with it
+		var passed *model.Process // it stands for those beside it that start with it
 		for _, p := range u.In(model.Promised).DownFrom(math.MaxInt64) {
-			if clear != nil && p.MachineID == clear.MachineID && p.Task == clear.Task {
+			if passed != nil && p.MachineID == passed.MachineID && p.Task == passed.Task {
 				continue
 			} else if cleared := s.cleared(u.Job, p); !cleared && !yield(p) {
 				return
 			} else if cleared && startsWhole(u.UnitOf(p)) {
-				clear = p
+				passed = p
 			}
 		}
 	}
@@ -90,8 +90,11 @@ func (s *State) honourPromises() (some bool) {
 func (s *State) perhapsReady() (ready []*model.Process) {
 	for _, id := range drain(&s.agenda.vacated) {
 		for i, m := 0, s.fleet.Get(id); m != nil && i < len(m.Occupants); i++ {
-			if o := &m.Occupants[i]; o.Phase == model.Promised && m.MayBeCleared(o) {
-				ready = append(ready, o.Process)
+			o := &m.Occupants[i]
+			if o.Phase != model.Promised || !m.MayBeCleared(o) {
+				continue
+			} else if last := len(ready) - 1; last < 0 || ready[last].Job != o.Job || ready[last].Task != o.Task || !startsWhole(s.Job(o.Job).UnitOf(o.Process)) {
+				ready = append(ready, o.Process) // one stands for those that start with it
 			}
 		}
 	}
@@ -116,7 +119,9 @@ func (s *State) honour(job *model.Job, group []*model.Process) bool {
 	class := s.shares.ClassOf(co.Account)
 	use, void := class.Held, false
 	for _, p := range group {
-		use.Add(new(s.occupant(p)).Charge(), 1)
+		if class.HasLimit {
+			use.Add(new(s.occupant(p)).Charge(), 1)
+		}
 		// Victims that were slow to go may have left too little time before a planned drain, or a held job's start.
 		// The pool, of which drivers may have a part, may have shrunk.
 		m, fences := s.fleet.Get(p.MachineID), place.Drains
