@@ -97,13 +97,18 @@ func (s *site) cancelAll(name string) error {
 // settled waits until a job's pass is over.
 func (s *site) settled(class string) func() error { return s.noneSays(class, nodepool.BeingScheduled) }
 
+// longestSettling is far more than any row needs, so a longer wait is a job that is starving.
+const longestSettling = 3 * time.Minute
+
 // noneSays waits until no job of a class, or with "" of any, gives any of some reasons when asked for each in turn.
 func (s *site) noneSays(class string, codes ...nodepool.Code) func() error {
 	return func() error {
-		for i := 0; i < len(codes); i++ {
+		for i, began := 0, time.Now(); i < len(codes); i++ {
 			list, err := s.Client.Jobs(s.ctx, client.JobQuery{JobFilter: client.JobFilter{Class: class, Code: codes[i]}})
 			if err != nil {
 				return err
+			} else if len(list.Jobs) > 0 && time.Since(began) > longestSettling {
+				return fmt.Errorf("job %d still says %s after %v", list.Jobs[0].ID, codes[i], longestSettling)
 			} else if len(list.Jobs) > 0 {
 				time.Sleep(10 * time.Millisecond)
 				i = -1

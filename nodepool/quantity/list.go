@@ -76,11 +76,28 @@ func (l List) Get(name string) int64 {
 
 // With returns a copy in which the resource has the given value.
 func (l List) With(name string, value int64) List {
-	i, found := slices.BinarySearchFunc(l, name, func(a Amount, name string) int { return CompareNames(a.Name, name) })
+	i, found := l.position(name)
 	if found {
 		l = slices.Clone(l)
 		l[i].Value = value
 		return l
 	}
 	return slices.Concat(l[:i], List{{name, value}}, l[i:])
+}
+
+// Plus returns a new list with n times another added, and without zeros.
+func (l List) Plus(other List, n int64) List {
+	sum := append(make(List, 0, max(len(l), len(other))), l...)
+	for _, a := range other {
+		i, found := sum.position(a.Name)
+		if !found {
+			sum = slices.Insert(sum, i, Amount{Name: a.Name})
+		}
+		sum[i].Value += a.Value * n
+	}
+	return slices.DeleteFunc(sum, func(a Amount) bool { return a.Value == 0 })
+}
+
+func (l List) position(name string) (int, bool) {
+	return slices.BinarySearchFunc(l, name, func(a Amount, name string) int { return CompareNames(a.Name, name) })
 }

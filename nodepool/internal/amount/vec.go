@@ -69,17 +69,9 @@ func (v *Vec) Add(other *Vec, n int64) {
 func (v *Vec) addRest(other quantity.List, n int64) {
 	if len(v.Rest) == 0 && n == 1 {
 		v.Rest = other
-		return
+	} else {
+		v.Rest = v.Rest.Plus(other, n)
 	}
-	rest := append(make(quantity.List, 0, max(len(v.Rest), len(other))), v.Rest...)
-	for _, a := range other {
-		i, found := slices.BinarySearchFunc(rest, a.Name, func(have quantity.Amount, name string) int { return quantity.CompareNames(have.Name, name) })
-		if !found {
-			rest = slices.Insert(rest, i, quantity.Amount{Name: a.Name})
-		}
-		rest[i].Value += a.Value * n
-	}
-	v.Rest = slices.DeleteFunc(rest, func(a quantity.Amount) bool { return a.Value == 0 })
 }
 
 // Plus returns the sum.

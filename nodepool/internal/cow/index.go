@@ -179,8 +179,8 @@ func (x *Index) Put(owner *Owner, e Entry) { x.Move(owner, e.Key, e) }
 
 // Move replaces the entry with the old key, if there is one, by e.
 func (x *Index) Move(owner *Owner, old Key, e Entry) {
-	if old == e.Key && x.root != nil {
-		if x.root = x.root.ownedBy(owner); x.root.retrait(owner, &e) {
+	if old == e.Key {
+		if found, _ := x.amend(owner, old, func(Entry) Entry { return e }); found {
 			return
 		}
 	}
@@ -188,54 +188,48 @@ func (x *Index) Move(owner *Owner, old Key, e Entry) {
 	x.Insert(owner, e)
 }
 
-// retrait overwrites the entry with e's key, and reports whether there is one.
-func (n *node) retrait(owner *Owner, e *Entry) bool {
-	if n.kids == nil {
-		i := n.after(0, e.Key) - 1
-		if i < 0 || n.entries[i].Key != e.Key {
-			return false
-		}
-		n.entries[i] = *e
-		return true
-	}
-	i := n.after(1, e.Key) - 1
-	kid := n.kids[i].ownedBy(owner)
-	n.kids[i] = kid
-	found := kid.retrait(owner, e)
-	n.entries[i].Trait = kid.summary()
-	return found
-}
-
-// Retag clears some tags of the entry with a key, which must be there, and sets others. It reports whether that is a change.
+// Retag clears some tags of the entry with a key, and sets others. It reports whether that is a change.
 func (x *Index) Retag(owner *Owner, key Key, drop, add uint64) bool {
-	root := x.root.retag(owner, key, drop, add)
-	x.root = cmp.Or(root, x.root)
-	return root != nil
+	_, changed := x.amend(owner, key, func(e Entry) Entry {
+		e.Tags = e.Tags&^drop | add
+		return e
+	})
+	return changed
 }
 
-// retag returns the node's replacement, or nil if nothing has changed.
-func (n *node) retag(owner *Owner, key Key, drop, add uint64) *node {
+// amend changes the entry with a key, but not that key. It copies nothing if the entry stays the same.
+func (x *Index) amend(owner *Owner, key Key, change func(Entry) Entry) (found, changed bool) {
+	if x.root == nil {
+		return false, false
+	}
+	root, found := x.root.amend(owner, key, change)
+	x.root = cmp.Or(root, x.root)
+	return found, root != nil
+}
+
+// amend returns the node's replacement, or nil if nothing has changed.
+func (n *node) amend(owner *Owner, key Key, change func(Entry) Entry) (_ *node, found bool) {
 	if n.kids == nil {
 		i := n.after(0, key) - 1
-		tags := n.entries[i].Tags&^drop | add
-		if tags == n.entries[i].Tags {
-			return nil
+		if i < 0 || n.entries[i].Key != key {
+			return nil, false
+		}
+		e := change(n.entries[i])
+		if e == n.entries[i] {
+			return nil, true
 		}
 		n = n.ownedBy(owner)
-		n.entries[i].Tags = tags
-		return n
+		n.entries[i] = e
+		return n, true
 	}
 	i := n.after(1, key) - 1
-	kid := n.kids[i].retag(owner, key, drop, add)
+	kid, found := n.kids[i].amend(owner, key, change)
 	if kid == nil {
-		return nil
+		return nil, found
 	}
 	n = n.ownedBy(owner)
-	n.kids[i], n.entries[i].Tags = kid, 0
-	for j := range kid.entries {
-		n.entries[i].Tags |= kid.entries[j].Tags
-	}
-	return n
+	n.kids[i], n.entries[i].Trait = kid, kid.summary()
+	return n, true
 }
 
 // Delete removes the entry with this key, if there is one.

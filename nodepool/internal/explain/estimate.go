@@ -48,7 +48,7 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 		return unknown("waiting will not start it: an admin has to act")
 	case ahead > 10*mostForeseen && !still(q.inside):
 		return unknown("its turn is too far off to foresee: %d jobs are ahead of it", ahead)
-	case !q.promised() && !r.Apart() && q.promisedInTree() > 10*mostForeseen:
+	case !q.promised() && !r.Apart() && q.promisedInTree(10*mostForeseen):
 		return unknown("its turn is too far off to foresee: thousands of jobs wait for preempted work to stop")
 	}
 	f := q.state.Fork()
@@ -90,14 +90,16 @@ func (q *inquiry) estimate(ahead int) report.Estimate {
 	}
 }
 
-// promisedInTree returns how many jobs have promises in the job's tree of pools.
-func (q *inquiry) promisedInTree() (jobs int) {
+// promisedInTree reports whether more than so many jobs have promises in the job's tree of pools.
+func (q *inquiry) promisedInTree(jobs int) bool {
 	for e := range q.inside.Promises.All() {
 		if q.Shares.Class(share.ID(e.Key.A)).Pool.Root == q.Class.Pool.Root {
-			jobs++
+			if jobs--; jobs < 0 {
+				return true
+			}
 		}
 	}
-	return jobs
+	return false
 }
 
 // nextChange returns when time alone will next change a fork, or Never.

@@ -12,7 +12,7 @@ import (
 
 // outranksAtBest compares a class's best claim with the right of other work to a machine.
 func outranksAtBest(class, theirs *share.Class, m *fleet.Machine) int {
-	return rankOf(class, len(class.Guarantee) > 0, theirs, false, m)
+	return rankOf(class, class.HasGuarantee, theirs, false, m)
 }
 
 // SpaceOn bounds the room that a class could have on a machine: by rank alone, or with byShare by fair share too.
@@ -62,7 +62,7 @@ func (c *claim) outnumbered() bool {
 // certain reports whether a gang will have its room whichever victims it chooses: there are enough that no guarantee
 // protects, so that none rules out another.
 func (c *claim) certain() bool {
-	if c.Class.Fair() || c.Together != "" || c.Worker.Variable() && (c.Capped() || len(c.Class.Guarantee) > 0) {
+	if c.Class.Fair() || c.Together != "" || c.Worker.Variable() && (c.Capped() || c.Class.HasGuarantee) {
 		return false
 	}
 	var last int64 // a class
@@ -70,7 +70,7 @@ func (c *claim) certain() bool {
 	return c.fitsWithout(place.AllFences, c.WithDriver, func(o *fleet.Occupant, m *fleet.Machine) bool {
 		if o.Preemptable && o.Class != last { // the machines are all of one pool, so it goes by the class alone
 			theirs := c.Shares.ChargedFor(o)
-			last, yields = o.Class, len(theirs.Guarantee) == 0 && theirs.PreemptGrace <= c.grace && c.rankAgainst(false, theirs, m) > 0
+			last, yields = o.Class, !theirs.HasGuarantee && theirs.PreemptGrace <= c.grace && c.rankAgainst(false, theirs, m) > 0
 		}
 		return o.Preemptable && yields
 	})

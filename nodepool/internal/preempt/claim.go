@@ -51,9 +51,9 @@ type rung struct {
 	weight         float64
 }
 
-// withinGuarantee reports whether a bill is.
+// withinGuarantee reports whether a class would still be within its guarantee with a bill.
 func withinGuarantee(class *share.Class, bill *share.Bill) bool {
-	return len(class.Guarantee) > 0 && class.Covers(class.Later.Plus(&bill.All), &bill.All)
+	return class.HasGuarantee && class.Covers(class.Later.Plus(&bill.All), &bill.All)
 }
 
 func newClaim(c *rules.Case, bill *share.Bill) *claim {
@@ -98,7 +98,7 @@ func (c *claim) rank(charge *amount.Vec, theirs *share.Class, m *fleet.Machine, 
 	if theirs.ID == c.Class.ID {
 		return 0
 	}
-	return c.rankAgainst(len(theirs.Guarantee) > 0 && c.protects(theirs, m, charge, lost), theirs, m)
+	return c.rankAgainst(theirs.HasGuarantee && c.protects(theirs, m, charge, lost), theirs, m)
 }
 
 func (c *claim) rankAgainst(guaranteed bool, theirs *share.Class, m *fleet.Machine) int {
@@ -213,8 +213,11 @@ func (c *claim) safe(s *suspect, m *fleet.Machine) bool {
 func Outranks(c *rules.Case) func(*fleet.Occupant, *fleet.Machine) bool {
 	cl := newClaim(c, rules.Bill(&c.Ask, c.Worker.Size.Times(c.Workers)))
 	return func(o *fleet.Occupant, m *fleet.Machine) bool {
+		if !o.Yields() {
+			return false
+		}
 		charge := o.Charge()
-		return o.Yields() && cl.rank(charge, c.Shares.ChargedFor(o), m, &loss{sum: *charge, largest: *charge}) > 0
+		return cl.rank(charge, c.Shares.ChargedFor(o), m, &loss{sum: *charge, largest: *charge}) > 0
 	}
 }
 

@@ -27,18 +27,8 @@ func (m Memo) Clone() Memo {
 // siblings is one word, which is quick to hash.
 type siblings int64
 
-// Search is what a claim has looked for in vain.
-type Search int64
-
-// The searches.
-const (
-	Anywhere   Search = iota // room on any machine
-	Nearby                   // room on those that Near looks at
-	UnderLimit               // any victim that would ease its class's limit
-)
-
 // siblingsOf takes whether the claims are within a guarantee.
-func siblingsOf(parent share.ID, class *share.Class, covered bool, s Search) siblings {
+func siblingsOf(parent share.ID, class *share.Class, covered bool, s rules.Search) siblings {
 	key := siblings(parent)<<23 + siblings(class.Pool.Index)<<3 + siblings(s)
 	if covered {
 		key += 4
@@ -53,11 +43,11 @@ type failure struct {
 }
 
 // remember notes a failure, unless anything but the size of the process has had a part in it.
-func (c *claim) remember(memo Memo, s Search) {
+func (c *claim) remember(memo Memo, s rules.Search) {
 	path := c.path
-	if memo == nil || c.picky || c.Unsure || s != UnderLimit && (len(c.Worker.Ports) > 0 || c.Worker.Variable() || c.Shape.DistinctHosts) {
+	if memo == nil || c.picky || c.Unsure || s != rules.UnderLimit && (len(c.Worker.Ports) > 0 || c.Worker.Variable() || c.Shape.DistinctHosts) {
 		return
-	} else if s == UnderLimit {
+	} else if s == rules.UnderLimit {
 		path = path[:len(path)-1] // other classes have other limits
 	}
 	for i := range path {
@@ -69,9 +59,9 @@ func (c *claim) remember(memo Memo, s Search) {
 }
 
 // recall returns a failure that rules out the claimant's rivals from one rung up, or nil.
-func (c *claim) recall(memo Memo, r *rung, s Search) *failure {
+func (c *claim) recall(memo Memo, r *rung, s rules.Search) *failure {
 	failures, size := memo[siblingsOf(r.parent, c.Class, c.covered, s)], &c.Worker.Size
-	if s == UnderLimit {
+	if s == rules.UnderLimit {
 		size = &c.bill.All
 	}
 	if i := slices.IndexFunc(failures, func(f failure) bool { return f.after <= r.after && size.Covers(f.need) }); i >= 0 {
@@ -82,14 +72,14 @@ func (c *claim) recall(memo Memo, r *rung, s Search) *failure {
 
 // RulesOut reports whether a failure leaves nothing but its own work to a holder below a parent, whose class has no
 // guarantee. size is the least that it asks, and after the least share that it would come to.
-func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s Search) bool {
+func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s rules.Search) bool {
 	return slices.ContainsFunc(m[siblingsOf(parent, class, false, s)], func(f failure) bool {
-		return (!f.inBout || s == UnderLimit) && f.after <= after && size.Covers(f.need) // one at a limit stays awake in any case
+		return (!f.inBout || s == rules.UnderLimit) && f.after <= after && size.Covers(f.need) // one at a limit stays awake in any case
 	})
 }
 
 // unrefuted returns the highest rung whose rivals may have a part in a success, if the memo has a failure among the rest.
-func (c *claim) unrefuted(memo Memo, s Search) (top int, known bool) {
+func (c *claim) unrefuted(memo Memo, s rules.Search) (top int, known bool) {
 	for i := 0; len(memo) > 0 && i < len(c.path); i++ {
 		if f := c.recall(memo, &c.path[i], s); f != nil {
 			c.InBout = c.InBout || f.inBout
@@ -101,7 +91,7 @@ func (c *claim) unrefuted(memo Memo, s Search) (top int, known bool) {
 
 // foredoomed reports whether a fair-share claim for one process fails, if that is quicker to find out than its best victims.
 func (c *claim) foredoomed(memo Memo) bool {
-	top, known := c.unrefuted(memo, Anywhere)
+	top, known := c.unrefuted(memo, rules.Anywhere)
 	if len(c.path) == 0 || known && top < 0 {
 		return known
 	} else if reach := ReachOf(c.Fleet, c.Class); top == c.top && !reach.Outranks(c.Shares, c.Class, c.covered) {
@@ -115,10 +105,10 @@ func (c *claim) stuckAtLimit(memo Memo) bool {
 	if !c.Class.Fair() || c.withinLimit() {
 		return false
 	}
-	if top, known := c.unrefuted(memo, UnderLimit); c.victimForLimit(min(top, len(c.path)-2)) != nil {
+	if top, known := c.unrefuted(memo, rules.UnderLimit); c.victimForLimit(min(top, len(c.path)-2)) != nil {
 		return false
 	} else if !known || top >= 0 {
-		c.remember(memo, UnderLimit)
+		c.remember(memo, rules.UnderLimit)
 	}
 	return true
 }
@@ -150,8 +140,8 @@ func Near(c *rules.Case, lacks *fleet.Need, machines []int64, rivals []share.ID,
 		return true, Doubt{}
 	}
 	cl := newClaim(c, c.LeastBill(&c.Ask))
-	if top, known := cl.unrefuted(memo, Nearby); known && top < 0 {
-		cl.remember(memo, Nearby)
+	if top, known := cl.unrefuted(memo, rules.Nearby); known && top < 0 {
+		cl.remember(memo, rules.Nearby)
 		return false, cl.Doubt
 	}
 	visit, reach := cl.untilServed(), ReachOf(c.Fleet, c.Class)
@@ -161,7 +151,7 @@ func Near(c *rules.Case, lacks *fleet.Need, machines []int64, rivals []share.ID,
 		return !cl.spares(mine, h, reach.all(), visit)
 	})
 	if !found {
-		cl.remember(memo, Nearby)
+		cl.remember(memo, rules.Nearby)
 	}
 	return found, cl.Doubt
 }

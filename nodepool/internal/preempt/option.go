@@ -284,7 +284,7 @@ func (ch *choice) choose(from int) bool {
 // rulesOutTaken reports whether a class's loss is now too much for a victim that has been chosen. Its guarantee may leave
 // that one to fair share and not a later one, and the order of the suspects, which time changes, must not decide.
 func (ch *choice) rulesOutTaken(class *share.Class, lost *loss) bool {
-	for i := 0; len(class.Guarantee) > 0 && class.ID != ch.Class.ID && i < len(ch.suspects); i++ {
+	for i := 0; class.HasGuarantee && class.ID != ch.Class.ID && i < len(ch.suspects); i++ {
 		if s := &ch.suspects[i]; ch.taken[i] && s.class == class && !ch.mayTake(s, ch.space.Machine, lost, lost) {
 			return true
 		}

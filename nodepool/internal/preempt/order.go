@@ -121,7 +121,7 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 // unsheltered narrows a search among a rival's processes to those that its guarantee, if it is a class with one, may leave to the claim.
 func (c *claim) unsheltered(rival share.ID, want cow.Trait) cow.Trait {
 	class := c.Shares.Class(rival)
-	if c.covered || class == nil || len(class.Guarantee) == 0 || want.Tags&share.AwayTags != 0 {
+	if c.covered || class == nil || !class.HasGuarantee || want.Tags&share.AwayTags != 0 {
 		return want
 	}
 	least, memory := c.Shares.Get(rival).Richest.Summary(), class.Guarantee.Get(quantity.Memory)

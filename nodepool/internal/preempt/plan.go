@@ -106,7 +106,7 @@ func claimWithin(c *rules.Case, bill *share.Bill, grace quantity.Duration) *clai
 
 // willAllow reports whether a class's limit has room for a bill, once all that is stopping has gone.
 func willAllow(class *share.Class, b *share.Bill) bool {
-	return len(class.Limit) == 0 || class.Over(class.Later.Plus(&b.All)) == ""
+	return !class.HasLimit || class.Over(class.Later.Plus(&b.All)) == ""
 }
 
 func (c *claim) withinLimit() bool { return willAllow(c.Class, c.bill) }
@@ -149,7 +149,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		}
 	}
 	if single || doomed {
-		c.remember(memo, Anywhere)
+		c.remember(memo, rules.Anywhere)
 		c.Lacks = &c.Worker
 		return nil
 	} else if c.Loose() && (c.Workers > 1 || c.WithDriver) {
@@ -167,7 +167,7 @@ func (c *claim) plan(memo Memo) *Plan {
 			return plan
 		}
 		charged := rules.Bill(&d.Ask, d.Charge(plan.Seats, fleet.Later))
-		if bill.All.Covers(&charged.All) || !c.Class.Fair() && len(c.Class.Guarantee) == 0 {
+		if bill.All.Covers(&charged.All) || !c.Class.Fair() && !c.Class.HasGuarantee {
 			return plan
 		}
 		bill = &share.Bill{All: bill.All.Max(&charged.All)}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 )
 
@@ -176,8 +177,9 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 	for ; h.Class != 0 && h.MostSpare() < least; h = w.tree.Get(h.Parent) {
 		parent, least = h.Parent, class.Basis.Bar(&h.Use, &w.size, h.Weight)
 	}
-	out := !fits(&e.Trait, &s.Exempt) && w.RulesOut(parent, class, &w.size, least, e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait)) ||
-		class.HasLimit && e.Tags&asleep(uint64(w.kind)) == 0 && w.LimitRulesOut(parent, class, &w.size, least)
+	failed := func(search rules.Search) bool { return w.RulesOut(parent, class, &w.size, least, search) }
+	out := !fits(&e.Trait, &s.Exempt) && (failed(rules.Anywhere) || e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait) && failed(rules.Nearby)) ||
+		class.HasLimit && !class.HasGuarantee && e.Tags&asleep(uint64(w.kind)) == 0 && failed(rules.UnderLimit)
 	return out && (leaf || w.tree.Get(share.ID(e.ID)).MostSpare() == 0) // none of its own children can spare another anything
 }
 

@@ -3,6 +3,7 @@ package queue
 import (
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 )
@@ -11,10 +12,8 @@ import (
 type Guide interface {
 	// Sieve returns the bounds for a class, or with nil for every class of the level. Classes may share one until the next step.
 	Sieve(*share.Class) *Sieve
-	// RulesOut is preempt.Memo.RulesOut, for the claims that have found no room since the last step.
-	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool
-	// LimitRulesOut is the same, for those that have found no victim under their class's limit.
-	LimitRulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share) bool
+	// RulesOut is preempt.Memo.RulesOut, for the claims that have failed since the last step.
+	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s rules.Search) bool
 	// Try takes a cohort's next step if it can. near is nil unless the cohort has slept, and can succeed only there.
 	Try(co *Cohort, near *Near) bool
 	// Could reports whether Try would succeed.

@@ -31,7 +31,7 @@ func (c *Case) Capped() bool { return c.Shares.Capped(c.Account, c.Driver != nil
 
 // LeastBill is the least that an ask of this job could be charged, as far as any cap, guarantee or fair share could care.
 func (c *Case) LeastBill(a *place.Ask) *share.Bill {
-	if !c.Worker.Variable() || a.Workers == 0 || !c.Capped() && len(c.Class.Guarantee) == 0 && !c.Class.Fair() {
+	if !c.Worker.Variable() || a.Workers == 0 || !c.Capped() && !c.Class.HasGuarantee && !c.Class.Fair() {
 		return Bill(a, c.Worker.Size.Times(a.Workers))
 	}
 	if c.charge == nil {
@@ -232,7 +232,7 @@ func atMaximum(c *Case) *Reason {
 	grown, bound, resource := c.Least(), "its hosts"+c.inGroup()+c.butAvoided()+" could hold", ""
 	grown.Workers = held + 1
 	if seats := grown.Find(place.Search{View: fleet.Empty}, buffer[:0]); seats != nil {
-		if c.Watch.restOn(seats); len(c.Class.Limit) == 0 {
+		if c.Watch.restOn(seats); !c.Class.HasLimit {
 			return nil
 		}
 		if resource = c.Class.Over(c.charged().Plus(&c.LeastBill(&c.Ask).All)); resource == "" {

@@ -94,3 +94,13 @@ func (c *Case) WatchFences(lead quantity.Duration) {
 		}
 	}
 }
+
+// Search is what a claim has looked for in vain.
+type Search int64
+
+// The searches.
+const (
+	Anywhere   Search = iota // room on any machine
+	Nearby                   // room where something has changed since it last failed
+	UnderLimit               // any victim that would ease its class's limit
+)

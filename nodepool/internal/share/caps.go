@@ -75,7 +75,7 @@ const (
 // Capped reports whether Caps could yield anything for an account.
 func (t *Tree) Capped(account ID, withDriver bool) bool {
 	class := t.ClassOf(account)
-	return withDriver || len(class.Limit) > 0 || t.Limited(account) || !class.Fair() && (len(t.guaranteed[class.Pool.Index]) > 0 || t.UserOf(account).Allotment != Uncapped)
+	return withDriver || class.HasLimit || t.Limited(account) || !class.Fair() && (len(t.guaranteed[class.Pool.Index]) > 0 || t.UserOf(account).Allotment != Uncapped)
 }
 
 // Caps yields every cap that a bill counts against, by kind and then by resource.

@@ -86,7 +86,7 @@ func (s *State) configure(cfg *config.Resolved) {
 	regraced, resized := false, map[share.ID]bool{}
 	for _, rules := range cfg.Classes {
 		class := s.shares.ClassFor(rules)
-		if s.line.Reconsider(class.ID); class.Fair() && len(class.Limit) > 0 {
+		if s.line.Reconsider(class.ID); class.Fair() && class.HasLimit {
 			s.agenda.overLimit = append(s.agenda.overLimit, class.ID)
 		}
 		if old := was.shares.Class(class.ID); old != nil {

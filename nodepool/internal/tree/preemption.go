@@ -198,7 +198,7 @@ func (s *State) heirOf(victim *model.Process) (heir model.JobID) {
 	}
 	// It may have been taken for room under its class's limit, rather than on its machine.
 	class := s.shares.ClassOf(share.ID(s.occupant(victim).Account))
-	if heir == victim.PreemptedBy || heir != 0 && len(class.Limit) == 0 {
+	if heir == victim.PreemptedBy || heir != 0 && !class.HasLimit {
 		return heir
 	}
 	gained := func(id model.JobID) bool {

@@ -107,7 +107,7 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 		s.agenda.freed |= treeBit(s.cfg.Pools[m.Pool])
 	}
 	if !s.promises.Empty() {
-		if s.agenda.vacated = append(s.agenda.vacated, m.ID); len(class.Limit) > 0 {
+		if s.agenda.vacated = append(s.agenda.vacated, m.ID); class.HasLimit {
 			s.agenda.relieved = append(s.agenda.relieved, class.ID)
 		}
 	}
@@ -154,7 +154,7 @@ func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
 	if class.Fair() {
 		s.line.Shifted(&s.shares, job.ID, rose)
 	}
-	if len(class.Guarantee) == 0 {
+	if !class.HasGuarantee {
 		return
 	}
 	// Past its guarantee, a class's work loses its protection. Within it, its claims outrank others. Far from it, neither

@@ -188,7 +188,7 @@ func (w *walk) poolSieve(class *share.Class) (sieve queue.Sieve) {
 		if sieve.Any, sieve.Spare = sieve.Exempt, w.shares.Spare(w.ID, 0, sieve.Rivals); reach.Outranks(&w.shares, class, class.HasGuarantee) {
 			sieve.Any = contested
 		}
-		if len(class.Guarantee) > 0 {
+		if class.HasGuarantee {
 			sieve.Exempt = queue.Boundless
 		}
 	}
@@ -230,11 +230,6 @@ func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
 }
 
 // RulesOut implements queue.Guide.
-func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, near bool) bool {
-	return w.memo.RulesOut(parent, class, size, after, preempt.Anywhere) || near && w.memo.RulesOut(parent, class, size, after, preempt.Nearby)
-}
-
-// LimitRulesOut implements queue.Guide.
-func (w *walk) LimitRulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share) bool {
-	return !class.HasGuarantee && w.memo.RulesOut(parent, class, size, after, preempt.UnderLimit)
+func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s rules.Search) bool {
+	return w.memo.RulesOut(parent, class, size, after, s)
 }

@@ -27,12 +27,12 @@ type walk struct {
 	*State
 	stage
 	lap
-	world    *rules.World
-	read     int
-	victims  int  // of the last step
-	relieved bool // likewise: see relieves; or it has begun a clearing
-	priced   bool // of the last try: see rules.Case.Priced
-	ended    int  // the trees in which it has ended before all had their turn
+	world   *rules.World
+	read    int
+	victims int  // of the last step
+	final   bool // likewise: it has begun a clearing, or eased a quota (see relieves)
+	priced  bool // of the last try: see rules.Case.Priced
+	ended   int  // the trees in which it has ended before all had their turn
 
 	steps  int // with those of earlier walks; see datedSieve
 	top    queue.Sieve
@@ -63,7 +63,7 @@ func (w *walk) endedIn(pool *config.Pool) bool {
 // count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
 func (w *walk) count(c *rules.Case, endedHold bool) {
 	weight, tree := max(1, c.Workers)*(1+len(c.Worker.Ports)/portsAsOne), c.Class.Pool.Root
-	if endedHold || w.relieved {
+	if endedHold || w.final {
 		weight = longestWalk
 	} else if w.Tree == nil {
 		weight += w.victims * victimsWeight
@@ -102,7 +102,7 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
-	w.victims, w.relieved = 0, false
+	w.victims, w.final = 0, false
 	if near != nil && w.kind == queue.ForClaims {
 		if found, doubt := preempt.Near(c, co.Lacks, machines, near.Risen, w.failures()); !found {
 			w.awaitBout(co, doubt)
@@ -153,14 +153,14 @@ func (w *walk) admit(c *rules.Case) bool {
 func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	var plan *preempt.Plan
 	var doubt preempt.Doubt
-	if w.contested(c.Class, c.Pools(&c.Worker)).Tags != 0 || len(c.Class.Limit) > 0 && c.Class.Fair() {
+	if w.contested(c.Class, c.Pools(&c.Worker)).Tags != 0 || c.Class.HasLimit && c.Class.Fair() {
 		w.shares.Refresh()
 		plan, doubt = preempt.Make(c, w.failures())
 		w.awaitBout(co, doubt)
 	}
 	switch {
 	case plan != nil:
-		w.victims, w.relieved = len(plan.Victims), plan.Partial() || slices.ContainsFunc(plan.Victims, w.relieves)
+		w.victims, w.final = len(plan.Victims), plan.Partial() || slices.ContainsFunc(plan.Victims, w.relieves)
 		w.preempt(c, plan)
 	case doubt.Unsure:
 		w.line.Restless(co.ID)
