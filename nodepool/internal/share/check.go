@@ -12,6 +12,9 @@ import (
 
 // Check compares every sum and order with those of books that are made afresh from the jobs and machines.
 func (t *Tree) Check(f *fleet.Fleet, jobs *cow.Table[model.Job]) error {
+	for t = new(t.Fork()); t.Remeasuring(); {
+		t.Remeasure()
+	}
 	fresh := Tree{}.Fork()
 	fresh.Configure(t.cfg, new(fleet.Fleet), new(cow.Table[model.Job]), 0)
 	fresh.Measure(f)

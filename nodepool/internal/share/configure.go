@@ -163,40 +163,6 @@ func (t *Tree) join(class *Class) ID {
 	return level.ID
 }
 
-// Measure takes each class's basis from the machines, and returns the fair-share classes whose shares that has changed.
-func (t *Tree) Measure(f *fleet.Fleet) (changed []ID) {
-	bases, rebased := map[*config.Pool]*Basis{}, false
-	for class := range t.classes.All() {
-		root := class.Pool.Root
-		if bases[root] == nil {
-			bases[root] = newBasis(f.Total(root), root.Quantum, t.cfg.Tolerance)
-		}
-		if !class.Basis.total.Equal(&bases[root].total) || class.Basis.tolerance != t.cfg.Tolerance {
-			class, _ = t.classes.Edit(t.owner, int64(class.ID))
-			if class.Basis, rebased = bases[root], true; class.Fair() && class.Jobs > 0 {
-				changed = append(changed, class.ID)
-			}
-		}
-	}
-	for _, id := range changed {
-		t.touchAll(id)
-	}
-	if rebased {
-		for _, p := range slices.Collect(t.parties.All()) {
-			if p.Held.Memory > 0 {
-				t.raise(p.ID, 0, nil, 0)
-			}
-		}
-	}
-	return changed
-}
-
-func (t *Tree) touchAll(id ID) {
-	for e := range t.touch(id).Richest.All() {
-		t.touchAll(ID(e.ID))
-	}
-}
-
 // Retag notes that a preemptable process is in another pool than it was, or that its class is.
 func (t *Tree) Retag(o *fleet.Occupant, pool int) {
 	tag := PoolTag(pool, pool == t.ChargedFor(o).Pool.Index)

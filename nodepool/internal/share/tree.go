@@ -122,8 +122,9 @@ type Tree struct {
 	named     cow.Hash[ID] // accounts, teams' holders, users, parties and quotas: see name
 	steppedAt model.Time   // see Step
 
-	stale   []ID
-	shifted []ID // see Shifted
+	stale      []ID
+	shifted    []ID // see Shifted
+	unmeasured []ID // see Measure; only ever cut from the front
 }
 
 // layout is what follows from a configuration. It is immutable.
@@ -137,7 +138,7 @@ type layout struct {
 
 // Fork is as fleet.Fleet.Fork.
 func (t Tree) Fork() Tree {
-	t.owner, t.stale, t.shifted = new(cow.Owner), slices.Clip(t.stale), slices.Clip(t.shifted)
+	t.owner, t.stale, t.shifted, t.unmeasured = new(cow.Owner), slices.Clip(t.stale), slices.Clip(t.shifted), slices.Clip(t.unmeasured)
 	return t
 }
 

@@ -154,9 +154,11 @@ func (s *State) voidPromises(was *books, changed share.Ruled, affected map[share
 }
 
 // Reconfiguring reports whether the last change to the configuration has yet to reach some work.
-func (s *State) Reconfiguring() bool { return len(s.voided)+len(s.agenda.unstirred) > 0 }
+func (s *State) Reconfiguring() bool {
+	return len(s.voided)+len(s.agenda.unstirred) > 0 || s.shares.Remeasuring()
+}
 
-// catchUp brings one job or cohort that configure has listed under the new rules, and reports whether there was one.
+// catchUp brings one job or cohort that configure has listed, or some holders, under the new rules, and reports whether there was any.
 // Nothing starts until all have been, so a successor may withdraw the same jobs' promises again.
 func (s *State) catchUp() bool {
 	switch a := &s.agenda; {
@@ -167,6 +169,9 @@ func (s *State) catchUp() bool {
 		if a.withdrawn++; a.withdrawn == len(s.voided) {
 			s.voided, a.withdrawn = nil, 0
 		}
+	case s.shares.Remeasuring():
+		a.spent += s.shares.Remeasure()
+		s.line.Refresh(&s.shares, nil)
 	case len(a.unstirred) > 0:
 		if co := s.line.Get(a.unstirred[0]); co != nil {
 			s.spend()

@@ -111,10 +111,10 @@ func (s *State) followMachines() {
 	if len(s.agenda.refitted) == 0 {
 		return
 	}
+	behind := s.Reconfiguring() // then no cohort is left to catchUp, or a stream of changes could keep anyone from being served
 	machines, reshunned, remeasured := drain(&s.agenda.refitted), s.agenda.reshunned, s.shares.Measure(&s.fleet)
 	s.agenda.reshunned = nil
 	s.holding.forget()
-	behind := s.Reconfiguring() // then none is left to catchUp, or a stream of changes could keep anyone from being served
 	if !behind {
 		s.agenda.resized = nil
 	}
