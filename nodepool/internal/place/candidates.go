@@ -17,8 +17,7 @@ func (a *Ask) Shortlist(n *fleet.Need) fleet.Shortlist {
 	return a.Fleet.Shortlist(a.Pools(n), a.Pinned, constraints)
 }
 
-// Suitable yields the hosts that match the job and, when empty, hold one process. Each job begins at another
-// of a kind, so that what is known of many jobs does not all rest on one machine.
+// Suitable yields the hosts that match the job and, when empty, hold one process. See Spread.
 func (a *Ask) Suitable(n *fleet.Need) iter.Seq[*fleet.Host] { return a.suitable(n, nil) }
 
 // suitable leaves out the kinds that are not worth a look. worth may be nil.
@@ -40,10 +39,14 @@ func (a *Ask) suitable(n *fleet.Need, worth func(*fleet.Host) bool) iter.Seq[*fl
 	}
 }
 
+// Spread is where the job begins a search whose result is only a witness. Jobs begin in many places, so that a change to
+// one machine calls few reasons in doubt; a few that are judged in a row share one, which is then in the processor's cache.
+func (a *Ask) Spread() int64 { return int64(a.Job.ID) / 16 }
+
 // beginning leaps from a host that is offline. Otherwise all who began in a drained rack would rest on the next machine.
 func (a *Ask) beginning(kind fleet.Kind) int {
 	const leaps, scatter = 8, 2654435761
-	at := uint64(a.Job.ID)
+	at := uint64(a.Spread())
 	for i := 0; i < leaps && !a.Fleet.Get(kind[at%uint64(len(kind))].ID).Online; i++ {
 		at = at*scatter>>7 + 1
 	}

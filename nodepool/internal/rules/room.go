@@ -72,8 +72,7 @@ func (c *Case) sharedRoom() (witness int64) {
 		}
 		return !alone && left > 0
 	}
-	// Each job begins elsewhere, so that a change to one machine calls few reasons in doubt.
-	if c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.Key{C: int64(c.Job.ID) % int64(c.Fleet.Len())}, visit) {
+	if c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.Key{C: c.Spread() % int64(c.Fleet.Len())}, visit) {
 		c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.First, visit)
 	}
 	if !alone {
