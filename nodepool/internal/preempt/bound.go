@@ -43,7 +43,7 @@ func (c *claim) hopeless(m *fleet.Machine) bool {
 func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
 	if class := share.ID(o.Class); class != c.Class.ID {
 		rank := c.rankAgainst(false, c.Shares.Class(class), m)
-		return rank < 0 || rank == 0 && (c.top < len(c.path)-1 || c.Shares.SpareOf(class, math.MaxUint64) < c.path[c.top].after)
+		return rank < 0 || rank == 0 && (c.top < len(c.path)-1 || c.Shares.SpareOf(class, math.MaxUint64) < c.path[c.top].bar)
 	} else if share.ID(o.Account) == c.Account {
 		return c.top < 0
 	} else if c.top < 1 {

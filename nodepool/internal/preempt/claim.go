@@ -46,8 +46,8 @@ type claim struct {
 // rung is one of the claimant's holders.
 type rung struct {
 	holder, parent share.ID
-	before, after  share.Share
-	use            amount.Vec // before
+	before, bar    share.Share // see share.Basis.Bar
+	use            amount.Vec  // before
 	weight         float64
 }
 
@@ -69,11 +69,11 @@ func newClaim(c *rules.Case, bill *share.Bill) *claim {
 		cl.path = append(cl.path, rung{h.ID, h.Parent, c.Class.Basis.Of(&h.Use, h.Weight), c.Class.Basis.Bar(&h.Use, &bill.All, h.Weight), h.Use, h.Weight})
 	}
 	for cl.top = len(cl.path) - 1; cl.top >= 0; cl.top-- {
-		if r := &cl.path[cl.top]; c.Shares.Get(r.parent).MostSpare() >= r.after {
+		if r := &cl.path[cl.top]; c.Shares.Get(r.parent).MostSpare() >= r.bar {
 			break
 		}
 	}
-	cl.floor = c.Class.Basis.Floor(cl.path[1].after, c.Shares.Get(c.Account).Weight)
+	cl.floor = c.Class.Basis.Floor(cl.path[1].bar, c.Shares.Get(c.Account).Weight)
 	for _, bout := range c.World.Bouts {
 		if bout.Nodepool == c.Class.Pool.Root.Name {
 			cl.bout = bout.ID
@@ -182,24 +182,24 @@ func (c *claim) suspect(o *fleet.Occupant, m *fleet.Machine) (s suspect, ok bool
 	return s, c.mayTake(&s, m, &lost, &lost)
 }
 
-// mayTake takes the losses of the suspect's class and holder, with it. By fair share the holder must stay at least as
-// well served as the claimant becomes: with one slot, a second user gets nothing. The claimant must also be behind, or
+// mayTake takes the losses of the suspect's class and holder, with it. By fair share the holder must stay at the
+// claimant's bar: with one slot, a second user gets nothing. The claimant must also be behind, or
 // where a process bears on neither side's dominant resource, equals would take it to and fro.
 func (c *claim) mayTake(s *suspect, m *fleet.Machine, class, holder *loss) bool {
 	if rank := c.rank(s.charge, s.class, m, class); rank != 0 || s.holder == nil {
 		return rank > 0
 	}
 	kept := s.class.Basis.With(&s.holder.Use, &holder.sum, -1, s.holder.Weight)
-	return (kept > s.mine.after || kept == s.mine.after && s.mine.before < c.Shares.Share(s.holder)) && c.aheadInKind(s)
+	return (kept > s.mine.bar || kept == s.mine.bar && s.mine.before < c.Shares.Share(s.holder)) && c.aheadInKind(s)
 }
 
-// aheadInKind reports whether a suspect's holder, without it, is as well served in the resources that it has or the
+// aheadInKind reports whether a suspect's holder, without it, is at the claimant's bar in the resources that it has or the
 // claim asks for. Or a user who is one GPU ahead would lose all their other work, which would leave them as far ahead,
 // and take it all back on falling one behind. Other victims do not count, so that none rules out another in this way.
 func (c *claim) aheadInKind(s *suspect) bool {
 	kind := c.Class.Basis.InKind(s.charge, &c.bill.All, make(quantity.List, 0, 4))
 	kept := kind.With(&s.holder.Use, s.charge, -1, s.holder.Weight)
-	ahead := kept >= s.mine.after || kept >= kind.Bar(&s.mine.use, &c.bill.All, s.mine.weight)
+	ahead := kept >= s.mine.bar || kept >= kind.Bar(&s.mine.use, &c.bill.All, s.mine.weight)
 	c.picky = c.picky || !ahead
 	return ahead
 }

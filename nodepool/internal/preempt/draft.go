@@ -54,7 +54,7 @@ func (d *draft) enough() []place.Seat {
 // doubt is that of a draft that has failed. One victim may have ruled out a better, and then any change could matter.
 func (d *draft) doubt() Doubt {
 	choosy := d.Class.Fair() || d.Worker.Variable() || len(d.Shares.Guaranteed(d.Class.Pool.Index)) > 0
-	return Doubt{Unsure: choosy && len(d.victims) > 0, InBout: d.InBout, Lacks: d.Lacks}
+	return Doubt{Unsure: choosy && len(d.victims) > 0, InBout: d.InBout}
 }
 
 func (d *draft) makeWayUnderLimit() bool {
@@ -84,17 +84,13 @@ func (d *draft) plan() *Plan {
 		if surplus := d.tally.Total - d.Workers; d.WithDriver && surplus >= 0 {
 			o = d.best(d.Driver, func(m *fleet.Machine) goal { return goal{max(0, d.tally.Holds[m.ID]-surplus), true} })
 			if o == nil && !d.Worker.Variable() && d.tally.Most() <= surplus {
-				d.Lacks = d.Driver // the workers can do without any one machine, so more room for them will not help
-				return nil
+				return nil // the workers can do without any one machine, so more room for them will not help the driver
 			}
 		}
 		if d.Workers > 0 && (o == nil || len(o.victims) == 0) {
 			o = d.best(&d.Worker, func(m *fleet.Machine) goal { return goal{workers: d.tally.Holds[m.ID] + 1} })
 		}
 		if o == nil || len(o.victims) == 0 {
-			if d.tally.Total < d.Workers {
-				d.Lacks = &d.Worker
-			}
 			return nil
 		}
 		d.take(o.victims...)

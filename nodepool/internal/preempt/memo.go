@@ -12,7 +12,7 @@ import (
 )
 
 // Memo has the fair-share claims that have found no victims since the books last changed. A sibling that asks for no
-// less, and would then be no worse served, will find none among their common rivals either. It may be nil.
+// less, and has no lower a bar, will find none among their common rivals either. It may be nil.
 type Memo map[siblings][]failure
 
 // Clone returns a copy that may be written to.
@@ -38,7 +38,7 @@ func siblingsOf(parent share.ID, class *share.Class, covered bool, s rules.Searc
 
 type failure struct {
 	need   *amount.Vec
-	after  share.Share
+	bar    share.Share
 	inBout bool // see Doubt
 }
 
@@ -51,9 +51,9 @@ func (c *claim) remember(memo Memo, s rules.Search) {
 		path = path[:len(path)-1] // other classes have other limits
 	}
 	for i := range path {
-		if r := &path[i]; r.before < r.after && c.recall(memo, r, s) == nil {
+		if r := &path[i]; r.before < r.bar && c.recall(memo, r, s) == nil {
 			key := siblingsOf(r.parent, c.Class, c.covered, s)
-			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.after >= r.after && f.need.Covers(&c.bill.All) }), failure{&c.bill.All, r.after, c.InBout})
+			memo[key] = append(slices.DeleteFunc(memo[key], func(f failure) bool { return f.bar >= r.bar && f.need.Covers(&c.bill.All) }), failure{&c.bill.All, r.bar, c.InBout})
 		}
 	}
 }
@@ -64,17 +64,17 @@ func (c *claim) recall(memo Memo, r *rung, s rules.Search) *failure {
 	if s == rules.UnderLimit {
 		size = &c.bill.All
 	}
-	if i := slices.IndexFunc(failures, func(f failure) bool { return f.after <= r.after && size.Covers(f.need) }); i >= 0 {
+	if i := slices.IndexFunc(failures, func(f failure) bool { return f.bar <= r.bar && size.Covers(f.need) }); i >= 0 {
 		return &failures[i]
 	}
 	return nil
 }
 
 // RulesOut reports whether a failure leaves nothing but its own work to a holder below a parent, whose class has no
-// guarantee. size is the least that it asks, and after the least share that it would come to.
-func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s rules.Search) bool {
+// guarantee. size is the least that it asks, and bar its share.Basis.Bar for that.
+func (m Memo) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, bar share.Share, s rules.Search) bool {
 	return slices.ContainsFunc(m[siblingsOf(parent, class, false, s)], func(f failure) bool {
-		return (!f.inBout || s == rules.UnderLimit) && f.after <= after && size.Covers(f.need) // one at a limit stays awake in any case
+		return (!f.inBout || s == rules.UnderLimit) && f.bar <= bar && size.Covers(f.need) // one at a limit stays awake in any case
 	})
 }
 
@@ -134,9 +134,9 @@ func (c *claim) untilServed() visitor {
 }
 
 // Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
-// of some rivals, when no other machine could give it any. lacks is as in Doubt.
-func Near(c *rules.Case, lacks *fleet.Need, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
-	if c.Workers != 1 || c.WithDriver && lacks != &c.Worker {
+// of some rivals, when no other machine could give it any.
+func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
+	if c.Workers != 1 || c.WithDriver {
 		return true, Doubt{}
 	}
 	cl := newClaim(c, c.LeastBill(&c.Ask))

@@ -223,7 +223,7 @@ func (c *claim) within(m *fleet.Machine, g goal, suspects []suspect) bool {
 	}
 	for i := 0; i < len(losses) && room.Covers(&want); i++ {
 		s := &suspects[slices.IndexFunc(suspects, func(s suspect) bool { return s.holder != nil && s.holder.ID == losses[i].holder })]
-		slack, sum := s.holder.Slack(new(s.class.Basis.Floor(s.mine.after, s.holder.Weight))), &losses[i].sum
+		slack, sum := s.holder.Slack(new(s.class.Basis.Floor(s.mine.bar, s.holder.Weight))), &losses[i].sum
 		room.Add(&amount.Vec{Memory: max(0, sum.Memory-slack.X), CPU: max(0, sum.CPU-slack.Y), GPU: max(0, sum.GPU-slack.Z)}, -1)
 	}
 	return room.Covers(&want)

@@ -145,7 +145,7 @@ func anySize(tags uint64) cow.Trait {
 func (c *claim) rivals(top int, outright bool, tags uint64, visit visitor) bool {
 	for i := top; i >= 0; i, outright = i-1, false {
 		mine := &c.path[i]
-		spares := func(t *cow.Trait) bool { return outright || share.Share(t.W) >= mine.after }
+		spares := func(t *cow.Trait) bool { return outright || share.Share(t.W) >= mine.bar }
 		for e := range c.Shares.Get(mine.parent).Richest.Filter(cow.First, anySize(tags), spares) {
 			if h := c.Shares.Get(share.ID(e.ID)); outright && h.ID != mine.holder && !descend(c.World, h.ID, anySize(tags), c.among, visit) || !outright && !c.spares(mine, h, tags, visit) {
 				return false
@@ -157,10 +157,10 @@ func (c *claim) rivals(top int, outright bool, tags uint64, visit visitor) bool 
 
 // spares visits those of a rival's processes that it might spare by fair share. It returns false if it was stopped.
 func (c *claim) spares(mine *rung, rival *share.Holder, tags uint64, visit visitor) bool {
-	if rival.ID == mine.holder || c.Shares.SpareOf(rival.ID, tags) < mine.after {
+	if rival.ID == mine.holder || c.Shares.SpareOf(rival.ID, tags) < mine.bar {
 		return true
 	}
-	want := rival.Slack(new(c.Class.Basis.Floor(mine.after, rival.Weight))).Flip()
+	want := rival.Slack(new(c.Class.Basis.Floor(mine.bar, rival.Weight))).Flip()
 	want.Tags = tags
 	return descend(c.World, rival.ID, c.unsheltered(rival.ID, want), c.among, visit)
 }

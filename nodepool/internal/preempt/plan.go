@@ -31,12 +31,10 @@ type Doubt struct {
 	Unsure bool // any change
 	Free   bool // somebody's taking room that is free, which is all that keeps the job from preempting
 	InBout bool // the end of the bout: a search has passed over a process only because it was won in that
-	// Lacks is set if a job with a driver has too little room for one kind of process, so that more for the other would not help.
-	Lacks *fleet.Need
 }
 
 func (d Doubt) or(other Doubt) Doubt {
-	return Doubt{d.Unsure || other.Unsure, d.Free || other.Free, d.InBout || other.InBout, nil}
+	return Doubt{d.Unsure || other.Unsure, d.Free || other.Free, d.InBout || other.InBout}
 }
 
 // Make returns a plan for a job that has no free room, or nil. share.Tree.Refresh must have been called.
@@ -54,15 +52,12 @@ func Make(c *rules.Case, memo Memo) (plan *Plan, doubt Doubt) {
 			return nil, Doubt{Unsure: !free, Free: free}
 		}
 	}
-	for i, grace := range graces {
+	for _, grace := range graces {
 		cl := claimWithin(c, bill, grace)
 		if plan := cl.plan(memo); plan != nil {
 			return plan, Doubt{}
 		}
-		agreed := i == 0 || doubt.Lacks == cl.Lacks
-		if doubt = doubt.or(cl.Doubt); agreed && c.WithDriver {
-			doubt.Lacks = cl.Lacks
-		}
+		doubt = doubt.or(cl.Doubt)
 	}
 	return nil, doubt
 }
@@ -132,13 +127,7 @@ func (c *claim) plan(memo Memo) *Plan {
 	if !c.Class.Fair() {
 		search.Affords = c.Affords()
 	}
-	if !c.Class.Fair() && !ReachOf(c.Fleet, c.Class).Outranks(c.Shares, c.Class, c.covered) {
-		c.noteLack(fleet.Later)
-		return nil
-	} else if c.stuckAtLimit(memo) {
-		return nil
-	} else if c.Find(search, nil) == nil {
-		c.noteLack(fleet.Firm)
+	if !c.Class.Fair() && !ReachOf(c.Fleet, c.Class).Outranks(c.Shares, c.Class, c.covered) || c.stuckAtLimit(memo) || c.Find(search, nil) == nil {
 		return nil
 	}
 	single := c.Single() && c.withinLimit()
@@ -150,7 +139,6 @@ func (c *claim) plan(memo Memo) *Plan {
 	}
 	if single || doomed {
 		c.remember(memo, rules.Anywhere)
-		c.Lacks = &c.Worker
 		return nil
 	} else if c.Loose() && (c.Workers > 1 || c.WithDriver) {
 		return c.planTogether(search)
@@ -160,8 +148,7 @@ func (c *claim) plan(memo Memo) *Plan {
 		d := newDraft(c, bill)
 		plan := d.plan()
 		if plan == nil {
-			c.Doubt = d.doubt()
-			c.Unsure = c.Unsure || bill != c.bill
+			c.Doubt = d.doubt().or(Doubt{Unsure: bill != c.bill})
 			return nil
 		} else if plan.Partial() {
 			return plan
@@ -171,13 +158,6 @@ func (c *claim) plan(memo Memo) *Plan {
 			return plan
 		}
 		bill = &share.Bill{All: bill.All.Max(&charged.All)}
-	}
-}
-
-// noteLack is for a claim that could have no more than the room in a view.
-func (c *claim) noteLack(v fleet.View) {
-	if c.WithDriver {
-		c.Lacks = c.Lacking(place.Search{View: v, Fences: place.AllFences})
 	}
 }
 

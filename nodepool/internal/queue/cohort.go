@@ -14,7 +14,6 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
-	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -32,13 +31,12 @@ type Cohort struct {
 	Reason  model.Deferral // has no code until the cohort is first judged
 	Watch   rules.Watch    // of that reason
 
-	Lacks    *fleet.Need // see Line.Lacking; forgotten when it is stirred
-	NoHoldIn int64       // see Line.NoHold; forgotten when it is stirred or bids anew
-	Restless bool        // see Line.Restless; forgotten when it is judged
-	doubted  bool        // it is in Line.doubts
-	inBout   bool        // it is in Line.inBout
-	promised bool        // its job has promises
-	ordering int32       // the line's, when it was last stirred
+	NoHoldIn int64 // see Line.NoHold; forgotten when it is stirred or bids anew
+	Restless bool  // see Line.Restless; forgotten when it is judged
+	doubted  bool  // it is in Line.doubts
+	inBout   bool  // it is in Line.inBout
+	promised bool  // its job has promises
+	ordering int32 // the line's, when it was last stirred
 
 	key        string // its entry in Line.open; empty if no other job may join
 	firstPlace int64
@@ -193,7 +191,7 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	if co.NoHoldIn != 0 {
 		l.bidders = append(l.bidders, id) // it may do better now
 	}
-	if co.Watch.Suited, co.NoHoldIn, co.Lacks = false, 0, nil; co.filed.outdated {
+	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
 		l.refile(co, co.filed, filing{})
 		co.filed = filing{}
 	}
@@ -273,13 +271,6 @@ func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
 
 // Sleep notes that a cohort has failed for good in a kind of walk.
 func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), false) }
-
-// Lacking notes the kind of process for which a cohort's claim has found too little room, or with nil that it may be either.
-func (l *Line) Lacking(id model.CohortID, n *fleet.Need) {
-	if l.Get(id).Lacks != n {
-		l.edit(id).Lacks = n
-	}
-}
 
 // Wake undoes Sleep: those walks try the cohort whenever its class's and user's allowance lets it through.
 func (l *Line) Wake(id model.CohortID, walks Kind) { l.retag(l.Get(id), uint64(walks), true) }

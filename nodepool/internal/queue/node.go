@@ -13,8 +13,8 @@ import (
 // node is a share.Holder that has cohorts below it which are not dormant.
 type node struct {
 	// children are cohorts for an account, and otherwise nodes. Under fair share they are in the order in which
-	// they are served. A trait has the flipped size of the smallest process below, in W the least share, negated,
-	// that the child would have with it, and the tags of its constraints and those below. For other work W is
+	// they are served. A trait has the flipped size of the smallest process below, in W the child's
+	// share.Basis.Bar for that, negated, and the tags of its constraints and those below. For other work W is
 	// its Brevity, or under fifo how keen it is.
 	children   cow.Index
 	id, parent share.ID

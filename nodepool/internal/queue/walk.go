@@ -13,7 +13,7 @@ type Guide interface {
 	// Sieve returns the bounds for a class, or with nil for every class of the level. Classes may share one until the next step.
 	Sieve(*share.Class) *Sieve
 	// RulesOut is preempt.Memo.RulesOut, for the claims that have failed since the last step.
-	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s rules.Search) bool
+	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, bar share.Share, s rules.Search) bool
 	// Try takes a cohort's next step if it can. near is nil unless the cohort has slept, and can succeed only there.
 	Try(co *Cohort, near *Near) bool
 	// Could reports whether Try would succeed.

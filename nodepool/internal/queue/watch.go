@@ -113,10 +113,7 @@ func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 		l.unlist(co)
 		co.lineKey = cow.Key{}
 	case !wasDormant:
-		awake := f.on&rules.Anything != 0 || c.InTheWay() != nil || c.Earmarked() != nil
-		if l.retag(co, awakeTags, awake); awake {
-			co.Lacks = nil // a walk may now pass over it for its caps
-		}
+		l.retag(co, awakeTags, f.on&rules.Anything != 0 || c.InTheWay() != nil || c.Earmarked() != nil)
 	}
 }
 

@@ -100,6 +100,8 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 	if fresh != nil {
 		if fresh.Phase == model.Active && m.Stopping > 0 {
 			s.doubtPromises(m, job.ID)
+		} else if stayed && !stays && !s.promises.Empty() {
+			s.agenda.vacated = append(s.agenda.vacated, m.ID) // an earlier promise may now leave room for a later
 		}
 		return
 	}

@@ -89,12 +89,13 @@ func (s *State) honourPromises() (some bool) {
 // perhapsReady returns the promised processes that may have become ready since it was last called, in order.
 func (s *State) perhapsReady() (ready []*model.Process) {
 	for _, id := range drain(&s.agenda.vacated) {
+		var last *model.Process // it stands for those beside it that start with it
 		for i, m := 0, s.fleet.Get(id); m != nil && i < len(m.Occupants); i++ {
 			o := &m.Occupants[i]
 			if o.Phase != model.Promised || !m.MayBeCleared(o) {
 				continue
-			} else if last := len(ready) - 1; last < 0 || ready[last].Job != o.Job || ready[last].Task != o.Task || !startsWhole(s.Job(o.Job).UnitOf(o.Process)) {
-				ready = append(ready, o.Process) // one stands for those that start with it
+			} else if last == nil || last.Job != o.Job || last.Task != o.Task || !startsWhole(s.Job(o.Job).UnitOf(o.Process)) {
+				ready, last = append(ready, o.Process), o.Process
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -32,7 +31,9 @@ func (w *walk) broad() bool { return len(w.gained()) > fewGains || w.anew() }
 
 // machinesNear returns the gained machines on which a cohort that has slept may have room.
 func (w *walk) machinesNear(co *queue.Cohort, near *queue.Near) []int64 {
-	if w.kind == queue.ForClaims && !w.Sieve(w.shares.ClassOf(co.Account)).Near.Meets(&co.Probe) {
+	size := co.Probe
+	size.Tags = fleet.PlainTag // its failure is remembered for jobs with other constraints
+	if w.kind == queue.ForClaims && !w.Sieve(w.shares.ClassOf(co.Account)).Near.Meets(&size) {
 		return near.Exposed // it would have to take room by fair share
 	}
 	machines := slices.Clip(w.gained())
@@ -52,7 +53,7 @@ func (w *walk) view() fleet.View {
 	return fleet.Firm
 }
 
-// anySuits reports whether one of some machines could take a process that a cohort lacks.
+// anySuits reports whether one of some machines could take one of a cohort's processes.
 func (w *walk) anySuits(machines []int64, co *queue.Cohort) bool {
 	a, class := place.Ask{Demand: co.Demand}, w.shares.ClassOf(co.Account)
 	return slices.ContainsFunc(machines, func(id int64) bool {
@@ -64,7 +65,7 @@ func (w *walk) anySuits(machines []int64, co *queue.Cohort) bool {
 		if w.kind == queue.AnyWalk {
 			space = preempt.SpaceOn(&w.shares, class, m, false)
 		}
-		return space.Holds(cmp.Or(co.Lacks, &co.Worker), 1) > 0 || co.Lacks == nil && co.Driver != nil && space.Holds(co.Driver, 1) > 0
+		return space.Holds(&co.Worker, 1) > 0 || co.Driver != nil && space.Holds(co.Driver, 1) > 0
 	})
 }
 
@@ -230,6 +231,6 @@ func (w *walk) contested(class *share.Class, pools []int) cow.Trait {
 }
 
 // RulesOut implements queue.Guide.
-func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, after share.Share, s rules.Search) bool {
-	return w.memo.RulesOut(parent, class, size, after, s)
+func (w *walk) RulesOut(parent share.ID, class *share.Class, size *amount.Vec, bar share.Share, s rules.Search) bool {
+	return w.memo.RulesOut(parent, class, size, bar, s)
 }

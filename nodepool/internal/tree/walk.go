@@ -104,12 +104,12 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	c, holds := w.caseOf(co), len(w.holds)
 	w.victims, w.final = 0, false
 	if near != nil && w.kind == queue.ForClaims {
-		if found, doubt := preempt.Near(c, co.Lacks, machines, near.Risen, w.failures()); !found {
+		if found, doubt := preempt.Near(c, machines, near.Risen, w.failures()); !found {
 			w.awaitBout(co, doubt)
 			return false
 		}
 	}
-	if w.line.Lacking(co.ID, nil); w.kind == queue.ForRoom && c.WithDriver {
+	if w.kind == queue.ForRoom && c.WithDriver {
 		w.line.Wake(co.ID, queue.ForClaims) // free room for one of its two processes is no news to a walk for claims
 	}
 	if byGain && c.Loose() && !c.FitsNear(machines, w.view()) {
@@ -167,7 +167,6 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	case doubt.Free:
 		w.line.Wake(co.ID, queue.AnyWalk)
 	case c.InTheWay() == nil:
-		w.line.Lacking(co.ID, doubt.Lacks)
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return plan != nil
