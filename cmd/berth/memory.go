@@ -18,6 +18,13 @@ const (
 	restingBytes = 1 << 20
 )
 
+// collectSeldom is for a server's start, when nearly all that it allocates is kept. manageMemory ends it.
+func collectSeldom() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}
+
 // manageMemory fits the collector to a server or a simulation, unless GOGC says otherwise.
 func manageMemory(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {

@@ -62,7 +62,7 @@ func (cmd *serveCmd) Run(ctx context.Context, g *Globals) error {
 	if options.PublicURLs, err = cmd.public(); err != nil {
 		return fail(exitUsage, "%v", err)
 	}
-	manageMemory(ctx)
+	collectSeldom()
 
 	if cmd.Demo {
 		err = cmd.runDemo(ctx, options, listener)
@@ -120,6 +120,7 @@ func (cmd *serveCmd) serve(ctx context.Context, options server.Options, listener
 		background.Go(func() { greeting.demo.Run(ctx, log) })
 	}
 	admin.awaitAcceptance(ctx)
+	manageMemory(ctx)
 	log.Info().Str("url", greeting.url).Str("data_dir", dir).Str("version", options.Version).Msg("listening")
 	background.Go(func() { greeting.print(ctx, instance) })
 

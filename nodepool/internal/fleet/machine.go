@@ -230,7 +230,7 @@ func (m *Machine) Cleared(promised func(*Occupant) bool) bool {
 func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 	p := cmp.Or(old, fresh).Process
 	m := f.edit(p.MachineID)
-	if m.ID == f.unlisted {
+	if f.unlisted == m.ID || f.unlisted == everyMachine {
 		f.swap(m, p, old, fresh)
 	} else {
 		f.Together(m.ID, 0, func() { f.swap(m, p, old, fresh) })
@@ -252,6 +252,28 @@ func (f *Fleet) Together(id int64, added int, swaps func()) {
 	m.measure()
 	m.list(&after)
 	f.relist(m.Pool, &before, &after)
+}
+
+const everyMachine = -1
+
+// AllTogether is Together for any machines.
+func (f *Fleet) AllTogether(swaps func() error) error {
+	for m := range f.All() {
+		var before listing
+		m.list(&before)
+		f.relist(m.Pool, &before, &listing{})
+	}
+	f.unlisted = everyMachine
+	err := swaps()
+	f.unlisted = 0
+	for m := range f.All() {
+		var after listing
+		m = f.edit(m.ID)
+		m.measure()
+		m.list(&after)
+		f.relist(m.Pool, &listing{}, &after)
+	}
+	return err
 }
 
 func (f *Fleet) swap(m *Machine, p *model.Process, old, fresh *Occupant) {

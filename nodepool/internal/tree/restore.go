@@ -25,12 +25,12 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	}
 	s.shares.Measure(&s.fleet)
 	slices.SortFunc(stored.Jobs, func(a, b *model.Job) int { return cmp.Compare(a.Place, b.Place) })
+	if err := s.fleet.AllTogether(func() error { return s.restoreJobs(&stored) }); err != nil {
+		return nil, err
+	}
 	var moved []model.JobID
 	for _, job := range stored.Jobs {
 		cohort := job.Cohort
-		if err := s.restoreJob(job); err != nil {
-			return nil, fmt.Errorf("job %d: %w", job.ID, err)
-		}
 		if job.Cohort = 0; job.Waits() && s.line.Get(cohort) == nil {
 			s.join(job, &queue.Cohort{ID: cohort, Reason: stored.Reasons[cohort]})
 		} else if job.Waits() {
@@ -77,8 +77,21 @@ func Restore(stored model.Stored, now model.Time) (*State, error) {
 	return s, nil
 }
 
-// restoreJob books a job's processes.
-func (s *State) restoreJob(job *model.Job) error {
+func (s *State) restoreJobs(stored *model.Stored) error {
+	machines := make(map[string]int64, len(stored.Machines))
+	for _, record := range stored.Machines {
+		machines[record.Name] = record.ID
+	}
+	for _, job := range stored.Jobs {
+		if err := s.restoreJob(job, machines); err != nil {
+			return fmt.Errorf("job %d: %w", job.ID, err)
+		}
+	}
+	return nil
+}
+
+// restoreJob books a job's processes, given the machines' ids by name.
+func (s *State) restoreJob(job *model.Job, machines map[string]int64) error {
 	if s.rulesOf(job) == nil {
 		return fmt.Errorf("its class, %s, is not in the configuration", job.Class)
 	} else if job.InTeam && s.cfg.Team(job.Team) == nil {
@@ -103,7 +116,7 @@ func (s *State) restoreJob(job *model.Job) error {
 	}
 	var begun model.Indices // an array's tasks that have been counted
 	for i, p := range job.List() {
-		m := s.fleet.Named(p.Machine)
+		m := s.fleet.Get(machines[p.Machine])
 		if m == nil || len(p.Resources) == 0 {
 			return fmt.Errorf("its process on %s has no machine or no charge", p.Machine)
 		}

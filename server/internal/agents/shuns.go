@@ -54,10 +54,14 @@ func (rs records) of(work nodepool.Work) *record {
 
 func (rs records) load(cluster *nodepool.Cluster) {
 	clear(rs)
-	for machine := range cluster.Machines("") {
-		for _, p := range commandsOn(cluster, machine) {
-			rs.countRunning(cluster.Job(p.Job).Work(), p, 1)
+	for job := range cluster.Jobs(0) {
+		if job.Exec != nil {
+			for _, p := range job.List(nodepool.Active, nodepool.Stopping) {
+				rs.countRunning(job.Work(), p, 1)
+			}
 		}
+	}
+	for machine := range cluster.Machines("") {
 		for _, shun := range machine.Shuns {
 			rs.of(shun.Work).shunned[machine.Name] = shun.Until
 		}
