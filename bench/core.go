@@ -106,7 +106,7 @@ func (c *core) idle() (report.Samples, error) {
 // churn times, in turn, the release of a running job and the arrival of a new one, each with its
 // pass and commit, so that the backlog stays as deep as it was.
 func (c *core) churn() (releases, arrivals report.Samples, err error) {
-	granted := 0
+	granted, preempted := 0, 0
 	arrivals, err = c.sample(2000, func() (time.Duration, error) {
 		job, err := c.pick(nodepool.Running)
 		if err != nil {
@@ -118,22 +118,31 @@ func (c *core) churn() (releases, arrivals report.Samples, err error) {
 			changes = c.pass()
 		}))
 		c.live--
-		for _, event := range changes.Events {
-			if event.Kind == nodepool.EventStarted || event.Kind == nodepool.EventGranted {
-				granted++
-			}
-		}
+		granted, preempted = granted+countEvents(&changes, nodepool.EventStarted, nodepool.EventGranted), preempted+countEvents(&changes, nodepool.EventPreempted)
 		next := c.jobs.Take(1)
 		took := c.timed("arrive", func() {
 			err = c.submit(next)
-			c.pass()
+			changes = c.pass()
 		})
+		preempted += countEvents(&changes, nodepool.EventPreempted)
 		return took, err
 	})
 	if err == nil && granted == 0 && len(releases) >= 100 {
 		err = errors.New("no release started a successor")
 	}
+	if preempted > 0 {
+		c.record(report.Amount("preemptions in 100 endings and arrivals", 100*float64(preempted)/float64(len(releases)), report.Jobs))
+	}
 	return releases, arrivals, err
+}
+
+func countEvents(changes *nodepool.Changes, kinds ...nodepool.EventKind) (count int) {
+	for _, event := range changes.Events {
+		if slices.Contains(kinds, event.Kind) {
+			count++
+		}
+	}
+	return count
 }
 
 // ledger checks the cluster's own invariants, and audits it from outside.

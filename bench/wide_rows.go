@@ -74,6 +74,8 @@ func (s *site) restructure() error {
 	err = cmp.Or(err, s.disturb("changing a team's weight", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(strings.Replace(document, team, name+", weight: 200", 1)))))
 	document = strings.Replace(document, team, name+", parent: elders", 1) + "  - {name: elders}\n"
 	err = cmp.Or(err, s.disturb("giving it a parent", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
+	document = strings.Replace(document, "classes:\n", "  - {name: annex, host_pattern: 'node.*00'}\nclasses:\n", 1)
+	err = cmp.Or(err, s.disturb("moving machines to a new nodepool", 1, s.settled(""), s.api(http.MethodPut, "/config", []byte(document))))
 	if !strings.Contains(document, "user_limit") {
 		err = cmp.Or(err, s.disturb("setting a first limit on users", 1, nil, s.api(http.MethodPut, "/config", []byte("user_limit: {jobs: 5000}\n"+document))))
 	}
@@ -91,7 +93,11 @@ func (s *site) churn(running []int64) error {
 	s.live -= len(running)
 	samples, took, err := s.Flood(s.ctx, clients, requests, `"state"`)
 	if err == nil {
-		s.record(report.Rate("churn: releases and submissions", len(requests), took))
+		rate := report.Rate("churn: releases and submissions", len(requests), took)
+		if s.workload.Name == load.ManyClasses.Name {
+			rate = rate.AtLeast(3000)
+		}
+		s.record(rate)
 		s.recordTail("churn: latency", samples, holdUp)
 	}
 	return err

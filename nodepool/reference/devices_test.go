@@ -137,9 +137,9 @@ func (t *topology) amend(line string) string {
 }
 
 func (t *topology) racks() string {
-	var racks string
+	var racks []byte
 	for i := range 2 + t.machines/6 {
-		racks += fmt.Sprintf("r%d ", i)
+		racks = fmt.Appendf(racks, "r%d ", i)
 	}
-	return racks
+	return string(racks)
 }
