@@ -40,6 +40,7 @@ type Pool struct {
 	FirmFree amount.Vec // what non-preemptable work leaves of those that are online
 	Overfull int        // those online that have shrunk under preemptable work
 	indexes  [indexCount]cow.Index
+	scarce   cow.Table[twins]
 	heldGPUs int64
 	insisted amount.Vec // of those, by the name of the label that their work insists on
 }
@@ -221,7 +222,7 @@ func (f *Fleet) mount(m *Machine, now model.Time) {
 	m.gpus = [Empty]gpuRoom{}
 	m.measure()
 	var after listing
-	m.list(&after)
+	f.list(m, &after)
 	f.relist(m.Pool, &listing{}, &after)
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines++
@@ -240,7 +241,7 @@ func (f *Fleet) mount(m *Machine, now model.Time) {
 
 func (f *Fleet) unmount(m *Machine) {
 	var before listing
-	m.list(&before)
+	f.list(m, &before)
 	f.relist(m.Pool, &before, &listing{})
 	pool, _ := f.pools.Edit(f.owner, int64(m.Pool))
 	pool.Machines--

@@ -135,13 +135,14 @@ func (m *Machine) gpuEntry(index Index, e *cow.Entry) {
 // listing is a machine's part in its pool.
 type listing struct {
 	entries  [indexCount]cow.Entry
-	used     Index // the entries from here on are absent
+	twins    [][indexCount]cow.Entry // by their ids; none for a machine that is not online
+	used     Index                   // the entries from here on are absent
 	firmFree amount.Vec
 	overfull int
 }
 
 // list fills in an empty listing.
-func (m *Machine) list(l *listing) {
+func (f *Fleet) list(m *Machine, l *listing) {
 	if !m.Online {
 		return
 	}
@@ -150,6 +151,9 @@ func (m *Machine) list(l *listing) {
 	}
 	for index := range l.used {
 		m.enter(index, &l.entries[index])
+	}
+	if p := f.Pool(m.Pool); p.scarce.Len() > 0 {
+		p.listTwins(m, l)
 	}
 	if l.firmFree = *m.free(Firm); m.volumes {
 		l.firmFree = new(m.Space(Firm)).Unused()
@@ -166,20 +170,38 @@ func (h *Host) indexes() Index {
 
 func (f *Fleet) relist(pool int, before, after *listing) {
 	p, _ := f.pools.Edit(f.owner, int64(pool))
-	for i := range max(before.used, after.used) {
-		switch old, fresh := &before.entries[i], &after.entries[i]; {
-		case old.Tags|fresh.Tags == 0:
-		case fresh.Tags == 0:
-			p.indexes[i].Delete(f.owner, old.Key)
-		case old.Tags == 0:
-			p.indexes[i].Insert(f.owner, *fresh)
-		case *old != *fresh:
-			p.indexes[i].Move(f.owner, old.Key, *fresh)
+	used := max(before.used, after.used)
+	f.move(p.indexes[:used], &before.entries, &after.entries)
+	for id := range max(len(before.twins), len(after.twins)) {
+		if old, fresh := before.twin(id), after.twin(id); *old != *fresh {
+			t, _ := p.scarce.Edit(f.owner, int64(id))
+			f.move(t.indexes[:used], old, fresh)
 		}
 	}
 	p.FirmFree.Add(&before.firmFree, -1)
 	p.FirmFree.Add(&after.firmFree, 1)
 	p.Overfull += after.overfull - before.overfull
+}
+
+func (l *listing) twin(id int) *[indexCount]cow.Entry {
+	if id < len(l.twins) {
+		return &l.twins[id]
+	}
+	return new([indexCount]cow.Entry)
+}
+
+func (f *Fleet) move(indexes []cow.Index, before, after *[indexCount]cow.Entry) {
+	for i := range indexes {
+		switch old, fresh := &before[i], &after[i]; {
+		case old.Tags|fresh.Tags == 0:
+		case fresh.Tags == 0:
+			indexes[i].Delete(f.owner, old.Key)
+		case old.Tags == 0:
+			indexes[i].Insert(f.owner, *fresh)
+		case *old != *fresh:
+			indexes[i].Move(f.owner, old.Key, *fresh)
+		}
+	}
 }
 
 // MostRoom returns a bound on the room in some of the indexes of some pools. It has no tags if there is none.
@@ -215,6 +237,12 @@ func (f *Fleet) Check(now model.Time) error {
 		}
 	}
 	for i, pool := range f.cfg.Pools {
+		for t := range f.Pool(i).scarce.All() {
+			fresh.Track(Scarcity{Supply: t.Supply, Pool: i})
+			if !slices.EqualFunc(fresh.Pool(i).twins(t.Supply).indexes[:], t.indexes[:], cow.Index.Equal) {
+				return fmt.Errorf("the indexes of nodepool %s for %v are wrong", pool.Name, t.Supply)
+			}
+		}
 		want, have := fresh.Pool(i), f.Pool(i)
 		if want.Machines != have.Machines || want.Overfull != have.Overfull || !want.Total.Equal(&have.Total) || !want.FirmFree.Equal(&have.FirmFree) ||
 			want.heldGPUs != have.heldGPUs || !want.insisted.Equal(&have.insisted) ||

@@ -243,14 +243,14 @@ func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 func (f *Fleet) Together(id int64, added int, swaps func()) {
 	var before, after listing
 	m := f.edit(id)
-	if m.list(&before); added > 1 {
+	if f.list(m, &before); added > 1 {
 		m.Occupants, m.borrowed = append(make([]Occupant, 0, len(m.Occupants)+added), m.Occupants...), false
 	}
 	f.unlisted = id
 	swaps()
 	f.unlisted = 0
 	m.measure()
-	m.list(&after)
+	f.list(m, &after)
 	f.relist(m.Pool, &before, &after)
 }
 
@@ -260,7 +260,7 @@ const everyMachine = -1
 func (f *Fleet) AllTogether(swaps func() error) error {
 	for m := range f.All() {
 		var before listing
-		m.list(&before)
+		f.list(m, &before)
 		f.relist(m.Pool, &before, &listing{})
 	}
 	f.unlisted = everyMachine
@@ -270,7 +270,7 @@ func (f *Fleet) AllTogether(swaps func() error) error {
 		var after listing
 		m = f.edit(m.ID)
 		m.measure()
-		m.list(&after)
+		f.list(m, &after)
 		f.relist(m.Pool, &listing{}, &after)
 	}
 	return err

@@ -23,6 +23,7 @@ type Ask struct {
 	Start      model.Time        // when the processes would start
 	Latest     model.Time        // to which work that is stopping on a machine may put that off; unset if it may not
 	Avoided    []string          // where this work has failed, sorted and distinct
+	Scarce     *fleet.Scarcity   // set by a search that has had to pass over many machines; may be nil
 	Group      *model.Constraint // the value of Together that it must keep to, once it has one
 }
 

@@ -88,14 +88,21 @@ func (a *Ask) probe(n *fleet.Need) cow.Trait {
 func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.Trait, prune func(*cow.Trait) bool, visit func(*fleet.Machine) bool) bool {
 	var list fleet.Shortlist
 	misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
+	visited := 0
 	for _, pool := range a.Pools(n) {
-		for e := range a.Fleet.Pool(pool).Index(index).Filter(from, want, prune) {
+		entries, passes := a.Fleet.Pool(pool).Index(index), prune
+		if twin, least := a.Fleet.Pool(pool).Sparsest(n, index, from, want); least > 0 {
+			entries, passes = twin, func(t *cow.Trait) bool { return t.W >= least }
+		}
+		for e := range entries.Filter(from, want, passes) {
 			if index == fleet.ByEmptiness && e.Key.A > n.Ceiling {
 				break
 			}
 			if m := a.Fleet.Get(e.ID); a.Matches(m.Host, n) {
 				if !visit(m) {
 					return false
+				} else if visited++; visited%manyVisited == 0 {
+					a.noteScarcity(m, n, index)
 				}
 				continue
 			}
@@ -116,6 +123,18 @@ func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.T
 		}
 	}
 	return true
+}
+
+// manyVisited is how many machines a search passes before it asks why.
+const manyVisited = 128
+
+func (a *Ask) noteScarcity(m *fleet.Machine, n *fleet.Need, index fleet.Index) {
+	for supply, amount := range n.Supplies {
+		if a.Scarce != nil && !n.Whole && m.Left(supply, index) < amount {
+			*a.Scarce = fleet.Scarcity{Supply: supply, Pool: m.Pool, Met: true}
+			return
+		}
+	}
 }
 
 // entriesOn does for a few hosts what searching a pool's index from a key would do.

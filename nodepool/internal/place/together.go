@@ -86,7 +86,7 @@ func (a *Ask) leading() (n *fleet.Need, count int) {
 	return &a.Worker, a.Workers
 }
 
-// mostWeighed is how many machines an elastic job looks at for a group in which to grow, if it can start in one.
+// mostWeighed is how many machines with room an elastic job looks at for a group in which to grow, if it can start in one.
 const mostWeighed = 1024
 
 // Promising yields a loose ask in each group that has room for its workers, in the order in which the best-fitting
@@ -118,6 +118,8 @@ func (a *Ask) Promising(s Search) iter.Seq[*Ask] {
 				return true
 			}
 			switch holds[value] += a.Holds(new(s.space(m)), n, wanted); {
+			case holds[value] == before:
+				return true // it does not count, since an index may have passed over it
 			case holds[value] >= wanted:
 				more = yield(a.In(value))
 			case before < least && holds[value] >= least:

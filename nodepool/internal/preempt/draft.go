@@ -111,7 +111,7 @@ func (d *draft) plan() *Plan {
 func (p *Plan) Continue(spent *int) *Plan {
 	cl := *p.draft.claim
 	cl.Case, cl.losses, cl.suspects = cl.Suppose(), nil, nil
-	cl.Spent, cl.Priced = spent, nil
+	cl.Spent, cl.Priced, cl.Scarce = spent, nil, nil
 	d := &draft{claim: &cl, victims: slices.Clip(p.draft.victims), tally: p.draft.tally.Clone(), sure: true}
 	return d.plan()
 }
