@@ -206,7 +206,7 @@ func (f *Fleet) SetHold(id int64, hold *Hold) bool {
 	if was := f.Get(id).Hold; was == hold || was != nil && hold != nil && was.equal(hold) {
 		return false
 	}
-	f.edit(id).Hold = hold
+	f.Together(id, 0, func() { f.edit(id).Hold = hold }) // a twin may go by it
 	return true
 }
 

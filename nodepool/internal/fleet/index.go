@@ -135,7 +135,7 @@ func (m *Machine) gpuEntry(index Index, e *cow.Entry) {
 // listing is a machine's part in its pool.
 type listing struct {
 	entries  [indexCount]cow.Entry
-	twins    [][indexCount]cow.Entry // by their ids; none for a machine that is not online
+	twins    [][indexCount]cow.Entry // in the order of their slots; none for a machine that is not online
 	used     Index                   // the entries from here on are absent
 	firmFree amount.Vec
 	overfull int
@@ -170,24 +170,12 @@ func (h *Host) indexes() Index {
 
 func (f *Fleet) relist(pool int, before, after *listing) {
 	p, _ := f.pools.Edit(f.owner, int64(pool))
-	used := max(before.used, after.used)
-	f.move(p.indexes[:used], &before.entries, &after.entries)
-	for id := range max(len(before.twins), len(after.twins)) {
-		if old, fresh := before.twin(id), after.twin(id); *old != *fresh {
-			t, _ := p.scarce.Edit(f.owner, int64(id))
-			f.move(t.indexes[:used], old, fresh)
-		}
+	if f.move(p.indexes[:max(before.used, after.used)], &before.entries, &after.entries); p.scarce.Len() > 0 {
+		f.relistTwins(p, before, after)
 	}
 	p.FirmFree.Add(&before.firmFree, -1)
 	p.FirmFree.Add(&after.firmFree, 1)
 	p.Overfull += after.overfull - before.overfull
-}
-
-func (l *listing) twin(id int) *[indexCount]cow.Entry {
-	if id < len(l.twins) {
-		return &l.twins[id]
-	}
-	return new([indexCount]cow.Entry)
 }
 
 func (f *Fleet) move(indexes []cow.Index, before, after *[indexCount]cow.Entry) {
@@ -220,6 +208,7 @@ func (f *Fleet) Check(now model.Time) error {
 	fresh.Configure(f.cfg, now)
 	for m := range f.All() {
 		fresh.Put(m.Record, now)
+		fresh.SetHold(m.ID, m.Hold)
 		for i, o := range m.Occupants {
 			fresh.Swap(nil, &o)
 			if slices.ContainsFunc(m.Occupants[:i], func(other Occupant) bool {
@@ -238,8 +227,7 @@ func (f *Fleet) Check(now model.Time) error {
 	}
 	for i, pool := range f.cfg.Pools {
 		for t := range f.Pool(i).scarce.All() {
-			fresh.Track(Scarcity{Supply: t.Supply, Pool: i})
-			if !slices.EqualFunc(fresh.Pool(i).twins(t.Supply).indexes[:], t.indexes[:], cow.Index.Equal) {
+			if !slices.EqualFunc(fresh.twinsOf(i, t.Supply).indexes[:], t.indexes[:], cow.Index.Equal) {
 				return fmt.Errorf("the indexes of nodepool %s for %v are wrong", pool.Name, t.Supply)
 			}
 		}

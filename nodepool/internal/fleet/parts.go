@@ -143,6 +143,14 @@ func (s *Space) freeVolumes(buffer []model.Volume) []model.Volume {
 	return free
 }
 
+// LargestVolume returns the size of the largest that is free, or 0.
+func (s *Space) LargestVolume() (largest quantity.Size) {
+	for _, v := range s.freeVolumes(make([]model.Volume, 0, usualVolumes)) {
+		largest = max(largest, v.Size)
+	}
+	return largest
+}
+
 // DrawVolumes gives volumes to as many processes as it can, up to limit. With no sizes it gives none.
 func (s *Space) DrawVolumes(sizes []quantity.Size, limit int) [][]model.Volume {
 	if len(sizes) == 0 {

@@ -1,57 +1,24 @@
 package fleet
 
 import (
-	"slices"
+	"iter"
+	"reflect"
 
 	"github.com/berth/berth/nodepool/internal/cow"
-	"github.com/berth/berth/nodepool/model"
 )
 
-// The indexes know memory, CPUs and GPUs. Where something else runs out first, a search would look at thousands of
-// machines that have none left. So a pool keeps a twin of each index for what has proved scarce there: the same entries,
-// less the machines that have none of it, and with what they have in W. That changes no search's result.
+// The indexes know memory, CPUs and GPUs. Where something else runs out first, such as disk or time before a drain, a
+// search would look at thousands of machines in vain. So a pool keeps a twin of each index for what has proved scarce
+// there: the same entries, less the machines that have none of it, and with what they have in W. Twins are a cache.
 
-// Supply is something that the indexes know nothing of: a counted resource, a port, or volumes.
-type Supply struct {
-	resource string
-	port     int // 0 is any
-	volumes  bool
+// Supply is something that a process may need of a machine, and that the indexes do not know.
+type Supply interface {
+	// Left returns how much a machine has in a view. It depends on nothing but the machine.
+	Left(*Machine, View) int64
 }
 
-// Supplies yields those that a process needs, with how much: of volumes, the largest.
-func (n *Need) Supplies(yield func(Supply, int64) bool) {
-	for _, a := range n.Size.Rest {
-		if !yield(Supply{resource: a.Name}, a.Value) {
-			return
-		}
-	}
-	if len(n.Volumes) > 0 && !yield(Supply{volumes: true}, int64(slices.Max(n.Volumes))) {
-		return
-	}
-	for i, port := range n.Ports {
-		if (i == 0 || port != n.Ports[i-1]) && !yield(Supply{port: port}, 1) {
-			return
-		}
-	}
-}
-
-// Left returns how much of a supply a machine has in the view by which an index goes.
-func (m *Machine) Left(s Supply, index Index) (left int64) {
-	space := m.Space(index.view())
-	switch {
-	case s.resource != "":
-		return new(space.Free()).Get(s.resource)
-	case s.volumes:
-		for _, v := range space.freeVolumes(make([]model.Volume, 0, usualVolumes)) {
-			left = max(left, int64(v.Size))
-		}
-	case s.port == 0 || m.hasPort(s.port):
-		return int64(space.CountPorts([]int{s.port}))
-	}
-	return left
-}
-
-func (index Index) view() View {
+// View returns the one by which an index goes.
+func (index Index) View() View {
 	switch index {
 	case ByFirmRoom:
 		return Firm
@@ -62,78 +29,65 @@ func (index Index) view() View {
 	}
 }
 
-// Scarcity is a supply that a search has found lacking on many of a pool's machines. The zero Scarcity is none.
-type Scarcity struct {
-	Supply
-	Pool int
-	Met  bool
-}
-
 // twins is a pool's indexes for one supply.
 type twins struct {
 	Supply
-	id      int64 // in Pool.scarce
+	slot    int64 // in Pool.scarce
 	indexes [indexCount]cow.Index
+	changes int
 }
 
-// mostScarce bounds the twins of a pool, each of which makes a change to a machine dearer. They last until the pools change.
-const mostScarce = 8
+// Twins make each change to a machine dearer. So a pool has them for few supplies, and drops those that have seen so many
+// changes for each machine: if they are still needed, making them again costs far less than those did.
+const mostScarce, twinsLife = 8, 16
 
-// Track makes the twins for a scarcity, unless the pool has them or has too many.
-func (f *Fleet) Track(s Scarcity) {
-	if p := f.Pool(s.Pool); p.scarce.Len() == mostScarce || p.twins(s.Supply) != nil {
-		return
+// Track makes a pool's twins for a supply, unless it has them. If it has too many, they replace the oldest.
+func (f *Fleet) Track(pool int, s Supply) {
+	p, _ := f.pools.Edit(f.owner, int64(pool))
+	var chosen int64
+	for slot := range int64(mostScarce) {
+		if other, oldest := p.scarce.Get(slot), p.scarce.Get(chosen); other != nil && reflect.DeepEqual(other.Supply, s) {
+			return
+		} else if other == nil || oldest != nil && other.changes > oldest.changes {
+			chosen = slot
+		}
 	}
-	p, _ := f.pools.Edit(f.owner, int64(s.Pool))
-	t := &twins{Supply: s.Supply, id: int64(p.scarce.Len())}
-	p.scarce.Set(f.owner, t.id, t)
+	t := f.twinsOf(pool, s)
+	t.slot = chosen
+	p.scarce.Set(f.owner, chosen, t)
+}
+
+func (f *Fleet) twinsOf(pool int, s Supply) *twins {
+	t := &twins{Supply: s}
 	for index := range indexCount {
-		for e := range p.indexes[index].All() {
-			if twin := twinOf(*e, f.Get(e.ID).Left(s.Supply, index)); twin.Tags != 0 {
+		for e := range f.Pool(pool).indexes[index].All() {
+			if twin := t.entry(*e, f.Get(e.ID), index); twin.Tags != 0 {
 				t.indexes[index].Insert(f.owner, twin)
 			}
 		}
 	}
+	return t
 }
 
-func twinOf(e cow.Entry, left int64) cow.Entry {
-	if e.W = left; left <= 0 {
-		return cow.Entry{}
+// entry takes the machine's entry in the index itself.
+func (t *twins) entry(e cow.Entry, m *Machine, index Index) cow.Entry {
+	if e.Tags != 0 {
+		if e.W = t.Left(m, index.View()); e.W > 0 {
+			return e
+		}
 	}
-	return e
+	return cow.Entry{}
 }
 
-func (p *Pool) twins(s Supply) *twins {
-	for id := range int64(p.scarce.Len()) {
-		if t := p.scarce.Get(id); t.Supply == s {
-			return t
+// Scarce yields the supplies that have twins, with the twin of one index.
+func (p *Pool) Scarce(index Index) iter.Seq2[Supply, cow.Index] {
+	return func(yield func(Supply, cow.Index) bool) {
+		for slot := int64(0); p.scarce.Len() > 0 && slot < mostScarce; slot++ {
+			if t := p.scarce.Get(slot); t != nil && !yield(t.Supply, t.indexes[index]) {
+				return
+			}
 		}
 	}
-	return nil
-}
-
-// Sparsest returns the twin of an index that lets a search for a process pass over most, and the least W that it needs
-// there. That is 0 if there is none.
-func (p *Pool) Sparsest(n *Need, index Index, from cow.Key, want cow.Trait) (sparsest cow.Index, least int64) {
-	if p.scarce.Len() == 0 || n.Whole {
-		return sparsest, 0
-	}
-	for supply, amount := range n.Supplies {
-		t := p.twins(supply)
-		if t == nil {
-			continue
-		}
-		var first *cow.Entry
-		for first = range t.indexes[index].Filter(from, want, func(t *cow.Trait) bool { return t.W >= amount }) {
-			break
-		}
-		if first == nil {
-			return cow.Index{}, amount
-		} else if least == 0 || from.Less(first.Key) {
-			sparsest, least, from = t.indexes[index], amount, first.Key
-		}
-	}
-	return sparsest, least
 }
 
 // listTwins adds a machine's entries in them to its listing.
@@ -141,10 +95,29 @@ func (p *Pool) listTwins(m *Machine, l *listing) {
 	for t := range p.scarce.All() {
 		var entries [indexCount]cow.Entry
 		for index := range l.used {
-			if l.entries[index].Tags != 0 {
-				entries[index] = twinOf(l.entries[index], m.Left(t.Supply, index))
-			}
+			entries[index] = t.entry(l.entries[index], m, index)
 		}
 		l.twins = append(l.twins, entries)
+	}
+}
+
+// relistTwins is the part of relist for an edited pool's twins.
+func (f *Fleet) relistTwins(p *Pool, before, after *listing) {
+	var absent [indexCount]cow.Entry
+	next := func(twins *[][indexCount]cow.Entry) (entries *[indexCount]cow.Entry) {
+		if len(*twins) == 0 {
+			return &absent
+		}
+		entries, *twins = &(*twins)[0], (*twins)[1:]
+		return entries
+	}
+	for t := range p.scarce.All() {
+		if old, fresh := next(&before.twins), next(&after.twins); t.changes > twinsLife*p.Machines {
+			p.scarce.Set(f.owner, t.slot, nil)
+		} else if *old != *fresh {
+			t, _ = p.scarce.Edit(f.owner, t.slot)
+			f.move(t.indexes[:], old, fresh)
+			t.changes++
+		}
 	}
 }

@@ -23,7 +23,7 @@ type Ask struct {
 	Start      model.Time        // when the processes would start
 	Latest     model.Time        // to which work that is stopping on a machine may put that off; unset if it may not
 	Avoided    []string          // where this work has failed, sorted and distinct
-	Scarce     *fleet.Scarcity   // set by a search that has had to pass over many machines; may be nil
+	Scarce     *Scarcity         // of which its searches tell; may be nil
 	Group      *model.Constraint // the value of Together that it must keep to, once it has one
 }
 
@@ -169,10 +169,11 @@ func (a *Ask) Holds(s *fleet.Space, n *fleet.Need, limit int) int {
 
 // HasWorkerOn reports whether one of the unit's workers is on a machine, if only until it has stopped.
 func (a *Ask) HasWorkerOn(s *fleet.Space) bool {
-	return s.View != fleet.Empty && a.Next.Count() > 0 &&
-		slices.ContainsFunc(s.Occupants, func(o fleet.Occupant) bool {
-			return o.Job == a.Job.ID && o.Task == a.Next.Position && o.Index != model.DriverIndex
-		})
+	return s.View != fleet.Empty && a.Next.Count() > 0 && hasWorker(s.Machine, a.Job.ID, a.Next.Position)
+}
+
+func hasWorker(m *fleet.Machine, job model.JobID, task int32) bool {
+	return slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Job == job && o.Task == task && o.Index != model.DriverIndex })
 }
 
 // Deadline is when the processes would run out of time.
@@ -209,16 +210,21 @@ func (a *Ask) Barred(m *fleet.Machine, n *fleet.Need, f Fences) bool {
 }
 
 // DrainInTheWay returns the first drain, of the kinds that are fences, that a process would run into.
-// A service runs into none: it is moved when one begins, and must be able to replace a process until then.
 func (a *Ask) DrainInTheWay(m *fleet.Machine, n *fleet.Need, f Fences) *model.Drain {
 	for i := range m.Record.Drains {
-		drain, kind := &m.Record.Drains[i], ClosedDrains
-		if drain.Until == 0 {
-			kind = OpenDrains
-		}
-		if f&kind != 0 && !n.Preemptable && !a.Job.IsService() && a.Deadline() > drain.At {
+		if drain := &m.Record.Drains[i]; f&fenceOf(drain) != 0 && a.mindsDrains(n) && a.Deadline() > drain.At {
 			return drain
 		}
 	}
 	return nil
+}
+
+// mindsDrains is false for a service: it is moved when one begins, and must be able to replace a process until then.
+func (a *Ask) mindsDrains(n *fleet.Need) bool { return !n.Preemptable && !a.Job.IsService() }
+
+func fenceOf(drain *model.Drain) Fences {
+	if drain.Until == 0 {
+		return OpenDrains
+	}
+	return ClosedDrains
 }

@@ -54,27 +54,27 @@ func (a *Ask) beginning(kind fleet.Kind) int {
 }
 
 // candidates calls visit, until it returns false, for the machines that match the job and may have room in a
-// view, best fit first. In a view that leaves processes out, the machines that have such processes come first.
-func (a *Ask) candidates(n *fleet.Need, v fleet.View, visit func(*fleet.Machine) bool) {
+// view, best fit first, as Indexed does. In a view that leaves processes out, the machines that have such processes come first.
+func (a *Ask) candidates(n *fleet.Need, f Fences, v fleet.View, visit func(*fleet.Machine) bool) {
 	if v == fleet.Empty {
 		a.Suitable(n)(func(h *fleet.Host) bool { return visit(a.Fleet.Get(h.ID)) })
 		return
 	}
 	contested := func(m *fleet.Machine) bool { return v == fleet.Firm && m.Contested() }
-	if v == fleet.Firm && !a.Indexed(n, fleet.ByFirmRoom, cow.First, visit) ||
-		v != fleet.Now && !a.Indexed(n, fleet.ByLaterRoom, cow.First, func(m *fleet.Machine) bool { return contested(m) || visit(m) }) {
+	if v == fleet.Firm && !a.Indexed(n, f, fleet.ByFirmRoom, cow.First, visit) ||
+		v != fleet.Now && !a.Indexed(n, f, fleet.ByLaterRoom, cow.First, func(m *fleet.Machine) bool { return contested(m) || visit(m) }) {
 		return
 	}
-	a.Roomy(n, func(m *fleet.Machine) bool { return contested(m) || v != fleet.Now && m.Stopping > 0 || visit(m) })
+	a.Roomy(n, f, func(m *fleet.Machine) bool { return contested(m) || v != fleet.Now && m.Stopping > 0 || visit(m) })
 }
 
 // Indexed calls visit for the machines in one index of a process's pools, from a key on, that match the job and
-// may hold it. It returns false as soon as visit does.
-func (a *Ask) Indexed(n *fleet.Need, index fleet.Index, from cow.Key, visit func(*fleet.Machine) bool) bool {
+// may hold it. It may leave out those behind some fences. It returns false as soon as visit does.
+func (a *Ask) Indexed(n *fleet.Need, f Fences, index fleet.Index, from cow.Key, visit func(*fleet.Machine) bool) bool {
 	if n.Whole && index != fleet.ByEmptiness {
-		return a.indexed(n, index, from, a.probe(n), n.Reservable, visit)
+		return a.indexed(n, f, index, from, a.probe(n), n.Reservable, visit)
 	}
-	return a.indexed(n, index, from, a.probe(n), nil, visit)
+	return a.indexed(n, f, index, from, a.probe(n), nil, visit)
 }
 
 func (a *Ask) probe(n *fleet.Need) cow.Trait {
@@ -85,24 +85,26 @@ func (a *Ask) probe(n *fleet.Need) cow.Trait {
 }
 
 // indexed is Indexed for the entries that meet a trait. prune, which may be nil, only saves it some that visit would pass over.
-func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.Trait, prune func(*cow.Trait) bool, visit func(*fleet.Machine) bool) bool {
+func (a *Ask) indexed(n *fleet.Need, f Fences, index fleet.Index, from cow.Key, want cow.Trait, prune func(*cow.Trait) bool, visit func(*fleet.Machine) bool) bool {
 	var list fleet.Shortlist
-	misses, hosts := 0, -1 // hosts on the shortlist, once it has been drawn up
-	visited := 0
+	looks, misses, hosts := 0, 0, -1 // hosts on the shortlist, once it has been drawn up
 	for _, pool := range a.Pools(n) {
 		entries, passes := a.Fleet.Pool(pool).Index(index), prune
-		if twin, least := a.Fleet.Pool(pool).Sparsest(n, index, from, want); least > 0 {
+		if twin, least := a.sparsest(a.Fleet.Pool(pool), n, f, index, from, &want); least > 0 {
 			entries, passes = twin, func(t *cow.Trait) bool { return t.W >= least }
 		}
 		for e := range entries.Filter(from, want, passes) {
 			if index == fleet.ByEmptiness && e.Key.A > n.Ceiling {
 				break
 			}
-			if m := a.Fleet.Get(e.ID); a.Matches(m.Host, n) {
+			m := a.Fleet.Get(e.ID)
+			if looks++; looks == a.manyLooks() && a.Scarce != nil {
+				a.noteScarcity(m, n, index.View(), f)
+				looks = 0
+			}
+			if a.Matches(m.Host, n) {
 				if !visit(m) {
 					return false
-				} else if visited++; visited%manyVisited == 0 {
-					a.noteScarcity(m, n, index)
 				}
 				continue
 			}
@@ -123,18 +125,6 @@ func (a *Ask) indexed(n *fleet.Need, index fleet.Index, from cow.Key, want cow.T
 		}
 	}
 	return true
-}
-
-// manyVisited is how many machines a search passes before it asks why.
-const manyVisited = 128
-
-func (a *Ask) noteScarcity(m *fleet.Machine, n *fleet.Need, index fleet.Index) {
-	for supply, amount := range n.Supplies {
-		if a.Scarce != nil && !n.Whole && m.Left(supply, index) < amount {
-			*a.Scarce = fleet.Scarcity{Supply: supply, Pool: m.Pool, Met: true}
-			return
-		}
-	}
 }
 
 // entriesOn does for a few hosts what searching a pool's index from a key would do.

@@ -19,7 +19,7 @@ type offer struct {
 
 // offers returns the seats for up to count processes on each machine, by rising charge.
 func (a *Ask) offers(s *Search, n *fleet.Need, count int, others []Seat) (offers []offer) {
-	a.candidates(n, s.View, func(m *fleet.Machine) bool {
+	a.candidates(n, s.Fences, s.View, func(m *fleet.Machine) bool {
 		if space := s.SpaceBeside(m, others); !a.Barred(m, n, s.Fences) {
 			for _, charge := range space.Charges(n, a.Holds(&space, n, count)) {
 				i, found := slices.BinarySearchFunc(offers, &charge, func(o offer, charge *amount.Vec) int { return o.charge.Compare(charge) })

@@ -26,17 +26,15 @@ func (a *Ask) Outlasts(h *fleet.Hold) bool {
 	return h.Job != a.Job.ID && h.Rank <= a.Rules.Rank() && (h.RoomAt == 0 || a.Deadline().Add(a.Rules.PreemptGrace) > a.OpenUntil(h.RoomAt, h.OpenUntil))
 }
 
-// keptFrom reports whether a machine's hold keeps a process off it. It does not if nobody knows when the holder
-// could start and it could preempt the process, or if there is room for both.
+// boundBy is Outlasts for one process. That is not bound if nobody knows when the holder could start and it could preempt the process.
+func (a *Ask) boundBy(h *fleet.Hold, n *fleet.Need) bool {
+	return a.Outlasts(h) && (h.RoomAt != 0 || !n.Preemptable || h.Rank == a.Rules.Rank())
+}
+
+// keptFrom reports whether a machine's hold keeps a process off it. It does not if there is room for both.
 func (a *Ask) keptFrom(m *fleet.Machine, n *fleet.Need) bool {
-	h := m.Hold
-	switch {
-	case !a.Outlasts(h):
-		return false
-	case h.RoomAt == 0:
-		return !n.Preemptable || h.Rank == a.Rules.Rank()
-	case n.Preemptable || n.Whole:
-		return true
+	if bound := a.boundBy(m.Hold, n); !bound || m.Hold.RoomAt == 0 || n.Preemptable || n.Whole {
+		return bound
 	}
 	spare := BesideHolder(m)
 	for need, count := range a.Needs {

@@ -12,17 +12,17 @@ import (
 // Roomy calls visit for the machines that match the job and may have free room for a process, in the order in which
 // it would take them. It returns false as soon as visit does.
 // GPU work tries first the kinds of GPU that other work does not insist on.
-func (a *Ask) Roomy(n *fleet.Need, visit func(*fleet.Machine) bool) bool {
+func (a *Ask) Roomy(n *fleet.Need, f Fences, visit func(*fleet.Machine) bool) bool {
 	switch {
 	case n.Whole:
-		return a.Indexed(n, fleet.ByEmptiness, cow.First, visit)
+		return a.Indexed(n, f, fleet.ByEmptiness, cow.First, visit)
 	case n.Size.GPU == 0:
-		return a.Indexed(n, fleet.ByRoom, cow.First, visit)
+		return a.Indexed(n, f, fleet.ByRoom, cow.First, visit)
 	}
 	room := a.probe(n)
 	label, unsought := a.unsought()
 	if len(unsought) == 0 {
-		return a.pack(n, room, visit)
+		return a.pack(n, f, room, visit)
 	}
 	spare := func(m *fleet.Machine) bool {
 		value, labelled := m.Spec.Label(label)
@@ -33,8 +33,8 @@ func (a *Ask) Roomy(n *fleet.Need, visit func(*fleet.Machine) bool) bool {
 	for _, kind := range unsought {
 		narrow.Tags |= kind.Tag
 	}
-	return a.pack(n, narrow, func(m *fleet.Machine) bool { return !spare(m) || visit(m) }) &&
-		a.pack(n, room, func(m *fleet.Machine) bool { return spare(m) || visit(m) })
+	return a.pack(n, f, narrow, func(m *fleet.Machine) bool { return !spare(m) || visit(m) }) &&
+		a.pack(n, f, room, func(m *fleet.Machine) bool { return spare(m) || visit(m) })
 }
 
 // unsought is Fleet.Unsought, less the values that the job rules out. It has none for a job that has few machines to choose from.
@@ -66,12 +66,12 @@ func (d *Demand) Insists(n *fleet.Need) string {
 //  3. Free GPUs that are scattered over many machines. So in each case it takes a machine whose GPUs are in use before
 //     one whose GPUs are all free. Among the balanced ones, whole GPUs go where fewest are free, and part of one goes
 //     where CPUs are shortest, which it relieves.
-func (a *Ask) pack(n *fleet.Need, room cow.Trait, visit func(*fleet.Machine) bool) bool {
+func (a *Ask) pack(n *fleet.Need, f Fences, room cow.Trait, visit func(*fleet.Machine) bool) bool {
 	balance := fleet.Balance(&n.Size, room.Tags)
 	balance.Z = room.Z
 	search := func(balanced fleet.Index, prune func(*cow.Trait) bool, due func(*fleet.Machine) bool) bool {
-		return a.indexed(n, balanced, cow.First, balance, prune, func(m *fleet.Machine) bool { return !due(m) || visit(m) }) &&
-			a.indexed(n, fleet.ByMostCPUs, cow.First, room, prune, func(m *fleet.Machine) bool {
+		return a.indexed(n, f, balanced, cow.First, balance, prune, func(m *fleet.Machine) bool { return !due(m) || visit(m) }) &&
+			a.indexed(n, f, fleet.ByMostCPUs, cow.First, room, prune, func(m *fleet.Machine) bool {
 				return !due(m) || new(m.Entry(balanced)).Meets(&balance) || visit(m)
 			})
 	}

@@ -114,7 +114,7 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 			return s.Affords(new(a.Fleet.Get(h.ID).Space(fleet.Empty)).Charges(n, 1)[0])
 		})(func(h *fleet.Host) bool { return visit(a.Fleet.Get(h.ID)) })
 	} else {
-		a.candidates(n, s.View, visit)
+		a.candidates(n, s.Fences, s.View, visit)
 	}
 	if left > 0 && priced && count > 1 {
 		return a.seatCheapest(s, n, count, others)
@@ -183,7 +183,7 @@ func (t *Tally) Count(a *Ask, id int64, v fleet.View, f Fences) {
 // Tally counts the machines that hold a worker in a view.
 func (a *Ask) Tally(v fleet.View, f Fences) *Tally {
 	t := &Tally{Holds: map[int64]int{}, groups: map[string]int{}}
-	a.candidates(&a.Worker, v, func(m *fleet.Machine) bool {
+	a.candidates(&a.Worker, f, v, func(m *fleet.Machine) bool {
 		t.Count(a, m.ID, v, f)
 		return true
 	})

@@ -111,7 +111,7 @@ func (a *Ask) Promising(s Search) iter.Seq[*Ask] {
 			}
 			partial, wanted = nil, least
 		}
-		a.candidates(n, s.View, func(m *fleet.Machine) bool {
+		a.candidates(n, s.Fences, s.View, func(m *fleet.Machine) bool {
 			value, _ := a.GroupOf(m.Host)
 			before := holds[value]
 			if before >= wanted || a.Barred(m, n, s.Fences) {

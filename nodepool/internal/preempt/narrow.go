@@ -35,7 +35,7 @@ func (c *claim) dismiss(n *fleet.Need) next {
 		return goOn
 	}
 	var machines []*fleet.Machine
-	if !c.Indexed(n, fleet.ByFirmRoom, cow.First, func(m *fleet.Machine) bool {
+	if !c.Indexed(n, 0, fleet.ByFirmRoom, cow.First, func(m *fleet.Machine) bool {
 		if c.spend(); c.viable(m, n) {
 			machines = append(machines, m)
 		}

@@ -72,8 +72,8 @@ func (c *Case) sharedRoom() (witness int64) {
 		}
 		return !alone && left > 0
 	}
-	if c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.Key{C: c.Spread() % int64(c.Fleet.Len())}, visit) {
-		c.Indexed(&c.Worker, fleet.ByFirmRoom, cow.First, visit)
+	if c.Indexed(&c.Worker, 0, fleet.ByFirmRoom, cow.Key{C: c.Spread() % int64(c.Fleet.Len())}, visit) {
+		c.Indexed(&c.Worker, 0, fleet.ByFirmRoom, cow.First, visit)
 	}
 	if !alone {
 		c.Watch.On |= FirmRoom // it needs room in two places at once

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
@@ -62,7 +63,7 @@ func (s *State) configure(cfg *config.Resolved) {
 	for _, h := range holds {
 		s.setHold(h.Job, nil)
 	}
-	s.cfg = cfg
+	s.cfg, s.scarce = cfg, place.Scarcity{}
 	repooled := s.fleet.Configure(cfg, s.now)
 	changed, reordered := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
 	affected := changed.Classes(&s.shares)

@@ -126,7 +126,7 @@ func (s *State) freeRoomFor(c *rules.Case) (*model.Process, *fleet.Machine) {
 			break
 		}
 		var free *fleet.Machine
-		c.Roomy(n, func(m *fleet.Machine) bool {
+		c.Roomy(n, place.AllFences, func(m *fleet.Machine) bool {
 			joins := m.Stopping > 0 && startsWhole(c.Next) && slices.ContainsFunc(m.Occupants, func(o fleet.Occupant) bool { return o.Job == c.Job.ID })
 			if !joins && !c.Barred(m, n, place.AllFences) && c.Holds(new(m.Space(fleet.Now)), n, 1) > 0 {
 				free = m

@@ -43,7 +43,8 @@ func (s *State) compare() {
 // judge gives a cohort its reason, given its case as that was opened.
 func (s *State) judge(c *rules.Case, co *queue.Cohort) {
 	s.spend()
-	c.Watch = co.Watch.Lasting()
+	s.scarce.Track(&s.fleet)
+	c.Watch, c.Scarce = co.Watch.Lasting(), &s.scarce
 	r := c.Judge()
 	if r == nil {
 		s.mend(co)

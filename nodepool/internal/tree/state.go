@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
+	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/queue"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -59,6 +60,7 @@ type State struct {
 	enough     func(steps int) bool // see StopWhen; may be nil
 	checkpoint func()               // see Interruptible; may be nil
 	swept      model.CohortID       // see Sweep
+	scarce     place.Scarcity
 	missed     int
 }
 

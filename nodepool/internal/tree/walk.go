@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/berth/berth/nodepool/config"
-	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
@@ -30,11 +29,10 @@ type walk struct {
 	lap
 	world   *rules.World
 	read    int
-	victims int            // of the last step
-	final   bool           // likewise: it has begun a clearing, or eased a quota (see relieves)
-	priced  bool           // of the last try: see rules.Case.Priced
-	scarce  fleet.Scarcity // likewise
-	ended   int            // the trees in which it has ended before all had their turn
+	victims int  // of the last step
+	final   bool // likewise: it has begun a clearing, or eased a quota (see relieves)
+	priced  bool // of the last try: see rules.Case.Priced
+	ended   int  // the trees in which it has ended before all had their turn
 
 	steps  int // with those of earlier walks; see datedSieve
 	top    queue.Sieve
@@ -48,7 +46,6 @@ type walk struct {
 var spareWalks = sync.Pool{New: func() any { return new(walk) }}
 
 func (w *walk) retire() {
-	w.track()
 	*w = walk{steps: w.steps + 1, sieves: w.sieves}
 	spareWalks.Put(w)
 }
@@ -77,20 +74,12 @@ func (w *walk) count(c *rules.Case, endedHold bool) {
 }
 
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
-	w.track()
+	w.scarce.Track(&w.fleet)
 	w.world.Holds, w.world.Earmarks, w.world.Bouts = w.holds, w.earmarks, w.bouts
 	w.c = w.open(w.world, co)
 	w.c.Watch, w.c.Spent, w.c.Priced, w.priced = co.Watch.Lasting(), &w.agenda.spent, &w.priced, false
 	w.c.Scarce = &w.scarce
 	return &w.c
-}
-
-// track has the fleet index whatever the last try found scarce.
-func (w *walk) track() {
-	if w.scarce.Met {
-		w.fleet.Track(w.scarce)
-		w.scarce.Met = false
-	}
 }
 
 // Could implements queue.Guide.
