@@ -26,6 +26,7 @@ import (
 type Cohort struct {
 	ID model.CohortID
 	*place.Demand
+	Capped  Capped // beside ID, since a walk may read it of every cohort
 	Account share.ID
 	First   model.JobID
 	Reason  model.Deferral // has no code until the cohort is first judged
@@ -43,6 +44,14 @@ type Cohort struct {
 	rest       cow.Sorted[model.JobID] // the other jobs, by place
 	lineKey    cow.Key                 // its entry in its account's node, under that ordering; zero while it is dormant
 	filed      filing
+}
+
+// Capped is the cap that last stopped a cohort, which stays awake. While the guide's terms stand and that cap is still
+// short, walks pass over it unread. It is forgotten when the cohort is stirred.
+type Capped struct {
+	Key, Needs int64 // see rules.Shortfall
+	Terms      int32
+	Limit      bool
 }
 
 // Size returns how many jobs there are.
@@ -191,7 +200,8 @@ func (l *Line) Stir(t *share.Tree, id model.CohortID, job *model.Job) {
 	if co.NoHoldIn != 0 {
 		l.bidders = append(l.bidders, id) // it may do better now
 	}
-	if co.Watch.Suited, co.NoHoldIn = false, 0; co.filed.outdated {
+	co.Watch.Suited, co.NoHoldIn, co.Capped = false, 0, Capped{}
+	if co.filed.outdated {
 		l.refile(co, co.filed, filing{})
 		co.filed = filing{}
 	}
@@ -274,6 +284,13 @@ func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(w
 
 // Wake undoes Sleep: those walks try the cohort whenever its class's and user's allowance lets it through.
 func (l *Line) Wake(id model.CohortID, walks Kind) { l.retag(l.Get(id), uint64(walks), true) }
+
+// Cap notes that a cohort has failed on a cap.
+func (l *Line) Cap(id model.CohortID, k Capped) {
+	if l.Wake(id, AnyWalk); l.Get(id).Capped != k {
+		l.edit(id).Capped = k
+	}
+}
 
 // Restless notes that a cohort has failed in a way that any change might mend.
 func (l *Line) Restless(id model.CohortID) {

@@ -137,7 +137,7 @@ func (w *fairWalk) next(h *share.Holder, from cow.Key, s, below *Sieve) (cow.Ent
 			if !w.sift(n, h, e, below) {
 				continue
 			}
-		case w.ruledOut(h, e, s):
+		case leaf && w.capped(e, w.Guide), w.ruledOut(h, e, s):
 			continue
 		case leaf:
 			return *e, true

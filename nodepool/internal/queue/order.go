@@ -68,9 +68,15 @@ func (w *inOrder) narrowed(c *turn) Sieve {
 	return sieve
 }
 
-func (w *inOrder) advance(c *turn, from cow.Key) (found bool) {
-	c.next, found = w.nodes.Get(int64(c.node)).next(from, new(w.narrowed(c)), AnyWalk, c.leaf)
-	return found
+func (w *inOrder) advance(c *turn, from cow.Key) bool {
+	sieve := w.narrowed(c)
+	for e := range w.nodes.Get(int64(c.node)).children.Filter(from, cow.Any, func(t *cow.Trait) bool { return sieve.passes(t, AnyWalk, c.leaf) }) {
+		if !c.leaf || !w.capped(e, w.Guide) {
+			c.next = *e
+			return true
+		}
+	}
+	return false
 }
 
 // step takes one step for the first cohort that can, below one party or at the top.

@@ -75,11 +75,3 @@ func (s *Sieve) among(t *share.Tree, n *node, top share.Share, tags uint64) {
 		}
 	}
 }
-
-// next returns a node's first child from a key on that passes a sieve.
-func (n *node) next(from cow.Key, s *Sieve, kind Kind, leaf bool) (cow.Entry, bool) {
-	for e := range n.children.Filter(from, cow.Any, func(t *cow.Trait) bool { return s.passes(t, kind, leaf) }) {
-		return *e, true
-	}
-	return cow.Entry{}, false
-}

@@ -14,6 +14,8 @@ type Guide interface {
 	Sieve(*share.Class) *Sieve
 	// RulesOut is preempt.Memo.RulesOut, for the claims that have failed since the last step.
 	RulesOut(parent share.ID, class *share.Class, size *amount.Vec, bar share.Share, s rules.Search) bool
+	// Refuses reports whether such a cap has stopped as small a need since the last step.
+	Refuses(*Capped) bool
 	// Try takes a cohort's next step if it can. near is nil unless the cohort has slept, and can succeed only there.
 	Try(co *Cohort, near *Near) bool
 	// Could reports whether Try would succeed.
@@ -28,6 +30,11 @@ type Guide interface {
 type Near struct {
 	Risen   []share.ID
 	Exposed []int64 // those of the gained machines on which it could have more by fair share
+}
+
+// capped reports whether a try would only find a cohort stopped by its cap again.
+func (l *Line) capped(e *cow.Entry, g Guide) bool {
+	return e.Tags&awakeTags == awakeTags && g.Refuses(&l.Get(model.CohortID(e.ID)).Capped)
 }
 
 func (l *Line) try(e *cow.Entry, s *Sieve, kind Kind, g Guide) bool {

@@ -50,6 +50,20 @@ func (c *Case) Passed(b *share.Bill, kind share.CapKind, h share.Holdings) *shar
 	return nil
 }
 
+// Shortfall is a cap that has too little left for a job.
+type Shortfall struct {
+	Key     int64 // see share.Cap.Key; 0 if there is none
+	Needs   int64 // with what holds keep from the job
+	Refused int64 // the least need that the cap is known to refuse, as the books stand
+	Limit   bool  // it is the class's, under which the job may yet preempt
+}
+
+func (c *Case) fallShort(k *share.Cap, needs int64) {
+	if c.Shortfall = (Shortfall{k.Key(c.Class), needs, k.Limit - k.Used + 1, k.Kind == share.Limit && k.Resource != config.Jobs}); k.Kind == share.Headroom {
+		c.Shortfall.Refused = needs // less might be within the class's own guarantee
+	}
+}
+
 // InTheWay returns the first cap that keeps the job from starting now, or nil.
 func (c *Case) InTheWay() *share.Cap {
 	if !c.Capped() {

@@ -29,15 +29,16 @@ type World struct {
 // Case is one job's next step, with what has been found out about it. The world must not change while it is in use.
 type Case struct {
 	place.Ask
-	Shares   *share.Tree
-	Class    *share.Class
-	Account  share.ID
-	Now      model.Time
-	World    *World
-	Watch    Watch
-	Spent    *int  // the pass's steps, to which a search for victims adds the machines that it weighs; may be nil
-	Priced   *bool // set when a cap has ruled out some seats, so that more could be within it later; may be nil
-	Evicting bool  // Move takes victims, which count against their quotas until they have gone
+	Shares    *share.Tree
+	Class     *share.Class
+	Account   share.ID
+	Now       model.Time
+	World     *World
+	Watch     Watch
+	Spent     *int      // the pass's steps, to which a search for victims adds the machines that it weighs; may be nil
+	Priced    *bool     // set when a cap has ruled out some seats, so that more could be within it later; may be nil
+	Shortfall Shortfall // set by Gate, if it is a cap that stops the job
+	Evicting  bool      // Move takes victims, which count against their quotas until they have gone
 
 	quiet    bool        // nobody will read the messages
 	surveyed bool        // Watch.Suited has been worked out

@@ -64,6 +64,7 @@ func (c *Case) Earmarked() *Reason {
 			if e.Gauge != k.Gauge() || e.Resource != k.Resource || e.Rank == c.Rules.Rank() && e.Since >= since || !c.Outlasts(&e.Hold) {
 				continue
 			} else if left -= e.Amount; left < 0 && c.quiet {
+				c.fallShort(&k, k.Limit-k.Used-left)
 				return new(Reason)
 			} else if left < 0 {
 				kept := new(k)

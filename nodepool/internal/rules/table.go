@@ -152,6 +152,7 @@ func (c *Case) Gate(claiming bool) *Rule {
 	if c.Capped() {
 		for k := range c.Shares.Caps(c.Fleet, c.Account, c.leastBill(), share.WithHoldings) {
 			if k.Passed() && (!claiming || k.Kind != share.Limit || k.Resource == config.Jobs) {
+				c.fallShort(&k, k.Asked)
 				return &Table[slices.IndexFunc(Table, func(r Rule) bool { return r.Cap == k.Kind })]
 			}
 		}

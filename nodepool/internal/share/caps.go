@@ -185,6 +185,15 @@ func (c *Cap) Threshold(class *Class) (by, amount int64) {
 	return 0, 0
 }
 
+// Key names one resource of a cap on a class's work, for as long as the configuration stands. It is 0 for a few that are rare.
+func (c *Cap) Key(class *Class) int64 {
+	if i := slices.Index(driverGauges[:], c.Resource); c.Kind == Headroom && i >= 0 {
+		return gauge(class.ID, len(class.Limit)+len(driverGauges)+i)
+	}
+	key, _ := c.Threshold(class)
+	return key
+}
+
 // Covered reports whether a process counts against the cap of a gauge.
 func (t *Tree) Covered(gauge int64, o *fleet.Occupant) bool {
 	id, account := ID(gauge>>20), t.Get(ID(o.Account))

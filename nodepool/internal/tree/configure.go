@@ -63,7 +63,7 @@ func (s *State) configure(cfg *config.Resolved) {
 	for _, h := range holds {
 		s.setHold(h.Job, nil)
 	}
-	s.cfg, s.scarce = cfg, place.Scarcity{}
+	s.cfg, s.scarce, s.terms = cfg, place.Scarcity{}, s.terms+1
 	repooled := s.fleet.Configure(cfg, s.now)
 	changed, reordered := s.shares.Configure(cfg, &s.fleet, &s.jobs, s.now)
 	affected := changed.Classes(&s.shares)

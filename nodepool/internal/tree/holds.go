@@ -90,6 +90,7 @@ func (s *State) setHold(id model.JobID, h *model.Hold) {
 		return
 	}
 	s.stir(s.cfg.Pool(cmp.Or(h, old).Nodepool))
+	s.terms++
 	s.earmarks = without(s.earmarks, func(e rules.Earmark) bool { return e.Job == id })
 	fence := func(name string, fence *fleet.Hold) {
 		if m := s.fleet.Named(name); m != nil && s.fleet.SetHold(m.ID, fence) {

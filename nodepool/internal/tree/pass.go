@@ -113,7 +113,7 @@ func (s *State) followMachines() {
 	}
 	behind := s.Reconfiguring() // then no cohort is left to catchUp, or a stream of changes could keep anyone from being served
 	machines, reshunned, remeasured := drain(&s.agenda.refitted), s.agenda.reshunned, s.shares.Measure(&s.fleet)
-	s.agenda.reshunned = nil
+	s.agenda.reshunned, s.terms = nil, s.terms+1
 	s.holding.forget()
 	if !behind {
 		s.agenda.resized = nil

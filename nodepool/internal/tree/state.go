@@ -60,6 +60,7 @@ type State struct {
 	enough     func(steps int) bool // see StopWhen; may be nil
 	checkpoint func()               // see Interruptible; may be nil
 	swept      model.CohortID       // see Sweep
+	terms      int32                // rises when what a job needs of a cap may have changed: with the machines, the configuration or a hold
 	scarce     place.Scarcity
 	missed     int
 }

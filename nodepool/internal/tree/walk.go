@@ -34,12 +34,13 @@ type walk struct {
 	priced  bool // of the last try: see rules.Case.Priced
 	ended   int  // the trees in which it has ended before all had their turn
 
-	steps  int // with those of earlier walks; see datedSieve
-	top    queue.Sieve
-	sieves []*datedSieve // by sieveKey
-	memo   preempt.Memo
-	seats  []place.Seat
-	c      rules.Case
+	steps   int // with those of earlier walks; see datedSieve
+	top     queue.Sieve
+	sieves  []*datedSieve // by sieveKey
+	memo    preempt.Memo
+	refused map[int64]int64 // since the last step: see rules.Shortfall
+	seats   []place.Seat
+	c       rules.Case
 }
 
 // spareWalks saves each walk from making a sieve for every pool.
@@ -126,12 +127,13 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	}
 	switch c.OwnPool = w.ownPool; {
 	case rule != nil && rule.Until&rules.Caps != 0:
-		w.line.Wake(co.ID, queue.AnyWalk)
+		w.noteCap(co, c.Shortfall)
 	case rule == nil && (w.kind&queue.ForRoom != 0 && w.admit(c) || w.kind&queue.ForClaims != 0 && w.claim(co, c)):
 		w.settle()
 		w.count(c, len(w.holds) < holds)
 		w.steps++
 		clear(w.memo)
+		clear(w.refused)
 		return true
 	case w.priced:
 		w.line.Restless(co.ID)
@@ -139,6 +141,25 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 		w.line.Sleep(co.ID, w.kind)
 	}
 	return false
+}
+
+func (w *walk) noteCap(co *queue.Cohort, short rules.Shortfall) {
+	w.line.Cap(co.ID, queue.Capped{Key: short.Key, Needs: short.Needs, Terms: w.terms, Limit: short.Limit})
+	if w.refused == nil {
+		w.refused = map[int64]int64{}
+	}
+	if least, known := w.refused[short.Key]; short.Key != 0 && (!known || short.Refused < least) {
+		w.refused[short.Key] = short.Refused
+	}
+}
+
+// Refuses implements queue.Guide.
+func (w *walk) Refuses(k *queue.Capped) bool {
+	if len(w.refused) == 0 || k.Terms != w.terms || k.Limit && w.kind == queue.ForClaims {
+		return false
+	}
+	least, known := w.refused[k.Key]
+	return known && k.Needs >= least
 }
 
 // admit starts a job's next step in free room.
