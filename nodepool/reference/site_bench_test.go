@@ -95,18 +95,23 @@ func BenchmarkRandomSites(b *testing.B) {
 			for _, wait := range []string{"1m", "6m", "20m"} { // so that victims go, and holds come
 				s.rest(wait)
 			}
-			for b.Loop() {
-				for job := range s.cluster.Jobs(nodepool.JobID(s.IntN(siteJobs))) {
-					if job.State == nodepool.Running {
-						s.cluster.End(job.ID, nodepool.EndReleased, job.User)
-						break
-					}
-				}
-				s.submitOne()
-				s.rest("1s")
-			}
-			b.ReportMetric(filling.Seconds(), "s/filling")
-			b.ReportMetric(float64(s.longest.Milliseconds()), "ms/longest-turn")
+			s.churn(b, filling, func() nodepool.JobID { return nodepool.JobID(s.IntN(siteJobs)) }, s.submitOne)
 		})
 	}
+}
+
+// churn times the release of the first running job after some id, with a submission.
+func (s *site) churn(b *testing.B, filling time.Duration, after func() nodepool.JobID, submit func()) {
+	for b.Loop() {
+		for job := range s.cluster.Jobs(after()) {
+			if job.State == nodepool.Running {
+				s.cluster.End(job.ID, nodepool.EndReleased, job.User)
+				break
+			}
+		}
+		submit()
+		s.rest("1s")
+	}
+	b.ReportMetric(filling.Seconds(), "s/filling")
+	b.ReportMetric(float64(s.longest.Milliseconds()), "ms/longest-turn")
 }

@@ -13,7 +13,7 @@ import (
 
 // These cases are too large for a script's transcript.
 
-func mustApply(t *testing.T, c *nodepool.Cluster, format string, args ...any) {
+func mustApply(t testing.TB, c *nodepool.Cluster, format string, args ...any) {
 	t.Helper()
 	require.NoError(t, apply(c, fmt.Sprintf(format, args...)))
 }

@@ -92,6 +92,19 @@ var CPUScarce = Workload{"cpu-scarce", usual, mixedMachine, func(random *rand.Ra
 	return &nodepool.Shape{User: user(random, 200), Resources: resources(between(random, 1, 8)*gib, between(random, 1, 32)*cpu/2)}
 }}
 
+// DiskScarce runs out of disk while most memory is free.
+var DiskScarce = Workload{"disk-scarce", usual,
+	func(i int) nodepool.MachineSpec {
+		spec := mixedMachine(i)
+		spec.Resources = spec.Resources.With(quantity.Disk, kib*gib<<(i%4))
+		return spec
+	},
+	func(random *rand.Rand, _ int) *nodepool.Shape {
+		size := resources(between(random, 1, 8)*gib, cpu)
+		return &nodepool.Shape{User: user(random, 200), Resources: size.With(quantity.Disk, between(random, 1, 10)*100*gib)}
+	},
+}
+
 // GPUScarce has GPUs on a fifth of its machines, and half of its jobs want some.
 var GPUScarce = Workload{"gpu-scarce", usual,
 	func(i int) nodepool.MachineSpec {
@@ -230,7 +243,7 @@ teams:
 }
 
 // Awkward lists the workloads that defeat one or another of the scheduler's short cuts.
-var Awkward = []Workload{Constrained, CPUScarce, GPUScarce, ManyClasses, Teams, Held, LargeJobs, FineQuantum, Policies}
+var Awkward = []Workload{Constrained, CPUScarce, DiskScarce, GPUScarce, ManyClasses, Teams, Held, LargeJobs, FineQuantum, Policies}
 
 // GPUParts has GPUs on every machine, and most of its jobs want part of one.
 var GPUParts = Workload{"gpu-parts", usual,
