@@ -105,7 +105,11 @@ func (s *site) churn(b *testing.B, filling time.Duration, after func() nodepool.
 	for b.Loop() {
 		for job := range s.cluster.Jobs(after()) {
 			if job.State == nodepool.Running {
-				s.cluster.End(job.ID, nodepool.EndReleased, job.User)
+				if s.cluster.End(job.ID, nodepool.EndReleased, job.User); job.Exec != nil {
+					for _, p := range job.List() {
+						s.cluster.Exited(job.ID, p.Serial, nodepool.Exit{Kind: nodepool.ExitInterrupted})
+					}
+				}
 				break
 			}
 		}
