@@ -233,7 +233,7 @@ func TestExplainsFairShareAndPreemption(t *testing.T) {
 	s.submit(nodepool.Shape{Class: "fair", Processes: 2, User: "bob"}, "memory: 15GiB")
 	e := s.why(s.submit(nodepool.Shape{Class: "fair", Processes: 4}, "memory: 15GiB"), nodepool.FairShareReached)
 	reads(t, e.Details[1], "Within it, user ann holds 30GiB memory, 0.2 cpu, and is due 30GiB memory, 0.2 cpu.")
-	reads(t, e.Details[2], "Fair share preempts only a holder who would keep as much as this job's would get, and 5% more than it has now, "+
+	reads(t, e.Details[2], "Fair share preempts only a holder who would keep as much as this job's would get, and 5% more than this job's has now, "+
 		"both overall and in the resources at stake. Free room goes to whoever is furthest behind.")
 
 	e = s.why(s.submit(nodepool.Shape{User: "cho"}, "memory: 15GiB"), nodepool.AwaitingPreemption)

@@ -142,7 +142,7 @@ func (q *inquiry) describeShare(f *report.Findings, standing *report.Standing) {
 	}
 	rule := "Fair share preempts only a holder who would keep as much as this job's would get"
 	if tolerance := q.World.Config.Tolerance; tolerance > 0 {
-		rule += fmt.Sprintf(", and %v%% more than it has now", float64(tolerance)/10_000)
+		rule += fmt.Sprintf(", and %v%% more than this job's has now", float64(tolerance)/10_000)
 	}
 	f.Details = append(f.Details, "Class "+figures(standing.Class), "Within it, user "+figures(standing.User),
 		rule+", both overall and in the resources at stake. Free room goes to whoever is furthest behind.")
