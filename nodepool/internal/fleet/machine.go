@@ -241,6 +241,9 @@ func (f *Fleet) Swap(old, fresh *Occupant) *Machine {
 // Together makes some calls of Swap for one machine, of which so many add a process, and then moves it in the indexes
 // only once. Nothing may search those meanwhile, or fork the fleet.
 func (f *Fleet) Together(id int64, added int, swaps func()) {
+	if f.unlisted != 0 {
+		panic("fleet: a machine is changed while another change is open")
+	}
 	var before, after listing
 	m := f.edit(id)
 	if f.list(m, &before); added > 1 {

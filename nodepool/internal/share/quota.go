@@ -154,6 +154,17 @@ func (t *Tree) Limited(id ID) bool {
 	return false
 }
 
+// CappedWith returns the holders at which an account's allotment and quotas begin, in every class.
+func (t *Tree) CappedWith(account ID) (holders []ID) {
+	if u := t.UserOf(account); u.Allotment != Uncapped {
+		holders = slices.Clone(u.Accounts)
+	}
+	for q := range t.quotasOver(account) {
+		holders = append(holders, q.holders...)
+	}
+	return holders
+}
+
 // Charge counts a process into its user's tally and its quotas, or out of them if sign is -1. alone is whether its job or task has no other.
 func (t *Tree) Charge(o *fleet.Occupant, sign int64, alone bool) {
 	var running int64

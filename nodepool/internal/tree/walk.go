@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/berth/berth/nodepool/config"
@@ -27,12 +26,10 @@ type walk struct {
 	*State
 	stage
 	lap
-	world   *rules.World
-	read    int
-	victims int  // of the last step
-	final   bool // likewise: it has begun a clearing, or eased a quota (see relieves)
-	priced  bool // of the last try: see rules.Case.Priced
-	ended   int  // the trees in which it has ended before all had their turn
+	world  *rules.World
+	read   int
+	priced bool // of the last try: see rules.Case.Priced
+	ended  int  // the trees in which it has ended before all had their turn
 
 	steps   int // with those of earlier walks; see datedSieve
 	top     queue.Sieve
@@ -61,16 +58,39 @@ func (w *walk) endedIn(pool *config.Pool) bool {
 	return w.ended > 0 && w.given[pool.Root] >= longestWalk
 }
 
-// count notes a step. One that has ended a hold or eased a quota ends the walk, since those passed over come first for that.
+// count notes a step. One that has ended a hold ends the walk, since those passed over come first for that.
 func (w *walk) count(c *rules.Case, endedHold bool) {
-	weight, tree := max(1, c.Workers)*(1+len(c.Worker.Ports)/portsAsOne), c.Class.Pool.Root
-	if endedHold || w.final {
+	weight := max(1, c.Workers) * (1 + len(c.Worker.Ports)/portsAsOne)
+	if endedHold {
 		weight = longestWalk
-	} else if w.Tree == nil {
-		weight += w.victims * victimsWeight
 	}
-	if w.given[tree] += weight; w.given[tree] >= longestWalk {
+	w.give(c.Class.Pool, weight)
+}
+
+func (w *walk) give(pool *config.Pool, weight int) {
+	before := w.given[pool.Root]
+	if w.given[pool.Root] += weight; before < longestWalk && before+weight >= longestWalk {
 		w.ended++
+	}
+}
+
+// countVictims is count for a plan that is about to be carried out. A cap that it eases may span trees.
+func (w *walk) countVictims(c *rules.Case, plan *preempt.Plan) {
+	if plan.Partial() {
+		w.give(c.Class.Pool, longestWalk)
+	} else if w.Tree == nil {
+		w.give(c.Class.Pool, len(plan.Victims)*victimsWeight)
+	}
+	for _, victim := range plan.Victims {
+		if w.Done() || !w.relieves(victim) {
+			continue
+		}
+		w.give(c.Class.Pool, longestWalk)
+		for _, holder := range w.shares.CappedWith(share.ID(w.occupant(victim).Account)) {
+			if class := w.shares.ClassOf(holder); w.shares.Get(class.ID).Parent == w.ID {
+				w.give(class.Pool, longestWalk)
+			}
+		}
 	}
 }
 
@@ -105,7 +125,6 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	}
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
-	w.victims, w.final = 0, false
 	if near != nil && w.kind == queue.ForClaims {
 		if found, doubt := preempt.Near(c, machines, near.Risen, w.failures()); !found {
 			w.awaitBout(co, doubt)
@@ -183,7 +202,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	}
 	switch {
 	case plan != nil:
-		w.victims, w.final = len(plan.Victims), plan.Partial() || slices.ContainsFunc(plan.Victims, w.relieves)
+		w.countVictims(c, plan)
 		w.preempt(c, plan)
 	case doubt.Unsure:
 		w.line.Restless(co.ID)
@@ -195,11 +214,15 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	return plan != nil
 }
 
-// relieves reports whether a victim will vanish from a quota that may have kept out a job which the walk has passed over.
+// relieves reports whether a victim will vanish from a cap that may have kept out a job which the walk has passed over.
 // One that has been told counts against its quotas until it has gone.
 func (w *walk) relieves(victim *model.Process) bool {
 	account := share.ID(w.occupant(victim).Account)
-	if !w.shares.Limited(account) || w.announced(victim) {
+	if w.announced(victim) {
+		return false
+	} else if driver := w.Job(victim.Job).UnitOf(victim).DriverProcess(); w.Tree == nil && driver != nil && !w.announced(driver) {
+		return true // that may vanish too, from an allotment and from what guarantees leave
+	} else if !w.shares.Limited(account) {
 		return false
 	} else if w.Tree == nil {
 		return true // a gang may ask for any amount
