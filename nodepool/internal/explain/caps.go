@@ -64,7 +64,7 @@ func (q *inquiry) countedAgainst(k *share.Cap) iter.Seq[*fleet.Occupant] {
 	return func(yield func(*fleet.Occupant) bool) {
 		for m := range q.Fleet.All() {
 			for i := range m.Occupants {
-				if o := &m.Occupants[i]; !o.Preemptable && m.Pool == q.Class.Pool.Index && !yield(o) {
+				if o := &m.Occupants[i]; !o.Preemptable && m.Pool == q.Class.Home && !yield(o) {
 					return
 				}
 			}

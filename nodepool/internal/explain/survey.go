@@ -179,7 +179,7 @@ func (s *Survey) countCohort(w *rules.World, co *queue.Cohort, sign int64) {
 	key := groupKey{class: class.Index, code: co.Reason.Code, actor: co.Reason.ActionBy}
 	jobs := sign * int64(co.Size())
 	wanted := s.groups.count(key, co, job, jobs, func(n *fleet.Need, processes int64) {
-		s.pools[class.Pool.Index].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
+		s.pools[class.Home].count(amount.Ceil(n.Size.Memory, class.Pool.Quantum), bucket{wanted: processes})
 	})
 	s.countWork(class.Index, job.SharingTeam(), job.User, func(w *workSums) {
 		w.waiting += int(jobs)

@@ -31,13 +31,13 @@ type Host struct {
 
 // PlainTag is on every host, and is what a job with no "in" constraint looks for. HostTags has every
 // tag that a host may have; the higher bits are left to other indexes' own use.
-const PlainTag, HostTags = 1, 1<<58 - 1
+const PlainTag, HostTags = 1, 1<<57 - 1
 
 // LabelTag hashes a label to a bit, so that the indexes can pass over most machines that lack it.
 func LabelTag(name, value string) uint64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name + "=" + value)) // a hash never fails
-	return 2 << (hash.Sum64() % 57)
+	return 2 << (hash.Sum64() % 56)
 }
 
 func newHost(record *model.Machine, cfg *config.Resolved) *Host {

@@ -72,7 +72,7 @@ func endless(m *fleet.Machine) bool {
 
 // usable reports whether a machine could be held for a process.
 func (f *Forecast) usable(m *fleet.Machine, n *fleet.Need) bool {
-	return m.Pool == f.Class.Pool.Index && (f.Except == nil || !f.Except(m)) && f.Usable(m, n, place.Drains) && n.Suits(m.Host) && !endless(m)
+	return m.Pool == f.Class.Home && (f.Except == nil || !f.Except(m)) && f.Usable(m, n, place.Drains) && n.Suits(m.Host) && !endless(m)
 }
 
 // Overdue reports whether a process is taken never to end.

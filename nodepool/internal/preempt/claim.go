@@ -107,8 +107,8 @@ func (c *claim) rankAgainst(guaranteed bool, theirs *share.Class, m *fleet.Machi
 
 // rankOf is rank for two classes, each of which may be within its guarantee.
 func rankOf(mine *share.Class, covered bool, theirs *share.Class, guaranteed bool, m *fleet.Machine) int {
-	myPool, theirPool := m.Pool == mine.Pool.Index, m.Pool == theirs.Pool.Index
-	return cmp.Or(compare(covered && myPool, guaranteed), compare(myPool, theirPool), share.CompareLevels(theirs.Rules, mine.Rules))
+	myPool, theirPool := m.Pool == mine.Home, m.Pool == theirs.Home
+	return cmp.Or(compare(covered && myPool, guaranteed), compare(myPool, theirPool), cmp.Compare(theirs.Rank(), mine.Rank()))
 }
 
 func compare(a, b bool) int {
@@ -124,7 +124,7 @@ func compare(a, b bool) int {
 // which would only be preempted in turn, it does if the loss takes the class below it; against the rest, if the class
 // is within it before its last loss. Of two processes of 4GiB under a guarantee of 7GiB, both are safe from the first kind.
 func (c *claim) protects(theirs *share.Class, m *fleet.Machine, charge *amount.Vec, lost *loss) (counts bool) {
-	weak := c.Class.Fair() && (!c.covered || m.Pool != c.Class.Pool.Index)
+	weak := c.Class.Fair() && (!c.covered || m.Pool != c.Class.Home)
 	for _, g := range theirs.Guarantee {
 		last := lost.largest.Get(g.Name)
 		if weak {
@@ -135,7 +135,7 @@ func (c *claim) protects(theirs *share.Class, m *fleet.Machine, charge *amount.V
 		}
 		counts = counts || charge.Get(g.Name) > 0
 	}
-	return counts && m.Pool == theirs.Pool.Index
+	return counts && m.Pool == theirs.Home
 }
 
 // rival returns the process's holder at the level where it and the claimant part ways, and the claimant's there.
@@ -206,7 +206,7 @@ func (c *claim) aheadInKind(s *suspect) bool {
 
 // safe reports whether a process was won in this bout by a claim that this one does not outrank.
 func (c *claim) safe(s *suspect, m *fleet.Machine) bool {
-	return c.bout != 0 && s.Won.Bout == c.bout && (s.class.ID == c.Class.ID || c.rankAgainst(s.Won.Guaranteed && m.Pool == s.class.Pool.Index, s.class, m) <= 0)
+	return c.bout != 0 && s.Won.Bout == c.bout && (s.class.ID == c.Class.ID || c.rankAgainst(s.Won.Guaranteed && m.Pool == s.class.Home, s.class, m) <= 0)
 }
 
 // Outranks returns a test of whether a job could preempt a process whatever the shares.

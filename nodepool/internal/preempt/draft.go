@@ -53,7 +53,7 @@ func (d *draft) enough() []place.Seat {
 
 // doubt is that of a draft that has failed. One victim may have ruled out a better, and then any change could matter.
 func (d *draft) doubt() Doubt {
-	choosy := d.Class.Fair() || d.Worker.Variable() || len(d.Shares.Guaranteed(d.Class.Pool.Index)) > 0
+	choosy := d.Class.Fair() || d.Worker.Variable() || len(d.Shares.Guaranteed(d.Class.Home)) > 0
 	return Doubt{Unsure: choosy && len(d.victims) > 0, InBout: d.InBout}
 }
 

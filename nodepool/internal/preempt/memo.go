@@ -29,7 +29,7 @@ type siblings int64
 
 // siblingsOf takes whether the claims are within a guarantee.
 func siblingsOf(parent share.ID, class *share.Class, covered bool, s rules.Search) siblings {
-	key := siblings(parent)<<23 + siblings(class.Pool.Index)<<3 + siblings(s)
+	key := siblings(parent)<<23 + siblings(class.Home)<<3 + siblings(s)
 	if covered {
 		key += 4
 	}

@@ -44,14 +44,23 @@ func (h harm) plus(other *harm) harm {
 
 func (c *claim) harmOf(s *suspect, m *fleet.Machine) harm {
 	h := harm{urgency: -s.class.Priority, victims: 1}
-	if m.Pool == s.class.Pool.Index {
+	if m.Pool == s.class.Home {
 		h.owners = 1
 	}
 	if s.Phase == model.Active {
 		h.work = s.class.Basis.Of(s.charge, 1).Fraction() * float64(max(0, c.asOf-s.StartedAt)+1)
 	}
 	// The search began with the best served. Where that is a whole process ahead, it is the one to lose.
-	for own := c.Shares.Get(share.OfJob(s.Job)); own.Class != 0 && c.first != nil; own = c.Shares.Get(own.Parent) {
+	if c.first == nil {
+		return h
+	}
+	lowest := share.ID(s.Class)
+	if share.ID(s.Account) == c.first.Parent {
+		lowest = share.OfJob(s.Job)
+	} else if lowest == c.first.Class {
+		lowest = share.ID(s.Account)
+	}
+	for own := c.Shares.Get(lowest); own.Class != 0; own = c.Shares.Get(own.Parent) {
 		for best := c.first; best.Class != 0; best = c.Shares.Get(best.Parent) {
 			if best.Parent != own.Parent {
 				continue

@@ -23,7 +23,7 @@ type Reach struct {
 
 // ReachOf returns a class's reach.
 func ReachOf(f *fleet.Fleet, class *share.Class) Reach {
-	r := Reach{Guests: share.PoolTag(class.Pool.Index, false), Home: share.PoolTag(class.Pool.Index, true)}
+	r := Reach{Guests: share.PoolTag(class.Home, false), Home: share.PoolTag(class.Home, true)}
 	for _, pool := range f.Scope(class.Pool, class.Fair())[1:] {
 		r.Borrowed |= share.PoolTag(pool, false)
 	}
@@ -76,7 +76,7 @@ const (
 // first, then the least urgent, then those of the best served class, user and job, then the youngest. It leaves out
 // only processes that the claim could not take, and those on machines that are not worth a look.
 func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) bool, visit func(*fleet.Occupant, *fleet.Machine) next) {
-	reach, home := ReachOf(c.Fleet, c.Class), c.Class.Pool.Index
+	reach, home := ReachOf(c.Fleet, c.Class), c.Class.Home
 	if !n.Preemptable {
 		reach.Borrowed = 0
 	}
@@ -92,7 +92,7 @@ func (c *claim) search(n *fleet.Need, worth func(id int64, m *fleet.Machine) boo
 				return goOn
 			}
 			o := m.Occupant(p)
-			if (c.Shares.ChargedFor(o).Pool.Index == m.Pool) != (place == 2) {
+			if (c.Shares.ChargedFor(o).Home == m.Pool) != (place == 2) {
 				return goOn
 			} else if !c.viable(m, n) {
 				return c.dismiss(n)

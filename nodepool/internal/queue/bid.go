@@ -27,7 +27,7 @@ func (s Scope) Pool() int { return int(-1 - s) }
 
 // bidOf gives one to a job that holds nothing, or a service, if it lacks only what other jobs could keep taking.
 func bidOf(c *rules.Case, r *rules.Reason) Bid {
-	bid := Bid{RoomIn(c.Class.Pool.Index), c.Ripe(), c.Job.Place, c.Class.Rank()}
+	bid := Bid{RoomIn(c.Class.Home), c.Ripe(), c.Job.Place, c.Class.Rank()}
 	switch {
 	case c.Next.Count() > 0 && !c.Job.IsService() || r.ActionBy != model.Nobody:
 	case r.Cap != nil && r.Cap.Gauge() != 0:

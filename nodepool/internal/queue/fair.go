@@ -170,7 +170,7 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 	if s.Firm.Tags == 0 || e.Tags&newsTag != 0 {
 		return false
 	}
-	class, leaf := w.tree.Class(cmp.Or(h.Class, share.ID(e.ID))), h.IsAccount()
+	class := w.tree.Class(cmp.Or(h.Class, share.ID(e.ID)))
 	w.size = sizeOf(&e.Trait)
 	parent, least := h.ID, share.Share(-e.W)
 	// Where its siblings have nothing for it, the failures among those of its parent tell.
@@ -180,7 +180,7 @@ func (w *fairWalk) ruledOut(h *share.Holder, e *cow.Entry, s *Sieve) bool {
 	failed := func(search rules.Search) bool { return w.RulesOut(parent, class, &w.size, least, search) }
 	out := !fits(&e.Trait, &s.Exempt) && (failed(rules.Anywhere) || e.Tags&uint64(w.kind) == 0 && !s.fresh(&e.Trait) && failed(rules.Nearby)) ||
 		class.HasLimit && !class.HasGuarantee && e.Tags&asleep(uint64(w.kind)) == 0 && failed(rules.UnderLimit)
-	return out && (leaf || w.tree.Get(share.ID(e.ID)).MostSpare() == 0) // none of its own children can spare another anything
+	return out && (e.Tags&holdsTag == 0 || w.tree.Get(share.ID(e.ID)).MostSpare() == 0) // none of its own children can spare another anything
 }
 
 // widen turns a sieve into that for a child's own children, which may have whatever the child is due from its siblings.

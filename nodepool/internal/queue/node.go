@@ -48,6 +48,7 @@ const (
 
 	awakeTags = uint64(AnyWalk)
 	newsTag   = 1 << 59
+	holdsTag  = 1 << 58 // of a fair-share holder that has work
 )
 
 func asleep(awake uint64) uint64 { return awake << 2 }
@@ -162,6 +163,9 @@ func (l *Line) entry(t *share.Tree, h *share.Holder) cow.Entry {
 	if class.Fair() {
 		e.Key = cow.Key{A: int64(class.Basis.Of(&h.Use, h.Weight)), B: h.LastGrant, C: h.Since}
 		e.W = -int64(class.Basis.Bar(&h.Use, new(sizeOf(&e.Trait)), h.Weight))
+		if h.Use.Memory > 0 {
+			e.Tags |= holdsTag
+		}
 	} else if h.ID != h.Class && l.order == config.Fair {
 		e.Key = standing(t.PartyOf(h.ID), class, class.ID)
 	} else if l.order == config.FIFO {

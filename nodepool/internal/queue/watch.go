@@ -97,7 +97,7 @@ func (l *Line) refile(co *Cohort, old, fresh filing) {
 // Judged records a cohort's reason, and has it sleep on what the case watches. The line must be at rest.
 func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	co := l.edit(id)
-	f := filing{on: c.Watch.On, pool: int32(c.Class.Pool.Index), witness: c.Watch.Witness, lacks: c.Watch.Lacks, until: c.Watch.Until, asks: c.Watch.Asks}
+	f := filing{on: c.Watch.On, pool: int32(c.Class.Home), witness: c.Watch.Witness, lacks: c.Watch.Lacks, until: c.Watch.Until, asks: c.Watch.Asks}
 	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
 		f.keptBy = r.Job
 	} else if r.Code == model.AwaitingPreemption {

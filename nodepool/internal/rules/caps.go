@@ -111,7 +111,7 @@ func exceedsLimit(c *Case) *Reason {
 	if c.Watch.Allowed && c.Group == nil || !c.Capped() {
 		return nil
 	}
-	if c.Driver != nil || len(c.Shares.Guaranteed(c.Class.Pool.Index)) > 0 {
+	if c.Driver != nil || len(c.Shares.Guaranteed(c.Class.Home)) > 0 {
 		c.Watch.On |= Machines // those caps are parts of the pool
 	}
 	least := c.Least()
@@ -228,7 +228,7 @@ func limitText(k *share.Cap) string {
 
 // guaranteeHeadroom is told as a reason only when there is room, which hosts_busy has then found.
 func guaranteeHeadroom(c *Case) *Reason {
-	if c.room == nil || len(c.Shares.Guaranteed(c.Class.Pool.Index)) == 0 {
+	if c.room == nil || len(c.Shares.Guaranteed(c.Class.Home)) == 0 {
 		return nil
 	}
 	return c.reached(Bill(&c.Ask, c.Charge(c.room.seats, fleet.Now)), share.Headroom)

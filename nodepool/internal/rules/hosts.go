@@ -69,7 +69,7 @@ func poolEmpty(c *Case) *Reason {
 }
 
 func poolTests(c *Case, n *fleet.Need) []Test {
-	return []Test{{"nodepool", "in a subpool, where a driver may not run", func(s *fleet.Space) bool { return !n.Preemptable && s.Pool != c.Class.Pool.Index }}}
+	return []Test{{"nodepool", "in a subpool, where a driver may not run", func(s *fleet.Space) bool { return !n.Preemptable && s.Pool != c.Class.Home }}}
 }
 
 func noMatchingHost(c *Case) *Reason {

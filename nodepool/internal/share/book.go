@@ -42,7 +42,7 @@ func (t *Tree) Book(o *fleet.Occupant, job *model.Job, pool int, sign int64) {
 		t.jobs.Set(t.owner, int64(job.ID), &Holder{ID: id, Parent: account.ID, Class: class.ID, Weight: 1, Since: job.Place, LastGrant: job.LastGrant})
 	}
 	if o.Preemptable && sign > 0 {
-		h, size := t.edit(id), o.Size.Trait(PoolTag(pool, pool == class.Pool.Index)).Flip()
+		h, size := t.edit(id), o.Size.Trait(PoolTag(pool, pool == class.Home)).Flip()
 		if h.small.Tags == 0 {
 			h.small, h.rest = size, charge.Rest
 		} else if !slices.Equal(h.rest, charge.Rest) {

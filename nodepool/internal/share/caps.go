@@ -75,7 +75,7 @@ const (
 // Capped reports whether Caps could yield anything for an account.
 func (t *Tree) Capped(account ID, withDriver bool) bool {
 	class := t.ClassOf(account)
-	return withDriver || class.HasLimit || t.Limited(account) || !class.Fair() && (len(t.guaranteed[class.Pool.Index]) > 0 || t.UserOf(account).Allotment != Uncapped)
+	return withDriver || class.HasLimit || t.Limited(account) || !class.Fair() && (len(t.guaranteed[class.Home]) > 0 || t.UserOf(account).Allotment != Uncapped)
 }
 
 // Caps yields every cap that a bill counts against, by kind and then by resource.
@@ -117,7 +117,7 @@ func (t *Tree) offerCaps(f *fleet.Fleet, account ID, b *Bill, h Holdings, yield 
 			}
 		}
 	}
-	if b.Firm != nil && len(t.guaranteed[class.Pool.Index]) > 0 {
+	if b.Firm != nil && len(t.guaranteed[class.Home]) > 0 {
 		for _, a := range b.Firm.List() {
 			if c := t.headroom(class, pool, a, h); c.Of != "" {
 				offer(c)
@@ -149,7 +149,7 @@ func (t *Tree) headroom(class *Class, pool *fleet.Pool, want quantity.Amount, h 
 		return c
 	}
 	var largest int64
-	for _, id := range t.guaranteed[class.Pool.Index] {
+	for _, id := range t.guaranteed[class.Home] {
 		if other := t.Class(id); id != class.ID && unused(other) > 0 {
 			if c.Used = min(quantity.Max, c.Used+unused(other)); unused(other) > largest {
 				largest, c.Of = unused(other), other.Name

@@ -53,7 +53,7 @@ func (t *Tree) Configure(cfg *config.Resolved, f *fleet.Fleet, jobs *cow.Table[m
 			changed[*id] = true
 			relimited = relimited || !slices.Equal(class.UserLimit, rules.UserLimit) || !slices.Equal(class.JobLimit, rules.JobLimit)
 		}
-		class.Rules, class.Pool, class.HasGuarantee, class.HasLimit = rules, rules.Pool, len(rules.Guarantee) > 0, len(rules.Limit) > 0
+		class.follow(rules)
 		h := t.touch(*id)
 		h.Parent, h.Class, h.Weight, h.Since, h.key = t.join(class), *id, float64(rules.Weight), int64(rules.Index)+1, cow.Key{}
 		graces := &t.graces[tree(rules)]
@@ -165,7 +165,7 @@ func (t *Tree) join(class *Class) ID {
 
 // Retag notes that a preemptable process is in another pool than it was, or that its class is.
 func (t *Tree) Retag(o *fleet.Occupant, pool int) {
-	tag := PoolTag(pool, pool == t.ChargedFor(o).Pool.Index)
+	tag := PoolTag(pool, pool == t.ChargedFor(o).Home)
 	if o.Yields() && t.Get(OfJob(o.Job)).small.Tags&tag == 0 {
 		t.touch(OfJob(o.Job)).small.Tags |= tag
 	}

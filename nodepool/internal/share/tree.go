@@ -65,8 +65,9 @@ func (h *Holder) MostSpare() Share { return h.most }
 type Class struct {
 	*config.Rules
 	// Copies, which save a walk through many classes a visit to the rules of each.
-	Pool                   *config.Pool
-	HasGuarantee, HasLimit bool
+	Pool                         *config.Pool
+	Home, rank                   int // Pool.Index; see Rank
+	fair, HasGuarantee, HasLimit bool
 
 	ID      ID
 	Basis   *Basis
@@ -77,11 +78,19 @@ type Class struct {
 	Drivers amount.Vec // in any phase
 }
 
+func (c *Class) follow(rules *config.Rules) {
+	c.Rules, c.Pool, c.Home, c.rank = rules, rules.Pool, rules.Pool.Index, rules.Rank()
+	c.fair, c.HasGuarantee, c.HasLimit = rules.Policy == config.FairShare, len(rules.Guarantee) > 0, len(rules.Limit) > 0
+}
+
 // Used is what counts against the class's limit. Room that passes from a victim to its beneficiary counts once.
 func (c *Class) Used() amount.Vec { return c.Held.Max(&c.Later) }
 
+// Rank is that of the rules.
+func (c *Class) Rank() int { return c.rank }
+
 // Fair reports whether the class is FAIR_SHARE.
-func (c *Class) Fair() bool { return c.Policy == config.FairShare }
+func (c *Class) Fair() bool { return c.fair }
 
 // User is what one user holds over all classes.
 type User struct {

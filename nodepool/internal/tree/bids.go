@@ -163,7 +163,7 @@ func (s *State) heldEnough(pool *config.Pool, forCap bool) bool {
 
 // forecastBeside is for the machines that no hold's job of the same or a higher priority could use.
 func (s *State) forecastBeside(c *rules.Case) *hold.Forecast {
-	f, u := hold.For(c, 0), s.unwantedIn(c.Class.Pool.Index)
+	f, u := hold.For(c, 0), s.unwantedIn(c.Class.Home)
 	f.Except = func(m *fleet.Machine) bool {
 		return u.wantedAt(m.ID) <= c.Rules.Rank() || m.Hold != nil && m.Hold.Rank <= c.Rules.Rank()
 	}

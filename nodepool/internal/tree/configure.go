@@ -144,7 +144,7 @@ func (s *State) voidPromises(was *books, changed share.Ruled, affected map[share
 		id, class := model.JobID(e.ID), s.shares.Class(share.ID(e.Key.A))
 		outside := func(p *model.Process) bool {
 			m := s.fleet.Get(p.MachineID)
-			return m.Pool != class.Pool.Index && (!p.Preemptable || !s.fleet.Within(m, class.Pool))
+			return m.Pool != class.Home && (!p.Preemptable || !s.fleet.Within(m, class.Pool))
 		}
 		if changed[class.ID] || was.shares.Class(class.ID).Pool.Quantum != class.Pool.Quantum ||
 			affected[class.ID] && changed.Has(&s.shares, s.line.Get(s.Job(id).Cohort).Account) || repooled && slices.ContainsFunc(s.Job(id).List(model.Promised), outside) {

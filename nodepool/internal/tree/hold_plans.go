@@ -76,7 +76,7 @@ func (s *State) awaitRoom(h *model.Hold, f *hold.Forecast, changed []int64) bool
 
 // guaranteeSways reports whether what a class could preempt depends on how much of some guarantee is in use.
 func (s *State) guaranteeSways(class *share.Class) bool {
-	return slices.ContainsFunc(s.shares.Guaranteed(class.Pool.Index), func(id share.ID) bool { return id == class.ID || s.shares.Class(id).Fair() })
+	return slices.ContainsFunc(s.shares.Guaranteed(class.Home), func(id share.ID) bool { return id == class.ID || s.shares.Class(id).Fair() })
 }
 
 // nextDrain returns the first time at which a drain begins or ends that a job would not run past if it started now, or 0.
@@ -129,7 +129,7 @@ func (s *State) planHold(h *model.Hold, plan *hold.Plan) {
 // drain elsewhere, or, if the job could not be preempted from it, because other work has taken the rest.
 func (s *State) guaranteeMayNeed(job *model.Job) bool {
 	class := s.shares.ClassFor(s.rulesOf(job))
-	return slices.ContainsFunc(s.shares.Guaranteed(class.Pool.Index), func(other share.ID) bool {
+	return slices.ContainsFunc(s.shares.Guaranteed(class.Home), func(other share.ID) bool {
 		return !s.fleet.DrainChanges().Empty() || other != class.ID && (!class.Fair() || job.Driver != nil)
 	})
 }

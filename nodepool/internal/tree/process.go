@@ -166,7 +166,7 @@ func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
 		excess := class.Later.Get(g.Name) - g.Value
 		over, farOver, nearlyOver = over || excess > 0, farOver || excess/3 > largest.Get(g.Name), nearlyOver || -excess/3 <= largest.Get(g.Name)
 	}
-	farOver = farOver && s.fleet.Pool(class.Pool.Index).Overfull == 0
+	farOver = farOver && s.fleet.Pool(class.Home).Overfull == 0
 	if !rose && !over && class.Fair() && nearlyOver {
 		s.line.Reopen(class.ID)
 	} else if rose && class.Fair() && over && !farOver || !rose && !over && !class.Fair() && s.line.Waiting(class.ID) {

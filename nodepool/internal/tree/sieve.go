@@ -83,7 +83,7 @@ func (w *walk) stillLacks(co *queue.Cohort) bool {
 func (w *walk) mostGained(class *share.Class, room func(*fleet.Machine) amount.Vec) (most cow.Trait) {
 	for _, id := range w.gained() {
 		m := w.fleet.Get(id)
-		if m != nil && m.Online && (class == nil || m.Pool == class.Pool.Index || class.Fair() && !w.ownPool && w.fleet.Within(m, class.Pool)) {
+		if m != nil && m.Online && (class == nil || m.Pool == class.Home || class.Fair() && !w.ownPool && w.fleet.Within(m, class.Pool)) {
 			most.Widen(new(new(room(m)).Trait(m.Tags)))
 		}
 	}
@@ -110,9 +110,9 @@ func (w *walk) gainedBesideHolds(class *share.Class, room func(*fleet.Machine) a
 // sieveKey is the same for the classes of a level that have the same sieve, limits aside.
 func sieveKey(class *share.Class) int {
 	if class.HasGuarantee {
-		return 2*class.Pool.Index + 1
+		return 2*class.Home + 1
 	}
-	return 2 * class.Pool.Index
+	return 2 * class.Home
 }
 
 // datedSieve holds until the walk's next step.
