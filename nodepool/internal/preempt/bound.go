@@ -2,7 +2,9 @@ package preempt
 
 import (
 	"math"
+	"slices"
 
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
@@ -51,6 +53,17 @@ func (c *claim) indispensable(o *fleet.Occupant, m *fleet.Machine) bool {
 	}
 	mine, h := &c.path[1], c.Shares.Get(share.ID(o.Account))
 	return h.Parent == mine.parent && o.Memory > h.MemorySlack(&c.floor)
+}
+
+// wasFarAhead reports whether a rival could have spared the claim all its work on any machine even before a rise, which is
+// then no news. That says nothing of a sibling's claim, since this one may have failed for reasons of its own.
+func (c *claim) wasFarAhead(mine *rung, rival *share.Holder, rise amount.Vec) bool {
+	asked := &amount.Vec{Memory: c.bill.All.Memory, CPU: c.bill.All.CPU, GPU: c.bill.All.GPU}
+	kind := c.Class.Basis.InKind(asked, asked, nil)
+	far := kind.With(&rival.Use, new(rise.Plus(new(c.Fleet.Largest(c.Class.Pool.Root)))), -1, rival.Weight) > mine.bar &&
+		!slices.ContainsFunc(c.Pools(&c.Worker), func(pool int) bool { return c.Fleet.Pool(pool).Overfull > 0 })
+	c.picky = c.picky || far
+	return far
 }
 
 // outnumbered reports whether the machines of the ask's group would hold too few workers, even if the claim took every

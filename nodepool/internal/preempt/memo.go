@@ -134,8 +134,8 @@ func (c *claim) untilServed() visitor {
 }
 
 // Near reports whether a fair-share job might have come to have room on one of some machines, or on one with the work
-// of some rivals, when no other machine could give it any.
-func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, Doubt) {
+// of some rivals, when no other machine could give it any. rise bounds what they have gained since it failed.
+func Near(c *rules.Case, machines []int64, rivals []share.ID, rise func(parent share.ID) amount.Vec, memo Memo) (bool, Doubt) {
 	if c.Workers != 1 || c.WithDriver {
 		return true, Doubt{}
 	}
@@ -148,7 +148,7 @@ func Near(c *rules.Case, machines []int64, rivals []share.ID, memo Memo) (bool, 
 	found := slices.ContainsFunc(machines, cl.serves) || slices.ContainsFunc(rivals, func(id share.ID) bool {
 		h := c.Shares.Get(id)
 		mine := &cl.path[slices.IndexFunc(cl.path, func(r rung) bool { return r.parent == h.Parent })]
-		return !cl.spares(mine, h, reach.all(), visit)
+		return !cl.wasFarAhead(mine, h, rise(h.Parent)) && !cl.spares(mine, h, reach.all(), visit)
 	})
 	if !found {
 		cl.remember(memo, rules.Nearby)

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
+	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
 )
@@ -31,6 +33,7 @@ type news struct {
 	anew   bool  // it was missed by a walk that had to try every cohort, so its own news is incomplete too
 	exposure
 	risen []share.ID // children that hold more than they did; past fewRisen, not all of them
+	rise  amount.Vec // all that those have been given since, of the resources that a trait has
 }
 
 // fewRisen is the most children whose work is looked at for their having risen, and the most machines for being exposed.
@@ -95,13 +98,13 @@ func (l *Line) reopen(id share.ID, anew bool) {
 	}
 }
 
-// Shifted notes that a fair-share job holds more, or less, than it did. A claim that has failed can succeed only
+// Shifted notes that a fair-share job has got or lost a process. A claim that has failed can succeed only
 // if a holder above the claimant has fallen, a rival has risen, or a machine has gained room.
-func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
-	for h := t.Get(share.OfJob(job)); h.Class != 0; h = t.Get(h.Parent) {
+func (l *Line) Shifted(t *share.Tree, o *fleet.Occupant, rose bool) {
+	for h := t.Get(share.OfJob(o.Job)); h.Class != 0; h = t.Get(h.Parent) {
 		l.Reconsider(h.Parent)
 		if parent := l.tell(h.Parent); parent != nil && rose {
-			if len(parent.risen) <= fewRisen && !slices.Contains(parent.risen, h.ID) {
+			if parent.rise.Add(traced(o), 1); len(parent.risen) <= fewRisen && !slices.Contains(parent.risen, h.ID) {
 				parent.risen = append(slices.Clip(parent.risen), h.ID)
 			}
 		} else if parent != nil {
@@ -109,6 +112,9 @@ func (l *Line) Shifted(t *share.Tree, job model.JobID, rose bool) {
 		}
 	}
 }
+
+// Rise bounds how much less any child of a holder has had, since the sleeping cohorts below that last failed.
+func (l *Line) Rise(id share.ID) amount.Vec { return l.nodes.Get(int64(id)).rise }
 
 // Refresh brings each node's entry in its parent up to date. It calls moved, if that is not nil, for each that has a new key.
 func (l *Line) Refresh(t *share.Tree, moved func(n *node, from cow.Key)) {

@@ -89,7 +89,7 @@ func (s *State) swap(job *model.Job, old, fresh *fleet.Occupant) {
 		s.gain(m.ID)
 	}
 	if stayed != stays {
-		s.shifted(job, class, stays)
+		s.shifted(either, class, stays)
 		s.recheckTurns(share.ID(either.Account), false)
 	}
 	if stayed && !stays {
@@ -152,9 +152,9 @@ func (s *State) book(job *model.Job, m *fleet.Machine, o *fleet.Occupant, sign i
 }
 
 // shifted follows a rise or a fall in what a job and its holders will have.
-func (s *State) shifted(job *model.Job, class *share.Class, rose bool) {
+func (s *State) shifted(o *fleet.Occupant, class *share.Class, rose bool) {
 	if class.Fair() {
-		s.line.Shifted(&s.shares, job.ID, rose)
+		s.line.Shifted(&s.shares, o, rose)
 	}
 	if !class.HasGuarantee {
 		return

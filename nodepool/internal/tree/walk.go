@@ -126,7 +126,7 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	w.spend()
 	c, holds := w.caseOf(co), len(w.holds)
 	if near != nil && w.kind == queue.ForClaims {
-		if found, doubt := preempt.Near(c, machines, near.Risen, w.failures()); !found {
+		if found, doubt := preempt.Near(c, machines, near.Risen, w.line.Rise, w.failures()); !found {
 			w.awaitBout(co, doubt)
 			return false
 		}
