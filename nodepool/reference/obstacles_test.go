@@ -30,6 +30,10 @@ func obstacles(n int) []obstacle {
 	return []obstacle{
 		{"disk", "disk=60G", []string{machines + " disk=100G"}},
 		{"volumes", "volumes=10G", []string{machines + " volumes=100G"}},
+		{"dear volumes", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G"}},
+		{"dear machines", "class=reserve", []string{
+			"class {name: reserve, policy: RESERVE, user_limit: {gpu: 1}}", fmt.Sprintf("machine n[1-%d] memory=64G cpu=64 gpu=4", n), fmt.Sprintf("machine a[1-%d] memory=64G cpu=64", n/10),
+		}},
 		{"a port", "ports=8080", []string{machines + " ports=8000-9000"}},
 		{"agents", "command", []string{machines, few + " agent"}},
 		{"a constraint", "not_in.zone=old", []string{machines + " label.zone=old", few}},

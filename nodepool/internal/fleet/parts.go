@@ -143,10 +143,12 @@ func (s *Space) freeVolumes(buffer []model.Volume) []model.Volume {
 	return free
 }
 
-// LargestVolume returns the size of the largest that is free, or 0.
-func (s *Space) LargestVolume() (largest quantity.Size) {
+// LargestVolume returns the size of the largest that is free and under some size, or 0.
+func (s *Space) LargestVolume(under quantity.Size) (largest quantity.Size) {
 	for _, v := range s.freeVolumes(make([]model.Volume, 0, usualVolumes)) {
-		largest = max(largest, v.Size)
+		if v.Size < under {
+			largest = max(largest, v.Size)
+		}
 	}
 	return largest
 }

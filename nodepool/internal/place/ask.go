@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
 )
@@ -25,6 +26,8 @@ type Ask struct {
 	Avoided    []string          // where this work has failed, sorted and distinct
 	Scarce     *Scarcity         // of which its searches tell; may be nil
 	Group      *model.Constraint // the value of Together that it must keep to, once it has one
+
+	affords func(amount.Vec) bool // a search's, in the copy whose indexes may leave out what that refuses
 }
 
 // NewAsk returns what a job would ask for now.

@@ -109,12 +109,17 @@ func (a *Ask) seat(s *Search, n *fleet.Need, count int, others []Seat) (seats []
 		}
 		return left > 0
 	}
-	if s.View == fleet.Empty && s.Affords != nil && n.Variable() {
+	switch {
+	case s.Affords == nil || !n.Variable():
+		a.candidates(n, s.Fences, s.View, visit)
+	case s.View == fleet.Empty:
 		a.suitable(n, func(h *fleet.Host) bool { // when empty, all of a kind cost the same
 			return s.Affords(new(a.Fleet.Get(h.ID).Space(fleet.Empty)).Charges(n, 1)[0])
 		})(func(h *fleet.Host) bool { return visit(a.Fleet.Get(h.ID)) })
-	} else {
-		a.candidates(n, s.Fences, s.View, visit)
+	default:
+		capped := *a
+		capped.affords = s.Affords
+		capped.candidates(n, s.Fences, s.View, visit)
 	}
 	if left > 0 && priced && count > 1 {
 		return a.seatCheapest(s, n, count, others)

@@ -1,8 +1,10 @@
 package place
 
 import (
+	"math"
 	"slices"
 
+	"github.com/berth/berth/nodepool/internal/amount"
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/model"
@@ -34,7 +36,7 @@ func (s *Scarcity) Track(f *fleet.Fleet) {
 func (a *Ask) manyLooks() int { return 2 + a.Fleet.Len()/64 }
 
 func (a *Ask) noteScarcity(m *fleet.Machine, n *fleet.Need, v fleet.View, f Fences) {
-	for _, s := range a.supplies(m, n) {
+	for _, s := range a.supplies(m, n, v) {
 		if needed := s.needed(a, n, f); needed > 0 && s.Left(m, v) < needed {
 			*a.Scarce = Scarcity{s, m.Pool, a.Scarce.looks + a.manyLooks()}
 			return
@@ -43,13 +45,21 @@ func (a *Ask) noteScarcity(m *fleet.Machine, n *fleet.Need, v fleet.View, f Fenc
 }
 
 // supplies returns those that a machine might lack for a process, first the ones that many jobs are likely to need.
-func (a *Ask) supplies(m *fleet.Machine, n *fleet.Need) []supply {
-	all := []supply{timeClear(ClosedDrains), timeClear(OpenDrains), anyAgent{}, volumes{}}
+func (a *Ask) supplies(m *fleet.Machine, n *fleet.Need, v fleet.View) []supply {
+	all := []supply{timeClear(ClosedDrains), timeClear(OpenDrains), anyAgent{}, volumesUnder(anySize)}
+	if n.Whole {
+		all = append(all, cheaperThan(m.Capacity))
+	}
+	for _, drawn := range new(m.Space(v)).DrawVolumes(n.Volumes, 1) {
+		for _, volume := range drawn {
+			all = append(all, volumesUnder(volume.Size))
+		}
+	}
 	if h := m.Hold; h != nil {
 		all = append(all, besideHold{h.Job, h.Rank, h.RoomAt, h.OpenUntil})
 	}
-	for _, amount := range n.Size.Rest {
-		all = append(all, resource(amount.Name))
+	for _, asked := range n.Size.Rest {
+		all = append(all, resource(asked.Name))
 	}
 	for _, number := range slices.Compact(slices.Clone(n.Ports)) {
 		all = append(all, port(number))
@@ -95,19 +105,34 @@ func (r resource) Left(m *fleet.Machine, v fleet.View) int64 { return m.Free(v).
 
 func (r resource) needed(_ *Ask, n *fleet.Need, _ Fences) int64 { return n.Size.Rest.Get(string(r)) }
 
-// volumes is the size of the largest.
-type volumes struct{}
+// volumesUnder is the largest volume below some size, for a process whose caps would not allow it one of that.
+type volumesUnder quantity.Size
 
-func (volumes) Left(m *fleet.Machine, v fleet.View) int64 {
-	return int64(new(m.Space(v)).LargestVolume())
+const anySize = math.MaxInt64
+
+func (size volumesUnder) Left(m *fleet.Machine, v fleet.View) int64 {
+	return int64(new(m.Space(v)).LargestVolume(quantity.Size(size)))
 }
 
-func (volumes) needed(_ *Ask, n *fleet.Need, _ Fences) int64 {
-	if len(n.Volumes) == 0 {
+func (size volumesUnder) needed(a *Ask, n *fleet.Need, _ Fences) int64 {
+	if len(n.Volumes) == 0 || size != anySize && !a.refused(n.Size.WithDisk(int64(size))) {
 		return 0
 	}
 	return int64(slices.Max(n.Volumes))
 }
+
+// cheaperThan is a machine that costs less in something, for a reservation whose caps would not allow it some charge.
+type cheaperThan amount.Vec
+
+func (charge cheaperThan) Left(m *fleet.Machine, _ fleet.View) int64 {
+	return oneIf(!m.Capacity.Covers((*amount.Vec)(&charge)))
+}
+
+func (charge cheaperThan) needed(a *Ask, n *fleet.Need, _ Fences) int64 {
+	return oneIf(n.Whole && a.refused(amount.Vec(charge)))
+}
+
+func (a *Ask) refused(charge amount.Vec) bool { return a.affords != nil && !a.affords(charge) }
 
 // port is one by its number, or with 0 any.
 type port int
