@@ -171,3 +171,25 @@ func TestAWideGangSparesAVictimThatALaterPartMakesNeedless(t *testing.T) {
 	assert.Equal(t, machines, c.Job(1).In(nodepool.Stopping).Len())
 	assert.Zero(t, c.Job(2).In(nodepool.Stopping).Len())
 }
+
+func TestAWalkOfNewJobsThatFailCanStop(t *testing.T) {
+	t.Parallel()
+	const waiting, budget = 200, 20
+	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+	mustApply(t, c, "machine n[1-2] memory=64G cpu=64")
+	c.Commit()
+	mustApply(t, c, "submit first")
+	for i := range waiting {
+		mustApply(t, c, "submit j%d user=u%d processes=3 distinct_hosts", i, i)
+	}
+	mustApply(t, c, "submit last user=zed")
+	most := 0
+	c.StopWhen(func(spent int) bool { most = max(most, spent); return spent >= budget })
+	for !c.AtRest() {
+		c.Pass()
+	}
+	snapshot, _ := c.Commit()
+	require.NoError(t, snapshot.Check())
+	assert.Equal(t, nodepool.Running, snapshot.Job(waiting+2).State)
+	assert.Less(t, most, 2*budget)
+}

@@ -265,22 +265,27 @@ func (l *Line) unlist(co *Cohort) {
 	}
 }
 
-// retag changes for which kinds of walk a cohort is awake.
-func (l *Line) retag(co *Cohort, walks uint64, awake bool) {
+// retag changes for which kinds of walk a cohort is awake, and reports whether that is a change.
+func (l *Line) retag(co *Cohort, walks uint64, awake bool) bool {
 	if !l.listed(co) {
-		return
+		return false
 	}
 	drop, add := walks, asleep(walks)
 	if awake {
 		drop, add = add, drop
 	}
-	if children := l.nodes.Get(int64(co.Account)).children; children.Retag(l.owner, co.lineKey, drop, add) {
+	children := l.nodes.Get(int64(co.Account)).children
+	changed := children.Retag(l.owner, co.lineKey, drop, add)
+	if changed {
 		l.touch(nil, co.Account).children = children
 	}
+	return changed
 }
 
-// Sleep notes that a cohort has failed for good in a kind of walk.
-func (l *Line) Sleep(id model.CohortID, walk Kind) { l.retag(l.Get(id), uint64(walk), false) }
+// Sleep notes that a cohort has failed for good in a kind of walk. It reports whether it was awake.
+func (l *Line) Sleep(id model.CohortID, walk Kind) bool {
+	return l.retag(l.Get(id), uint64(walk), false)
+}
 
 // Wake undoes Sleep: those walks try the cohort whenever its class's and user's allowance lets it through.
 func (l *Line) Wake(id model.CohortID, walks Kind) { l.retag(l.Get(id), uint64(walks), true) }

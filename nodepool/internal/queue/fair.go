@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/cow"
 	"github.com/berth/berth/nodepool/internal/rules"
 	"github.com/berth/berth/nodepool/internal/share"
+	"github.com/berth/berth/nodepool/model"
 )
 
 // fairWalk goes through a level from the least served holder to the best. Each step is for the least served job
@@ -34,7 +35,8 @@ type position struct {
 // Pause is a walk that is to go on later. It is immutable.
 type Pause struct {
 	position
-	nodes cow.Table[node] // as they were
+	nodes  cow.Table[node]         // as they were
+	passed map[model.CohortID]bool // in place of those, for InOrder
 }
 
 // Fairly walks a FAIR_SHARE level, from its start or from a pause. It returns nil unless it pauses.
@@ -65,7 +67,7 @@ func (l *Line) Fairly(t *share.Tree, level share.ID, kind Kind, from *Pause, g G
 		return nil
 	}
 	*l = l.CarriedOn()
-	return &Pause{w.position, l.nodes}
+	return &Pause{position: w.position, nodes: l.nodes}
 }
 
 // moved follows a node whose key has changed.

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"container/heap"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
@@ -17,7 +18,10 @@ type inOrder struct {
 	Guide
 	tree   *share.Tree
 	level  share.ID
-	groups map[share.ID]*turn // by party
+	groups map[share.ID]*turn      // by party
+	passed map[model.CohortID]bool // before a pause
+	failed []model.CohortID        // since
+	paused bool
 }
 
 // turn is a place in such a walk: a node's next child, or else a party with all the nodes of it that have been opened.
@@ -47,16 +51,29 @@ func (h *turns) Pop() any {
 
 // InOrder tries each cohort of such a level once. Each step is for the first job that can start of the user who stands
 // lowest, in the team that does, and so on up; or under fifo for the oldest.
-func (l *Line) InOrder(t *share.Tree, level share.ID, g Guide) {
+// It returns nil unless it pauses. From a pause it begins again, without the cohorts that have had their turn.
+func (l *Line) InOrder(t *share.Tree, level share.ID, from *Pause, g Guide) *Pause {
 	l.Refresh(t, nil)
 	w := inOrder{Line: l, Guide: g, tree: t, level: level}
+	if from != nil {
+		w.passed = from.passed
+	}
 	var line turns
 	if top := (&turn{node: level, sieve: g.Sieve(nil)}); w.advance(top, cow.First) {
 		line = turns{top}
 	}
-	for stepped := true; stepped && !g.Done(); {
+	for stepped := true; stepped && !w.paused && !g.Done(); {
 		stepped = w.step(&line)
 	}
+	if !w.paused {
+		return nil
+	}
+	passed := make(map[model.CohortID]bool, len(w.passed)+len(w.failed))
+	maps.Copy(passed, w.passed)
+	for _, id := range w.failed {
+		passed[id] = true
+	}
+	return &Pause{passed: passed}
 }
 
 // narrowed returns a node's sieve, within its caps.
@@ -71,7 +88,7 @@ func (w *inOrder) narrowed(c *turn) Sieve {
 func (w *inOrder) advance(c *turn, from cow.Key) bool {
 	sieve := w.narrowed(c)
 	for e := range w.nodes.Get(int64(c.node)).children.Filter(from, cow.Any, func(t *cow.Trait) bool { return sieve.passes(t, AnyWalk, c.leaf) }) {
-		if !c.leaf || !w.capped(e, w.Guide) {
+		if !c.leaf || !w.passed[model.CohortID(e.ID)] && !w.capped(e, w.Guide) {
 			c.next = *e
 			return true
 		}
@@ -79,7 +96,7 @@ func (w *inOrder) advance(c *turn, from cow.Key) bool {
 	return false
 }
 
-// step takes one step for the first cohort that can, below one party or at the top.
+// step takes one step for the first cohort that can, below one party or at the top. It also reports true if the walk is to pause.
 func (w *inOrder) step(line *turns) (stepped bool) {
 	for !stepped && len(*line) > 0 {
 		c := (*line)[0]
@@ -95,6 +112,9 @@ func (w *inOrder) step(line *turns) (stepped bool) {
 		case w.yields(c) || w.try(&e, c.sieve, AnyWalk, w.Guide):
 			stepped, more = true, w.advance(c, e.Key)
 		default:
+			if w.failed, w.paused = append(w.failed, model.CohortID(e.ID)), w.Pauses(); w.paused {
+				return true
+			}
 			*c.sieve = *w.Sieve(w.tree.ClassOf(c.node))
 			more = w.advance(c, e.Key.Next())
 		}

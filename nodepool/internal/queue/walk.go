@@ -22,7 +22,7 @@ type Guide interface {
 	Could(*Cohort) bool
 	// Done reports whether a walk must end.
 	Done() bool
-	// Pauses reports whether a fair-share walk should leave the rest for later.
+	// Pauses reports whether the walk should leave the rest for later.
 	Pauses() bool
 }
 

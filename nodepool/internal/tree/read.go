@@ -67,7 +67,7 @@ func (s *State) Awaited(from model.JobID) iter.Seq[model.JobID] {
 }
 
 // Size returns how many jobs and machines there are.
-func (s *State) Size() int { return s.jobs.Len() + s.fleet.Len() }
+func (s *State) Size() (jobs, machines int) { return s.jobs.Len(), s.fleet.Len() }
 
 // AtRest reports whether the last pass finished, with no command since.
 func (s *State) AtRest() bool { return !s.agenda.due }

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/berth/berth/nodepool/config"
@@ -46,7 +45,7 @@ type lap struct {
 	given map[*config.Pool]int // processes, by tree
 }
 
-// pause is a walk for claims by fair share that ran out of time. It is immutable.
+// pause is a walk that ran out of time. It is immutable.
 type pause struct {
 	*queue.Pause
 	lap
@@ -87,20 +86,26 @@ func (s *State) walk(stage stage, at *progress) bool {
 	a := &s.agenda
 	a.sealed = len(a.gained)
 	w := spareWalks.Get().(*walk)
-	defer w.retire()
+	defer w.recycle()
 	w.State, w.stage, w.read, w.world = s, stage, at.read, s.world()
 	w.lap = lap{a.moves, len(a.gained), map[*config.Pool]int{}}
 	var from *queue.Pause
-	if p := at.pause; p != nil {
-		from, w.lap, at.pause = p.Pause, lap{p.moves, p.gains, maps.Clone(p.given)}, nil
+	if p := at.pause; p != nil && (stage.Tree != nil || p.at == a.moves) {
+		from, w.moves, w.gains = p.Pause, p.moves, p.gains
+		for tree, weight := range p.given {
+			w.give(tree, weight)
+		}
 		if p.at == a.moves {
 			w.memo = p.memo.Clone()
 		}
 	}
-	if stage.Tree == nil {
-		s.line.InOrder(&s.shares, stage.ID, w)
-	} else if paused := s.line.Fairly(&s.shares, stage.ID, stage.kind, from, w); paused != nil {
-		at.pause = &pause{paused, w.lap, a.moves, w.memo}
+	if at.pause = nil; stage.Tree == nil {
+		from = s.line.InOrder(&s.shares, stage.ID, from, w)
+	} else {
+		from = s.line.Fairly(&s.shares, stage.ID, stage.kind, from, w)
+	}
+	if from != nil {
+		at.pause = &pause{from, w.lap, a.moves, w.memo}
 		return true
 	}
 	if w.ended == 0 {

@@ -31,6 +31,8 @@ type walk struct {
 	priced bool // of the last try: see rules.Case.Priced
 	ended  int  // the trees in which it has ended before all had their turn
 
+	tries, retired int // retired are those that have put to sleep a cohort that was awake
+
 	steps   int // with those of earlier walks; see datedSieve
 	top     queue.Sieve
 	sieves  []*datedSieve // by sieveKey
@@ -43,7 +45,7 @@ type walk struct {
 // spareWalks saves each walk from making a sieve for every pool.
 var spareWalks = sync.Pool{New: func() any { return new(walk) }}
 
-func (w *walk) retire() {
+func (w *walk) recycle() {
 	*w = walk{steps: w.steps + 1, sieves: w.sieves}
 	spareWalks.Put(w)
 }
@@ -51,8 +53,17 @@ func (w *walk) retire() {
 // Done implements queue.Guide.
 func (w *walk) Done() bool { return w.ended == w.Trees }
 
+// fewestRetired is the least that a walk in line order must have to show, for having to begin again.
+const fewestRetired = 16
+
 // Pauses implements queue.Guide. A walk for room does not, or it would give what came free meanwhile to the best served.
-func (w *walk) Pauses() bool { return w.kind == queue.ForClaims && w.exhausted() }
+// For that reason one in line order begins again, so it pauses only while most of its tries will not be repeated.
+func (w *walk) Pauses() bool {
+	if w.Tree == nil {
+		return w.retired >= max(fewestRetired, w.tries/2) && !w.broad() && len(w.agenda.gained) == w.gains && w.exhausted()
+	}
+	return w.kind == queue.ForClaims && w.exhausted()
+}
 
 func (w *walk) endedIn(pool *config.Pool) bool {
 	return w.ended > 0 && w.given[pool.Root] >= longestWalk
@@ -115,6 +126,7 @@ func (w *walk) Could(co *queue.Cohort) bool {
 
 // Try implements queue.Guide.
 func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
+	w.tries++
 	var machines []int64
 	if near != nil {
 		machines = w.machinesNear(co, near)
@@ -157,9 +169,15 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	case w.priced:
 		w.line.Restless(co.ID)
 	case rule != nil || w.kind == queue.ForRoom && !w.ownPool:
-		w.line.Sleep(co.ID, w.kind)
+		w.retire(co)
 	}
 	return false
+}
+
+func (w *walk) retire(co *queue.Cohort) {
+	if w.line.Sleep(co.ID, w.kind) {
+		w.retired++
+	}
 }
 
 func (w *walk) noteCap(co *queue.Cohort, short rules.Shortfall) {
@@ -209,7 +227,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	case doubt.Free:
 		w.line.Wake(co.ID, queue.AnyWalk)
 	case c.InTheWay() == nil:
-		w.line.Sleep(co.ID, w.kind)
+		w.retire(co)
 	}
 	return plan != nil
 }

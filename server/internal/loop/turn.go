@@ -21,6 +21,8 @@ const (
 	mostRewritten = 3 * sliceWeight / 2
 	// smallPass is the steps, and the size of cluster, below which a pass is never stopped: only a busy processor makes it slow.
 	smallPass = 8000
+	// fewLooks ends that exemption sooner where there are many machines, since one step may look at them all.
+	fewLooks = 100_000
 	// sweptCohorts is how many are judged afresh in each periodic pass.
 	sweptCohorts = 128
 )
@@ -120,7 +122,7 @@ func (t *term) pass(tx *Tx, commit *Commit, allowed time.Duration) bool {
 		}
 		var yielded time.Duration
 		t.cluster.StopWhen(func(steps int) bool {
-			if max(steps, t.cluster.Size()) < smallPass {
+			if jobs, machines := t.cluster.Size(); max(steps, jobs+machines) < smallPass && steps*machines < fewLooks {
 				return false
 			}
 			took := time.Since(began)
