@@ -13,7 +13,7 @@ import (
 	"github.com/berth/berth/nodepool/config"
 )
 
-// obstacle is a site with room to spare, from which one thing keeps most jobs of some kind.
+// obstacle is a site with room to spare or to take, from which one thing keeps most jobs of some kind.
 type obstacle struct {
 	name, job string
 	site      []string
@@ -27,7 +27,14 @@ func obstacles(n int) []obstacle {
 	for i := range n * 9 / 10 {
 		maintenance = append(maintenance, fmt.Sprintf("drain n%d in=2d for=4h", i+1))
 	}
+	var racks []string
+	for i := range max(10, n/40) {
+		racks = append(racks, fmt.Sprintf("machine r%dn[1-%d]"+size+" label.rack=r%d", i, min(n/10, 40), i))
+	}
+	sweep := fmt.Sprintf("submit sweep[1-10] class=normal user=bob memory=32G processes=%d", n)
 	return []obstacle{
+		{"racks to clear", "together=rack processes=8", append(racks, sweep, "pass")},
+		{"dear volumes to clear", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G", sweep, "pass"}},
 		{"disk", "disk=60G", []string{machines + " disk=100G"}},
 		{"volumes", "volumes=10G", []string{machines + " volumes=100G"}},
 		{"dear volumes", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G"}},

@@ -155,7 +155,7 @@ type choice struct {
 // optionOn finds the least harmful victims after whom a machine meets a goal, or returns nil.
 func (c *claim) optionOn(m *fleet.Machine, g goal) *option {
 	c.spend()
-	if g.workers > 0 && c.hopeless(m) {
+	if g.workers > 0 && c.hopeless(m) || g.workers > 1 && !c.met(m.Space(fleet.Firm), g) {
 		return nil
 	}
 	c.suspects = slices.Grow(c.suspects[:0], int(m.Yielding))

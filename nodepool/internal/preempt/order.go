@@ -2,7 +2,6 @@ package preempt
 
 import (
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/berth/berth/nodepool/internal/amount"
@@ -177,14 +176,11 @@ func descend(w *rules.World, id share.ID, want cow.Trait, among *narrowing, visi
 		}
 		return true
 	}
-	job := w.Jobs.Get(int64(id.Job()))
-	for _, phase := range [...]model.Phase{model.Promised, model.Active} {
-		for _, p := range job.In(phase).DownFrom(math.MaxInt64) {
-			if !p.Preemptable {
-				continue
-			} else if next := visit(p); next != goOn {
-				return next == nextJob
-			}
+	for p := range among.preferred(w.Jobs.Get(int64(id.Job()))) {
+		if !p.Preemptable {
+			continue
+		} else if next := visit(p); next != goOn {
+			return next == nextJob
 		}
 	}
 	return true

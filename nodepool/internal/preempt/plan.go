@@ -106,18 +106,21 @@ func willAllow(class *share.Class, b *share.Bill) bool {
 
 func (c *claim) withinLimit() bool { return willAllow(c.Class, c.bill) }
 
+// capsAllow tests a bill against the caps that no victim could ease.
+func capsAllow(c *rules.Case, bill *share.Bill) bool {
+	for k := range c.Shares.Caps(c.Fleet, c.Account, bill, share.WithHoldings) {
+		if k.Passed() && (k.Kind != share.Limit || !c.Class.Fair()) {
+			return false
+		}
+	}
+	return true
+}
+
 // seatsLater returns those that a job has once all that is stopping has gone, or nil.
 func seatsLater(c *rules.Case) []place.Seat {
 	search := place.Search{View: fleet.Later, Fences: place.AllFences}
 	if c.Worker.Variable() && c.Capped() {
-		search.Affords = c.Pricing(func(bill *share.Bill) bool {
-			for k := range c.Shares.Caps(c.Fleet, c.Account, bill, share.WithHoldings) {
-				if k.Passed() && (k.Kind != share.Limit || !c.Class.Fair()) {
-					return false
-				}
-			}
-			return willAllow(c.Class, bill)
-		})
+		search.Affords = c.Pricing(func(bill *share.Bill) bool { return capsAllow(c, bill) && willAllow(c.Class, bill) })
 	}
 	return c.Find(search, nil)
 }
