@@ -42,7 +42,7 @@ type filing struct {
 	until   model.Time
 	asks    []rules.Asked
 	keptBy  model.JobID
-	awaits  model.JobID // its own, if that awaits preemption
+	awaits  model.JobID // its own, if that has promises
 	bid     Bid
 
 	outdated bool // the entries have the traits of an earlier demand
@@ -100,7 +100,7 @@ func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	f := filing{on: c.Watch.On, pool: int32(c.Class.Home), witness: c.Watch.Witness, lacks: c.Watch.Lacks, until: c.Watch.Until, asks: c.Watch.Asks}
 	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
 		f.keptBy = r.Job
-	} else if r.Code == model.AwaitingPreemption {
+	} else if co.promised {
 		f.awaits = co.First
 	}
 	if f.bid != co.filed.bid {
