@@ -193,3 +193,24 @@ func TestAWalkOfNewJobsThatFailCanStop(t *testing.T) {
 	assert.Equal(t, nodepool.Running, snapshot.Job(waiting+2).State)
 	assert.Less(t, most, 2*budget)
 }
+
+func TestAWalkGetsPastJobsThatFailOnPriceWhileCommandsCome(t *testing.T) {
+	t.Parallel()
+	const waiting, budget = 40, 20
+	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
+	mustApply(t, c, "class {name: fixed, policy: FIXED_SHARE, default: true, user_limit: {disk: 50G}}")
+	mustApply(t, c, "machine cheap memory=64G cpu=64 volumes=20G")
+	mustApply(t, c, "machine dear memory=64G cpu=64 volumes=200G")
+	mustApply(t, c, "submit first volumes=10G")
+	for i := range waiting {
+		mustApply(t, c, "submit j%d user=u%d volumes=10G", i, i)
+	}
+	c.Commit()
+	mustApply(t, c, "submit last user=zed")
+	c.SetBudget(budget)
+	for range waiting {
+		mustApply(t, c, "submit later user=bob not_before=1h")
+		c.Commit()
+	}
+	assert.Equal(t, nodepool.Running, c.Job(waiting+2).State)
+}

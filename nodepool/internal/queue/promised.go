@@ -51,7 +51,7 @@ func (o *Openings) Add(room cow.Trait, pool *config.Pool) {
 	}
 }
 
-// NextPromised returns the first job after one that awaits preemption, and has a process that some openings might hold; or 0.
+// NextPromised returns the first job after one that has a promised process that some openings might hold; or 0.
 func (l *Line) NextPromised(after model.JobID, o *Openings) model.JobID {
 	for e := range l.watching(onOpening, 0, int64(after)+1, math.MaxInt64, o.all) {
 		if fits(&e.Trait, new(o.byScope[e.Key.C])) {

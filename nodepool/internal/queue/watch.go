@@ -100,7 +100,8 @@ func (l *Line) Judged(id model.CohortID, c *rules.Case, r *rules.Reason) {
 	f := filing{on: c.Watch.On, pool: int32(c.Class.Home), witness: c.Watch.Witness, lacks: c.Watch.Lacks, until: c.Watch.Until, asks: c.Watch.Asks}
 	if f.bid = bidOf(c, r); r.Code == model.HeldForJob {
 		f.keptBy = r.Job
-	} else if co.promised {
+	}
+	if co.promised {
 		f.awaits = co.First
 	}
 	if f.bid != co.filed.bid {

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/berth/berth/nodepool/config"
@@ -85,9 +86,10 @@ func (w *walk) give(pool *config.Pool, weight int) {
 	}
 }
 
-// countVictims is count for a plan that is about to be carried out. A cap that it eases may span trees.
+// countVictims is count for a plan that is about to be carried out. Those passed over come first for what a guarantee has
+// won and does not need, and for a cap that is eased, which may span trees.
 func (w *walk) countVictims(c *rules.Case, plan *preempt.Plan) {
-	if plan.Partial() {
+	if plan.Partial() || w.Tree == nil && plan.Guaranteed && len(plan.Victims) > 0 {
 		w.give(c.Class.Pool, longestWalk)
 	} else if w.Tree == nil {
 		w.give(c.Class.Pool, len(plan.Victims)*victimsWeight)
@@ -98,7 +100,8 @@ func (w *walk) countVictims(c *rules.Case, plan *preempt.Plan) {
 		}
 		w.give(c.Class.Pool, longestWalk)
 		for _, holder := range w.shares.CappedWith(share.ID(w.occupant(victim).Account)) {
-			if class := w.shares.ClassOf(holder); w.shares.Get(class.ID).Parent == w.ID {
+			class := w.shares.ClassOf(holder)
+			if class.Rank() <= w.Rank && slices.ContainsFunc(w.Classes, func(id share.ID) bool { return w.shares.Class(id).Pool.Root == class.Pool.Root }) {
 				w.give(class.Pool, longestWalk)
 			}
 		}
@@ -226,7 +229,7 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 		w.line.Restless(co.ID)
 	case doubt.Free:
 		w.line.Wake(co.ID, queue.AnyWalk)
-	case c.InTheWay() == nil:
+	case c.InTheWay() == nil && !w.priced:
 		w.retire(co)
 	}
 	return plan != nil
