@@ -150,6 +150,20 @@ func TestExplainsWhoHasThePortOrVolume(t *testing.T) {
 	reads(t, []any{e.Contested, blockerIDs(e)}, "[[{a 0 ssd 2 cho}] [2]]")
 }
 
+func TestNamesTheCapThatAFreeVolumeIsTooLargeFor(t *testing.T) {
+	s := siteWith(t, "user_limit: {disk: 100GiB}")
+	s.add("memory: 64GiB, cpu: 16", "large")
+	s.do(func(c *nodepool.Cluster) error {
+		return c.PutMachines([]nodepool.MachineSpec{{Name: "small", Resources: s.amounts("memory: 64GiB, cpu: 16"), Volumes: []nodepool.Volume{{Name: "ssd", Size: 50 << 30}}}})
+	})
+	s.submit(nodepool.Shape{User: "bob", Volumes: []quantity.Size{1 << 30}}, "")
+
+	e := s.why(s.submit(nodepool.Shape{Volumes: []quantity.Size{1 << 30}}, ""), nodepool.HostsBusy)
+	reads(t, []any{e.Funnel.Fit, e.Volumes}, "[1 [1GiB]]")
+	reads(t, e.Details, "[Job 1 (bob) has the 50GiB volume ssd on small. large has room, but whole machines and volumes are charged at their full size. "+
+		"In class fixed, user ann's limit is 100GiB disk, with 0B in use, and this job needs 1TiB there.]")
+}
+
 func TestExplainsAnAllotmentAndFullMachinesTogether(t *testing.T) {
 	s := siteWith(t, "", "allotment: 40GiB")
 	s.add("memory: 60GiB, cpu: 16", "a")

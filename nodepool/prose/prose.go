@@ -2,6 +2,7 @@
 package prose
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -52,6 +53,25 @@ func Jobs[ID ~int64](ids []ID) string {
 		return "job " + Numbers(ids)[0]
 	}
 	return "jobs " + ListUpTo(Numbers(ids), "and", mostNamed)
+}
+
+// Ports gives "port 80 and 2 free ports".
+func Ports(ports []int) string {
+	var parts []string
+	for _, port := range ports {
+		if port != 0 {
+			parts = append(parts, "port "+strconv.Itoa(port))
+		}
+	}
+	if free := len(ports) - len(parts); free > 0 {
+		parts = append(parts, Count(free, "free port"))
+	}
+	return List(parts, "and")
+}
+
+// Volumes gives "a volume of 500GiB".
+func Volumes[Size fmt.Stringer](sizes []Size) string {
+	return List(Each(sizes, func(size Size) string { return "a volume of " + size.String() }), "and")
 }
 
 // Each spells every item.

@@ -15,12 +15,14 @@ type Findings struct {
 	At       time.Time `json:"at"`
 	Details  []string  `json:"details" doc:"The live figures of caps, contested, share, hold, maintenance, victims and fragmented, as plain sentences"`
 
-	Requested  quantity.List `json:"requested" doc:"What was asked for each process"`
-	Effective  quantity.List `json:"effective" doc:"What each process is charged, after defaults and rounding"`
-	ShareOrder int64         `json:"share_order"`
-	Quantum    quantity.Size `json:"quantum"`
-	Processes  int           `json:"processes" doc:"How many it wants"`
-	Held       int           `json:"held" doc:"How many it has"`
+	Requested  quantity.List   `json:"requested" doc:"What was asked for each process"`
+	Effective  quantity.List   `json:"effective" doc:"What each process is charged, after defaults and rounding"`
+	Ports      []int           `json:"ports" doc:"That each process asks for; 0 is any free port"`
+	Volumes    []quantity.Size `json:"volumes" doc:"The least size of each volume that a process asks for"`
+	ShareOrder int64           `json:"share_order"`
+	Quantum    quantity.Size   `json:"quantum"`
+	Processes  int             `json:"processes" doc:"How many it wants"`
+	Held       int             `json:"held" doc:"How many it has"`
 
 	Funnel     Funnel        `json:"funnel"`
 	Nearest    []Miss        `json:"nearest"`

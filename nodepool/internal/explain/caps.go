@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/nodepool/config"
 	"github.com/berth/berth/nodepool/internal/fleet"
@@ -89,15 +90,14 @@ func (q *inquiry) describeCaps(f *report.Findings) {
 			continue
 		}
 		k := q.inUse(r)
-		spell := func(value int64) string { return quantity.Format(k.Resource, value) }
-		c := report.Cap{Kind: string(k.Kind), Of: k.Of, Resource: k.Resource, Limit: spell(k.Limit), Used: spell(k.Used), Asked: spell(k.Asked)}
+		c := figuresOf(&k)
 		var names []string
 		if k.Kind != share.Headroom {
 			holders := q.holdersOf(&k)
 			for _, h := range slices.Backward(holders[max(0, len(holders)-mostShown):]) {
-				user := q.job(h.job).User
-				c.Holders = append(c.Holders, report.Holder{Job: int64(h.job), User: user, Amount: spell(h.amount)})
-				names = append(names, fmt.Sprintf("job %d (%s, %s)", h.job, user, spell(h.amount)))
+				user, held := q.job(h.job).User, quantity.Format(k.Resource, h.amount)
+				c.Holders = append(c.Holders, report.Holder{Job: int64(h.job), User: user, Amount: held})
+				names = append(names, fmt.Sprintf("job %d (%s, %s)", h.job, user, held))
 			}
 			if len(holders) > mostShown {
 				names = append(names, fmt.Sprintf("%d more", len(holders)-mostShown))
@@ -109,6 +109,24 @@ func (q *inquiry) describeCaps(f *report.Findings) {
 		}
 		f.Caps, f.Details = append(f.Caps, c), append(f.Details, text)
 	}
+}
+
+func figuresOf(k *share.Cap) report.Cap {
+	spell := func(value int64) string { return quantity.Format(k.Resource, value) }
+	return report.Cap{Kind: string(k.Kind), Of: k.Of, Resource: k.Resource, Limit: spell(k.Limit), Used: spell(k.Used), Asked: spell(k.Asked)}
+}
+
+// tooDear says which cap keeps even one worker off a machine that has room for it, if the machine's price is the cause.
+func (q *inquiry) tooDear(s *fleet.Space, n *fleet.Need) string {
+	if n != &q.Worker || !n.Variable() || !q.Capped() || q.InTheWay() != nil {
+		return ""
+	}
+	k := q.Passed(rules.Bill(&q.Ask, s.Charges(n, 1)[0]), "", share.WithHoldings)
+	if k == nil {
+		return ""
+	}
+	return s.Spec.Name + " has room, but whole machines and volumes are charged at their full size. " +
+		strings.TrimSuffix(capSentence(&rules.Reason{Cap: k}, new(figuresOf(k))), ".") + " there."
 }
 
 func capSentence(r *rules.Reason, c *report.Cap) string {

@@ -44,8 +44,8 @@ func (f Facts) finished(id model.JobID) *model.Job {
 // tried on base, which is the same snapshot unless the job is only planned.
 func Job(s, base *tree.State, job *model.Job, facts Facts) *Explanation {
 	e := &Explanation{Job: job, Findings: report.Findings{
-		Class: job.Class, User: job.User, At: s.Now().UTC(), Requested: job.Resources, Processes: job.Processes, Held: job.HeldWorkers(),
-		Estimate: report.Estimate{Basis: "it is not waiting"},
+		Class: job.Class, User: job.User, At: s.Now().UTC(), Requested: job.Resources, Ports: job.Ports, Volumes: job.Volumes,
+		Processes: job.Processes, Held: job.HeldWorkers(), Estimate: report.Estimate{Basis: "it is not waiting"},
 	}}
 	e.Effective, e.ShareOrder = s.Effective(job)
 	if rules := s.Config().Class(job.Class); rules != nil {

@@ -197,7 +197,7 @@ func (q *inquiry) looserFixes() (fixes []fix) {
 		consider("distinct_hosts", "let the processes share machines", func(s *model.Shape) { s.DistinctHosts = false })
 	}
 	if numbered := slices.DeleteFunc(slices.Clone(q.Shape.Ports), func(port int) bool { return port == 0 }); len(numbered) > 0 {
-		consider("ports", "take any free port instead of "+rules.PortsText(numbered), func(s *model.Shape) { s.Ports = make([]int, len(s.Ports)) })
+		consider("ports", "take any free port instead of "+prose.Ports(numbered), func(s *model.Shape) { s.Ports = make([]int, len(s.Ports)) })
 	}
 	if len(fixes) == 0 && len(q.Shape.Ports) > 0 {
 		consider("ports", "do without ports", func(s *model.Shape) { s.Ports = nil })

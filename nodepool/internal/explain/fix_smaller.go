@@ -57,7 +57,7 @@ func (q *inquiry) dials() (dials []dial) {
 				s.Volumes[i] = quantity.Size(value)
 			},
 			words: func(value int64) string {
-				return rules.VolumesText([]quantity.Size{quantity.Size(value)}) + " instead of " + size.String()
+				return prose.Volumes([]quantity.Size{quantity.Size(value)}) + " instead of " + size.String()
 			},
 		})
 	}

@@ -43,6 +43,8 @@ func (q *inquiry) surveyMachines(f *report.Findings) (fragmentation string) {
 	}
 	var s fleet.Space
 	var small, busy misses
+	var dear string
+	lacksRoom := q.reason(model.HostsBusy) != nil
 	spread := spread{need: n, bare: fleet.Need{Size: n.Size, Whole: n.Whole, Ceiling: n.Ceiling}, wanted: count, groups: map[string]int{}}
 	for m := range q.Fleet.All() {
 		if !inScope[m.Pool] {
@@ -52,7 +54,9 @@ func (q *inquiry) surveyMachines(f *report.Findings) (fragmentation string) {
 		s = m.Space(fleet.Now)
 		at := slices.IndexFunc(tests, func(t rules.Test) bool { return t.Fails(&s) })
 		if at < 0 {
-			f.Funnel.Fit++
+			if f.Funnel.Fit++; lacksRoom && dear == "" {
+				dear = q.tooDear(&s, n)
+			}
 		} else if excluded[at]++; at < matching {
 			continue
 		} else {
@@ -70,7 +74,9 @@ func (q *inquiry) surveyMachines(f *report.Findings) (fragmentation string) {
 			f.Funnel.Stages = append(f.Funnel.Stages, report.Stage{Check: t.Check, Excluded: excluded[i], Text: t.Text})
 		}
 	}
-	lacksRoom := q.reason(model.HostsBusy) != nil
+	if dear != "" {
+		f.Details = append(f.Details, dear)
+	}
 	if q.reason(model.NoHostLargeEnough) != nil {
 		f.Nearest = small.report()
 	} else if lacksRoom {
@@ -199,7 +205,7 @@ func (q *inquiry) noteContested(f *report.Findings, s *fleet.Space, n *fleet.Nee
 	for _, o := range s.Occupants {
 		for _, port := range o.Ports {
 			if check == rules.FreePorts && (!byNumber || slices.Contains(n.Ports, port)) {
-				add(o.Job, port, "", rules.PortsText([]int{port}))
+				add(o.Job, port, "", prose.Ports([]int{port}))
 			}
 		}
 		for _, v := range o.Volumes {

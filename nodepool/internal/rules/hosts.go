@@ -124,9 +124,9 @@ func (c *Case) mismatch(n *fleet.Need) *Reason {
 			as(model.NoMatchingHost, model.Admin).with(Unequipped)
 	case chosen(n.FindsPorts):
 	case chosen(func(h *fleet.Host) bool { return n.FindsPorts(h.Unobstructed(c.World.Config)) }):
-		return says(hosts + matching(c.Choices()) + " can offer " + PortsText(n.Ports) + ": programs outside Berth are listening there").with(Unequipped)
+		return says(hosts + matching(c.Choices()) + " can offer " + prose.Ports(n.Ports) + ": programs outside Berth are listening there").with(Unequipped)
 	default:
-		return says(hosts + matching(c.Choices()) + " offer " + PortsText(n.Ports)).with(Unequipped)
+		return says(hosts + matching(c.Choices()) + " offer " + prose.Ports(n.Ports)).with(Unequipped)
 	}
 	if some(nil, nil, c.RunsOn) {
 		hosts += matching(c.conditions(false))
@@ -148,7 +148,7 @@ func matchTests(c *Case, n *fleet.Need) []Test {
 	}
 	return append(tests,
 		Test{"together", apart, func(s *fleet.Space) bool { return !c.Joins(s.Host) }},
-		Test{"port_range", "not offering " + PortsText(n.Ports), func(s *fleet.Space) bool { return !n.FindsPorts(s.Host) }},
+		Test{"port_range", "not offering " + prose.Ports(n.Ports), func(s *fleet.Space) bool { return !n.FindsPorts(s.Host) }},
 		Test{"account", "no account for the job's user", func(s *fleet.Space) bool { return c.Program != "" && s.Spec.Agent.LacksAccount(c.Shape.User) }},
 		Test{"agent", "no agent that can run the command", func(s *fleet.Space) bool { return !c.RunsOn(s.Host) }},
 		Test{"failed_there", "this work has failed there", func(s *fleet.Space) bool { return c.Avoids(s.Host) }})
@@ -209,7 +209,7 @@ func (c *Case) tooSmall(n *fleet.Need, candidates []*fleet.Host) *Reason {
 		if blame(n.FindsVolumes) {
 			hosts = narrowed
 		}
-		return c.because("%s have sufficient volumes: %s needs %s", hosts, subject, VolumesText(n.Volumes)).about(model.Volumes)
+		return c.because("%s have sufficient volumes: %s needs %s", hosts, subject, prose.Volumes(n.Volumes)).about(model.Volumes)
 	}
 	all := "them all"
 	if len(slices.DeleteFunc(slices.Clone(n.List), func(a quantity.Amount) bool { return a.Value == 0 }))+min(1, len(n.Volumes)) == 2 {
@@ -225,7 +225,7 @@ func sizeTests(_ *Case, n *fleet.Need) (tests []Test) {
 	for _, a := range n.List {
 		tests = append(tests, Test{"total_" + a.Name, "too little " + a.Name + ", even when empty", func(s *fleet.Space) bool { return n.Measure(s.Host).Get(a.Name) < a.Value }})
 	}
-	return append(tests, Test{"volumes", "without " + VolumesText(n.Volumes), func(s *fleet.Space) bool { return !n.FindsVolumes(s.Host) }})
+	return append(tests, Test{"volumes", "without " + prose.Volumes(n.Volumes), func(s *fleet.Space) bool { return !n.FindsVolumes(s.Host) }})
 }
 
 func noHostOfSize(c *Case) *Reason {

@@ -6,6 +6,7 @@ import (
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/share"
 	"github.com/berth/berth/nodepool/model"
+	"github.com/berth/berth/nodepool/prose"
 )
 
 // room is the free room that a job would have behind the fences that have been raised so far.
@@ -128,8 +129,8 @@ func roomTests(c *Case, n *fleet.Need) []Test {
 	}
 	return append(tests,
 		Test{SplitGPUs, "enough free gpu only in parts of different devices, which do not add up", func(s *fleet.Space) bool { return s.Room(s.View).GPU < n.Size.GPU }},
-		Test{FreePorts, "unable to spare " + PortsText(n.Ports), func(s *fleet.Space) bool { return len(n.Ports) > 0 && s.CountPorts(n.Ports) == 0 }},
-		Test{FreeVolumes, "unable to spare " + VolumesText(n.Volumes), func(s *fleet.Space) bool { return len(n.Volumes) > 0 && s.DrawVolumes(n.Volumes, 1) == nil }})
+		Test{FreePorts, "unable to spare " + prose.Ports(n.Ports), func(s *fleet.Space) bool { return len(n.Ports) > 0 && s.CountPorts(n.Ports) == 0 }},
+		Test{FreeVolumes, "unable to spare " + prose.Volumes(n.Volumes), func(s *fleet.Space) bool { return len(n.Volumes) > 0 && s.DrawVolumes(n.Volumes, 1) == nil }})
 }
 
 // maintenanceAhead names a planned drain that is in the way, preferring one that will end.

@@ -2,13 +2,11 @@ package rules
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/model"
 	"github.com/berth/berth/nodepool/prose"
-	"github.com/berth/berth/nodepool/quantity"
 )
 
 // askText puts an ask in words, such as "2 processes of 28GiB memory and 0.5 cpu".
@@ -50,31 +48,12 @@ func NeedText(n *fleet.Need) string {
 		}
 	}
 	if len(n.Ports) > 0 {
-		parts = append(parts, PortsText(n.Ports))
+		parts = append(parts, prose.Ports(n.Ports))
 	}
 	if len(n.Volumes) > 0 {
-		parts = append(parts, VolumesText(n.Volumes))
+		parts = append(parts, prose.Volumes(n.Volumes))
 	}
 	return prose.List(parts, "and")
-}
-
-// PortsText gives "port 80 and 2 free ports".
-func PortsText(ports []int) string {
-	var parts []string
-	for _, port := range ports {
-		if port != 0 {
-			parts = append(parts, "port "+strconv.Itoa(port))
-		}
-	}
-	if free := len(ports) - len(parts); free > 0 {
-		parts = append(parts, prose.Count(free, "free port"))
-	}
-	return prose.List(parts, "and")
-}
-
-// VolumesText gives "a volume of 500GiB".
-func VolumesText(sizes []quantity.Size) string {
-	return prose.List(prose.Each(sizes, func(size quantity.Size) string { return "a volume of " + size.String() }), "and")
 }
 
 // Choices puts the job's machine list, constraints and group in words.
@@ -95,7 +74,7 @@ func (c *Case) Choices() []string {
 func (c *Case) conditions(agent bool) []string {
 	words := c.Choices()
 	if len(c.Worker.Ports) > 0 {
-		words = append(words, "the need for "+PortsText(c.Worker.Ports))
+		words = append(words, "the need for "+prose.Ports(c.Worker.Ports))
 	}
 	if c.Program != "" && agent {
 		words = append(words, "the need for an agent")

@@ -146,7 +146,8 @@ func needs(w io.Writer, e client.Explanation) {
 		Line(w, "  %s of any size", prose.Count(e.Processes, "whole machine"))
 		return
 	}
-	Line(w, "  %s, %s", prose.Count(e.Processes, "process"), when(e.Processes > 1, "each ")+"with "+e.Effective.String())
+	each := phrase(", ", e.Effective.String(), prose.Ports(e.Ports), prose.Volumes(e.Volumes))
+	Line(w, "  %s, %swith %s", prose.Count(e.Processes, "process"), when(e.Processes > 1, "each "), each)
 	for _, charged := range e.Effective {
 		asked, stated := e.Requested.Lookup(charged.Name)
 		if !stated {
