@@ -194,17 +194,25 @@ func TestAWalkOfNewJobsThatFailCanStop(t *testing.T) {
 	assert.Less(t, most, 2*budget)
 }
 
-func TestAWalkGetsPastJobsThatFailOnPriceWhileCommandsCome(t *testing.T) {
-	t.Parallel()
-	const waiting, budget = 40, 20
+// pricedOut has just been given some jobs for which the only free volume is too large for their limit.
+func pricedOut(t *testing.T, waiting int) *nodepool.Cluster {
+	t.Helper()
 	c := nodepool.New(must(config.Resolve(config.Default())), epoch)
 	mustApply(t, c, "class {name: fixed, policy: FIXED_SHARE, default: true, user_limit: {disk: 50G}}")
 	mustApply(t, c, "machine cheap memory=64G cpu=64 volumes=20G")
 	mustApply(t, c, "machine dear memory=64G cpu=64 volumes=200G")
 	mustApply(t, c, "submit first volumes=10G")
+	c.Commit()
 	for i := range waiting {
 		mustApply(t, c, "submit j%d user=u%d volumes=10G", i, i)
 	}
+	return c
+}
+
+func TestAWalkGetsPastJobsThatFailOnPriceWhileCommandsCome(t *testing.T) {
+	t.Parallel()
+	const waiting, budget = 40, 20
+	c := pricedOut(t, waiting)
 	c.Commit()
 	mustApply(t, c, "submit last user=zed")
 	c.SetBudget(budget)
@@ -213,4 +221,32 @@ func TestAWalkGetsPastJobsThatFailOnPriceWhileCommandsCome(t *testing.T) {
 		c.Commit()
 	}
 	assert.Equal(t, nodepool.Running, c.Job(waiting+2).State)
+}
+
+func TestAWalkOfNewJobsThatFailOnPriceCanStop(t *testing.T) {
+	t.Parallel()
+	const waiting, budget = 400, 20
+	c := pricedOut(t, waiting)
+	most := 0
+	c.StopWhen(func(spent int) bool { most = max(most, spent); return spent >= budget })
+	for !c.AtRest() {
+		c.Pass()
+	}
+	assert.Less(t, most, 2*budget)
+}
+
+func TestGuaranteedClaimsThatLeaveNothingOverDoNotGoBackOverTheLine(t *testing.T) {
+	t.Parallel()
+	const claims = 200
+	steps := stepsOfLastPass(t, claims, `set {queue_order: fifo}
+		class {name: g, policy: FIXED_SHARE, guarantee: {memory: 4T}}
+		machine n%d memory=4G cpu=4
+		machine spare memory=8T cpu=4
+		submit pin user=cy class=g memory=1G cpu=4 machines=spare
+		submit hog%d user=hog class=normal memory=4G machines=n%d
+		pass
+		submit stuck%d user=early%d class=g memory=4G processes=2 machines=n%d,spare
+		pass
+		submit j%d user=late class=g memory=4G`)
+	assert.Less(t, steps, claims*claims/4)
 }

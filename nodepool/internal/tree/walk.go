@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/nodepool/config"
+	"github.com/berth/berth/nodepool/internal/fleet"
 	"github.com/berth/berth/nodepool/internal/place"
 	"github.com/berth/berth/nodepool/internal/preempt"
 	"github.com/berth/berth/nodepool/internal/queue"
@@ -32,7 +33,7 @@ type walk struct {
 	priced bool // of the last try: see rules.Case.Priced
 	ended  int  // the trees in which it has ended before all had their turn
 
-	tries, retired int // retired are those that have put to sleep a cohort that was awake
+	tries, retired int // retired are those that have put to sleep a cohort that was awake, or first found one restless
 
 	steps   int // with those of earlier walks; see datedSieve
 	top     queue.Sieve
@@ -79,17 +80,19 @@ func (w *walk) count(c *rules.Case, endedHold bool) {
 	w.give(c.Class.Pool, weight)
 }
 
+// give may be told of a tree that has no class of this level, where a more urgent job is then to be tried again.
 func (w *walk) give(pool *config.Pool, weight int) {
 	before := w.given[pool.Root]
-	if w.given[pool.Root] += weight; before < longestWalk && before+weight >= longestWalk {
+	if w.given[pool.Root] += weight; before < longestWalk && before+weight >= longestWalk &&
+		slices.ContainsFunc(w.Classes, func(id share.ID) bool { return w.shares.Class(id).Pool.Root == pool.Root }) {
 		w.ended++
 	}
 }
 
-// countVictims is count for a plan that is about to be carried out. Those passed over come first for what a guarantee has
-// won and does not need, and for a cap that is eased, which may span trees.
+// countVictims is count for a plan that is about to be carried out. Those passed over come first for a cap that is eased,
+// which may span trees.
 func (w *walk) countVictims(c *rules.Case, plan *preempt.Plan) {
-	if plan.Partial() || w.Tree == nil && plan.Guaranteed && len(plan.Victims) > 0 {
+	if plan.Partial() {
 		w.give(c.Class.Pool, longestWalk)
 	} else if w.Tree == nil {
 		w.give(c.Class.Pool, len(plan.Victims)*victimsWeight)
@@ -100,12 +103,25 @@ func (w *walk) countVictims(c *rules.Case, plan *preempt.Plan) {
 		}
 		w.give(c.Class.Pool, longestWalk)
 		for _, holder := range w.shares.CappedWith(share.ID(w.occupant(victim).Account)) {
-			class := w.shares.ClassOf(holder)
-			if class.Rank() <= w.Rank && slices.ContainsFunc(w.Classes, func(id share.ID) bool { return w.shares.Class(id).Pool.Root == class.Pool.Root }) {
+			if class := w.shares.ClassOf(holder); class.Rank() <= w.Rank {
 				w.give(class.Pool, longestWalk)
 			}
 		}
 	}
+}
+
+// leavesOver reports whether a plan that has been carried out has won, by its guarantee, more room than it needs from work
+// that those passed over might not have preempted.
+func (w *walk) leavesOver(plan *preempt.Plan) bool {
+	return plan.Guaranteed && slices.ContainsFunc(plan.Victims, func(p *model.Process) bool {
+		return (w.Tree == nil || w.rulesOf(w.Job(p.Job)).Rank() < w.Rank) && w.fleet.Get(p.MachineID).Room(fleet.Later).Memory > 0
+	})
+}
+
+// overtakes reports whether a cohort would use up part of a cap that it shares with a tree in which the walk has ended.
+// Jobs that are before it in line may be waiting there.
+func (w *walk) overtakes(co *queue.Cohort) bool {
+	return w.ended > 0 && slices.ContainsFunc(w.shares.CappedWith(co.Account), func(h share.ID) bool { return w.endedIn(w.shares.ClassOf(h).Pool) }) && w.Could(co)
 }
 
 func (w *walk) caseOf(co *queue.Cohort) *rules.Case {
@@ -138,7 +154,10 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 	if byGain && !w.anySuits(machines, co) || w.stillLacks(co) || w.ended > 0 && w.endedIn(w.shares.ClassOf(co.Account).Pool) {
 		return false
 	}
-	w.spend()
+	if w.spend(); w.overtakes(co) {
+		w.give(w.shares.ClassOf(co.Account).Pool, longestWalk)
+		return false
+	}
 	c, holds := w.caseOf(co), len(w.holds)
 	if near != nil && w.kind == queue.ForClaims {
 		if found, doubt := preempt.Near(c, machines, near.Risen, w.line.Rise, w.failures()); !found {
@@ -170,6 +189,9 @@ func (w *walk) Try(co *queue.Cohort, near *queue.Near) bool {
 		clear(w.refused)
 		return true
 	case w.priced:
+		if !co.Restless {
+			w.retired++
+		}
 		w.line.Restless(co.ID)
 	case rule != nil || w.kind == queue.ForRoom && !w.ownPool:
 		w.retire(co)
@@ -224,7 +246,9 @@ func (w *walk) claim(co *queue.Cohort, c *rules.Case) bool {
 	switch {
 	case plan != nil:
 		w.countVictims(c, plan)
-		w.preempt(c, plan)
+		if w.preempt(c, plan); w.leavesOver(plan) {
+			w.give(c.Class.Pool, longestWalk)
+		}
 	case doubt.Unsure:
 		w.line.Restless(co.ID)
 	case doubt.Free:
