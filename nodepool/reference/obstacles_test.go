@@ -36,6 +36,7 @@ func obstacles(n int) []obstacle {
 		{"racks to clear", "together=rack processes=8", append(racks, sweep, "pass")},
 		{"dear volumes to clear", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G", sweep, "pass"}},
 		{"disk", "disk=60G", []string{machines + " disk=100G"}},
+		{"licences", "licence=3", []string{machines + " licence=4"}},
 		{"volumes", "volumes=10G", []string{machines + " volumes=100G"}},
 		{"dear volumes", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G"}},
 		{"dear machines", "class=reserve", []string{

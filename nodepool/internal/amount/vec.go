@@ -181,9 +181,22 @@ func (v *Vec) Holds(need *Vec, limit int) int {
 	return int(n)
 }
 
-// Trait is v as the indexes know it: memory, cpu and gpu. They only narrow a search; the predicates decide.
+// Bulk puts disk and the counted resources in one figure, which is at least as great for room as for a process that it holds.
+// One counted unit weighs as 64TiB, so that the disk of a machine that has none left does not hide that.
+func (v *Vec) Bulk() (bulk int64) {
+	const unit = 1 << 46
+	for _, a := range v.Rest {
+		if a.Value = max(0, a.Value); a.Name != quantity.Disk {
+			a.Value = min(a.Value, quantity.Max/unit) * unit
+		}
+		bulk += min(a.Value, quantity.Max-bulk)
+	}
+	return bulk
+}
+
+// Trait is v as the indexes know it: memory, cpu, gpu and Bulk. They only narrow a search; the predicates decide.
 func (v *Vec) Trait(tags uint64) cow.Trait {
-	return cow.Trait{X: v.Memory, Y: v.CPU, Z: v.GPU, Tags: tags}
+	return cow.Trait{X: v.Memory, Y: v.CPU, Z: v.GPU, V: v.Bulk(), Tags: tags}
 }
 
 // Ceil returns how many units it takes to hold an amount: 16GiB takes 2 of 15GiB.

@@ -34,31 +34,32 @@ func (k Key) Compare(other Key) int {
 
 // Trait is what a search can filter on. To find entries that are small enough, negate the amounts.
 type Trait struct {
-	X, Y, Z int64
-	W       int64 // summarised like the others, but only Filter can look at it
-	Tags    uint64
+	X, Y, Z, V int64
+	W          int64 // summarised like the others, but only Filter can look at it
+	Tags       uint64
 }
 
 // Any is met by every entry that has a tag.
-var Any = Trait{X: math.MinInt64, Y: math.MinInt64, Z: math.MinInt64, Tags: math.MaxUint64}
+var Any = Trait{X: math.MinInt64, Y: math.MinInt64, Z: math.MinInt64, V: math.MinInt64, Tags: math.MaxUint64}
 
 // Meets reports whether t has at least want's amounts and one of its tags.
 func (t *Trait) Meets(want *Trait) bool {
-	return t.X >= want.X && t.Y >= want.Y && t.Z >= want.Z && t.Tags&want.Tags != 0
+	return t.X >= want.X && t.Y >= want.Y && t.Z >= want.Z && t.V >= want.V && t.Tags&want.Tags != 0
 }
 
 // Widen raises t so that it meets whatever other meets.
 func (t *Trait) Widen(other *Trait) {
-	t.X, t.Y, t.Z, t.W, t.Tags = max(t.X, other.X), max(t.Y, other.Y), max(t.Z, other.Z), max(t.W, other.W), t.Tags|other.Tags
+	t.X, t.Y, t.Z, t.V = max(t.X, other.X), max(t.Y, other.Y), max(t.Z, other.Z), max(t.V, other.V)
+	t.W, t.Tags = max(t.W, other.W), t.Tags|other.Tags
 }
 
 // Narrow lowers t so that it meets nothing that other does not.
 func (t *Trait) Narrow(other *Trait) {
-	t.X, t.Y, t.Z, t.Tags = min(t.X, other.X), min(t.Y, other.Y), min(t.Z, other.Z), t.Tags&other.Tags
+	t.X, t.Y, t.Z, t.V, t.Tags = min(t.X, other.X), min(t.Y, other.Y), min(t.Z, other.Z), min(t.V, other.V), t.Tags&other.Tags
 }
 
 // Flip turns a need into the trait by which room finds it, and room into the search for such needs.
-func (t Trait) Flip() Trait { return Trait{X: -t.X, Y: -t.Y, Z: -t.Z, Tags: t.Tags} }
+func (t Trait) Flip() Trait { return Trait{X: -t.X, Y: -t.Y, Z: -t.Z, V: -t.V, Tags: t.Tags} }
 
 // Member is an entry of an index that is only a sorted set.
 func Member(key Key, id int64) Entry { return Entry{Key: key, Trait: Trait{Tags: 1}, ID: id} }

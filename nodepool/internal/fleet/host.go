@@ -130,7 +130,7 @@ func NewNeed(resources quantity.List, rules *config.Rules) Need {
 // Variable reports whether the charge depends on where the process is placed.
 func (n *Need) Variable() bool { return n.Whole || len(n.Volumes) > 0 }
 
-// Untraced returns the least that the process is charged of the resources that a trait has no place for.
+// Untraced returns the least that the process is charged of disk and the counted resources.
 func (n *Need) Untraced() amount.Vec {
 	var volumes quantity.Size
 	for _, size := range n.Volumes {

@@ -78,7 +78,7 @@ func (n *Need) Reservable(t *cow.Trait) bool { return t.W >= math.MaxInt64-n.Cei
 // fill sets the first two parts of an entry's key, and its room.
 func (m *Machine) fill(e *cow.Entry, a, b int64, room *amount.Vec) {
 	e.Key.A, e.Key.B, e.Key.C, e.ID = a, b, m.ID, m.ID
-	e.X, e.Y, e.Z, e.Tags = room.Memory, room.CPU, room.GPU, m.Tags
+	e.X, e.Y, e.Z, e.V, e.Tags = room.Memory, room.CPU, room.GPU, room.Bulk(), m.Tags
 }
 
 // The first part of a key: how many of a machine's GPUs are free.

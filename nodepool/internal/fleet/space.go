@@ -33,7 +33,7 @@ func (m *Machine) Room(v View) amount.Vec {
 func (m *Machine) Widen(bound *cow.Trait, v View) {
 	free := m.free(v)
 	bound.X, bound.Y, bound.Z = max(bound.X, free.Memory), max(bound.Y, free.CPU), max(bound.Z, int64(m.gpus[v].most))
-	bound.Tags |= m.Tags
+	bound.V, bound.Tags = max(bound.V, free.Bulk()), bound.Tags|m.Tags
 }
 
 // Free returns all that is free in a view.

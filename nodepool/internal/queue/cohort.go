@@ -254,7 +254,7 @@ func Brevity(limit quantity.Duration) int64 { return -int64(limit) }
 // KnowsBrevity reports whether the cohorts of a class have that in their traits.
 func (l *Line) KnowsBrevity(class *share.Class) bool { return !class.Fair() && l.order == config.Fair }
 
-// sizeOf undoes the flipping of a need.
+// sizeOf returns the memory, CPUs and GPUs of a flipped need.
 func sizeOf(need *cow.Trait) amount.Vec {
 	return amount.Vec{Memory: -need.X, CPU: -need.Y, GPU: -need.Z}
 }

@@ -49,11 +49,13 @@ func (l *Line) Expose(t *share.Tree, m *fleet.Machine) {
 				s.work.Add(traced(o), 1)
 			}
 		}
-		l.expose(s.node, m.ID, s.work.Trait(m.Tags), s.spare)
+		room := s.work.Trait(m.Tags)
+		room.V = m.Capacity.Bulk()
+		l.expose(s.node, m.ID, room, s.spare)
 	}
 }
 
-// traced returns those of a process's resources that a trait has.
+// traced returns a process's memory, CPUs and GPUs.
 func traced(o *fleet.Occupant) *amount.Vec {
 	return &amount.Vec{Memory: o.Memory, CPU: o.Size.CPU, GPU: o.Size.GPU}
 }

@@ -33,7 +33,7 @@ type news struct {
 	anew   bool  // it was missed by a walk that had to try every cohort, so its own news is incomplete too
 	exposure
 	risen []share.ID // children that hold more than they did; past fewRisen, not all of them
-	rise  amount.Vec // all that those have been given since, of the resources that a trait has
+	rise  amount.Vec // all that those have been given since, of memory, CPUs and GPUs
 }
 
 // fewRisen is the most children whose work is looked at for their having risen, and the most machines for being exposed.

@@ -51,7 +51,7 @@ func (s *Sieve) fresh(t *cow.Trait) bool {
 func due(t *cow.Trait, most share.Share) bool { return share.Share(-t.W) <= most }
 
 func fits(need, room *cow.Trait) bool {
-	return -need.X <= room.X && -need.Y <= room.Y && -need.Z <= room.Z && need.Tags&room.Tags&fleet.HostTags != 0
+	return -need.X <= room.X && -need.Y <= room.Y && -need.Z <= room.Z && -need.V <= room.V && need.Tags&room.Tags&fleet.HostTags != 0
 }
 
 // among sets what the children of a node may come to, given the most that any with some tags could keep after losing a process.

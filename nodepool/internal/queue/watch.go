@@ -183,7 +183,7 @@ func (l *Line) watchingRoom(s signal, in *config.Pool, room cow.Trait) iter.Seq[
 }
 
 // Boundless is room for any process.
-var Boundless = cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: fleet.HostTags}
+var Boundless = cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, V: quantity.Max, Tags: fleet.HostTags}
 
 // Alarms yields the cohorts whose reason time alone may alter, the soonest first, with the time.
 func (l *Line) Alarms(yield func(model.CohortID, model.Time) bool) {

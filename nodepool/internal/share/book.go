@@ -43,7 +43,7 @@ func (t *Tree) Book(o *fleet.Occupant, job *model.Job, pool int, sign int64) {
 	}
 	if o.Preemptable && sign > 0 {
 		h, size := t.edit(id), o.Size.Trait(PoolTag(pool, pool == class.Home)).Flip()
-		if h.small.Tags == 0 {
+		if size.V = 0; h.small.Tags == 0 { // rest says more
 			h.small, h.rest = size, charge.Rest
 		} else if !slices.Equal(h.rest, charge.Rest) {
 			h.rest = charge.Min(&amount.Vec{Rest: h.rest}).Rest

@@ -287,7 +287,7 @@ func (c *Class) Allowance(use amount.Vec) cow.Trait {
 		}
 		return quantity.Max
 	}
-	return cow.Trait{X: left(quantity.Memory), Y: left(quantity.CPU), Z: left(quantity.GPU), Tags: math.MaxUint64}
+	return cow.Trait{X: left(quantity.Memory), Y: left(quantity.CPU), Z: left(quantity.GPU), V: quantity.Max, Tags: math.MaxUint64}
 }
 
 // Over returns the first resource in which some use passes the class's limit, or "".

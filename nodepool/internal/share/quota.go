@@ -247,7 +247,7 @@ const Growing = fleet.HostTags + 1
 // Allowance bounds the processes that could start below a holder, by the caps that begin there and, with above, by
 // those of the holders above it too.
 func (t *Tree) Allowance(id ID, above bool) cow.Trait {
-	left, h := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, Tags: math.MaxUint64}, t.Get(id)
+	left, h := cow.Trait{X: quantity.Max, Y: quantity.Max, Z: quantity.Max, V: quantity.Max, Tags: math.MaxUint64}, t.Get(id)
 	if h.IsAccount() && !t.Class(h.Class).Fair() && t.UserOf(id).Allotment != Uncapped {
 		left.X = t.UserOf(id).Allotment - t.UserOf(id).Charged
 	}

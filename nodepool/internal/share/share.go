@@ -118,7 +118,7 @@ func (b *Basis) At(s Share, weight float64) cow.Trait {
 		}
 		return quantity.Max
 	}
-	return cow.Trait{X: most(b.total.Memory), Y: most(b.total.CPU), Z: most(b.total.GPU), Tags: math.MaxUint64}
+	return cow.Trait{X: most(b.total.Memory), Y: most(b.total.CPU), Z: most(b.total.GPU), V: quantity.Max, Tags: math.MaxUint64}
 }
 
 // Floor is like At, but returns amounts just below, and in W the share.

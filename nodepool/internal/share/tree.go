@@ -43,9 +43,9 @@ type Holder struct {
 	spare    Share
 	tags     uint64
 	most     Share         // see MostSpare
-	untraced Share         // what the resources that a trait leaves out come to
+	untraced Share         // what disk and the counted resources come to
 	small    cow.Trait     // of a job: its trait
-	rest     quantity.List // likewise, the least that a process has had of the resources that a trait leaves out
+	rest     quantity.List // likewise, the least that a process has had of those
 }
 
 // ties is what a class, a team's holder or an account belongs to beyond its class. It is immutable.
