@@ -110,11 +110,12 @@ func (w *walk) countVictims(c *rules.Case, plan *preempt.Plan) {
 	}
 }
 
-// leavesOver reports whether a plan that has been carried out has won, by its guarantee, more room than it needs from work
-// that those passed over might not have preempted.
+// leavesOver reports whether a plan that has been carried out may have won, by its guarantee, more room than it needs from
+// work that those passed over might not have preempted.
 func (w *walk) leavesOver(plan *preempt.Plan) bool {
 	return plan.Guaranteed && slices.ContainsFunc(plan.Victims, func(p *model.Process) bool {
-		return (w.Tree == nil || w.rulesOf(w.Job(p.Job)).Rank() < w.Rank) && w.fleet.Get(p.MachineID).Room(fleet.Later).Memory > 0
+		m := w.fleet.Get(p.MachineID) // spare CPUs are of use only with memory, which may be had by preempting
+		return (w.Tree == nil || w.rulesOf(w.Job(p.Job)).Rank() < w.Rank) && (m.Room(fleet.Later).Memory > 0 || m.Yielding > 0)
 	})
 }
 
