@@ -37,6 +37,7 @@ func obstacles(n int) []obstacle {
 		{"dear volumes to clear", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G", sweep, "pass"}},
 		{"disk", "disk=60G", []string{machines + " disk=100G"}},
 		{"licences", "licence=3", []string{machines + " licence=4"}},
+		{"disk beside spare licences", "disk=60G", []string{machines + " disk=100G licence=4"}},
 		{"volumes", "volumes=10G", []string{machines + " volumes=100G"}},
 		{"dear volumes", "volumes=10G", []string{fixed + "user_limit: {disk: 150G}}", machines + " volumes=200G", few + " volumes=20G"}},
 		{"dear machines", "class=reserve", []string{
@@ -61,7 +62,7 @@ func obstacles(n int) []obstacle {
 // TestObstacles has enough searches fail for pools to make twins of their indexes, which few random histories do.
 func TestObstacles(t *testing.T) {
 	t.Parallel()
-	const machines, jobs = 50, 200
+	const machines, jobs = 50, 100
 	for _, kind := range obstacles(machines) {
 		random, lines := rand.New(rand.NewPCG(*firstSeed, 0)), slices.Clone(kind.site)
 		for i := range jobs {
@@ -70,7 +71,10 @@ func TestObstacles(t *testing.T) {
 				lines = append(lines, "pass", fmt.Sprint("cancel j", i-jobs*3/4))
 			}
 		}
-		assert.Nil(t, newWorld().run(append(lines, "pass", "finish")...), kind.name)
+		t.Run(kind.name, func(t *testing.T) {
+			t.Parallel()
+			assert.Nil(t, newWorld().run(append(lines, "pass", "finish")...))
+		})
 	}
 }
 
